@@ -1,0 +1,1 @@
+"""Find data leakage in Python scripts and Jupyter notebooks."""

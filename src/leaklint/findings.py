@@ -1,0 +1,66 @@
+"""What an analysis reports, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["warning", "error"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A span of source text. Lines and columns start at 1, and `end_column` is one past the end."""
+
+    path: str
+    cell: int | None
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class TraceStep:
+    place: Place
+    message: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    message: str
+    place: Place
+    trace: tuple[TraceStep, ...]
+    help: str
+    calls: tuple[Place, ...] = ()
+    """The calls of the user's functions that lead to `place`, outermost first. They are in the trace too."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that was not analysed."""
+
+    path: str
+    message: str
+    cell: int | None = None
+    line: int | None = None
+    whole_file: bool = False
+    """Nothing in the file could be analysed, which fails the run."""
+
+
+@dataclass(frozen=True)
+class FileAnalysis:
+    """The result of following one file as a program, into the project's modules that it imports.
+
+    A function is named by "<path>:<qualified name>".
+    """
+
+    findings: tuple[Finding, ...] = ()
+    """One for each chain of calls that reaches a leak, so several can share a code and a place."""
+    if_uncalled: tuple[tuple[str, Finding], ...] = ()
+    """Findings in a function that this file never calls. They stand unless another file calls it."""
+    called: frozenset[str] = frozenset()
+    """The functions of other files that this one calls."""
+    problems: tuple[Problem, ...] = ()
