@@ -1,0 +1,69 @@
+"""The table of rules, and how users select from it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from leaklint.findings import Severity
+
+
+class Rule(NamedTuple):
+    code: str
+    name: str
+    severity: Severity
+    """The usual severity. The evidence can lower a finding's."""
+    summary: str
+    on_by_default: bool = True
+
+
+_TABLE = (
+    Rule(
+        "LK001",
+        "unused-suppression",
+        "warning",
+        "A suppression comment silences nothing",
+        on_by_default=False,
+    ),
+    Rule(
+        "LK101",
+        "fit-before-split",
+        "warning",
+        "A transformer is fitted on training and held-out rows together",
+    ),
+    Rule(
+        "LK102",
+        "selection-before-split",
+        "error",
+        "Features are selected or encoded with held-out rows' labels",
+    ),
+    Rule(
+        "LK103",
+        "statistic-before-split",
+        "warning",
+        "A statistic is computed across training and held-out rows",
+    ),
+    Rule("LK104", "fit-on-test", "warning", "A transformer or statistic is fitted on held-out rows alone"),
+    Rule("LK201", "resample-before-split", "error", "Rows are copied or synthesised before the split"),
+    Rule("LK202", "train-test-overlap", "error", "A model is scored on held-out rows that it was fitted on"),
+    Rule("LK203", "score-on-train", "warning", "A model is scored only on its training rows"),
+    Rule("LK204", "resample-test", "warning", "Held-out rows are resampled before they are scored"),
+    Rule("LK301", "test-in-selection-loop", "error", "The test set chooses a model or a hyperparameter"),
+    Rule("LK302", "test-steers-training", "error", "The test set stops or steers training"),
+    Rule("LK303", "tuned-score-reported", "warning", "A search's own best score is the only estimate"),
+    Rule(
+        "LK304",
+        "test-reuse",
+        "warning",
+        "The same held-out rows are consulted repeatedly",
+        on_by_default=False,
+    ),
+    Rule("LK401", "shuffled-time-split", "error", "Time-ordered rows are split at random"),
+    Rule("LK402", "unordered-time-folds", "warning", "Time-ordered rows go into plain k-fold"),
+    Rule("LK403", "future-in-feature", "error", "A feature holds later rows' values"),
+    Rule("LK404", "train-after-test", "error", "The training rows are later than the scored rows"),
+    Rule("LK501", "group-split", "warning", "Rows of one entity fall on both sides of a split"),
+    Rule("LK502", "groups-ignored", "error", "`groups` is passed to a splitter that ignores it"),
+    Rule("LK601", "target-in-features", "error", "The target is among the features"),
+    Rule("LK602", "feature-from-target", "error", "A feature is computed from the same row's target"),
+)
+RULES = {rule.code: rule for rule in _TABLE}

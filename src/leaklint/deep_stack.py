@@ -1,0 +1,41 @@
+"""Runs a function with room for the deepest code that the nesting limits let through."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+_STACK_BYTES = 255 * 1024 * 1024  # Windows refuses 256 MB
+_RECURSION_LIMIT = 50_000
+# Both settings belong to the whole process, so callers take turns.
+_turn = threading.Lock()
+
+
+def on_deep_stack(function: Callable[[], Result]) -> Result:
+    results: list[Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(function())
+        except BaseException as error:
+            errors.append(error)
+
+    with _turn:
+        limit = sys.getrecursionlimit()
+        thread = threading.Thread(target=run, daemon=True)  # Ctrl-C need not wait for it
+        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        size = threading.stack_size(_STACK_BYTES)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(size)
+        thread.join()
+        sys.setrecursionlimit(limit)
+    if errors:
+        raise errors[0]
+    return results[0]

@@ -1,0 +1,81 @@
+"""Reads Jupyter notebooks, in nbformat 3 and 4."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from leaklint.findings import Problem
+from leaklint.sources.source import Cell, Source, UnreadableError
+
+_LINE_ENDING = re.compile(r"\r\n?")
+
+
+def read_notebook(path: str, content: bytes) -> Source:
+    if not content or content.isspace():  # Jupyter opens an empty file as a new notebook
+        return Source(path)
+    notebook = _load(content)
+    entries = _entries(notebook)
+    language = _language(notebook)
+    if "python" not in language.lower() and language.lower() != "pyspark":
+        return Source(
+            path, problems=(Problem(path, f"the notebook's language is {language}: it was skipped"),)
+        )
+    cells, problems = [], []
+    for number, entry in enumerate(entries, 1):
+        if isinstance(entry, dict) and entry.get("cell_type", "code") != "code":
+            continue
+        text = cell_text(entry.get("source", entry.get("input")) if isinstance(entry, dict) else False)
+        if text is None:
+            problems.append(Problem(path, "its source is not text: this cell was skipped", number))
+        elif _field(entry, "metadata", "vscode", "languageId") in (None, "python"):
+            cells.append(Cell(number, text))
+    return Source(path, tuple(cells), tuple(problems), content)
+
+
+def cell_text(source: object) -> str | None:
+    """The text that a cell's `source` field stands for, or None if it is malformed."""
+    if source is None:
+        return ""
+    if isinstance(source, list) and all(isinstance(part, str) for part in source):
+        source = "".join(source)
+    return _LINE_ENDING.sub("\n", source) if isinstance(source, str) else None
+
+
+def _load(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except json.JSONDecodeError as error:
+        if content.startswith(b"version https://git-lfs"):
+            raise UnreadableError("a Git LFS pointer, not a notebook; run `git lfs pull`") from None
+        if b"\n<<<<<<< " in content:
+            raise UnreadableError("the notebook has merge conflict markers") from None
+        cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+        raise UnreadableError(f"the notebook is not valid JSON: {cause}") from None
+    except UnicodeDecodeError as error:
+        raise UnreadableError(f"the notebook is not valid {error.encoding}; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(f"the notebook's JSON cannot be read: {error}") from None
+
+
+def _entries(notebook: Any) -> list[Any]:
+    sheets = _field(notebook, "worksheets")
+    lists = [_field(sheet, "cells") for sheet in (sheets if isinstance(sheets, list) else [notebook])]
+    if not all(isinstance(cells, list) for cells in lists):
+        raise UnreadableError("not a notebook: it has no list of cells")
+    return [entry for cells in lists for entry in cells]
+
+
+def _language(notebook: Any) -> str:
+    for keys in (("kernelspec", "language"), ("language_info", "name"), ("language",)):
+        language = _field(notebook, "metadata", *keys)
+        if language and isinstance(language, str):
+            return language
+    return "python"
+
+
+def _field(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,76 @@
+"""A file's code, as cells. A script is one cell."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+from leaklint.findings import Problem
+from leaklint.sources.magics import Masked, mask_cell, mask_script
+from leaklint.sources.scanner import LogicalLine
+
+_CONTINUES_STATEMENT = re.compile(r"(?:else|elif|except|finally)\b")
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    number: int | None
+    """The position among all of a notebook's cells, from 1. None in a script."""
+    text: str
+    """As the user wrote it, with "\\n" for every line ending."""
+
+    @cached_property
+    def masked(self) -> Masked:
+        return mask_script(self.text) if self.number is None else mask_cell(self.text)
+
+    @cached_property
+    def statements(self) -> list[list[LogicalLine]]:
+        """The logical lines of each top-level statement."""
+        statements: list[list[LogicalLine]] = []
+        for line in self.masked.lines:
+            if statements and (
+                line.indent or _CONTINUES_STATEMENT.match(line.code) or statements[-1][-1].code[0] == "@"
+            ):
+                statements[-1].append(line)
+            else:
+                statements.append([line])
+        return statements
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of a character, from 1."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def offset(self, line: int, column: int) -> int:
+        return self._line_starts[line - 1] + column - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    path: str
+    cells: tuple[Cell, ...] = ()
+    """A notebook's code cells, or a script's only cell."""
+    problems: tuple[Problem, ...] = ()
+    notebook_json: bytes = b""
+    """The `.ipynb` file, kept to find the physical lines of findings."""
+
+    def cell(self, number: int | None) -> Cell:
+        return self._cells_by_number[number]
+
+    @cached_property
+    def _cells_by_number(self) -> dict[int | None, Cell]:
+        return {cell.number: cell for cell in self.cells}
+
+
+class UnreadableError(Exception):
+    """The file cannot be analysed at all. The message gives the cause."""
