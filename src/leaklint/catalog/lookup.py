@@ -1,0 +1,101 @@
+"""Finding the entry for a dotted name or a method. A library's file is read when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from leaklint.catalog.entries import CatalogError, Entry, read_entry
+
+_HOME = Path(__file__).parent
+
+
+@dataclass
+class Shelf:
+    """The entries of one file."""
+
+    functions: dict[str, Entry] = field(default_factory=dict)
+    methods: dict[tuple[str, str], Entry] = field(default_factory=dict)
+
+    def add(self, tables: Iterable[Mapping[str, Any]], roles: Mapping[str, Sequence[str]]) -> None:
+        for table in tables:
+            entry = read_entry(table, roles)
+            for name in table["names"]:
+                if "of" in table:
+                    self.methods[table["of"], name] = entry
+                else:
+                    self.functions[name] = entry
+
+
+@cache
+def _index() -> dict[str, Any]:
+    return tomli.loads((_HOME / "index.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _library_of_package() -> dict[str, str]:
+    return {package: library for library, packages in _index()["packages"].items() for package in packages}
+
+
+@cache
+def shelf(library: str) -> Shelf:
+    document = tomli.loads((_HOME / "libraries" / f"{library}.toml").read_text(encoding="utf-8"))
+    entries = Shelf()
+    entries.add(document["entry"], {**_index()["roles"], **document.get("roles", {})})
+    return entries
+
+
+class Catalog:
+    def __init__(self, extra: Sequence[Mapping[str, object]] = ()) -> None:
+        """`extra` holds the user's own entries, whose names are whole dotted paths."""
+        self._own = Shelf()
+        self._own.add(extra, _index()["roles"] if extra else {})
+        for name in self._own.functions:
+            if "." not in name:
+                raise CatalogError(f"catalog name {name!r} needs its module, as in 'acme.data.{name}'")
+        self._found: dict[str, Entry | None] = {}
+
+    def described_by_user(self, path: str) -> Entry | None:
+        return self._own.functions.get(path)
+
+    def knows_package(self, package: str) -> bool:
+        return package in _library_of_package()
+
+    def conventional_import(self, name: str) -> str | None:
+        """The module that nearly everybody imports under this name."""
+        module: str | None = _index()["conventional"].get(name)
+        return module
+
+    def function(self, path: str, *, exact: bool = False) -> Entry | None:
+        """The entry for a dotted name. Unless `exact`, a library's catch-all entry counts."""
+        if exact:
+            return self._match(path, ())
+        if path not in self._found:
+            self._found[path] = self._match(path, [f"{module}.*" for module in path.split(".")[-2:0:-1]] + ["*"])
+        return self._found[path]
+
+    def method(self, kind: str, name: str) -> Entry | None:
+        """The entry for a method of a kind of object, such as a table or a Keras model."""
+        if entry := self._own.methods.get((kind, name)):
+            return entry
+        for library in _index()["methods"].get(kind, ()):
+            if entry := shelf(library).methods.get((kind, name)):
+                return entry
+        return None
+
+    def _match(self, path: str, catch_alls: Sequence[str]) -> Entry | None:
+        if entry := self._own.functions.get(path):
+            return entry
+        package, *inner = path.split(".")
+        library = _library_of_package().get(package)
+        if library is None:
+            return None
+        # Matching the longest known ending makes old import paths and re-exports work.
+        endings = [path, *(".".join(inner[start:]) for start in range(len(inner)))]
+        functions = shelf(library).functions
+        return next((functions[name] for name in (*endings, *catch_alls) if name in functions), None)
