@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from leaklint.domain.guards import Guard
+from leaklint.domain.heap import Cell
 from leaklint.domain.marks import Evidence, Fitted, Learning, Marks
 from leaklint.domain.names import Role, role_in
 from leaklint.domain.rows import Part, Rows, Side, Source, Split, Step
@@ -42,8 +42,10 @@ class Prediction:
     fits: list[Fitted]
     features: Table
     model: object
-    compared: bool = False
-    """The predictions met their labels, perhaps in code that the analysis cannot follow."""
+    labels: Table | None = None
+    """The labels that the predictions were set against, row by row."""
+    trains: bool = False
+    """A forward pass of a hand-written training loop."""
 
 
 @dataclass(eq=False, slots=True)
@@ -112,10 +114,16 @@ class Record:
     """Evidence about whole sources. The rest travels with the data, as marks."""
     escaped_fits: set[int] = field(default_factory=set)
     """Models that were handed to unknown code, which may have scored them."""
-    escaped_rows: list[tuple[Guard, Rows]] = field(default_factory=list)
-    """Rows that were handed to unknown code together with a model."""
+    escaped_rows: list[tuple[Site, Rows]] = field(default_factory=list)
+    """Rows that unknown code got together with a model, or that were scored by a model of unknown origin."""
     cross_validated: set[str] = field(default_factory=set)
     """The kinds of model that get an honest score which the record does not otherwise show."""
+    files: dict[Hashable, Cell[Any]] = field(default_factory=dict)
+    """What the program has read from or written to each path."""
+    backpropagated: list[int] = field(default_factory=list)
+    """The predictions whose gradients wait for an optimiser's step."""
+    last_applied: tuple[int, list[Learning]] = (0, [])
+    """The statement that last applied statistics to data, by its start, and those statistics."""
     same_cause: dict[Learning, Learning] = field(default_factory=dict)
     namings: dict[tuple[Source, tuple[Step, ...]], Naming] = field(default_factory=dict)
     _splits: dict[Hashable, Split] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
-from leaklint.domain.guards import ALWAYS, Guard, compatible
+from leaklint.domain.guards import Condition, Guard, compatible
 from leaklint.domain.heap import Cell
 from leaklint.domain.marks import joined
 from leaklint.domain.values import (
@@ -59,7 +59,9 @@ def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value
 
 
 def any_of(values: Iterable[Value]) -> Value:
-    return join_values((ALWAYS, value) for value in values)
+    """One of the values, with guards that keep the choice the same wherever it is used."""
+    choice = object()
+    return join_values((frozenset([Condition(choice, i, True)]), value) for i, value in enumerate(values))
 
 
 def join_contents(cell: Cell[Any], first: Any, second: Any, guards: tuple[Guard, Guard]) -> Any:

@@ -124,6 +124,20 @@ class Tuned(Mark):
     search: int
 
 
+@dataclass(frozen=True, slots=True)
+class Within(Mark):
+    """On rows: they are one group of a `groupby` on these keys."""
+
+    keys: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnsOf(Mark):
+    """On column names: they were listed from a table of these rows."""
+
+    rows: Rows
+
+
 class Trait(Mark, Enum):
     TIME = "holds dates or times"
     FLAG = "is one constant for a whole table"
@@ -132,7 +146,7 @@ class Trait(Mark, Enum):
     FORWARD_FILLED = "has just been filled forward"
     BEST = "is the highest or lowest of several scores"
     RANKED = "is sorted by score"
-    CHOSEN = "was picked by a score"
+    SNAPSHOT = "is a copy of a model's weights"
 
 
 M = TypeVar("M", bound=Mark)

@@ -22,6 +22,8 @@ _ENTITIES = {
     "employee", "household", "visitor", "engine", "recording", "video", "encounter", "uid", "cust",
 }  # fmt: skip
 _IDENTIFIERS = {"id", "ids", "no", "nr", "num", "number", "nbr", "key", "uuid", "name", "code"}
+_DATA_WORDS = {"x", "y", "data", "set", "dataset", "df", "features", "labels", "images", "targets", "loader"}
+_SPLIT_WORDS = {"split", "fold", "kfold", "set", "dataset", "source", "partition", "subset", "year", "month", "id"}
 _ROW_PICKERS = {"idx", "idxs", "index", "indices", "indexes", "ind", "inds", "ix", "mask", "rows", "ids"}
 
 
@@ -39,6 +41,17 @@ def role_in(name: str) -> Role | None:
     return roles[0] if len(roles) == 1 else None
 
 
+def side_named(key: str) -> Role | None:
+    """The role of a key such as "test" or "X_train", which names a side of a split and not a column."""
+    telling = [word for word in words(key) if word not in _DATA_WORDS]
+    return role_in(telling[0]) if len(telling) == 1 else None
+
+
+def labels_a_split(column: str) -> bool:
+    """Whether a column of this name says which side of a split its row is on."""
+    return role_in(column) is not None or bool(_SPLIT_WORDS.intersection(words(column)))
+
+
 def is_time_column(name: str) -> bool:
     parts = words(name)
     if not parts or _NOT_ROW_TIME.intersection(parts):
@@ -54,12 +67,8 @@ def is_birth_column(name: str) -> bool:
 
 def is_entity_column(name: str) -> bool:
     parts = [word for word in words(name) if word not in _IDENTIFIERS]
-    return bool(parts) and parts[-1].removesuffix("id") in _ENTITIES | {"u"} and parts[-1] != "u"
+    return bool(parts) and parts[-1].removesuffix("id") in _ENTITIES or parts == ["uid"]
 
 
 def picks_rows(name: str) -> bool:
     return bool(_ROW_PICKERS.intersection(words(name)))
-
-
-def is_seed(name: str) -> bool:
-    return bool({"seed", "state", "rng"}.intersection(words(name)))

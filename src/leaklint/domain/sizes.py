@@ -37,6 +37,10 @@ class Size(NamedTuple):
             return other.scaled(self.constant)
         return Size.of(frozenset([self, other]))
 
+    def with_value(self, symbol: Hashable, value: Size) -> Size:
+        weight = dict(self.terms).get(symbol, 0)
+        return self.plus(value.minus(Size.of(symbol)).scaled(weight))
+
     @property
     def is_negative(self) -> bool:
         weights = [weight for _, weight in self.terms]

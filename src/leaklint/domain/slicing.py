@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from leaklint.domain.rows import Part, Rows, Span
 from leaklint.domain.sites import Loop, Site
-from leaklint.domain.sizes import ZERO, Size
+from leaklint.domain.sizes import ONE, ZERO, Size
 
 
 def sliced(rows: Rows, start: Size | None, stop: Size | None, site: Site) -> Rows:
@@ -22,11 +22,30 @@ def sliced(rows: Rows, start: Size | None, stop: Size | None, site: Site) -> Row
         return whole_pieces
     new_length = (last or length).minus(first)
     outer = _last_span(rows)
-    if outer and not outer.windowed:
+    moves = any(isinstance(symbol, Loop) for symbol, _ in first.terms | (last or ZERO).terms)
+    if outer and not outer.windowed and not moves and not outer.loops:
         # A slice of a slice is a slice of the first frame, where it can be compared with its siblings.
         end = outer.stop if last is None else outer.start.plus(last)
         return outer.frame.narrowed(Span(outer.frame, outer.start.plus(first), end, site), length=new_length)
     return rows.narrowed(Span(rows, first, last, site), length=new_length)
+
+
+def moving_spans(rows: Rows) -> list[Span]:
+    """The spans that a loop moves along the rows."""
+    return [step for part in rows.parts for step in part.steps if isinstance(step, Span) and step.loops]
+
+
+def swept_by(rows: Rows, span: Span) -> Rows:
+    """All the rows that a moving span visits."""
+    parts = tuple(part._replace(steps=tuple(s for s in part.steps if s != span)) for part in rows.parts)
+    if parts != span.frame.parts:
+        return Rows(parts, rows.order)
+    loop = span.loops[0]
+    start = span.start.with_value(loop, loop.start or ZERO)
+    stop = span.stop.with_value(loop, loop.stop.minus(ONE)) if span.stop and loop.stop else None
+    if stop and {term for term in stop.terms if isinstance(term[0], Rows)} >= span.frame.length.terms:
+        stop = None
+    return sliced(span.frame, None if start.is_negative else start, stop, span.site)
 
 
 def as_history(rows: Rows) -> Rows:

@@ -10,6 +10,7 @@ from leaklint.catalog import Entry
 from leaklint.domain.guards import Condition, Guard
 from leaklint.domain.heap import Cell
 from leaklint.domain.marks import NO_MARKS, Marks
+from leaklint.domain.rows import Source
 from leaklint.domain.sites import tick
 from leaklint.domain.sizes import Size
 from leaklint.domain.tables import Table
@@ -27,7 +28,7 @@ def marks_of(*values: Value | None) -> Marks:
     """The marks of the values and of all that they contain."""
     marks = NO_MARKS
     for value in values:
-        if isinstance(value, Const | Scalar):
+        if type(value) is Const or type(value) is Scalar:
             marks = marks | value.marks if marks else value.marks
         elif value is not None:
             marks = marks.union(*(inner.own_marks() for inner in walk(value)))
@@ -103,6 +104,9 @@ class Unknown(Scalar):
         self.frame: Frame | None = None
         self.tool: Tool | None = None
 
+    def children(self) -> Iterable[Value]:
+        return [known for known in (self.frame, self.tool) if known]
+
 
 class Frame(Value, Cell[Table]):
     def __init__(self, table: Table, view_of: tuple[Frame, Value] | None = None, born: int | None = None) -> None:
@@ -129,6 +133,9 @@ class Items(NamedTuple):
 
 class Seq(Value, Cell[Items]):
     """A list, a tuple, a set or an iterator."""
+
+    source: Source | None = None
+    """Stands for the items as rows, once the list has been used as data."""
 
     @staticmethod
     def of(*values: Value) -> Seq:
@@ -224,6 +231,34 @@ class Slice(Value):
 
 
 @dataclass(eq=False)
+class Range(Value):
+    start: Size
+    stop: Size | None
+    step: Size | None
+    marks: Marks = NO_MARKS
+
+
+class Routine(Value):
+    """A function or a class that the user's code defines."""
+
+
+class Instance(Value):
+    """An object of one of the user's classes."""
+
+    def __init__(self, kind: Routine, name: str) -> None:
+        self.kind = kind
+        self.name = name
+        self.born = tick()
+        self.fields: dict[str, Cell[Value | None]] = {}
+        self.base: Tool | None = None
+        """The part of it that a library's class provides."""
+
+    def children(self) -> Iterable[Value]:
+        held = [self.base, *(cell.content for cell in self.fields.values())]
+        return [value for value in held if value is not None]
+
+
+@dataclass(eq=False)
 class Either(Value):
     """Different values on different paths."""
 
@@ -246,6 +281,11 @@ class Arguments:
 
     def after(self, *leading: Value) -> Arguments:
         return Arguments([*leading, *self.positional], self.keywords, self.unknown)
+
+
+def resolved(value: Value) -> Value:
+    """The table or the model that an unknown value turned out to be, or else the value."""
+    return (value.frame or value.tool or value) if isinstance(value, Unknown) else value
 
 
 def size_of(value: Value | None) -> Size | None:

@@ -1,0 +1,32 @@
+"""Acting on scores: picking the best, keeping a model, leaving a loop."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from leaklint.domain.marks import Fitted, Marks, Scored, Swept, Trait, only, without
+from leaklint.domain.values import Scalar, Value, marks_of
+from leaklint.record import Decision
+from leaklint.semantics.machine import Machine
+
+
+def decide(machine: Machine, marks: Marks, kind: Literal["pick", "keep", "stop", "steer"], what: str = "") -> None:
+    """Note that the program acts on the scores among `marks`, if there are any."""
+    if scores := sorted(mark.score for mark in only(marks, Scored)):
+        machine.record.decisions.append(Decision(machine.site(), scores, kind, what))
+
+
+def pick_best(machine: Machine, marks: Marks) -> Value:
+    decide(machine, marks, "pick")
+    return Scalar(without(marks, Trait, Scored, Swept))
+
+
+def note_kept(machine: Machine, value: Value) -> None:
+    """A value is being stored. Under a test of a score, a candidate that is stored is the winner."""
+    if not only(machine.control, Scored):
+        return
+    marks = marks_of(value)
+    if Trait.SNAPSHOT in marks:
+        decide(machine, machine.control, "keep")
+    elif only(marks, Fitted) or (only(marks, Swept) and not only(marks, Scored)):
+        decide(machine, machine.control, "pick")

@@ -1,0 +1,199 @@
+"""Arithmetic, comparisons and truth."""
+
+from __future__ import annotations
+
+import operator as python
+from collections.abc import Callable
+from typing import Any
+
+from leaklint.domain.guards import TRUTHY, Condition, fresh_condition
+from leaklint.domain.marks import NO_MARKS, Marks, Trait
+from leaklint.domain.sizes import Size
+from leaklint.domain.values import (
+    Const,
+    Deferred,
+    Either,
+    Entries,
+    Frame,
+    Instance,
+    Library,
+    Map,
+    Routine,
+    Scalar,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    identity_of,
+    is_none,
+    marks_of,
+    resolved,
+    size_of,
+    text_of,
+)
+from leaklint.semantics.choosing import pick_best
+from leaklint.semantics.coercion import holds_data, known_table
+from leaklint.semantics.collections import joined_items, without_items
+from leaklint.semantics.combining import combine
+from leaklint.semantics.expressions import deferred
+from leaklint.semantics.machine import Machine
+from leaklint.semantics.masks import both_or_either, compare_rows, negated
+from leaklint.semantics.scoring import note_comparison
+from leaklint.semantics.texts import joined_text
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": python.add, "-": python.sub, "*": python.mul, "/": python.truediv, "//": python.floordiv, "%": python.mod,
+}  # fmt: skip
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": python.eq, "!=": python.ne, "<": python.lt, "<=": python.le, ">": python.gt, ">=": python.ge,
+}  # fmt: skip
+_NEGATIONS = {"!=": "==", "not in": "in", "is not": "is"}
+
+
+def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
+    left, right = resolved(left), resolved(right)
+    if isinstance(left, Deferred) or isinstance(right, Deferred):
+        return deferred([left, right], lambda values: binary(machine, values[0], operator, values[1]))
+    if not holds_data(left) and not holds_data(right) and (plain := _plain(left, operator, right)):
+        return plain
+    result = combine(machine, [left, right], "scale" if operator in ("-", "/") else "feature")
+    one, other = known_table(left), known_table(right)
+    if isinstance(result, Frame) and one and other:
+        if operator in ("&", "|"):
+            return Frame(both_or_either(result.content, one, other, machine.site(), both=operator == "&"))
+        if operator == "-":
+            return Frame(note_comparison(machine, result.content, one, other))
+    return result
+
+
+def _plain(left: Value, operator: str, right: Value) -> Value | None:
+    if isinstance(left, Seq) or isinstance(right, Seq):
+        if operator in ("+", "|"):
+            return Seq(joined_items(left, right))
+        if operator == "-" and isinstance(left, Seq):
+            return Seq(without_items(left.content, right))
+        return Seq.repeating(*left.children()) if operator == "*" and isinstance(left, Seq) else None
+    if isinstance(left, Map) and isinstance(right, Map):
+        return Map(Entries({**left.content.known, **right.content.known}, left.content.more + right.content.more))
+    if not isinstance(left, Const | Scalar) or not isinstance(right, Const | Scalar):
+        return None
+    if any(text_of(side) is not None or (isinstance(side, Scalar) and side.text) for side in (left, right)):
+        return joined_text([left, Const("/"), right] if operator == "/" else [left, right], exact=operator != "%")
+    marks = left.marks | right.marks
+    one, other = size_of(left), size_of(right)
+    if one and other and isinstance(left, Const) and isinstance(right, Const):
+        can_fold = operator in _ARITHMETIC and (operator in "+-*" or right.value)
+        return Const(_ARITHMETIC[operator](left.value, right.value), marks) if can_fold else Scalar(marks)
+    size = _size(one, operator, other) if one and other else None
+    unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
+    return Unknown(marks, size=size, parent=unknown) if unknown else Scalar(marks, size=size)
+
+
+def _size(one: Size, operator: str, other: Size) -> Size | None:
+    if len(one.terms) + len(other.terms) > 8:
+        return None
+    if operator in ("+", "-"):
+        return one.plus(other) if operator == "+" else one.minus(other)
+    if operator == "*":
+        return one.times(other)
+    if operator in ("/", "//") and not other.terms and other.constant:
+        return one.scaled(1 / other.constant)
+    return None
+
+
+def unary(machine: Machine, operator: str, operand: Value) -> Value:
+    operand = resolved(operand)
+    if isinstance(operand, Deferred):
+        return deferred([operand], lambda values: unary(machine, operator, values[0]))
+    if isinstance(operand, Frame):
+        is_mask = operator == "~" or operand.content.selects is not None
+        return Frame(negated(operand.content, machine.site())) if is_mask else operand
+    if operator == "not":
+        return boolean(negation(truth(operand)), marks_of(operand))
+    if operator == "-":
+        return binary(machine, Const(0), "-", operand)
+    return combine(machine, [operand])
+
+
+def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value:
+    left, right = resolved(left), resolved(right)
+    if operator in _COMPARISONS:
+        if isinstance(left, Deferred) or isinstance(right, Deferred):
+            return deferred([left, right], lambda values: compare(machine, values[0], operator, values[1]))
+        if operator == "==" and (Trait.BEST in marks_of(left)) != (Trait.BEST in marks_of(right)):
+            pick_best(machine, marks_of(left, right))
+        if isinstance(left, Frame) or isinstance(right, Frame):
+            result = compare_rows(machine, left, operator, right)
+            one, other = known_table(left), known_table(right)
+            if isinstance(result, Frame) and one and other and operator in ("==", "!="):
+                return Frame(note_comparison(machine, result.content, one, other))
+            return result
+    outcome = _outcome(left, _NEGATIONS.get(operator, operator), right)
+    marks = NO_MARKS if operator.startswith("is") else marks_of(left, right)
+    return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)
+
+
+def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
+    if operator == "in":
+        return _membership(left, right)
+    if isinstance(left, Const) and isinstance(right, Const):
+        try:
+            return bool(_COMPARISONS.get(operator, python.eq)(left.value, right.value))
+        except TypeError:
+            return fresh_condition()
+    if operator not in ("==", "is"):
+        return fresh_condition()
+    if isinstance(left, Const):
+        left, right = right, left
+    if not isinstance(right, Const):
+        return fresh_condition()
+    if isinstance(left, Either) and is_none(right):
+        guards = [guard for guard, option in left.options if is_none(option)]
+        if not guards and not any(isinstance(option, Unknown) for option in left.children()):
+            return False
+        return next(iter(guards[0])) if len(guards) == 1 == len(guards[0]) else Condition(left, None, True)
+    if is_none(right) and not isinstance(left, Scalar | Library):
+        return False
+    return Condition(left, right.value, True)
+
+
+def _membership(item: Value, container: Value) -> bool | Condition:
+    if isinstance(container, Map):
+        members, complete = set(container.content.known), not container.content.more
+    elif isinstance(container, Seq):
+        known = container.content.known
+        members = set(map(identity_of, known))
+        complete = container.content.is_complete and all(isinstance(member, Const) for member in known)
+        if isinstance(item, Const) and item.value not in members and not container.content.more:
+            complete = complete or item.value in (container.content.all_columns_but or ())
+    elif (text := text_of(container)) is not None and (part := text_of(item)) is not None:
+        return part in text
+    else:
+        return fresh_condition()
+    if not isinstance(item, Const):
+        return Condition(item, frozenset(members), True)
+    return item.value in members or (False if complete else fresh_condition())
+
+
+def truth(value: Value) -> bool | Condition:
+    """Whether the value is true, or else the condition under which it is."""
+    value = resolved(value)
+    if isinstance(value, Const):
+        return bool(value.value)
+    if isinstance(value, Scalar) and value.condition:
+        return value.condition
+    if isinstance(value, Seq) and (value.content.known or value.content.is_complete):
+        return bool(value.content.known)
+    if isinstance(value, Map) and (value.content.known or not value.content.more):
+        return bool(value.content.known)
+    if isinstance(value, Tool | Instance | Routine):
+        return True
+    return Condition(value, TRUTHY, True)
+
+
+def negation(outcome: bool | Condition) -> bool | Condition:
+    return not outcome if isinstance(outcome, bool) else outcome.negated()
+
+
+def boolean(outcome: bool | Condition, marks: Marks) -> Value:
+    return Const(outcome, marks) if isinstance(outcome, bool) else Scalar(marks, condition=outcome)
