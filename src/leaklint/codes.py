@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from leaklint.errors import UsageError, suggestion
 from leaklint.findings import Severity
 
 
@@ -67,3 +69,35 @@ _TABLE = (
     Rule("LK602", "feature-from-target", "error", "A feature is computed from the same row's target"),
 )
 RULES = {rule.code: rule for rule in _TABLE}
+DEFAULT_CODES = frozenset(rule.code for rule in _TABLE if rule.on_by_default)
+UNUSED_SUPPRESSION = "LK001"
+_CODES_BY_NAME = {rule.name: rule.code for rule in _TABLE}
+
+
+def codes_of(selector: str) -> frozenset[str]:
+    """The codes that a code, a prefix, a rule's name or `ALL` stands for."""
+    prefix = _prefix(selector)
+    return frozenset(code for code in RULES if code.startswith(prefix))
+
+
+def select_codes(
+    enabled: frozenset[str], select: Sequence[str] | None, extend: Sequence[str], ignore: Sequence[str]
+) -> frozenset[str]:
+    """Apply one layer of choices. The most specific selector decides, and `ignore` wins a tie."""
+    if select is not None:
+        enabled = frozenset()
+    choices = [(selector, False) for selector in (*(select or ()), *extend)]
+    choices += [(selector, True) for selector in ignore]
+    for selector, ignored in sorted(choices, key=lambda choice: (len(_prefix(choice[0])), choice[1])):
+        enabled = enabled - codes_of(selector) if ignored else enabled | codes_of(selector)
+    return enabled
+
+
+def _prefix(selector: str) -> str:
+    word = selector.strip()
+    if word.upper() == "ALL":
+        return ""
+    prefix = _CODES_BY_NAME.get(word.lower(), word.upper())
+    if not prefix.startswith("LK") or not any(code.startswith(prefix) for code in RULES):
+        raise UsageError(f"unknown rule `{word}`{suggestion(word, [*RULES, *_CODES_BY_NAME, 'ALL'])}")
+    return prefix

@@ -37,6 +37,10 @@ class Finding:
     calls: tuple[Place, ...] = ()
     """The calls of the user's functions that lead to `place`, outermost first. They are in the trace too."""
 
+    @property
+    def places(self) -> tuple[Place, ...]:
+        return (self.place, *self.calls, *(step.place for step in self.trace))
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -48,6 +52,12 @@ class Problem:
     line: int | None = None
     whole_file: bool = False
     """Nothing in the file could be analysed, which fails the run."""
+    file_line: int | None = None
+    """The line of the file itself, which for a notebook is its JSON. It is filled in after the analysis."""
+
+
+def skipped_file(path: str, cause: str) -> Problem:
+    return Problem(path, f"{cause}: this file was skipped", whole_file=True)
 
 
 @dataclass(frozen=True)

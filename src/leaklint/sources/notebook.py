@@ -6,16 +6,19 @@ import json
 import re
 from typing import Any
 
+from leaklint.errors import UnreadableError
 from leaklint.findings import Problem
-from leaklint.sources.source import Cell, Source, UnreadableError
+from leaklint.sources.layout import NotebookLayout
+from leaklint.sources.source import Cell, Source
 
 _LINE_ENDING = re.compile(r"\r\n?")
 
 
-def read_notebook(path: str, content: bytes) -> Source:
-    if not content or content.isspace():  # Jupyter opens an empty file as a new notebook
+def read_notebook(path: str, content: str | bytes) -> Source:
+    document = _decode(content)
+    if not document or document.isspace():  # Jupyter opens an empty file as a new notebook
         return Source(path)
-    notebook = _load(content)
+    notebook = _load(document)
     entries = _entries(notebook)
     language = _language(notebook)
     if "python" not in language.lower() and language.lower() != "pyspark":
@@ -26,12 +29,13 @@ def read_notebook(path: str, content: bytes) -> Source:
     for number, entry in enumerate(entries, 1):
         if isinstance(entry, dict) and entry.get("cell_type", "code") != "code":
             continue
-        text = cell_text(entry.get("source", entry.get("input")) if isinstance(entry, dict) else False)
+        text = cell_text(_source_field(entry))
         if text is None:
             problems.append(Problem(path, "its source is not text: this cell was skipped", number))
         elif _field(entry, "metadata", "vscode", "languageId") in (None, "python"):
             cells.append(Cell(number, text))
-    return Source(path, tuple(cells), tuple(problems), content)
+    layout = NotebookLayout(document, [_source_field(entry) for entry in entries])
+    return Source(path, tuple(cells), tuple(problems), layout)
 
 
 def cell_text(source: object) -> str | None:
@@ -43,18 +47,29 @@ def cell_text(source: object) -> str | None:
     return _LINE_ENDING.sub("\n", source) if isinstance(source, str) else None
 
 
-def _load(content: bytes) -> Any:
+def _source_field(entry: object) -> object:
+    return entry.get("source", entry.get("input")) if isinstance(entry, dict) else False
+
+
+def _decode(content: str | bytes) -> str:
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff")
     try:
-        return json.loads(content)
+        return content.decode(json.detect_encoding(content), "surrogatepass")
+    except UnicodeDecodeError as error:
+        raise UnreadableError(f"the notebook is not valid {error.encoding}; save it as UTF-8") from None
+
+
+def _load(document: str) -> Any:
+    try:
+        return json.loads(document)
     except json.JSONDecodeError as error:
-        if content.startswith(b"version https://git-lfs"):
+        if document.startswith("version https://git-lfs"):
             raise UnreadableError("a Git LFS pointer, not a notebook; run `git lfs pull`") from None
-        if b"\n<<<<<<< " in content:
+        if "\n<<<<<<< " in document:
             raise UnreadableError("the notebook has merge conflict markers") from None
         cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
         raise UnreadableError(f"the notebook is not valid JSON: {cause}") from None
-    except UnicodeDecodeError as error:
-        raise UnreadableError(f"the notebook is not valid {error.encoding}; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise UnreadableError(f"the notebook's JSON cannot be read: {error}") from None
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leaklint.findings import Problem
+from leaklint.sources.layout import NotebookLayout
 from leaklint.sources.magics import Masked, mask_cell, mask_script
 from leaklint.sources.scanner import LogicalLine
 
@@ -46,6 +47,14 @@ class Cell:
     def _line_starts(self) -> list[int]:
         return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
 
+    @cached_property
+    def _logical_starts(self) -> list[int]:
+        return [line.offsets[0] for line in self.masked.lines]
+
+    def logical_index(self, offset: int) -> int:
+        """The index of the last logical line that starts at or before a character, or -1."""
+        return bisect_right(self._logical_starts, offset) - 1
+
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of a character, from 1."""
         line = bisect_right(self._line_starts, offset)
@@ -61,8 +70,10 @@ class Source:
     cells: tuple[Cell, ...] = ()
     """A notebook's code cells, or a script's only cell."""
     problems: tuple[Problem, ...] = ()
-    notebook_json: bytes = b""
-    """The `.ipynb` file, kept to find the physical lines of findings."""
+    layout: NotebookLayout | None = None
+    """Where a notebook's cells stand in the `.ipynb` file."""
+    parse_all: bool = False
+    """Parse even the statements that cannot matter."""
 
     def cell(self, number: int | None) -> Cell:
         return self._cells_by_number[number]
@@ -70,7 +81,3 @@ class Source:
     @cached_property
     def _cells_by_number(self) -> dict[int | None, Cell]:
         return {cell.number: cell for cell in self.cells}
-
-
-class UnreadableError(Exception):
-    """The file cannot be analysed at all. The message gives the cause."""

@@ -1,0 +1,8 @@
+- id: leaklint
+  name: leaklint
+  description: Find data leakage in Python scripts and Jupyter notebooks
+  entry: leaklint --force-exclude
+  language: python
+  types_or: [python, jupyter]
+  require_serial: true
+  minimum_pre_commit_version: "2.9.2"

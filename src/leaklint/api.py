@@ -1,0 +1,59 @@
+"""The one way in. The command line and every other front call these functions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from leaklint.project import find_files, find_importers
+from leaklint.report import Report
+from leaklint.running import Progress, run_tasks
+from leaklint.settings import Options, SettingsResolver
+from leaklint.triage import assemble_report, read_baseline, update_baseline
+
+StrPath = str | os.PathLike[str]
+Contents = Mapping[Any, str | bytes]
+"""The contents of files, by path."""
+
+UNNAMED = "-"
+_DEFAULTS = Options()
+
+
+def lint_paths(
+    paths: StrPath | Iterable[StrPath],
+    options: Options = _DEFAULTS,
+    *,
+    unsaved: Contents | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Lint files and folders. `unsaved` stands in for what is on disk, for imported modules too.
+
+    Raises `UsageError` for wrong options, settings or baselines. Trouble with a file is in the report.
+    """
+    named = [os.path.abspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    contents = {os.path.abspath(path): content for path, content in (unsaved or {}).items()}
+    resolver = SettingsResolver(options)
+    files, problems = find_files(named, resolver, contents)
+    baselines = {
+        path: read_baseline(path) for path in {resolver.of_file(file).baseline for file in files} if path
+    }
+    importers = find_importers(files, list(filter(os.path.isdir, named)), resolver, contents)
+    outcomes = run_tasks([*files, *importers], resolver, contents, progress)
+    return assemble_report(files, outcomes, problems, resolver.of_file, baselines)
+
+
+def lint_text(
+    text: str | bytes,
+    path: StrPath = UNNAMED,
+    options: Options = _DEFAULTS,
+    *,
+    unsaved: Contents | None = None,
+) -> Report:
+    """Lint text as if it were saved at `path`, which decides its kind, its settings and its imports."""
+    return lint_paths([path], options, unsaved={**(unsaved or {}), path: text})
+
+
+def write_baseline(report: Report, path: StrPath) -> int:
+    """Record the report's leaks in a baseline, and return how many entries it now has."""
+    return update_baseline(os.path.abspath(path), report)

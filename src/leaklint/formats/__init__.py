@@ -1,0 +1,15 @@
+"""Reports as text. Each format is a module with a `render` function, imported when it is used."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from leaklint.report import Report
+
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
+
+
+def render(report: Report, name: str) -> str:
+    """The text has colour codes in the formats for people. Writing it elsewhere strips them."""
+    text: str = import_module(f"{__name__}.{name}").render(report)
+    return text

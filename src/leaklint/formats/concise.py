@@ -1,0 +1,10 @@
+"""One line for each finding."""
+
+from __future__ import annotations
+
+from leaklint.formats.phrases import closing_lines, finding_line, joined
+from leaklint.report import Report
+
+
+def render(report: Report) -> str:
+    return joined([*map(finding_line, report.findings), *closing_lines(report)])

@@ -1,0 +1,23 @@
+"""Keeps users' text from driving a terminal or a CI runner."""
+
+from __future__ import annotations
+
+import json
+import re
+
+# CI runners obey `##[command]` and `##vso[command]` anywhere in a line, and `::command` at its start.
+_LOG_COMMAND = re.compile(r"##(?=(?:vso)?\[)")
+
+
+def printable(text: str) -> str:
+    """One line, with control and invisible characters spelled out as in Python."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    if text.lstrip().startswith("::"):
+        text = text.replace("::", r"\::", 1)
+    return _LOG_COMMAND.sub(r"##\\", text)
+
+
+def json_text(document: object) -> str:
+    """ASCII only, so that it means the same in every console encoding."""
+    return _LOG_COMMAND.sub(r"#\\u0023", json.dumps(document, indent=2)) + "\n"

@@ -1,0 +1,89 @@
+"""SARIF 2.1.0, for code scanning services."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from leaklint.codes import RULES, Rule
+from leaklint.files import relative
+from leaklint.findings import Place, Problem
+from leaklint.formats.escaping import json_text
+from leaklint.formats.phrases import problem_severity, with_cell
+from leaklint.report import Report, ReportedFinding
+from leaklint.rule_pages import rule_page
+from leaklint.version import __version__
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+Json = dict[str, object]
+
+
+def render(report: Report) -> str:
+    codes = sorted({finding.code for finding in report.findings})
+    rules = [_rule(RULES[code]) for code in codes]
+    invocation = {
+        "executionSuccessful": report.exit_status != 2,
+        "toolExecutionNotifications": [_notification(problem) for problem in report.problems],
+    }
+    run = {
+        "tool": {"driver": {"name": "leaklint", "version": __version__, "rules": rules}},
+        "columnKind": "unicodeCodePoints",
+        "invocations": [invocation],
+        "results": [_result(finding, codes.index(finding.code), report) for finding in report.findings],
+    }
+    return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _rule(rule: Rule) -> Json:
+    page = rule_page(rule.code)
+    return {
+        "id": rule.code,
+        "name": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "help": {"text": page, "markdown": page},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(finding: ReportedFinding, rule_index: int, report: Report) -> Json:
+    place = finding.place
+    result: Json = {
+        "ruleId": finding.code,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": {"text": with_cell(f"{finding.message}. {finding.help}", place.cell, place.line)},
+        "locations": [_location(place, report)],
+        "partialFingerprints": {"leaklint/v1": finding.fingerprint},
+    }
+    if finding.trace:
+        steps = [(step.place, step.message) for step in finding.trace]
+        if all(at != place for at, _ in steps):
+            steps.insert(0, (place, finding.message))
+        locations = [
+            {"location": _location(at, report) | {"message": {"text": with_cell(text, at.cell, at.line)}}}
+            for at, text in steps
+        ]
+        result["codeFlows"] = [{"threadFlows": [{"locations": locations}]}]
+    return result
+
+
+def _location(place: Place, report: Report) -> Json:
+    names = ("startLine", "startColumn", "endLine", "endColumn")
+    region = dict(zip(names, report.excerpts[place].in_file, strict=True))
+    return {"physicalLocation": _artifact(place.path) | {"region": region}}
+
+
+def _notification(problem: Problem) -> Json:
+    region = {"region": {"startLine": problem.file_line}} if problem.file_line else {}
+    return {
+        "level": problem_severity(problem),
+        "message": {"text": with_cell(problem.message, problem.cell, problem.line)},
+        "locations": [{"physicalLocation": _artifact(problem.path) | region}],
+    }
+
+
+def _artifact(path: str) -> Json:
+    shown = relative(path)
+    uri = Path(path).as_uri() if os.path.isabs(shown) else quote(os.fsencode(shown))
+    return {"artifactLocation": {"uri": uri}}

@@ -1,0 +1,24 @@
+"""The number of findings of each rule."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from leaklint.codes import RULES
+from leaklint.formats.escaping import json_text
+from leaklint.formats.json import VERSION, problem_fields
+from leaklint.formats.phrases import closing_lines, joined
+from leaklint.report import Report
+
+FORMATS = ("full", "concise", "json")
+
+
+def render(report: Report, name: str) -> str:
+    counts = Counter(sorted(finding.code for finding in report.findings)).most_common()
+    if name == "json":
+        rows = [{"code": code, "rule": RULES[code].name, "count": count} for code, count in counts]
+        problems = [problem_fields(problem) for problem in report.problems]
+        return json_text({"version": VERSION, "statistics": rows, "problems": problems})
+    width = len(str(counts[0][1])) if counts else 0
+    table = [f"{count:>{width}}  {code}  {RULES[code].name}" for code, count in counts]
+    return joined([*table, *closing_lines(report)])

@@ -1,0 +1,33 @@
+"""The work on one file, and its result: all that a report needs, so that no source is read twice."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from leaklint.findings import FileAnalysis, Place, skipped_file
+from leaklint.report import Excerpt
+from leaklint.settings import AnalysisSettings
+from leaklint.suppressions import Suppression
+
+ABSENT = "absent"
+
+
+class Task(NamedTuple):
+    path: str
+    settings: AnalysisSettings
+    shortcuts: bool
+
+
+class Outcome(NamedTuple):
+    analysis: FileAnalysis
+    suppressions: tuple[Suppression, ...]
+    excerpts: Mapping[Place, Excerpt]
+    inputs: Mapping[str, str]
+    """The digest of each file that was looked for, or `ABSENT`."""
+    repeatable: bool = True
+    """The same inputs would give the same outcome, so it may be cached."""
+
+
+def failure(path: str, cause: str) -> Outcome:
+    return Outcome(FileAnalysis(problems=(skipped_file(path, cause),)), (), {}, {}, repeatable=False)
