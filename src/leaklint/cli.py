@@ -32,10 +32,7 @@ def _list_option(name: str, metavar: str, description: str) -> Callable[[Command
     def split(_context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str] | None:
         if not values:
             return Options._field_defaults[str(option.name)]  # type: ignore[no-any-return]
-        items = [item.strip() for value in values for item in value.split(",") if item.strip()]
-        if not items and option.name == "select":  # an unset variable must not turn every rule off
-            raise click.BadParameter("it names no rule")
-        return items
+        return [item.strip() for value in values for item in value.split(",") if item.strip()]
 
     return click.option(name, multiple=True, metavar=metavar, callback=split, help=description)
 

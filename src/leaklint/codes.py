@@ -85,6 +85,8 @@ def select_codes(
 ) -> frozenset[str]:
     """Apply one layer of choices. The most specific selector decides, and `ignore` wins a tie."""
     if select is not None:
+        if not select:  # an unset shell variable must not turn every rule off
+            raise UsageError("`select` names no rule")
         enabled = frozenset()
     choices = [(selector, False) for selector in (*(select or ()), *extend)]
     choices += [(selector, True) for selector in ignore]

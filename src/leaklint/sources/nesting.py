@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from leaklint.sources.scanner import LogicalLine, is_formatted, string_end
 
 MAX_BRACKETS = 200  # Python's own limit
+MAX_BLOCKS = 100  # this too
 MAX_CHAIN = 3000
 
 _TOKEN = re.compile(r"""\d\.\d|[-+*/%@&|^~.,;()\[\]{}'"]|<<|>>|\b(?:and|or|not|if|for|lambda|await)\b""")
@@ -18,7 +19,13 @@ _FORMATTED_TOKEN = re.compile(r"""[-+*/%@&|^~.()\[\]{}]|<<|>>|\b(?:and|or|not|if
 def too_deep(lines: Iterable[LogicalLine]) -> tuple[LogicalLine, str] | None:
     """The first line that is past a limit, and which limit."""
     branches: Counter[str] = Counter()
+    blocks: list[int] = []
     for line in lines:
+        while blocks and blocks[-1] >= len(line.indent):
+            blocks.pop()
+        if len(blocks) > MAX_BLOCKS:
+            return line, f"blocks nested more than {MAX_BLOCKS} deep"
+        blocks.append(len(line.indent))
         if line.code.startswith("elif"):
             branches[line.indent] += 1
             if branches.total() > MAX_CHAIN:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from importlib.util import decode_source
 
 from leaklint.errors import UnreadableError
@@ -10,6 +11,8 @@ from leaklint.files import MAX_CODE_CHARACTERS, TOO_MUCH_CODE, is_notebook, read
 from leaklint.findings import skipped_file
 from leaklint.sources.notebook import cell_text, read_notebook
 from leaklint.sources.source import Cell, Source
+
+_NOTEBOOK_START = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat|worksheets)"')
 
 
 def read_source(path: str | os.PathLike[str]) -> Source:
@@ -46,4 +49,6 @@ def _script_text(content: str | bytes) -> str:
         raise UnreadableError(f"Python cannot decode it ({error}); save it as UTF-8") from None
     if "\0" in text:
         raise UnreadableError("it holds null bytes, as UTF-16 and binary files do; save it as UTF-8")
+    if _NOTEBOOK_START.match(text) and '"nbformat"' in text:  # as Python, it is one harmless dictionary
+        raise UnreadableError("it is a notebook, so its name (or --stdin-filename) must end in .ipynb")
     return cell_text(text) or ""
