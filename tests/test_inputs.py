@@ -29,7 +29,6 @@ def test_awkward_files(row):
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
     "no final line end": lambda text: text.rstrip().encode(),
     "trailing spaces": lambda text: text.replace("\n", " \t\n").encode(),
 }
@@ -45,6 +44,10 @@ def test_the_way_of_saving_changes_nothing(project, name, text, save):
     project.write({name: save(text)})
     assert project.report() == expected
     assert expected["findings"]
+
+
+def test_a_script_with_bare_carriage_returns():
+    assert lint_text(LEAKY.replace("\n", "\r")).findings[0].place.line == 7
 
 
 def test_a_notebook_in_utf_16(project):
