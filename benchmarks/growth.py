@@ -1,4 +1,4 @@
-"""Measure leaklint's start-up, the cost of notebook outputs, and how its time grows, on generated programs."""
+"""Measure start-up, the cost of notebook outputs, and how the time grows, on generated programs."""
 
 from __future__ import annotations
 
