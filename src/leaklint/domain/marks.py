@@ -144,6 +144,8 @@ class Trait(Mark, Enum):
     RANDOM = "is drawn at random"
     GAPS = "says only which values are missing"
     FORWARD_FILLED = "has just been filled forward"
+    RUNNING = "is a running total, which includes the row itself"
+    COUNT = "is the length of a literal list"
     BEST = "is the highest or lowest of several scores"
     RANKED = "is sorted by score"
     SNAPSHOT = "is a copy of a model's weights"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,14 @@ from leaklint.domain.sizes import ZERO, Size
 
 SourceKind = Literal["file", "made", "opaque", "positions", "aggregate", "distinct"]
 SplitKind = Literal["random", "folds", "time", "group", "unknown"]
+
+
+class Reading(NamedTuple):
+    """How the code reads a file, as far as it says so in literals."""
+
+    reader: str
+    path: str | None
+    options: Mapping[str, object]
 
 
 @dataclass(eq=False, slots=True)
@@ -25,6 +33,7 @@ class Source:
     role: Role | None = None
     same_as: Source | None = None
     """A source that is known to line up with this one, as a file of features does with its labels."""
+    reading: Reading | None = None
 
     def root(self) -> Source:
         return self.same_as.root() if self.same_as else self

@@ -100,7 +100,7 @@ class Unknown(Scalar):
         self.inputs = inputs
         """The tables that went into the unknown call that returned this."""
         self.name = attribute
-        self.attributes: dict[str, Unknown] = {}
+        self.attributes: dict[str, Value] = {}
         self.frame: Frame | None = None
         self.tool: Tool | None = None
 
@@ -236,6 +236,8 @@ class Range(Value):
     stop: Size | None
     step: Size | None
     marks: Marks = NO_MARKS
+    counts_items: bool = False
+    """It runs over the positions in a literal list."""
 
 
 class Routine(Value):

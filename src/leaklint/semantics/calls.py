@@ -13,6 +13,7 @@ from leaklint.domain.values import (
     Arguments,
     Const,
     Frame,
+    Member,
     Scalar,
     Seq,
     Unknown,
@@ -90,6 +91,12 @@ class Call:
             write_through(self.machine, frame, table)
             return NONE
         return Frame(table)
+
+
+def invoke(machine: Machine, receiver: Value, method: str, *values: Value | Table | None) -> Value:
+    """Call a method as a library would, whether the catalogue or the user's code defines it."""
+    given = [Frame(value) if isinstance(value, Table) else value for value in values if value is not None]
+    return machine.call(Member(receiver, method), Arguments(given))
 
 
 def truth_of_setting(value: Value | None) -> bool | None:

@@ -83,7 +83,7 @@ def _picks_rows(table: Table, key: Value) -> bool:
     if isinstance(key, Unknown) and picks_rows(key.name or ""):
         return True
     if isinstance(key, Seq):
-        return bool(tables_in(key)) or table.shape in ("array", "series", "index")
+        return bool(tables_in(key)) or (table.shape in ("array", "series", "index") and not _has_names(key))
     if text_of(key) is not None or (isinstance(key, Scalar) and key.text):
         return False
     if table.shape == "unknown":

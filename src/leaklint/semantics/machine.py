@@ -42,6 +42,8 @@ class Machine(Protocol):
 
     def call(self, callee: Value, arguments: Arguments) -> Value: ...
 
+    def attribute(self, value: Value, name: str) -> Value: ...
+
     def own_method(self, value: Value, name: str) -> Value | None:
         """The bound method of this name, if the user's code defines one."""
 

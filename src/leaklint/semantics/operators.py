@@ -61,6 +61,8 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
     if isinstance(result, Frame) and one and other:
         if operator in ("&", "|"):
             return Frame(both_or_either(result.content, one, other, machine.site(), both=operator == "&"))
+        if operator == "-" and Trait.RUNNING in one.marks:
+            return Frame(one)  # taking the row's own value out leaves only earlier rows
         if operator == "-":
             return Frame(note_comparison(machine, result.content, one, other))
     return result

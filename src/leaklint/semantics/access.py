@@ -1,0 +1,146 @@
+"""Reading, writing and deleting items and attributes of values that the user's code does not define."""
+
+from __future__ import annotations
+
+from leaklint.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
+from leaklint.domain.names import side_named
+from leaklint.domain.values import (
+    Arguments,
+    Const,
+    Dataset,
+    Deferred,
+    Entries,
+    Frame,
+    Library,
+    Map,
+    Member,
+    Range,
+    Scalar,
+    Seq,
+    Slice,
+    Tool,
+    Unknown,
+    Value,
+    identity_of,
+    marks_of,
+    resolved,
+    text_of,
+)
+from leaklint.semantics.calls import write_through
+from leaklint.semantics.choosing import pick_best
+from leaklint.semantics.coercion import as_frame, holds_data, known_table, with_each_table
+from leaklint.semantics.collections import index_entries, index_items, store_entry, store_item
+from leaklint.semantics.combining import combine
+from leaklint.semantics.dispatch import call_library, get_attribute
+from leaklint.semantics.indexing import Axes, index_table, select_rows
+from leaklint.semantics.keys import drop_columns
+from leaklint.semantics.machine import Machine
+from leaklint.semantics.reshaping import relabelled, time_indexed
+from leaklint.semantics.statistics import about_columns
+from leaklint.semantics.storing import store_in_table
+from leaklint.semantics.tools import update_settings
+
+_INDEXERS = {"loc": "label", "at": "label", "ix": "label", "iloc": "position", "iat": "position"}
+
+
+def get_item(machine: Machine, container: Value, key: Value) -> Value:
+    container, key = resolved(container), resolved(key)
+    indexer = None
+    if isinstance(container, Member):
+        if container.name not in _INDEXERS:
+            return container.receiver
+        container, indexer = container.receiver, _INDEXERS[container.name]
+    if isinstance(container, Seq):
+        return index_items(machine, container, key)
+    if isinstance(container, Map):
+        return _looked_up(machine, index_entries(container, key), key)
+    if isinstance(container, Library):
+        return call_library(machine, container.path, Arguments([key])) if isinstance(key, Axes) else container
+    if isinstance(container, Dataset):
+        return with_each_table(container, lambda table: select_rows(machine, table, key))
+    if isinstance(container, Unknown) and not holds_data(container) and (name := text_of(key)) and side_named(name):
+        return get_attribute(machine, container, name)
+    marks = marks_of(container)
+    if Trait.RANKED in marks and isinstance(key, Const) and key.value in (0, -1):
+        pick_best(machine, marks)
+    if isinstance(container, Frame | Unknown) and not only(marks, Scored) and (frame := as_frame(container)):
+        return _item_of_table(machine, frame, key, indexer)
+    if isinstance(container, Deferred) or (isinstance(container, Range) and isinstance(key, Slice)):
+        return container
+    if isinstance(container, Tool):
+        return Unknown()
+    return _looked_up(machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key)
+
+
+def _key_marks(key: Value) -> Marks:
+    return marks_of(key.start, key.stop) if isinstance(key, Slice) else marks_of(key)
+
+
+def _looked_up(machine: Machine, found: Value, key: Value) -> Value:
+    """Looking one row's value up gives a value of that row."""
+    row = known_table(key)
+    if row and not row.is_summary and row.selects is None and isinstance(found, Const | Scalar):
+        return combine(machine, [key, found])
+    return found
+
+
+def _item_of_table(machine: Machine, frame: Frame, key: Value, indexer: str | None) -> Value:
+    table = frame.content
+    if not table.rows.is_from("aggregate"):
+        return index_table(machine, frame, key, indexer)
+    row = known_table(key)
+    if row and not row.is_summary:
+        return combine(machine, [key, frame])
+    result = index_table(machine, frame, key, indexer)
+    if not isinstance(result, Frame):
+        return result
+    columns = result.content.columns.mapped(lambda column: column._replace(marks=about_columns(column.marks, key)))
+    return Frame(result.content.with_columns(columns))
+
+
+def set_item(machine: Machine, container: Value, key: Value, value: Value) -> None:
+    container, key = resolved(container), resolved(key)
+    indexer = None
+    if isinstance(container, Member):
+        container, indexer = container.receiver, _INDEXERS.get(container.name)
+    if isinstance(container, Seq):
+        store_item(machine, container, key, value)
+    elif isinstance(container, Map):
+        store_entry(machine, container, key, value)
+        if (name := text_of(key)) and side_named(name) and (table := known_table(value)):
+            machine.record.name(table.rows, name)
+    elif isinstance(container, Frame | Unknown) and (frame := as_frame(container)):
+        store_in_table(machine, frame, key, value, indexer)
+    elif isinstance(container, Scalar):
+        container.marks |= keeping(marks_of(value), Scored, Learned)
+
+
+def delete_item(machine: Machine, container: Value, key: Value) -> None:
+    container = resolved(container)
+    if isinstance(container, Map):
+        known = {name: item for name, item in container.content.known.items() if name != identity_of(key)}
+        machine.heap.write(container, Entries(known, container.content.more))
+    elif isinstance(container, Seq):
+        items = container.content
+        machine.heap.write(container, items._replace(known=(), more=(*items.known, *items.more, Scalar())))
+    elif frame := as_frame(container):
+        machine.heap.write(frame, frame.content.with_columns(drop_columns(machine, frame.content, key)))
+
+
+def set_attribute(machine: Machine, owner: Value, name: str, value: Value) -> None:
+    owner = resolved(owner)
+    if isinstance(owner, Tool):
+        update_settings(machine, owner, {owner.entry.role(name): value})
+    elif isinstance(owner, Map):
+        store_entry(machine, owner, Const(name), value)
+    elif isinstance(owner, Unknown):
+        owner.attributes[name] = value
+    elif isinstance(owner, Frame):
+        table = owner.content
+        if name == "columns":
+            machine.heap.write(owner, table.with_columns(relabelled(table, value)))
+        elif name == "index":
+            if Trait.TIME in marks_of(value):
+                write_through(machine, owner, time_indexed(table, machine.site()))
+        elif name != "name" and table.shape not in ("array", "series"):
+            store_in_table(machine, owner, Const(name), value)

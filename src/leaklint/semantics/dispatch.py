@@ -1,0 +1,255 @@
+"""Finding the meaning of a call or an attribute, for every value that the user's code does not define."""
+
+from __future__ import annotations
+
+from leaklint.catalog import Entry
+from leaklint.domain.columns import Column
+from leaklint.domain.marks import Fitted, Learned, Marks, Scored, Trait, Tuned, Varied, keeping, only
+from leaklint.domain.tables import Table
+from leaklint.domain.values import (
+    Arguments,
+    Const,
+    Dataset,
+    Deferred,
+    Frame,
+    Library,
+    Map,
+    Member,
+    Range,
+    Scalar,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    marks_of,
+    resolved,
+    text_of,
+)
+from leaklint.semantics import (  # noqa: F401 - importing them registers their behaviours
+    applying,
+    builtins,
+    estimators,
+    filtering,
+    networks,
+    stacking,
+)
+from leaklint.semantics.calls import BEHAVIOURS, Call, behaviour, table_behaviour
+from leaklint.semantics.coercion import as_frame, features_and_labels, holds_data, tables_in
+from leaklint.semantics.combining import combine
+from leaklint.semantics.expressions import column_expression, deferred
+from leaklint.semantics.indexing import index_table
+from leaklint.semantics.keys import list_columns
+from leaklint.semantics.machine import Machine
+from leaklint.semantics.ordering import index_of
+from leaklint.semantics.statistics import about_columns
+from leaklint.semantics.texts import text_method
+from leaklint.semantics.tools import setting
+from leaklint.semantics.unknown import call_unknown
+
+_LONGEST_PATH = 10
+
+
+def run(machine: Machine, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None) -> Value:
+    return BEHAVIOURS[entry.does](Call(machine, entry, name, arguments, receiver))
+
+
+def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:
+    entry = machine.catalog.function(path)
+    if entry is None:
+        return call_unknown(machine, None, arguments)
+    name = path.rpartition(".")[2]
+    if entry.facts.get("on_columns") or (entry.does == "combine" and _has_expression(arguments)):
+        return _column_function(machine, entry, name, arguments)
+    return run(machine, entry, name, arguments)
+
+
+def _has_expression(arguments: Arguments) -> bool:
+    return any(isinstance(value, Deferred) for value in arguments.values)
+
+
+def _column_function(machine: Machine, entry: Entry, name: str, arguments: Arguments) -> Value:
+    """A function of polars or Spark, whose first argument may name a column."""
+    operands = list(arguments.positional)
+    if operands and text_of(operands[0]) and entry.facts.get("on_columns"):
+        operands[0] = column_expression(Call(machine, entry, name, arguments), operands[0])
+    site = machine.site()
+
+    def compute(values: list[Value]) -> Value:
+        call = Call(machine, entry, name, Arguments(values, arguments.keywords))
+        call.site = site
+        return BEHAVIOURS[entry.does](call)
+
+    return deferred(operands, compute)
+
+
+def call_method(machine: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
+    receiver, catalog = resolved(receiver), machine.catalog
+    if isinstance(receiver, Library):
+        return call_library(machine, f"{receiver.path}.{name}", arguments)
+    if isinstance(receiver, Member):
+        return _call_accessor(machine, receiver, name, arguments)
+    if isinstance(receiver, Const):
+        return text_method(machine, receiver, name, arguments.values)
+    if isinstance(receiver, Deferred):
+        return _call_expression(machine, receiver, name, arguments)
+    if isinstance(receiver, Unknown) and not holds_data(receiver) and catalog.method("duck", name):
+        receiver = _as_model(machine, receiver)
+    for kind in _kinds(receiver):
+        if entry := catalog.method(kind, name):
+            if type(receiver) is Scalar:
+                receiver = Scalar(about_columns(receiver.marks, *arguments.values), size=receiver.size, text=receiver.text) if receiver.marks else receiver
+            return run(machine, entry, name, arguments, receiver)
+    if isinstance(receiver, Scalar) and not isinstance(receiver, Unknown):
+        return combine(machine, [receiver, *arguments.values]) if receiver.marks else Scalar(_plain_marks(arguments))
+    if isinstance(receiver, Unknown) and receiver.inputs and catalog.method("duck", name):
+        return call_method(machine, _as_model(machine, receiver), name, arguments)
+    return call_unknown(machine, receiver, arguments)
+
+
+def _plain_marks(arguments: Arguments) -> Marks:
+    return marks_of(*(value for value in arguments.values if not tables_in(value)))
+
+
+def _kinds(receiver: Value) -> tuple[str, ...]:
+    if isinstance(receiver, Tool):
+        protocol = receiver.entry.facts.get("protocol")
+        return (*([protocol] if protocol else []), receiver.entry.does, "estimator")
+    if isinstance(receiver, Seq):
+        is_names = receiver.content.all_columns_but is not None or not tables_in(receiver)
+        return ("names", "list", "table") if is_names else ("list", "table")
+    if isinstance(receiver, Map):
+        return ("dict",)
+    if isinstance(receiver, Dataset):
+        return ("dataset",)
+    return ("scalar", "table") if isinstance(receiver, Scalar | Range) else ("table",)
+
+
+def _as_model(machine: Machine, value: Unknown) -> Tool:
+    """An unknown object that the code fits or predicts with is a model."""
+    entry = machine.catalog.method("duck", "__init__")
+    assert entry
+    settings = {"argument": Scalar(keeping(value.marks, Varied, Tuned))}
+    value.tool = Tool(entry, value.name or "the model", ToolState(settings), born=value.born)
+    return value.tool
+
+
+def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arguments) -> Value:
+    """A method behind `.str`, `.dt`, `.na` or `.write`, or on an attribute that nothing is known about."""
+    if entry := machine.catalog.method(accessor.name, name) or machine.catalog.method(accessor.name, "*"):
+        return run(machine, entry, name, arguments, accessor.receiver)
+    return Scalar()
+
+
+def _call_expression(machine: Machine, receiver: Deferred, name: str, arguments: Arguments) -> Value:
+    if entry := machine.catalog.method("expression", name):
+        return run(machine, entry, name, arguments, receiver)
+    entry, site = machine.catalog.method("table", name), machine.site()
+
+    def compute(values: list[Value]) -> Value:
+        if entry is None:
+            return combine(machine, values)
+        call = Call(machine, entry, name, Arguments(values[1:], arguments.keywords), values[0])
+        call.site = site
+        return BEHAVIOURS[entry.does](call)
+
+    return deferred([receiver, *arguments.positional], compute)
+
+
+def call_object(machine: Machine, callee: Value, arguments: Arguments) -> Value:
+    """Calling a value that is not a function: a network, a loss, a layer."""
+    if isinstance(callee, Tool):
+        for kind in _kinds(callee):
+            if entry := machine.catalog.method(kind, "__call__"):
+                return run(machine, entry, callee.name, arguments, callee)
+    if type(callee) is Scalar:
+        return combine(machine, [callee, *arguments.values])
+    return call_unknown(machine, callee, arguments)
+
+
+def get_attribute(machine: Machine, value: Value, name: str) -> Value:
+    value, catalog = resolved(value), machine.catalog
+    if isinstance(value, Library):
+        return Library(f"{value.path}.{name}") if value.path.count(".") < _LONGEST_PATH else Unknown()
+    if isinstance(value, Tool):
+        return _tool_attribute(machine, value, name)
+    if isinstance(value, Deferred):
+        return value
+    if isinstance(value, Member):
+        return _accessor_attribute(value, name)
+    if isinstance(value, Map):
+        return value.content.known.get(name) or (Member(value, name) if catalog.method("dict", name) else Unknown())
+    if isinstance(value, Dataset):
+        features, labels = features_and_labels(value)
+        return {"data": features, "targets": labels, "labels": labels, "dataset": value}.get(name) or Scalar()
+    entry = catalog.method("table-attribute", name)
+    if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape")):
+        return run(machine, entry, name, Arguments(), value)
+    if isinstance(value, Frame):
+        return _frame_attribute(machine, value, name)
+    if isinstance(value, Unknown):
+        if name not in value.attributes:
+            value.attributes[name] = Unknown(value.marks, parent=value, attribute=name)
+        return resolved(value.attributes[name])
+    if type(value) is Scalar:
+        return value if entry else Scalar(about_columns(value.marks, Const(name)))
+    return Member(value, name) if isinstance(value, Seq) and catalog.method("list", name) else Scalar(marks_of(value))
+
+
+def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:
+    if name not in frame.content.columns.known and name.startswith("_"):
+        return Scalar()
+    if frame.content.shape in ("index", "series") and Trait.TIME in frame.content.columns.marks:
+        return _accessor_attribute(Member(frame, "dt"), name)
+    if frame.content.shape in ("array", "series", "index"):
+        return frame
+    return index_table(machine, frame, Const(name))
+
+
+def _accessor_attribute(accessor: Member, name: str) -> Value:
+    frame = accessor.receiver
+    if accessor.name in ("write", "plot") or not isinstance(frame, Frame):
+        return accessor
+    table = frame.content
+    if accessor.name != "dt":
+        return Frame(table)
+    return Frame(table.with_column(Column(table.columns.marks | {Trait.TIME}, f"{table.name or ''}.{name}")))
+
+
+def _tool_attribute(machine: Machine, tool: Tool, name: str) -> Value:
+    for kind in _kinds(tool):
+        if entry := machine.catalog.method(f"{kind}-attribute", name):
+            return run(machine, entry, name, Arguments(), tool)
+        if machine.catalog.method(kind, name):
+            return Member(tool, name)
+    if given := setting(tool, tool.entry.role(name)):
+        return given
+    return Scalar(keeping(marks_of(tool), Learned))
+
+
+@table_behaviour("accessor")
+def accessor(call: Call, table: Table) -> Value:
+    return Member(as_frame(call.subject) or Frame(table), call.name)
+
+
+@table_behaviour("columns")
+def columns(call: Call, table: Table) -> Value:
+    listed = list_columns(table)
+    learned = keeping(table.columns.marks, Learned, Scored) if table.is_summary else frozenset()
+    return Seq(listed.content._replace(marks=listed.content.marks | learned))
+
+
+@table_behaviour("index")
+def index(call: Call, table: Table) -> Value:
+    if table.shape == "row" or only(table.marks, Scored):
+        return Scalar(keeping(table.marks, Scored, Trait))
+    return Frame(index_of(table))
+
+
+@behaviour("restore")
+def restore(call: Call) -> Value:
+    """Loading weights into a model gives it the fits that they came from."""
+    tool = call.receiver
+    if isinstance(tool, Tool) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
+        call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
+    return Scalar()

@@ -1,0 +1,37 @@
+"""Hand-written training loops, where a fit is a forward pass, a backward pass and an optimiser's step."""
+
+from __future__ import annotations
+
+from leaklint.domain.marks import Scored, only
+from leaklint.domain.values import NONE, Scalar, Tool, Value, marks_of
+from leaklint.semantics.calls import Call, behaviour
+from leaklint.semantics.choosing import decide
+from leaklint.semantics.fitting import fit_model
+from leaklint.semantics.tools import tuning_marks
+
+
+@behaviour("backward")
+def backward(call: Call) -> Value:
+    record = call.machine.record
+    for mark in only(call.marks, Scored):
+        score = record.scores[mark.score]
+        score.kind = "loss"
+        for index in score.predictions:
+            record.predictions[index].trains = True
+            record.predictions[index].labels = score.labels
+            record.backpropagated.append(index)
+    return Scalar() if call.fact("many") else NONE
+
+
+@behaviour("step")
+def step(call: Call) -> Value:
+    """An optimiser's step fits. A scheduler's step that is given a score lets it steer."""
+    machine = call.machine
+    decide(machine, marks_of(*call.arguments.values), "steer", "the learning rate")
+    pending, machine.record.backpropagated = machine.record.backpropagated, []
+    settings = tuning_marks(call.receiver) if isinstance(call.receiver, Tool) else frozenset()
+    for prediction in (machine.record.predictions[index] for index in pending):
+        if isinstance(prediction.model, Tool):
+            model, features = prediction.model, prediction.features
+            fit_model(machine, model, features, prediction.labels, call.site, more=True, settings=settings)
+    return NONE

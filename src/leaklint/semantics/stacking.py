@@ -1,0 +1,135 @@
+"""Putting tables together, and cutting them into pieces."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from leaklint.domain.columns import Column, Columns
+from leaklint.domain.marks import Evidence, From, Future, Learned, Predicted, Scored, Trait, keeping, only, without
+from leaklint.domain.relations import contains, separation
+from leaklint.domain.rows import Copies, Rows, Source, Subset
+from leaklint.domain.slicing import sliced
+from leaklint.domain.tables import Table
+from leaklint.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
+from leaklint.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.semantics.coercion import as_table, gathered, is_blank, side_by_side, stacked, tables_in
+from leaklint.semantics.combining import applied
+from leaklint.semantics.keys import names_of
+
+
+def _pieces(call: Call) -> list[Value]:
+    values = [call.receiver, call.get("data"), call.get("other")]
+    if isinstance(pieces := call.get("pieces"), Seq):
+        values += pieces.children()
+    else:
+        values.append(pieces)
+    return [value for value in values if value]
+
+
+@behaviour("concat")
+def concat(call: Call) -> Value:
+    values = _pieces(call)
+    marks = marks_of(*values)
+    if not tables_in(*values) and (only(marks, Scored) or not any(isinstance(v, Unknown) for v in values)):
+        return Scalar(marks)
+    tables = [table for value in values if not _is_plain_list(value) and (table := as_table(value))]
+    tables = [table for table in tables if table.rows.parts and not is_blank(table)] or tables[:1]
+    if not tables:
+        return Scalar(marks)
+    is_across = call.is_across_columns or call.text("how") == "horizontal"
+    if is_across and not (call.fact("flat_rows") and _are_apart(tables)):
+        return Frame(side_by_side(tables))
+    plain_marks = keeping(marks, Scored)
+    return Frame(stacked(_with_copies_noted(call, list(map(gathered, tables)))).marked(plain_marks))
+
+
+def _is_plain_list(value: Value) -> bool:
+    return isinstance(value, Seq) and not tables_in(value)
+
+
+def _are_apart(tables: list[Table]) -> bool:
+    """Whether `hstack` is joining one-dimensional pieces end to end."""
+    apart = len(tables) > 1 and separation(tables[0].rows, tables[1].rows)
+    return bool(apart and (apart.first or all(table.columns.only_one for table in tables)))
+
+
+def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
+    if any(only(table.columns.marks, Predicted) or table.shape == "index" for table in tables):
+        return tables
+    copies = Copies(call.site, "concatenating copies of rows")
+    noted = list(tables)
+    for index, table in enumerate(tables):
+        others = [other.rows for other in noted if other is not table] or [t.rows for t in tables[:index]]
+        is_fresh = not any(isinstance(step, Copies) or isinstance(step, Subset) and step.opaque for step in table.rows.steps)
+        if is_fresh and not table.is_summary and any(contains(rows, table.rows) for rows in others):
+            noted[index] = table.with_rows(table.rows.narrowed(copies))
+    return noted
+
+
+@behaviour("merge")
+def merge(call: Call) -> Value:
+    left, right = as_table(call.subject), call.table("other")
+    if not left or not right:
+        table = left or right
+        marks = applied(call.machine, keeping(call.marks, Learned), "feature") - (table.marks if table else set())
+        return Frame(table.with_columns(table.columns.loosely_marked(marks))) if table else Scalar(call.marks)
+    if (left.is_summary or call.text("how") == "right") and not right.is_summary:
+        left, right = right, left
+    keys = names_of(call.get("on")).known
+    added = right.columns.dropping(keys)._replace(dropped=right.columns.dropped)
+    if right.is_summary:
+        added = _looked_up(call, added)
+    elif not contains(right.rows, left.rows):
+        added = added.blurred()
+    columns = left.columns.beside(added)
+    if left.columns.rest:
+        # What either side has dropped is not known to be on the other.
+        columns = columns._replace(rest=columns.rest and columns.rest._replace(sure=left.columns.rest.sure))
+    evidence = keeping(right.columns.marks, Evidence)
+    return Frame(left.with_columns(columns, "frame").row_marked(evidence))
+
+
+def _looked_up(call: Call, summary: Columns) -> Columns:
+    """A summary's columns as features. One that is still named after what it summarises gets a suffix."""
+    columns = Columns({})
+    for name, column in [*summary.known.items(), ("", summary.rest or Column(summary.loose))]:
+        marks = applied(call.machine, without(column.marks, From, Trait, Future, Evidence), "feature")
+        if not name or any(name in mark.about for mark in only(marks, Learned)):
+            columns = columns.loosely_marked(marks)
+        else:
+            columns = columns.setting(name, Column(marks, name))
+    return columns
+
+
+@table_behaviour("repeat")
+def repeat(call: Call, table: Table) -> Value:
+    repeats_rows = call.const("axis") == 0 or (not call.get("axis") and table.shape in ("series", "index"))
+    if not repeats_rows:
+        return Frame(table)
+    return Frame(table.with_rows(table.rows.narrowed(Copies(call.site, f"`{call.name}`"))))
+
+
+@table_behaviour("explode")
+def explode(call: Call, table: Table) -> Value:
+    evidence = Evidence("group", table.rows, call.site, "`explode` makes several rows of each one")
+    return Frame(table.row_marked(frozenset([evidence])))
+
+
+@table_behaviour("pivot")
+def pivot(call: Call, table: Table) -> Value:
+    """A table with other rows, whose relation to these the analysis does not follow."""
+    if table.is_summary:
+        return Frame(table.with_columns(table.columns.mixed(), "frame"))
+    rows = Rows.of(Source("opaque", call.site))
+    return Frame(Table(rows, Columns.unknown(keeping(table.marks, Scored), sure=False), "frame"))
+
+
+@table_behaviour("sections")
+def sections(call: Call, table: Table) -> Value:
+    cuts = call.get("cuts")
+    if call.is_across_columns:
+        return Seq.repeating(Frame(table.with_columns(table.columns.blurred())))
+    if not isinstance(cuts, Seq) or not cuts.content.is_complete:
+        return Unknown(inputs=(table,))
+    bounds = [None, *map(size_of, cuts.content.known), None]
+    return Seq.of(*(Frame(table.with_rows(sliced(table.rows, *pair, call.site))) for pair in pairwise(bounds)))

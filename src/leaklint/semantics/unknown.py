@@ -1,0 +1,27 @@
+"""Calls into code that the analysis cannot see."""
+
+from __future__ import annotations
+
+from leaklint.domain.marks import Fitted, Learned, Predicted, Scored, Swept, Tuned, Varied, keeping, only
+from leaklint.domain.values import Arguments, Instance, Scalar, Tool, Unknown, Value, marks_of, walk
+from leaklint.semantics.coercion import holds_data, tables_in
+from leaklint.semantics.machine import Machine
+from leaklint.semantics.scoring import score_values
+
+
+def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -> Value:
+    values = [*([callee] if callee else []), *arguments.values]
+    tables = tables_in(*values)
+    record = machine.record
+    models = [value for value in walk(*values) if isinstance(value, Tool | Instance)]
+    if fits := only(marks_of(*models), Fitted):
+        record.escaped_fits.update(mark.fit for mark in fits)
+    if models:
+        record.escaped_rows += [(machine.site(), table.rows) for table in tables]
+        record.cross_validated.update(model.name for model in models if tables)
+    predicted = [table for table in tables if only(table.columns.marks, Predicted)]
+    if len(predicted) == 1 and len(tables) == 2 and tables[0].rows == tables[1].rows:
+        score = score_values(machine, [value for value in values if holds_data(value)], machine.site())
+        return Scalar(marks_of(score))
+    plain = marks_of(*(value for value in values if not tables_in(value) and not isinstance(value, Tool)))
+    return Unknown(keeping(plain, Swept, Scored, Tuned, Varied, Learned), inputs=tuple(tables))
