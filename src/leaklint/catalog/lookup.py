@@ -63,13 +63,15 @@ class Catalog:
     def described_by_user(self, path: str) -> Entry | None:
         return self._own.functions.get(path)
 
-    def knows_package(self, package: str) -> bool:
-        return package in _library_of_package()
+    def is_never_local(self, package: str) -> bool:
+        """Whether this is a library whose name projects do not give to modules of their own."""
+        return package in _library_of_package() and package not in _index()["often-local"]
 
     def conventional_import(self, name: str) -> str | None:
-        """The module that nearly everybody imports under this name."""
+        """What nearly everybody means by this name, for code whose imports are out of sight."""
         module: str | None = _index()["conventional"].get(name)
-        return module
+        is_telling = len(name) > 8 or name[:1].isupper()
+        return module or (f"sklearn.{name}" if is_telling and self.function(f"sklearn.{name}", exact=True) else None)
 
     def function(self, path: str, *, exact: bool = False) -> Entry | None:
         """The entry for a dotted name. Unless `exact`, a library's catch-all entry counts."""

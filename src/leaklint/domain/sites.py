@@ -28,6 +28,7 @@ class Loop:
     outer_guard: Guard
     symbolic: bool = True
     """The body ran once, standing for every pass. Otherwise it ran once for each item."""
+    passes: int = 1
     start: Size | None = None
     stop: Size | None = None
     step: Size | None = None

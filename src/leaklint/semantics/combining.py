@@ -9,11 +9,13 @@ from leaklint.domain.columns import Column, Columns
 from leaklint.domain.marks import (
     NO_MARKS,
     ColumnsOf,
+    Compared,
     Evidence,
     Fitted,
     From,
     Learned,
     Marks,
+    Predicted,
     Scored,
     Swept,
     Trait,
@@ -23,7 +25,7 @@ from leaklint.domain.marks import (
     without,
 )
 from leaklint.domain.tables import Table
-from leaklint.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, resolved
+from leaklint.domain.values import Const, Frame, Scalar, Seq, Unknown, Value, marks_of, resolved, with_marks
 from leaklint.semantics.coercion import as_table, holds_data, is_blank, tables_in
 from leaklint.semantics.machine import Machine
 
@@ -70,6 +72,13 @@ def combine(machine: Machine, values: Sequence[Value], use: Use = "feature") -> 
     columns = _combined_columns([table.columns for table in data]).marked(marks)
     row_marks = main.row_marks.union(*(keeping(table.row_marks, Evidence) for table in data[1:]))
     return Frame(Table(main.rows, columns, main.shape, row_marks, transposed=main.transposed))
+
+
+def depending_on(machine: Machine, value: Value, test: Value) -> Value:
+    """A value that a test chose. If the test is of one row, so is the value."""
+    if isinstance(value, Const | Scalar) and isinstance(test, Frame) and not holds_data(value):
+        return Frame(derived(test.content, as_ingredient(machine, value.marks, "feature")))
+    return with_marks(value, keeping(marks_of(test), Learned, From, Predicted, Compared))
 
 
 def derived(table: Table, marks: Marks = NO_MARKS) -> Table:

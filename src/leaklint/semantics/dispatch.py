@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.catalog import Entry
 from leaklint.domain.columns import Column
-from leaklint.domain.marks import Fitted, Learned, Marks, Scored, Trait, Tuned, Varied, keeping, only
+from leaklint.domain.marks import NO_MARKS, Fitted, Learned, Marks, Scored, Swept, Trait, Tuned, Varied, keeping, only
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
     Arguments,
@@ -127,11 +127,14 @@ def _kinds(receiver: Value) -> tuple[str, ...]:
 
 def _as_model(machine: Machine, value: Unknown) -> Tool:
     """An unknown object that the code fits or predicts with is a model."""
+    value.tool = unknown_model(machine, value.name or "the model", value.born, value.marks)
+    return value.tool
+
+
+def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
     entry = machine.catalog.method("duck", "__init__")
     assert entry
-    settings = {"argument": Scalar(keeping(value.marks, Varied, Tuned))}
-    value.tool = Tool(entry, value.name or "the model", ToolState(settings), born=value.born)
-    return value.tool
+    return Tool(entry, name, ToolState({"its arguments": Scalar(keeping(marks, Swept, Varied, Tuned))}), born=born)
 
 
 def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arguments) -> Value:

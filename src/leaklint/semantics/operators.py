@@ -173,7 +173,7 @@ def _membership(item: Value, container: Value) -> bool | Condition:
     else:
         return fresh_condition()
     if not isinstance(item, Const):
-        return Condition(item, frozenset(members), True)
+        return Condition(item, frozenset(members if complete else {*members, container}), True)
     return item.value in members or (False if complete else fresh_condition())
 
 

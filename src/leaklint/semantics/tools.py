@@ -25,6 +25,10 @@ from leaklint.semantics.calls import Call, behaviour
 from leaklint.semantics.coercion import holds_data
 from leaklint.semantics.machine import Machine
 
+_SIMPLE = ("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
+_COMPOSITE = ("pipeline", "side-by-side", "search")
+CONSTRUCTORS = frozenset(_SIMPLE + _COMPOSITE)
+
 # Sweeping one of these reports on a model. It does not tune it.
 _NOT_TUNING = re.compile(r"seed|random_state|verbos|n_jobs|nthread|callbacks|epoch|^name$|_name$|path|_dir$|device")
 
@@ -47,12 +51,12 @@ def settings_of(call: Call) -> dict[str, Value]:
     return settings
 
 
-@behaviour("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
+@behaviour(*_SIMPLE)
 def construct(call: Call) -> Value:
     return Tool(call.entry, call.name, ToolState(settings_of(call)))
 
 
-@behaviour("pipeline", "side-by-side", "search")
+@behaviour(*_COMPOSITE)
 def compose(call: Call) -> Value:
     settings = settings_of(call)
     parts = settings.pop("steps", None) or NONE
