@@ -1,6 +1,6 @@
 """Find data leakage in Python scripts and Jupyter notebooks."""
 
-from leaklint.api import lint_paths, lint_text, write_baseline
+from leaklint.api import audit_tables, lint_paths, lint_text, write_baseline
 from leaklint.errors import UsageError
 from leaklint.findings import Place, Problem, TraceStep
 from leaklint.report import Report, ReportedFinding
@@ -16,6 +16,7 @@ __all__ = [
     "TraceStep",
     "UsageError",
     "__version__",
+    "audit_tables",
     "lint_paths",
     "lint_text",
     "write_baseline",

@@ -54,6 +54,33 @@ def lint_text(
     return lint_paths([path], options, unsaved={**(unsaved or {}), path: text})
 
 
+def audit_tables(
+    train: StrPath,
+    test: StrPath | None = None,
+    options: Options = _DEFAULTS,
+    *,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    time_format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Report:
+    """Check data files for LK701 to LK705. This imports pandas.
+
+    Raises `UsageError` for wrong options or settings. Trouble with a file is in the report.
+    """
+    from leaklint.table_report import report_on_tables
+    from leaklint.tables import Roles
+    from leaklint.tables.reading import Reading
+
+    paths = [os.path.abspath(path) for path in (train, test) if path is not None]
+    settings = SettingsResolver(options).of_file(paths[0])
+    return report_on_tables(
+        paths, Roles(target, group, time, time_format), Reading(encoding, sheet), settings
+    )
+
+
 def write_baseline(report: Report, path: StrPath) -> int:
     """Record the report's leaks in a baseline, and return how many entries it now has."""
     return update_baseline(os.path.abspath(path), report)

@@ -4,63 +4,33 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from leaklint import api, console, formats
 from leaklint.codes import RULES, codes_of
+from leaklint.command import CONTEXT, check_output_file, deliver, exit_after, list_option, shared_options
 from leaklint.errors import UsageError
-from leaklint.files import is_code, relative
+from leaklint.files import relative
 from leaklint.formats import statistics
 from leaklint.formats.phrases import counted, joined, problem_lines
 from leaklint.report import Report
 from leaklint.rule_pages import rule_page
-from leaklint.settings import FAIL_ON, Options
-from leaklint.version import __version__
+from leaklint.settings import Options
 
-Command = Callable[..., None]
-
-_INTERRUPTED = 130
 _STALE_ENTRIES_LISTED = 10
 
 
-def _list_option(name: str, metavar: str, description: str) -> Callable[[Command], Command]:
-    """An option that takes a comma-separated list, and can be repeated."""
-
-    def split(_context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str] | None:
-        if not values:
-            return Options._field_defaults[str(option.name)]  # type: ignore[no-any-return]
-        return [item.strip() for value in values for item in value.split(",") if item.strip()]
-
-    return click.option(name, multiple=True, metavar=metavar, callback=split, help=description)
-
-
-@click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.command(context_settings=CONTEXT)
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option(
-    "--format",
-    "--output-format",
-    "format_name",
-    type=click.Choice(formats.FORMATS),
-    default="full",
-    help="The form of the report (default: full).",
-)
-@click.option("--output-file", "-o", metavar="FILE", help="Write the report there.")
+@shared_options
 @click.option("--statistics", "count_only", is_flag=True, help="Count findings by rule.")
-@_list_option("--select", "RULES", "Use only these rules: codes, prefixes (LK1), names or ALL.")
-@_list_option("--extend-select", "RULES", "Use these rules too.")
-@_list_option("--ignore", "RULES", "Turn these rules off.")
-@click.option(
-    "--fail-on", type=click.Choice(FAIL_ON), help="The lowest severity that fails (default: warning)."
-)
-@_list_option("--exclude", "PATTERNS", "Skip these, in place of the settings' `exclude`.")
-@_list_option("--extend-exclude", "PATTERNS", "Skip these too.")
+@list_option("--exclude", "PATTERNS", "Skip these, in place of the settings' `exclude`.")
+@list_option("--extend-exclude", "PATTERNS", "Skip these too.")
 @click.option("--force-exclude", is_flag=True, help="Apply the exclusions to named files too.")
 @click.option("--stdin-filename", metavar="NAME", help="Lint standard input as if it were this file.")
-@click.option("--config", metavar="FILE", help="Use this settings file.")
-@click.option("--isolated", is_flag=True, help="Use no settings file.")
 @click.option("--baseline", metavar="FILE", help="Report only the findings that are not in this file.")
 @click.option("--write-baseline", metavar="FILE", help="Record today's findings in this file.")
 @click.option("--explain", metavar="RULE", help="Show a rule's page.")
@@ -68,27 +38,19 @@ def _list_option(name: str, metavar: str, description: str) -> Callable[[Command
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--cache-dir", metavar="FOLDER", envvar="LEAKLINT_CACHE_DIR", help="Keep the cache there.")
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Use at most N worker processes.")
-@click.version_option(__version__, "--version", "-V", message="leaklint %(version)s")
 def main(explain: str | None, list_rules: bool, **arguments: Any) -> None:
     """Find data leakage in Python scripts and Jupyter notebooks, without running them.
 
     PATH is a file, a folder (default: .) or - for standard input. The exit status is 0 for a clean run,
     1 for findings, and 2 for a wrong option or a file that could not be analysed.
     """
-    status = 0
-    try:
-        if explain is not None:
-            console.print_output("\n".join(map(rule_page, sorted(codes_of(explain)))))
-        elif list_rules:
-            console.print_output(_rule_table())
-        else:
-            status = _lint(**arguments)
-    except (UsageError, OSError) as error:
-        console.log("error", str(error))
-        status = 2
-    except KeyboardInterrupt:
-        status = _INTERRUPTED
-    sys.exit(status)
+    exit_after(lambda: _describe_rules(explain) if explain is not None or list_rules else _lint(**arguments))
+
+
+def _describe_rules(explain: str | None) -> int:
+    pages = None if explain is None else map(rule_page, sorted(codes_of(explain)))
+    console.print_output("\n".join(pages) if pages else _rule_table())
+    return 0
 
 
 def _lint(
@@ -104,8 +66,7 @@ def _lint(
 ) -> int:
     if count_only and format_name not in statistics.FORMATS:
         raise UsageError(f"--statistics works with the formats {', '.join(statistics.FORMATS)}")
-    if output_file and is_code(output_file):
-        raise UsageError(f"{output_file}: --output-file names a script or a notebook, which it would destroy")
+    check_output_file(output_file)
     options = Options(**choices, cache=not no_cache, jobs=jobs or _cores(), use_baseline=not write_baseline)
     report = _run(paths, stdin_filename, options)
     if not report.files and not report.problems and not options.force_exclude:
@@ -116,10 +77,7 @@ def _lint(
         console.log("note", f"{write_baseline} now records {counted(entries, 'leak')}")
         return report._replace(findings=()).exit_status
     text = statistics.render(report, format_name) if count_only else formats.render(report, format_name)
-    if output_file and output_file != "-":
-        console.save_output(text, output_file)
-    else:
-        console.print_output(text)
+    deliver(text, output_file)
     _mention_stale(report)
     return report.exit_status
 

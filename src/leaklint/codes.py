@@ -67,6 +67,13 @@ _TABLE = (
     Rule("LK502", "groups-ignored", "error", "`groups` is passed to a splitter that ignores it"),
     Rule("LK601", "target-in-features", "error", "The target is among the features"),
     Rule("LK602", "feature-from-target", "error", "A feature is computed from the same row's target"),
+    Rule("LK701", "duplicate-rows", "error", "Copies of a row are on both sides of a split"),
+    Rule("LK702", "shared-entities", "error", "The data shows the same entity on both sides of a split"),
+    Rule("LK703", "overlapping-periods", "error", "The data shows training rows later than a test row"),
+    Rule("LK704", "telltale-feature", "warning", "One feature predicts the target almost perfectly"),
+    Rule(
+        "LK705", "weak-test-set", "warning", "The test set has too few independent rows", on_by_default=False
+    ),
 )
 RULES = {rule.code: rule for rule in _TABLE}
 DEFAULT_CODES = frozenset(rule.code for rule in _TABLE if rule.on_by_default)

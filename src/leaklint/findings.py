@@ -54,6 +54,8 @@ class Problem:
     """Nothing in the file could be analysed, which fails the run."""
     file_line: int | None = None
     """The line of the file itself, which for a notebook is its JSON. It is filled in after the analysis."""
+    about_data: bool = False
+    """It is a data file, or part of one, that was left out."""
 
 
 def skipped_file(path: str, cause: str) -> Problem:

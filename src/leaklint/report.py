@@ -49,6 +49,24 @@ class BaselineEntry(NamedTuple):
     """For people who read the baseline. It is never compared."""
 
 
+class Note(NamedTuple):
+    """What a check of the data assumed, sampled or measured."""
+
+    path: str
+    message: str
+
+
+class Resolution(NamedTuple):
+    """How much a test set can tell."""
+
+    independent_rows: int
+
+    @property
+    def difference(self) -> float:
+        """Roughly the smallest difference in a score between 0 and 1 that is more than noise."""
+        return float(self.independent_rows**-0.5)
+
+
 class Report(NamedTuple):
     findings: tuple[ReportedFinding, ...]
     problems: tuple[Problem, ...]
@@ -62,6 +80,9 @@ class Report(NamedTuple):
     """All that a baseline written now would record."""
     stale: tuple[BaselineEntry, ...]
     """The entries of the baseline that match nothing any more."""
+    notes: tuple[Note, ...] = ()
+    resolution: Resolution | None = None
+    """Only in an audit of tables."""
 
     @property
     def exit_status(self) -> int:

@@ -37,12 +37,19 @@ def render(report: Report) -> str:
 
 def _finding(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]) -> Iterator[str]:
     colour = COLOURS[finding.severity]
-    width = len(str(max(place.end_line for place in finding.places)))
-    margin = " " * width
-    bar = _frame(f"{margin} |")
+    margin = " " * len(str(max(place.end_line for place in finding.places)))
     heading = style(f"{finding.severity}[{finding.code}]", fg=colour, bold=True)
     yield heading + style(f": {printable(finding.message)}", bold=True)
     yield f"{margin}{_frame('-->')} {place_location(finding.place)}"
+    if excerpts[finding.place].lines:  # a table's rows are never shown
+        yield from _snippets(finding, excerpts, margin)
+    yield f"{style('help', fg='green', bold=True)}: {printable(finding.help)}"
+
+
+def _snippets(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt], margin: str) -> Iterator[str]:
+    colour = COLOURS[finding.severity]
+    width = len(margin)
+    bar = _frame(f"{margin} |")
     yield bar
 
     labels = {finding.place: [step.message for step in finding.trace if step.place == finding.place]}
@@ -68,7 +75,6 @@ def _finding(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]) -> Ite
                 yield f"{bar} {' ' * row.start}{style(underline, fg=mark_colour, bold=True)}"
         previous = place
     yield bar
-    yield f"{style('help', fg='green', bold=True)}: {printable(finding.help)}"
 
 
 def _frame(text: str) -> str:

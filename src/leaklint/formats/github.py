@@ -6,16 +6,15 @@ from leaklint.files import relative
 from leaklint.findings import Problem
 from leaklint.formats.escaping import printable
 from leaklint.formats.phrases import NOT_ANALYSED, joined, place_location, problem_severity, with_cell
-from leaklint.report import Report, ReportedFinding
+from leaklint.report import Note, Report, ReportedFinding
 
 _IN_MESSAGE = str.maketrans({"%": "%25"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def render(report: Report) -> str:
-    return joined(
-        [*(_finding(finding, report) for finding in report.findings), *map(_problem, report.problems)]
-    )
+    findings = (_finding(finding, report) for finding in report.findings)
+    return joined([*findings, *map(_problem, report.problems), *map(_notice, report.notes)])
 
 
 def _finding(finding: ReportedFinding, report: Report) -> str:
@@ -42,6 +41,11 @@ def _problem(problem: Problem) -> str:
     properties = {"title": f"leaklint ({NOT_ANALYSED})", "file": path, "line": problem.file_line or 1}
     message = f"{path}: {with_cell(problem.message, problem.cell, problem.line)}"
     return _command(problem_severity(problem), properties, [message])
+
+
+def _notice(note: Note) -> str:
+    path = relative(note.path)
+    return _command("notice", {"title": "leaklint", "file": path}, [f"{path}: {note.message}"])
 
 
 def _command(level: str, properties: dict[str, object], lines: list[str]) -> str:

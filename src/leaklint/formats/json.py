@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.files import relative
 from leaklint.findings import Place, Problem
 from leaklint.formats.escaping import json_text
-from leaklint.report import Report, ReportedFinding
+from leaklint.report import Report, ReportedFinding, Resolution
 
 VERSION = 1
 
@@ -16,15 +16,26 @@ def render(report: Report) -> str:
             "version": VERSION,
             "findings": [_finding(finding, report) for finding in report.findings],
             "problems": [problem_fields(problem) for problem in report.problems],
+            "notes": [{"path": relative(note.path), "message": note.message} for note in report.notes],
             "summary": {
                 "files": len(report.files),
                 "findings": len(report.findings),
                 "problems": len(report.problems),
                 "suppressed": report.suppressed,
                 "baselined": report.baselined,
+                **_resolution_fields(report.resolution),
             },
         }
     )
+
+
+def _resolution_fields(resolution: Resolution | None) -> dict[str, object]:
+    if resolution is None:
+        return {}
+    return {
+        "independent_test_rows": resolution.independent_rows,
+        "resolvable_difference": float(f"{resolution.difference:.3g}"),
+    }
 
 
 def problem_fields(problem: Problem) -> dict[str, object]:

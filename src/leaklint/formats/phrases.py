@@ -52,7 +52,7 @@ def finding_line(finding: ReportedFinding) -> str:
 
 
 def closing_lines(report: Report) -> list[str]:
-    """The problems, and a sentence that sums the run up."""
+    """The notes, the problems, and a sentence that sums the run up."""
     errors = sum(finding.severity == "error" for finding in report.findings)
     counts = ((errors, "error"), (len(report.findings) - errors, "warning"))
     found = " and ".join(counted(count, noun) for count, noun in counts if count) or "no leaks"
@@ -60,8 +60,10 @@ def closing_lines(report: Report) -> list[str]:
     aside = ", ".join(f"{count} {where}" for count, where in quiet if count)
     summary = f"Checked {counted(len(report.files), 'file')}: found {found}{f' ({aside})' if aside else ''}"
     if report.problems:
-        summary += f", but {counted(len(report.problems), 'problem')} left code unchecked"
-    return [*problem_lines(report), f"{summary}."]
+        left = "data" if all(problem.about_data for problem in report.problems) else "code"
+        summary += f", but {counted(len(report.problems), 'problem')} left {left} unchecked"
+    notes = (f"{location(note.path, None, None)}: note: {printable(note.message)}" for note in report.notes)
+    return [*notes, *problem_lines(report), f"{summary}."]
 
 
 def joined(lines: list[str]) -> str:

@@ -11,7 +11,7 @@ from leaklint.files import relative
 from leaklint.findings import Place, Problem
 from leaklint.formats.escaping import json_text
 from leaklint.formats.phrases import problem_severity, with_cell
-from leaklint.report import Report, ReportedFinding
+from leaklint.report import Note, Report, ReportedFinding
 from leaklint.rule_pages import rule_page
 from leaklint.version import __version__
 
@@ -24,7 +24,7 @@ def render(report: Report) -> str:
     rules = [_rule(RULES[code]) for code in codes]
     invocation = {
         "executionSuccessful": report.exit_status != 2,
-        "toolExecutionNotifications": [_notification(problem) for problem in report.problems],
+        "toolExecutionNotifications": [*map(_notification, report.problems), *map(_note, report.notes)],
     }
     run = {
         "tool": {"driver": {"name": "leaklint", "version": __version__, "rules": rules}},
@@ -81,6 +81,11 @@ def _notification(problem: Problem) -> Json:
         "message": {"text": with_cell(problem.message, problem.cell, problem.line)},
         "locations": [{"physicalLocation": _artifact(problem.path) | region}],
     }
+
+
+def _note(note: Note) -> Json:
+    locations = [{"physicalLocation": _artifact(note.path)}]
+    return {"level": "note", "message": {"text": note.message}, "locations": locations}
 
 
 def _artifact(path: str) -> Json:

@@ -37,7 +37,7 @@ def entry_for(finding: Finding, excerpts: Mapping[Place, Excerpt]) -> BaselineEn
     folder = os.path.dirname(place.path)
     callers = [f"{relative(call.path, folder)}\0{excerpts[call].anchor}" for call in finding.calls]
     identity = digest("\0".join([excerpts[place].anchor, *callers]))[:16]
-    source = excerpts[(*finding.calls, place)[0]].lines[0].strip()[:_SOURCE_CHARACTERS]
+    source = "".join(excerpts[(*finding.calls, place)[0]].lines[:1]).strip()[:_SOURCE_CHARACTERS]
     return BaselineEntry(place.path, finding.code, identity, source)
 
 

@@ -1,0 +1,61 @@
+"""Surveys a table, or the two sides of a split, and answers each rule's question about them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leaklint.report import Resolution
+from leaklint.tables import duplicates, entities, periods, resolution, telltale
+from leaklint.tables.plan import make_plan
+from leaklint.tables.results import Leak
+from leaklint.tables.survey import Survey
+from leaklint.tables.table import Roles, Table
+
+
+class Facts:
+    def __init__(self, tables: Sequence[Table], roles: Roles) -> None:
+        """`tables` is the training table, and perhaps the test table."""
+        self.plan = make_plan(tables, roles)
+        self.test = Survey(tables[1], self.plan) if len(tables) > 1 else None
+        self.train = Survey(tables[0], self.plan, self.test)
+        self.surveys = [self.train, self.test] if self.test else [self.train]
+        self.entity = entities.entity_column(self.plan, self.train, self.test)
+        self.order = periods.time_order(self.plan, self.train, self.entity)
+
+    def copies(self) -> Leak | None:
+        if self.test:
+            return duplicates.copies_across(self.train, self.test, self.plan.compared)
+        return duplicates.copies_within(self.train, self.plan.compared)
+
+    def shared_entities(self) -> Leak | None:
+        if not (self.test and self.entity):
+            return None
+        return entities.shared_entities(self.plan, self.entity, self.train, self.test)
+
+    def overlapping_periods(self) -> Leak | None:
+        if not self.test:
+            return None
+        if self.plan.roles.time:
+            return periods.overlapping_periods(self.plan.roles.time, self.train, self.test)
+        if not self.order or (self.entity and not entities.are_shared(self.entity, self.train, self.test)):
+            return None  # a split by entity may cover the same period on both sides
+        return periods.overlapping_periods(self.order.column, self.train, self.test)
+
+    def telltale_features(self) -> Leak | None:
+        roles = self.plan.roles
+        if roles.target is None:
+            return None
+        time = roles.time or (self.order.column if self.order else None)
+        names = list(self.train.head.frame.columns)
+        usual = [name for name in names if name not in self.plan.row_numbers]
+        features = usual if roles.features is None else [name for name in names if name in roles.features]
+        features = [name for name in features if name not in (roles.target, self.entity, time)]
+        return telltale.telltale_features(
+            self.train, roles.target, features, self.entity, in_time_order=time is not None
+        )
+
+    def resolution(self, held_share: float) -> tuple[Resolution, str]:
+        """`held_share` counts when there is no test table."""
+        if self.test:
+            return resolution.resolution_of(self.test, self.entity, self.plan.compared)
+        return resolution.resolution_of(self.train, self.entity, self.plan.compared, held_share)

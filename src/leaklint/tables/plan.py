@@ -1,0 +1,184 @@
+"""Decides from the first chunk of each table how every column is read, and what it is for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from leaklint.domain.names import is_birth_column
+from leaklint.errors import suggestion
+from leaklint.tables.dates import ISO, parse_dates
+from leaklint.tables.names import entity_likeness, is_unnamed, may_number_rows, may_tell_time
+from leaklint.tables.results import Remark, listed
+from leaklint.tables.spelling import Spelling, distinct_texts, spelling_of
+from leaklint.tables.table import Roles, Table, TableError
+
+Spellings = Mapping[str, Spelling]
+
+_MOST_ID_COLUMNS = 6
+_TEXT = Spelling("text", ())
+
+
+class Plan(NamedTuple):
+    roles: Roles
+    spellings: Mapping[Table, Spellings]
+    compared: list[str]
+    """The columns in which equal rows are equal."""
+    ids: list[str]
+    """The columns that may name an entity."""
+    times: list[str]
+    """The columns that may give a row's time."""
+    row_numbers: list[str]
+    gaps: list[Remark]
+
+
+def make_plan(tables: Sequence[Table], roles: Roles) -> Plan:
+    """The first table is the training table."""
+    train, last = tables[0], tables[-1]
+    last.adopt_names(train)
+    shared = [name for name in train.names if name in last.head]
+    roles = roles._replace(
+        target=_column([train], roles.target, "target"),
+        group=_column(tables, roles.group, "group") or _first_of(roles.usual_groups, shared),
+        time=_column(tables, roles.time, "time") or _first_of(roles.usual_times, shared),
+    )
+    if not shared:
+        raise TableError(last.name, "it shares no column with the training table")
+
+    spellings: dict[Table, dict[str, Spelling]] = {table: {} for table in tables}
+    mismatched = []
+    for name in train.names:
+        having = [table for table in tables if name in table.head]
+        agreed = (
+            _time_spellings(having, name, roles.time_format) if name == roles.time else _agreed(having, name)
+        )
+        if len({spelling.kind for spelling in agreed}) > 1:
+            mismatched.append(name)
+        for table, spelling in zip(having, agreed, strict=True):
+            spellings[table][name] = spelling
+
+    usable = [name for name in shared if name not in mismatched]
+    row_numbers = [name for name in train.names if name != roles.target and _numbers_rows(tables, name)]
+    half_empty = [name for name in usable if train.is_empty(name) != last.is_empty(name)]
+    others = [name for name in usable if name != roles.target]
+    ids = sorted(filter(entity_likeness, others), key=entity_likeness, reverse=True)[:_MOST_ID_COLUMNS]
+    times = [name for name in others if _may_be_time(name, spellings[train][name])]
+    return Plan(
+        roles,
+        spellings,
+        compared=[name for name in usable if name not in row_numbers and name not in half_empty],
+        ids=[roles.group] if roles.group else ids,
+        times=[roles.time] if roles.time else times,
+        row_numbers=row_numbers,
+        gaps=_gaps(train, last, roles.target, mismatched, half_empty),
+    )
+
+
+def _column(tables: Sequence[Table], name: str | None, role: str) -> str | None:
+    if name is None:
+        return None
+    for table in tables:
+        if table.name_like(name) is None:
+            cause = f"it has no {role} column `{name}`{suggestion(name, table.names)}"
+            raise TableError(table.name, " ".join([cause, *(f"({note})" for note in table.notes)]))
+    return tables[0].name_like(name)
+
+
+def _first_of(wanted: Sequence[str], names: Sequence[str]) -> str | None:
+    return next((name for name in wanted if name in names), None)
+
+
+def _agreed(tables: Sequence[Table], name: str) -> list[Spelling]:
+    """Text that stands among numbers or dates stays comparable, so those kinds win."""
+    found = [spelling_of(table.head[name], table.decimal) for table in tables]
+    typed = [spelling for spelling in found if spelling and spelling.kind != "text"]
+    if not typed:
+        return [_TEXT] * len(tables)
+    common = tuple(form for form in typed[0].forms if form in typed[-1].forms)
+    own = [spelling if spelling in typed and spelling else typed[0] for spelling in found]
+    return [spelling._replace(forms=common or spelling.forms) for spelling in own]
+
+
+def _time_spellings(tables: Sequence[Table], name: str, form: str | None) -> list[Spelling]:
+    if form:
+        try:
+            pd.to_datetime(pd.Series(["?"]), format=form, errors="coerce")
+        except (ValueError, re.error) as error:
+            raise TableError(tables[0].name, f"the time format cannot be used ({error})") from None
+        return [Spelling("time", (form,))] * len(tables)
+    spellings = _agreed(tables, name)
+    if spellings[0].kind != spellings[-1].kind:
+        raise TableError(tables[-1].name, f"`{name}` holds dates in one table and plain numbers in the other")
+    if spellings[0].kind == "text":
+        raise TableError(
+            tables[0].name, f"`{name}` holds neither numbers nor dates in one known form; pass --time-format"
+        )
+    for table, spelling in zip(tables, spellings, strict=True):
+        alike = [other for other, theirs in zip(tables, spellings, strict=True) if theirs == spelling]
+        if len(spelling.forms) > 1 and _order_depends_on_form(
+            alike, name, spelling, len(alike) < len(tables)
+        ):
+            choices = " or ".join(f"'{form}'" for form in spelling.forms)
+            raise TableError(
+                table.name,
+                f"the dates in `{name}` may start with the day or the month; pass --time-format {choices}",
+            )
+    return spellings
+
+
+def _order_depends_on_form(tables: Sequence[Table], name: str, spelling: Spelling, exactly: bool) -> bool:
+    """Against a table that is spelled another way, the times themselves matter and not just their order."""
+    texts = pd.concat([distinct_texts(table.head[name])[1] for table in tables]).dropna()
+    first, *others = (pd.Series(parse_dates(texts, form)) for form in spelling.forms if form != ISO)
+    return any(
+        not (first.equals(other) if exactly else first.rank().equals(other.rank())) for other in others
+    )
+
+
+def _numbers_rows(tables: Sequence[Table], name: str) -> bool:
+    """A copy of a row usually gets a number of its own, and two files may both count from 1."""
+    if not may_number_rows(name):
+        return False
+    columns = [table.head[name] for table in tables if name in table.head]
+    if is_unnamed(name) and all(column.dtype.kind in "iu" for column in columns):
+        return True
+    return all(column.dtype.kind != "M" and _is_unique(column) for column in columns)
+
+
+def _is_unique(column: pd.Series) -> bool:
+    column = column.dropna()
+    if column.dtype.kind == "f" and not np.all(column == np.rint(column)):
+        return False
+    return column.astype(str).is_unique if column.dtype == object else column.is_unique
+
+
+def _may_be_time(name: str, spelling: Spelling) -> bool:
+    if is_birth_column(name):
+        return False
+    return spelling.kind == "time" or (spelling.kind == "number" and may_tell_time(name))
+
+
+def _gaps(
+    train: Table, test: Table, target: str | None, mismatched: list[str], half_empty: list[str]
+) -> list[Remark]:
+    """A test table may lack the target."""
+    lone = [
+        name
+        for one, other in ((train, test), (test, train))
+        for name in one.names
+        if name not in other.head and name != target and not is_unnamed(name)
+    ]
+    causes = (
+        (lone, "only one table has"),
+        ([name for name in half_empty if name != target], "only one table has values in"),
+        (mismatched, "one table has dates and the other numbers in"),
+    )
+    return [
+        Remark(test.name, f"{cause} {listed(names)}: rows were compared by the other columns")
+        for names, cause in causes
+        if names
+    ]
