@@ -14,21 +14,26 @@ class CatalogError(ValueError):
 
 BEHAVIOURS = frozenset(
     """
-    source bundled-data split-data generated blank random positions permutation choice path namespace save
-    ignore size plain setting
-    same build blur mix combine fill gaps date test member-of transpose reshape
-    drop select filter-labels rename assign insert pop with-columns column alias over when
-    subset query filter take head tail slice sample shuffle sort set-index reindex distinct delete nonzero
-    concat merge repeat explode sections
-    apply pipe statistic aggregate group by-period window shift carry windows pivot
-    split splitter folds random-split
-    transformer model resampler pipeline per-column side-by-side search learn-and-apply
-    fit fit-transform fit-predict transform predict score resample describe set-params clone self add-layer
-    cross-validation train boosted-cv metric callback evaluate pick rank objective sweep
-    dataset subset-dataset dataset-method network optimizer loss backward step scheduler snapshot restore
-    trainer trainer-fit trainer-test trainer-predict formula
+    accessor aggregate alias append apply backward blank blur build bundled-data by-period callback carry
+    clone column columns combine concat copy cross-validation cut dataset dataset-method date describe
+    dict distinct drop dummies entries explode extend extreme fill filter find-item fit fit-predict
+    fit-transform folds gaps generated get-attribute group ignore index insert labelled-data
+    learn-and-apply list load look-up loss map member-of merge metric mix model namespace network next
+    none nonzero objective over own-estimate paired partial passes path pipe pipeline pivot plain pop
+    pop-item positions predict query random random-split record reindex remove rename repeat resample
+    resampler restore rows same sample save score score-model search search-result sections select self
+    set-index set-params setting shape shift shuffle side-by-side size slice snapshot sort sorted source
+    split split-data splitter statistic step step-of subset sweep take test tool train trainer transform
+    transformer transpose where window windows with-columns zip
     """.split()  # noqa: SIM905
 )
+
+_FLAGS = """
+    accumulates bounds by_index by_position continues correlation counts crossed curve dataset duck
+    extreme flat_rows from_end in_place keeps_row many names_label needs_count negated on_columns
+    on_fitted_rows only_grouped per_row picks predictive returns_history summary time whole
+    whole_by_default with_parameter with_positions
+    """.split()  # noqa: SIM905
 
 FACTS: Mapping[str, type | tuple[str, ...]] = {
     "learns": ("nothing", "categories", "features", "labels"),
@@ -39,18 +44,8 @@ FACTS: Mapping[str, type | tuple[str, ...]] = {
     "use": ("fill", "scale", "bin", "feature"),
     "copies": ("adds", "cleans", "drops"),
     "stops_on": ("last", "all"),
-    "protocol": str,
-    "module": str,
-    "predictive": bool,
-    "continues": bool,
-    "time": bool,
-    "per_row": bool,
-    "correlation": bool,
-    "curve": bool,
-    "in_place": bool,
-    "forward": bool,
-    "keeps_row": bool,
-    "names_label": bool,
+    **dict.fromkeys(("method", "model", "module", "needs", "operator", "protocol"), str),
+    **dict.fromkeys(_FLAGS, bool),
 }
 """The facts that an entry can state, each with its type or its choices."""
 

@@ -188,12 +188,6 @@ def get_attribute(call: Call) -> Value:
     return call.machine.attribute(owner, text) if text else Unknown(marks_of(owner, name))
 
 
-@behaviour("parallel")
-def parallel(call: Call) -> Value:
-    """`Parallel(...)` is a function that runs what it is given and lists the results."""
-    return Library("builtins.list")
-
-
 @table_behaviour("rows")
 def rows(call: Call, table: Table) -> Value:
     """`iterrows` and `itertuples`."""
@@ -204,3 +198,26 @@ def rows(call: Call, table: Table) -> Value:
 @behaviour("record")
 def record(call: Call) -> Value:
     return Map.of(call.arguments.keywords)
+
+
+@behaviour("sweep")
+def sweep(call: Call) -> Value:
+    """Candidates to loop over: a grid, a spaced range, or combinations."""
+    return Seq.repeating(Scalar(keeping(call.marks, Learned, Swept)))
+
+
+@behaviour("none")
+def nothing(call: Call) -> Value:
+    return NONE
+
+
+@behaviour("passes")
+def passes(call: Call) -> Value:
+    """A method that gives back its argument, as far as the analysis is concerned."""
+    data = call.get("data") or Unknown()
+    return Frame(data.content) if isinstance(data, Frame) else data
+
+
+@behaviour("paired")
+def paired(call: Call) -> Value:
+    return Seq.of(BEHAVIOURS["same"](call), Scalar())

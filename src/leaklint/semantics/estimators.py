@@ -233,3 +233,16 @@ def _trainer_data(call: Call, owner: Tool, role: str, stage: str) -> Value | Non
 @behaviour("ignore")
 def ignore(call: Call) -> Value:
     return NONE if call.fact("in_place") else Scalar()
+
+
+@behaviour("score-model")
+def score_model(call: Call) -> Value:
+    return invoke(call.machine, call.get("model") or Unknown(), "score", call.get("data"), call.get("labels"))
+
+
+@behaviour("own-estimate")
+def own_estimate(call: Call) -> Value:
+    """An honest score that the model made for itself, such as the out-of-bag one."""
+    if isinstance(call.receiver, Tool):
+        call.machine.record.cross_validated.add(call.receiver.name)
+    return Scalar()

@@ -22,10 +22,10 @@ from leaklint.domain.values import (
     text_of,
     walk,
 )
-from leaklint.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.semantics.calls import BEHAVIOURS, Call, behaviour, table_behaviour
 from leaklint.semantics.choosing import pick_best
 from leaklint.semantics.coercion import as_table, known_table, tables_in
-from leaklint.semantics.combining import applied
+from leaklint.semantics.combining import applied, combine
 from leaklint.semantics.indexing import select_rows
 from leaklint.semantics.keys import drop_columns, select_columns
 from leaklint.semantics.masks import steps_beyond
@@ -134,3 +134,17 @@ def distinct(call: Call, table: Table) -> Value:
     column = Column(without(keeping(table.columns.marks, Trait), Learned), table.name)
     values = Table(Rows.of(Source("distinct", call.site, parent=table.rows)), Columns.single(column), "series")
     return Seq.repeating(Scalar()) if len(call.others) > 0 and not call.receiver else Frame(values)
+
+
+@behaviour("where")
+def where(call: Call) -> Value:
+    """Spark's filter, NumPy's positions of a mask, or a choice between two values for each row."""
+    condition, table = call.get("condition"), as_table(call.receiver)
+    if table and (isinstance(condition, Deferred) or text_of(condition)):
+        return Frame(_filtered(call, table, condition))
+    if len(call.arguments.values) == 1 and not call.receiver:
+        return BEHAVIOURS["nonzero"](call)
+    mask = known_table(condition or call.subject)
+    fills = mask and Trait.GAPS in mask.columns.marks
+    operands = [value for value in (call.receiver, *call.arguments.values) if value]
+    return combine(call.machine, operands, "fill" if fills else "feature")

@@ -28,7 +28,7 @@ from leaklint.domain.values import (
     text_of,
 )
 from leaklint.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
-from leaklint.semantics.keys import choice_marks, column_named, name_of, select_columns
+from leaklint.semantics.keys import choice_marks, column_named, name_of, note_configured_columns, select_columns
 from leaklint.semantics.machine import Machine
 from leaklint.semantics.masks import rows_picked, side_by_name
 
@@ -52,6 +52,7 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
         if side:
             machine.record.name(side.rows, name)
             return Frame(side)
+    note_configured_columns(machine, table, column_key)
     by_position = indexer == "position" or (indexer is None and isinstance(key, Axes))
     result = _select(machine, table, column_key, by_position)._replace(by=table.by, window=table.window)
     return Frame(result, view_of=(frame, column_key) if row_key is None else None)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.marks import (
     ColumnsOf,
+    Evidence,
     From,
     Future,
     Learned,
@@ -55,6 +56,16 @@ def names_of(key: Value | None) -> Names:
     return Names([name for name in names if name], items.is_complete and is_literal)
 
 
+def note_configured_columns(machine: Machine, table: Table, key: Value | None) -> None:
+    """The settings name columns that show time order or groups. Code that uses one shows which rows have it."""
+    hints = machine.hints
+    for name in names_of(key).known if hints.time_columns or hints.group_columns else ():
+        for kind, configured in (("time", hints.time_columns), ("group", hints.group_columns)):
+            if name in configured:
+                what = f"`{name}` is one of the configured {kind}-columns"
+                machine.record.evidence.append(Evidence(kind, table.rows, machine.site(), what, key=name))  # type: ignore[arg-type]
+
+
 def choice_marks(machine: Machine, key: Value | None) -> Marks:
     """What choosing columns by this key says about the table that results."""
     marks = marks_of(key)
@@ -96,6 +107,7 @@ def column_named(table: Table, name: str) -> Column:
 
 
 def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:
+    note_configured_columns(machine, table, key)
     names = names_of(key)
     columns = table.columns.dropping(names.known)
     marks = choice_marks(machine, key) | applied(machine, keeping(machine.control, Learned), "select")

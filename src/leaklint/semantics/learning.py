@@ -28,7 +28,8 @@ def learn(machine: Machine, tool: Tool, data: Table, labels: Table | None, site:
     learns = _learns(tool)
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
     if learns != "nothing" and not is_per_row(data) and not data.transposed:
-        kind = "features" if learns == "labels" and not labels else learns
+        has_labels = labels or tool.entry.facts.get("names_label")
+        kind = "features" if learns == "labels" and not has_labels else learns
         marks |= {Learned(Learning(site, tool.name, data.rows, kind))}  # type: ignore[arg-type]
     machine.heap.write(tool, tool.content._replace(marks=marks))
 

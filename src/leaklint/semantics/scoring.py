@@ -47,8 +47,6 @@ def score_values(machine: Machine, values: Sequence[Value], site: Site, *, curve
 def metric(call: Call) -> Value:
     named = [value for role in ("labels", "predictions") if (value := call.get(role))]
     values = named if len(named) == 2 else (call.arguments.positional + named)[:2]
-    if call.fact("needs_predictions") and not only(marks_of(*values), Predicted):
-        return Scalar()
     return score_values(call.machine, values, call.site, curve=call.fact("curve", False))
 
 

@@ -22,6 +22,7 @@ from leaklint.domain.values import (
     Value,
     identity_of,
     marks_of,
+    text_of,
 )
 from leaklint.record import IgnoredGroups
 from leaklint.semantics.calls import Call, behaviour, truth_of_setting
@@ -124,6 +125,8 @@ def random_split(call: Call) -> Value:
 def fold_split(machine: Machine, splitter: Value | None, rows: Rows, groups: Value | None, site: Site) -> Split:
     """The split that a `cv` argument makes."""
     kind: SplitKind = "folds" if splitter is None or isinstance(splitter, Const) else "unknown"
+    if text_of(splitter) == "random":
+        kind = "random"
     split = Split(kind, rows, is_fold=True, seed="unshuffled")
     sizes: object = identity_of(splitter)
     if isinstance(splitter, Tool):

@@ -1,0 +1,36 @@
+"""Takes one source through the interpreter and the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from leaklint.catalog import Catalog
+from leaklint.evaluations import Study
+from leaklint.findings import FileAnalysis
+from leaklint.interpreter import follow_program
+from leaklint.rules import find_leaks
+from leaklint.semantics.machine import Hints
+from leaklint.sources import Source
+
+
+def analyse(
+    source: Source,
+    *,
+    read_module: Callable[[Path], Source | None],
+    source_roots: Sequence[Path] = (),
+    time_columns: Collection[str] = (),
+    group_columns: Collection[str] = (),
+    unlabelled_held_out: bool = True,
+    catalog: Catalog | None = None,
+) -> FileAnalysis:
+    """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one."""
+    run = follow_program(source, read_module, source_roots, catalog or Catalog(), Hints(time_columns, group_columns))
+    leaks = find_leaks(Study(run.record, unlabelled_held_out=unlabelled_held_out))
+    findings = [(leak.uncalled, leak.finding()) for leak in leaks if leak.uncalled not in run.superseded]
+    return FileAnalysis(
+        findings=tuple(finding for function, finding in findings if function is None),
+        if_uncalled=tuple((function, finding) for function, finding in findings if function),
+        called=run.called,
+        problems=run.problems,
+    )

@@ -1,0 +1,129 @@
+"""All the evaluations of one program, and the questions about them that several rules ask."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from leaklint.domain.guards import compatible
+from leaklint.domain.names import Role
+from leaklint.domain.relations import Separation, contains, overlaps, separation
+from leaklint.domain.rows import Rows, Side
+from leaklint.domain.sites import Site
+from leaklint.domain.tables import Table
+from leaklint.evaluations.model import Evaluation, Trial
+from leaklint.record import Export, Fit, Record, Score
+
+_MOST_FITS_REMEMBERED = 8
+
+
+class Study:
+    def __init__(self, record: Record, *, unlabelled_held_out: bool = True) -> None:
+        self.record = record
+        self.separation = cache(separation)
+        self.overlaps = cache(overlaps)
+        self.trials = list(self._trials())
+        evaluations = (self._held_out(trial) for trial in self.trials if trial.scores or unlabelled_held_out)
+        self.evaluations = [*filter(None, evaluations), *self._exported()]
+
+    def _trials(self) -> Iterator[Trial]:
+        scores: dict[int, list[Score]] = defaultdict(list)
+        for score in self.record.scores:
+            for index in score.predictions if score.kind != "loss" else ():
+                scores[index].append(score)
+        for index, prediction in enumerate(self.record.predictions):
+            for fitted in prediction.fits[-_MOST_FITS_REMEMBERED:] if not prediction.trains else ():
+                fit = self.record.fits[fitted.fit]
+                guard = fitted.guard | fit.site.guard
+                if compatible(guard, prediction.site.guard):
+                    for rows, its_scores in _by_rows(prediction.features.rows, scores[index]).items():
+                        yield Trial(fit, prediction.features, rows, prediction.site, its_scores, guard | prediction.site.guard)
+
+    def _held_out(self, trial: Trial) -> Evaluation | None:
+        apart = self.separation(trial.train, trial.rows)
+        if not apart:
+            return None
+        role, name = self.naming(trial.rows, trial.train)
+        return Evaluation(**vars(trial), separation=apart, role=role, name=name)
+
+    def naming(self, rows: Rows, apart_from: Rows | None = None) -> tuple[Role | None, str | None]:
+        """The role and the name that the program gives these rows, since they were put apart."""
+        if not rows.parts:
+            return None, None
+        part = rows.parts[-1]
+        namings = [
+            naming
+            for wider, naming in self.record.names_along(part)
+            if apart_from is None or wider.steps == part.steps or self.separation(apart_from, Rows((wider,)))
+        ]
+        telling = next((naming for naming in reversed(namings) if naming.role), None)
+        if telling:
+            return telling.role, telling.name
+        is_own_source = apart_from is not None and part.source.root() not in apart_from.sources
+        return part.source.role if is_own_source else None, namings[-1].name if namings else None
+
+    def _exported(self) -> Iterator[Evaluation]:
+        by_run: dict[str | None, dict[Rows, tuple[Export, list[Table]]]] = defaultdict(dict)
+        for export in self.record.exports:
+            for table in export.tables:
+                by_run[export.site.context.uncalled].setdefault(table.rows, (export, []))[1].append(table)
+        for sides in by_run.values():
+            for train, (export, train_tables) in sides.items():
+                for held, (other, held_tables) in sides.items():
+                    apart = self.separation(train, held)
+                    if apart and compatible(export.site.guard, other.site.guard) and self._is_a_pair(train, held, apart):
+                        features, labels = _features_and_labels(train_tables)
+                        fit = Fit(export.site, "a model", features, labels, frozenset(), 0, predictive=False)
+                        guard, (role, name) = export.site.guard | other.site.guard, self.naming(held, train)
+                        held_features = _features_and_labels(held_tables)[0]
+                        yield Evaluation(fit, held_features, held, other.site, [], guard, apart, role, name, True)
+
+    def _is_a_pair(self, train: Rows, held: Rows, apart: Separation) -> bool:
+        roles = (self.naming(train, held)[0], self.naming(held, train)[0])
+        if roles[0] == "train" and roles[1] in ("test", "validation"):
+            return True
+        return isinstance(apart.first, Side) and apart.first.index == 0 and roles[0] in (None, "train")
+
+    @cached_property
+    def scored(self) -> list[Evaluation]:
+        return [evaluation for evaluation in self.evaluations if evaluation.scores]
+
+    @cached_property
+    def last_consulted(self) -> dict[Rows, int]:
+        """When each set of held-out rows was last scored, or handed with a model to unknown code."""
+        consulted = [
+            (score.site.time, evaluation.rows)
+            for evaluation in self.scored
+            for score in evaluation.scores
+            if score.kind != "search"
+        ]
+        consulted += [(site.time, rows) for site, rows in self.record.escaped_rows]
+        return {rows: time for time, rows in sorted(consulted, key=lambda pair: pair[0])}
+
+    def scores_untouched_rows(self, *touched: Rows, after: Site | None = None) -> bool:
+        """Whether the program scores rows that are apart from all of these."""
+        return any(
+            (after is None or time > after.time) and all(self.separation(rows, held) for rows in touched)
+            for held, time in self.last_consulted.items()
+        )
+
+    def is_test_set(self, evaluation: Evaluation) -> bool:
+        if evaluation.is_for_tuning or evaluation.role == "train":
+            return False
+        return evaluation.role == "test" or all(other.rows.parts == evaluation.rows.parts for other in self.scored)
+
+
+def _by_rows(predicted: Rows, scores: list[Score]) -> dict[Rows, list[Score]]:
+    """Predictions for many rows may be scored on only some of them."""
+    groups: dict[Rows, list[Score]] = {}
+    for score in scores:
+        labels = score.labels.rows if score.labels else predicted
+        is_narrower = contains(predicted, labels) and not contains(labels, predicted)
+        groups.setdefault(labels if is_narrower else predicted, []).append(score)
+    return groups or {predicted: []}
+
+
+def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:
+    features = next((table for table in tables if not table.columns.only_one), tables[0])
+    return features, next((table for table in tables if table is not features and table.columns.only_one), None)
