@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from leaklint.tables.keys import Keys, in_column, run_lengths
+from leaklint.tables.keys import Keys, in_column
 from leaklint.tables.names import may_number_rows
 from leaklint.tables.survey import Rows
 
@@ -31,7 +31,7 @@ def chance_of_equal_pair(samples: Sequence[Rows], names: Sequence[str]) -> float
         for position, name in enumerate(names)
     }
     whole = _together(list(every_row.values()))
-    distinct = np.unique(whole, return_index=True)[1]
+    distinct = np.flatnonzero(~pd.Index(whole).duplicated())
     if len(distinct) < _FEWEST_DISTINCTIVE_ROWS:
         return 1.0
     columns = {name: keys[distinct] for name, keys in every_row.items() if (keys != keys[0]).any()}
@@ -43,7 +43,7 @@ def chance_of_equal_pair(samples: Sequence[Rows], names: Sequence[str]) -> float
     # One column tells all rows apart, so there are no near misses. The others may follow from it.
     is_alone = len(columns) == 1
     drawn = [
-        pd.concat([sample.values(name) for sample in samples])
+        np.concatenate([sample.values(name) for sample in samples])
         for name, keys in columns.items()
         if is_alone or not (_equal_pairs(keys) or _labels_rows(samples[0], name))
     ]
@@ -83,12 +83,13 @@ def _pairs_from_near_misses(columns: list[Keys]) -> float:
     return max(estimates)
 
 
-def _chance_in_column(values: pd.Series, *, alone: bool) -> float:
+def _chance_in_column(values: np.ndarray, *, alone: bool) -> float:
     """Numbers meet by chance when they lie on a grid that is coarse for their number."""
-    distinct = values.dropna().drop_duplicates()
-    if distinct.dtype.kind != "f":
-        return float(alone and distinct.str.len().median() < _SHORTEST_DISTINCTIVE_TEXT)
-    gaps = np.diff(np.sort(distinct[np.isfinite(distinct)].to_numpy()))
+    if values.dtype.kind != "f":
+        lengths = pd.Series(values).dropna().drop_duplicates().str.len()
+        return float(alone and lengths.median() < _SHORTEST_DISTINCTIVE_TEXT)
+    distinct = np.unique(values[np.isfinite(values)])
+    gaps = np.diff(distinct)
     if len(gaps) < _FEWEST_DISTINCTIVE_ROWS - 1:
         return 1.0
     is_step = np.isclose(gaps, gaps.min(), rtol=1e-3, atol=0)
@@ -103,10 +104,13 @@ def _labels_rows(rows: Rows, name: str) -> bool:
 
 
 def _together(columns: list[Keys]) -> Keys:
-    total: Keys = np.sum(columns, axis=0, dtype=np.uint64)
-    return total
+    return sum(columns, np.zeros_like(columns[0]))
 
 
 def _equal_pairs(keys: Keys) -> int:
-    counts = run_lengths(keys)
-    return int((counts * (counts - 1)).sum()) // 2
+    ordered = np.sort(keys)
+    run_ends = np.flatnonzero(ordered[1:] != ordered[:-1])
+    if len(run_ends) == len(keys) - 1:
+        return 0
+    counts = np.diff(run_ends, prepend=-1, append=len(keys) - 1)
+    return int(counts @ (counts - 1)) // 2

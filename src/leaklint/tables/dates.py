@@ -41,7 +41,8 @@ def parse_dates(texts: pd.Series, form: str) -> Floats:
     unread = texts.notna().to_numpy()
     for candidate in forms:
         if unread.any():
-            parsed = pd.to_datetime(texts[unread], format=candidate, errors="coerce", utc=True, cache=False)
+            rest = texts if unread.all() else texts[unread]
+            parsed = pd.to_datetime(rest, format=candidate, errors="coerce", utc=True, cache=False)
             times[unread] = microseconds(parsed)
             unread = unread & np.isnan(times)
     return times

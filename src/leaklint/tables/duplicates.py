@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
+import pandas as pd
 
 from leaklint.tables.chance import chance_of_equal_pair, is_beyond_chance
 from leaklint.tables.keys import Overlap
@@ -20,12 +20,11 @@ def copies_across(train: Survey, test: Survey, names: Sequence[str]) -> Leak | N
     if not _are_copies(overlap, train.rows * test.rows, [train, test], names):
         return None
     message = f"{portion(overlap.rows, test.rows, 'test row', exact=overlap.exact)} are also training rows"
-    _, in_train, in_test = np.intersect1d(
-        train.sample.row_keys(names), test.sample.row_keys(names), return_indices=True
-    )
-    if len(in_test):
-        first = in_test.argmin()
-        numbers = test.sample.frame.index[in_test[first]], train.sample.frame.index[in_train[first]]
+    train_keys, test_keys = train.sample.row_keys(names), test.sample.row_keys(names)
+    if (is_copy := pd.Index(test_keys).isin(train_keys)).any():
+        copy = int(is_copy.argmax())
+        original = int((train_keys == test_keys[copy]).argmax())
+        numbers = test.sample.frame.index[copy], train.sample.frame.index[original]
         message += " (test row {:,} equals training row {:,})".format(*numbers)
     return Leak(CODE, test.name, message, _HELP)
 

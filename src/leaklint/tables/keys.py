@@ -49,11 +49,6 @@ def row_keys(columns: Iterable[Keys], rows: int) -> Keys:
     return total
 
 
-def run_lengths(keys: Keys) -> Counts:
-    """How often each distinct key occurs."""
-    return np.unique(keys, return_counts=True)[1]
-
-
 def text_keys(column: pd.Series) -> Keys:
     codes, texts = distinct_texts(column)
     keys = pd.util.hash_array(texts.str.normalize("NFC").to_numpy(object, na_value=""), categorize=False)

@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _FRACTION = {mark: re.compile(rf"[-+]?\d+[{mark}]\d+(?:[eE][-+]?\d+)?") for mark in ".,"}
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _HAS_VALUE = re.compile(r"^\W*\d|\d\d")  # but not a unit such as m2
-_LONG_INTEGER = re.compile(r"\d{16,}")
+_CODE = re.compile(r"\d{16,}|0\d+")
 
 
 class Layout(NamedTuple):
@@ -29,8 +29,8 @@ class Layout(NamedTuple):
     """The most cells in a row. Rows that end with a separator have more than the header."""
     is_padded: bool
     decimal: str
-    long_integers: set[int]
-    """The positions of columns with ids that a float would round."""
+    codes: set[int]
+    """The positions of columns with digits that a number would not keep: long ids, and leading zeros."""
 
 
 def text_layout(lines: Sequence[str]) -> Layout:
@@ -46,12 +46,10 @@ def text_layout(lines: Sequence[str]) -> Layout:
     header = header_row(grid)
     cells = [(position, cell) for row in grid[header + 1 :] for position, cell in enumerate(row)]
     decimal = "." if separator == "," else decimal_mark(grid[header + 1 :])
-    long_integers = {position for position, cell in cells if _LONG_INTEGER.fullmatch(cell)}
+    codes = {position for position, cell in cells if _CODE.fullmatch(cell)}
     width = max(map(len, grid[header:]))
     is_padded = any(f"{separator} " in line for line in lines)
-    return Layout(
-        separator, first_data_row(grid, header), grid[header], width, is_padded, decimal, long_integers
-    )
+    return Layout(separator, first_data_row(grid, header), grid[header], width, is_padded, decimal, codes)
 
 
 def header_row(grid: Grid) -> int:

@@ -10,6 +10,7 @@ import json
 import lzma
 import os
 import re
+import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +32,10 @@ _JSON_ROWS_PER_CHUNK = 20_000
 _EXCEL_ENGINES = {".xlsx": "openpyxl", ".xlsm": "openpyxl", ".xls": "xlrd"}
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _KINDS = "CSV or TSV (also as .gz, .bz2, .xz or .zip), JSON Lines, Parquet and Excel"
+
+
+# Columns of mixed types are expected. The filter cannot be temporary, since another thread does the reading.
+warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)
 
 
 class Reading(NamedTuple):
@@ -138,9 +143,8 @@ def _text_table(path: str, encoding: str) -> Table:
                 skiprows=layout.first_row,
                 names=range(layout.width),
                 na_values=sorted(PLACEHOLDERS),
-                dtype=dict.fromkeys(layout.long_integers, str),
+                dtype=dict.fromkeys(layout.codes, str),
                 chunksize=chunk_rows(layout.width),
-                low_memory=False,
             ):
                 overflows = chunk.iloc[:, len(names) :].notna().any(axis="columns")
                 if overflows.any():

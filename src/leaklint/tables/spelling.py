@@ -6,7 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_float_dtype, is_numeric_dtype, is_string_dtype
+from pandas.api.types import (
+    infer_dtype,
+    is_datetime64_any_dtype,
+    is_float_dtype,
+    is_numeric_dtype,
+    is_string_dtype,
+)
 
 from leaklint.tables.dates import ISO, Floats, date_forms, microseconds, parse_dates
 
@@ -64,8 +70,8 @@ def plain_text(column: pd.Series) -> pd.Series:
 
 def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each row's position among the distinct texts, so that each is handled once. Missing is -1."""
-    if column.dtype == object:  # lists and dictionaries cannot be hashed
-        column = column.map(str, na_action="ignore")
+    if column.dtype == object and infer_dtype(column) != "string":
+        column = column.map(_as_text, na_action="ignore")
     codes, distinct = pd.factorize(column)
     return codes, plain_text(pd.Series(distinct))
 
@@ -82,12 +88,20 @@ def numbers(column: pd.Series, spelling: Spelling) -> Floats:
             return times
     codes, texts = distinct_texts(column)
     parse = parse_dates if spelling.kind == "time" else _parse_numbers
-    return np.append(parse(texts, spelling.forms[0]), np.nan).take(codes)
+    values = np.append(parse(texts, spelling.forms[0]), np.nan).take(codes)
+    if column.dtype == object and spelling.kind == "number":  # real numbers have no decimal mark to read
+        is_float = np.fromiter((isinstance(cell, float) for cell in column), bool, len(column))
+        values[is_float] = column[is_float]
+    return values
 
 
 def text_values(column: pd.Series) -> pd.Series:
     codes, texts = distinct_texts(column)
     return pd.Series(texts.array.take(codes, allow_fill=True), column.index)
+
+
+def _as_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _parse_numbers(texts: pd.Series, decimal: str) -> Floats:
