@@ -25,7 +25,9 @@ def analyse(
     catalog: Catalog | None = None,
 ) -> FileAnalysis:
     """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one."""
-    run = follow_program(source, read_module, source_roots, catalog or Catalog(), Hints(time_columns, group_columns))
+    run = follow_program(
+        source, read_module, source_roots, catalog or Catalog(), Hints(time_columns, group_columns)
+    )
     leaks = find_leaks(Study(run.record, unlabelled_held_out=unlabelled_held_out))
     findings = [(leak.uncalled, leak.finding()) for leak in leaks if leak.uncalled not in run.superseded]
     return FileAnalysis(

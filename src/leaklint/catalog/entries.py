@@ -14,7 +14,7 @@ class CatalogError(ValueError):
 
 BEHAVIOURS = frozenset(
     """
-    accessor aggregate alias append apply backward blank blur build bundled-data by-period callback carry
+    accessor aggregate alias among reset-index append apply backward blank blur build bundled-data by-period callback carry
     clone column columns combine concat copy cross-validation cut dataset dataset-method date describe
     dict distinct drop dummies entries explode extend extreme fill filter find-item fit fit-predict
     fit-transform folds gaps generated get-attribute group ignore index insert labelled-data

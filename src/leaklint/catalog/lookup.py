@@ -71,14 +71,18 @@ class Catalog:
         """What nearly everybody means by this name, for code whose imports are out of sight."""
         module: str | None = _index()["conventional"].get(name)
         is_telling = len(name) > 8 or name[:1].isupper()
-        return module or (f"sklearn.{name}" if is_telling and self.function(f"sklearn.{name}", exact=True) else None)
+        return module or (
+            f"sklearn.{name}" if is_telling and self.function(f"sklearn.{name}", exact=True) else None
+        )
 
     def function(self, path: str, *, exact: bool = False) -> Entry | None:
         """The entry for a dotted name. Unless `exact`, a library's catch-all entry counts."""
         if exact:
             return self._match(path, ())
         if path not in self._found:
-            self._found[path] = self._match(path, [f"{module}.*" for module in path.split(".")[-2:0:-1]] + ["*"])
+            self._found[path] = self._match(
+                path, [f"{module}.*" for module in path.split(".")[-2:0:-1]] + ["*"]
+            )
         return self._found[path]
 
     def method(self, kind: str, name: str) -> Entry | None:

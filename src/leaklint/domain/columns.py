@@ -100,6 +100,19 @@ class Columns(NamedTuple):
             rest=Column(self.rest.marks if self.rest else NO_MARKS, sure=False)
         )
 
+    def opened(self) -> Columns:
+        """These columns, among others in unknown places."""
+        return self if self.rest else self._replace(rest=Column(sure=False))
+
+    def in_order(self) -> list[str] | None:
+        """The names of all the columns, if they are known."""
+        is_exact = all(name and column.sure and "{" not in name for name, column in self.known.items())
+        return (
+            list(self.known)
+            if is_exact and len(self.known) > 1 and not self.rest and not self.loose
+            else None
+        )
+
     def mixed(self) -> Columns:
         """New columns, each of which may depend on all of these."""
         return Columns.unknown(without(self.marks, From, Trait), sure=False)
@@ -124,7 +137,9 @@ class Columns(NamedTuple):
                 return one
             marks = joined(one.marks if one else NO_MARKS, two.marks if two else NO_MARKS, guard, other_guard)
             names = {column.name for column in (one, two) if column}
-            return Column(marks, names.pop() if len(names) == 1 else None, bool(one and two and one.sure and two.sure))
+            return Column(
+                marks, names.pop() if len(names) == 1 else None, bool(one and two and one.sure and two.sure)
+            )
 
         if (one := self.only_one) and (two := other.only_one) and self.known.keys() != other.known.keys():
             return Columns.single(join(one, two))
@@ -136,4 +151,6 @@ class Columns(NamedTuple):
     def _find(self, name: str) -> Column | None:
         if name in self.known:
             return self.known[name]
-        return Column(self.rest.marks, name, self.rest.sure) if self.rest and name not in self.dropped else None
+        return (
+            Column(self.rest.marks, name, self.rest.sure) if self.rest and name not in self.dropped else None
+        )

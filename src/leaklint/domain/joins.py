@@ -91,7 +91,9 @@ def stand_ins(values: Iterable[T]) -> tuple[T, ...]:
 def _flattened(options: Iterable[tuple[Guard, Value]]) -> Iterable[tuple[Guard, Value]]:
     for guard, value in options:
         if isinstance(value, Either):
-            yield from ((guard | inner, option) for inner, option in value.options if compatible(guard, inner))
+            yield from (
+                (guard | inner, option) for inner, option in value.options if compatible(guard, inner)
+            )
         else:
             yield guard, value
 
@@ -141,7 +143,9 @@ def _join_items(first: Items, second: Items, guards: tuple[Guard, Guard], depth:
     return Items(known, stand_ins(more), joined(first.marks, second.marks, *guards), excluded)
 
 
-def _shared_and_optional(first: Sequence[Value], second: Sequence[Value]) -> tuple[tuple[Value, ...], list[Value]]:
+def _shared_and_optional(
+    first: Sequence[Value], second: Sequence[Value]
+) -> tuple[tuple[Value, ...], list[Value]]:
     shared = set(map(identity_of, first)) & set(map(identity_of, second))
     optional = [item for item in (*first, *second) if identity_of(item) not in shared]
     return tuple(item for item in first if identity_of(item) in shared), optional

@@ -11,11 +11,25 @@ Role = Literal["train", "validation", "test"]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ROLES: dict[Role, re.Pattern[str]] = {
     "train": re.compile(r"(x|y|d|df)?(train(ing)?|trn)(x|y|s|df|set|data|loader)?|tr"),
-    "validation": re.compile(r"(x|y|d|df)?(val|valid|validation|validate)(x|y|df|set|data|loader)?|dev|d?eval|vali|cv"),
+    "validation": re.compile(
+        r"(x|y|d|df)?(val|valid|validation|validate)(x|y|df|set|data|loader)?|dev|d?eval|vali|cv"
+    ),
     "test": re.compile(r"(x|y|d|df)?(test(ing)?|tst)(x|y|df|set|data|loader)?|holdout|heldout|te"),
 }
 _TIME = {"date", "datetime", "timestamp", "time", "day", "ts", "ds", "dt", "period", "week", "dteday"}
-_NOT_ROW_TIME = {"birth", "dob", "born", "of", "per", "travel", "duration", "elapsed", "since", "count", "total"}
+_NOT_ROW_TIME = {
+    "birth",
+    "dob",
+    "born",
+    "of",
+    "per",
+    "travel",
+    "duration",
+    "elapsed",
+    "since",
+    "count",
+    "total",
+}
 _ENTITIES = {
     "patient", "user", "customer", "client", "device", "document", "doc", "subject", "participant", "person",
     "account", "session", "speaker", "student", "member", "machine", "sensor", "player", "author", "driver",
@@ -23,7 +37,19 @@ _ENTITIES = {
 }  # fmt: skip
 _IDENTIFIERS = {"id", "ids", "no", "nr", "num", "number", "nbr", "key", "uuid", "name", "code"}
 _DATA_WORDS = {"x", "y", "data", "set", "dataset", "df", "features", "labels", "images", "targets", "loader"}
-_SPLIT_WORDS = {"split", "fold", "kfold", "set", "dataset", "source", "partition", "subset", "year", "month", "id"}
+_SPLIT_WORDS = {
+    "split",
+    "fold",
+    "kfold",
+    "set",
+    "dataset",
+    "source",
+    "partition",
+    "subset",
+    "year",
+    "month",
+    "id",
+}
 _ROW_PICKERS = {"idx", "idxs", "index", "indices", "indexes", "ind", "inds", "ix", "mask", "rows", "ids"}
 
 
@@ -67,7 +93,7 @@ def is_birth_column(name: str) -> bool:
 
 def is_entity_column(name: str) -> bool:
     parts = [word for word in words(name) if word not in _IDENTIFIERS]
-    return bool(parts) and parts[-1].removesuffix("id") in _ENTITIES or parts == ["uid"]
+    return (bool(parts) and parts[-1].removesuffix("id") in _ENTITIES) or parts == ["uid"]
 
 
 def picks_rows(name: str) -> bool:

@@ -58,12 +58,20 @@ def part_separation(one: Part, other: Part) -> Separation | None:
 def overlaps(first: Rows, second: Rows, *, ignoring: Collection[Step] = ()) -> bool:
     """Whether some of `second` are among `first`. Steps in `ignoring` are known to be mere filters."""
     met = [any(_parts_overlap(one, other, ignoring) for one in first.parts) for other in second.parts]
-    sure = any(is_met and not part.maybe_empty for is_met, part in zip(met, second.parts, strict=True))
+    sure = any(is_met and _has_rows(part) for is_met, part in zip(met, second.parts, strict=True))
     return sure or (bool(met) and all(met))
 
 
+def _has_rows(part: Part) -> bool:
+    """When a training and a test file are stacked and parted again, it is the training rows that get split."""
+    is_split = any(isinstance(step, Side) for step in part.steps)
+    return not part.maybe_empty or (is_split and part.source.role == "train")
+
+
 def contains(outer: Rows, inner: Rows) -> bool:
-    return bool(inner.parts) and all(any(part_contains(one, other) for one in outer.parts) for other in inner.parts)
+    return bool(inner.parts) and all(
+        any(part_contains(one, other) for one in outer.parts) for other in inner.parts
+    )
 
 
 def part_contains(outer: Part, inner: Part) -> bool:
@@ -101,7 +109,11 @@ def _excludes(one: Step, other: Step) -> bool:
     if isinstance(one, Side):
         return isinstance(other, Side) and one.split is other.split and one.index != other.index
     if isinstance(one, Span):
-        return isinstance(other, Span) and one.frame == other.frame and (precedes(one, other) or precedes(other, one))
+        return (
+            isinstance(other, Span)
+            and one.frame == other.frame
+            and (precedes(one, other) or precedes(other, one))
+        )
     if isinstance(one, Where) and isinstance(other, Where) and one.subject == other.subject:
         return _tests_exclude(one, other) or _tests_exclude(other, one)
     return False
@@ -121,10 +133,20 @@ def _tests_exclude(one: Where, other: Where) -> bool:
     right: Any = other.operand
     operators = (one.operator, other.operator)
     if left == right:
-        return operators in {("==", "!="), ("in", "not in"), ("<", ">="), ("<=", ">"), ("<", ">"), ("<", "=="), ("==", ">")}
+        return operators in {
+            ("==", "!="),
+            ("in", "not in"),
+            ("<", ">="),
+            ("<=", ">"),
+            ("<", ">"),
+            ("<", "=="),
+            ("==", ">"),
+        }
     if operators == ("in", "in"):
         return isinstance(left, frozenset) and isinstance(right, frozenset) and left.isdisjoint(right)
-    comparable = all(isinstance(x, str) for x in (left, right)) or all(isinstance(x, int | float) for x in (left, right))
+    comparable = all(isinstance(x, str) for x in (left, right)) or all(
+        isinstance(x, int | float) for x in (left, right)
+    )
     if not comparable:
         return False
     if operators == ("==", "=="):

@@ -117,7 +117,16 @@ class Copies:
 
 Step = Side | Span | Where | Outside | Subset | Copies
 
-_OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
+_OPPOSITE = {
+    "==": "!=",
+    "!=": "==",
+    "<": ">=",
+    ">=": "<",
+    ">": "<=",
+    "<=": ">",
+    "in": "not in",
+    "not in": "in",
+}
 
 
 def complement(steps: tuple[Step, ...], site: Site) -> tuple[Step, ...]:

@@ -29,6 +29,7 @@ class Loop:
     symbolic: bool = True
     """The body ran once, standing for every pass. Otherwise it ran once for each item."""
     passes: int = 1
+    over_batches: bool = False
     start: Size | None = None
     stop: Size | None = None
     step: Size | None = None

@@ -51,7 +51,9 @@ def swept_by(rows: Rows, span: Span) -> Rows:
 def as_history(rows: Rows) -> Rows:
     """The same rows, noting that windows were cut from them."""
     parts = tuple(
-        Part(source, tuple(replace(s, windowed=True) if isinstance(s, Span) else s for s in steps), maybe_empty)
+        Part(
+            source, tuple(replace(s, windowed=True) if isinstance(s, Span) else s for s in steps), maybe_empty
+        )
         for source, steps, maybe_empty in rows.parts
     )
     return Rows(parts, rows.order)
@@ -86,7 +88,9 @@ def _seam_at(rows: Rows, position: Size) -> int | None:
         if not any(isinstance(symbol, Rows) for symbol, _ in position.minus(offset).terms):
             return index
     # Two tables that are stacked and cut at a literal, or at one of their lengths, are being parted again.
-    whole_terms = all(abs(weight) == 1 and not isinstance(symbol, frozenset) for symbol, weight in position.terms)
+    whole_terms = all(
+        abs(weight) == 1 and not isinstance(symbol, frozenset) for symbol, weight in position.terms
+    )
     is_preview = not position.terms and position.constant <= 20
     if len(rows.pieces) == 2 == len(rows.sources) and whole_terms and not is_preview:
         return 1

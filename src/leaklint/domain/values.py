@@ -109,7 +109,9 @@ class Unknown(Scalar):
 
 
 class Frame(Value, Cell[Table]):
-    def __init__(self, table: Table, view_of: tuple[Frame, Value] | None = None, born: int | None = None) -> None:
+    def __init__(
+        self, table: Table, view_of: tuple[Frame, Value] | None = None, born: int | None = None
+    ) -> None:
         super().__init__(table, born)
         self.view_of = view_of
         """The frame and the columns that a change in place is written through to."""

@@ -38,7 +38,14 @@ class Study:
                 guard = fitted.guard | fit.site.guard
                 if compatible(guard, prediction.site.guard):
                     for rows, its_scores in _by_rows(prediction.features.rows, scores[index]).items():
-                        yield Trial(fit, prediction.features, rows, prediction.site, its_scores, guard | prediction.site.guard)
+                        yield Trial(
+                            fit,
+                            prediction.features,
+                            rows,
+                            prediction.site,
+                            its_scores,
+                            guard | prediction.site.guard,
+                        )
 
     def _held_out(self, trial: Trial) -> Evaluation | None:
         apart = self.separation(trial.train, trial.rows)
@@ -72,12 +79,18 @@ class Study:
             for train, (export, train_tables) in sides.items():
                 for held, (other, held_tables) in sides.items():
                     apart = self.separation(train, held)
-                    if apart and compatible(export.site.guard, other.site.guard) and self._is_a_pair(train, held, apart):
+                    if (
+                        apart
+                        and compatible(export.site.guard, other.site.guard)
+                        and self._is_a_pair(train, held, apart)
+                    ):
                         features, labels = _features_and_labels(train_tables)
                         fit = Fit(export.site, "a model", features, labels, frozenset(), 0, predictive=False)
                         guard, (role, name) = export.site.guard | other.site.guard, self.naming(held, train)
                         held_features = _features_and_labels(held_tables)[0]
-                        yield Evaluation(fit, held_features, held, other.site, [], guard, apart, role, name, True)
+                        yield Evaluation(
+                            fit, held_features, held, other.site, [], guard, apart, role, name, True
+                        )
 
     def _is_a_pair(self, train: Rows, held: Rows, apart: Separation) -> bool:
         roles = (self.naming(train, held)[0], self.naming(held, train)[0])
@@ -111,7 +124,9 @@ class Study:
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_for_tuning or evaluation.role == "train":
             return False
-        return evaluation.role == "test" or all(other.rows.parts == evaluation.rows.parts for other in self.scored)
+        return evaluation.role == "test" or all(
+            other.rows.parts == evaluation.rows.parts for other in self.scored
+        )
 
 
 def _by_rows(predicted: Rows, scores: list[Score]) -> dict[Rows, list[Score]]:
@@ -126,4 +141,6 @@ def _by_rows(predicted: Rows, scores: list[Score]) -> dict[Rows, list[Score]]:
 
 def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:
     features = next((table for table in tables if not table.columns.only_one), tables[0])
-    return features, next((table for table in tables if table is not features and table.columns.only_one), None)
+    return features, next(
+        (table for table in tables if table is not features and table.columns.only_one), None
+    )

@@ -6,7 +6,13 @@ from collections.abc import Callable, Sequence
 
 from leaklint.domain.joins import narrowed
 from leaklint.domain.values import Arguments, Either, Instance, Library, Member, Unknown, Value, resolved
-from leaklint.interpreter.classes import call_on_instance, class_member, instance_attribute, instantiate, is_super
+from leaklint.interpreter.classes import (
+    call_on_instance,
+    class_member,
+    instance_attribute,
+    instantiate,
+    is_super,
+)
 from leaklint.interpreter.functions import call_function
 from leaklint.interpreter.objects import Bound, Class, Function, Module, Super
 from leaklint.interpreter.paths import each_option, for_each_choice
@@ -32,10 +38,16 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
     if isinstance(callee, Partial):
         bound = callee.arguments
         keywords, unknown = {**bound.keywords, **arguments.keywords}, bound.unknown + arguments.unknown
-        return call_value(state, callee.function, Arguments(bound.positional + arguments.positional, keywords, unknown))
+        return call_value(
+            state, callee.function, Arguments(bound.positional + arguments.positional, keywords, unknown)
+        )
     if is_super(callee):
         function, receiver = state.activation.function, state.activation.receiver
-        return Super(receiver, function.owner) if function and function.owner and isinstance(receiver, Instance) else Unknown()
+        return (
+            Super(receiver, function.owner)
+            if function and function.owner and isinstance(receiver, Instance)
+            else Unknown()
+        )
     if isinstance(callee, Library):
         path = callee.path
         return _with_each_choice(state, arguments, lambda chosen: call_library(state, path, chosen))
@@ -44,7 +56,9 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
 
 def _call_member(state: State, receiver: Value, name: str, arguments: Arguments) -> Value:
     if isinstance(receiver, Either):
-        return each_option(state, receiver, lambda option: _call_member(state, resolved(option), name, arguments))
+        return each_option(
+            state, receiver, lambda option: _call_member(state, resolved(option), name, arguments)
+        )
     if isinstance(receiver, Instance):
         return call_on_instance(state, receiver, name, arguments, None)
     if isinstance(receiver, Super):

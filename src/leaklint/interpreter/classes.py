@@ -52,7 +52,10 @@ def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
     if isinstance(initialiser, Function):
         call_function(state, initialiser, arguments.after(instance))
     elif kind.fields:
-        for name, value in [*zip(kind.fields, arguments.positional, strict=False), *arguments.keywords.items()]:
+        for name, value in [
+            *zip(kind.fields, arguments.positional, strict=False),
+            *arguments.keywords.items(),
+        ]:
             store(state, field_of(instance, name), name, value)
         if isinstance(finish := kind.member("__post_init__"), Function):
             call_function(state, finish, Arguments([instance]))
@@ -71,7 +74,9 @@ def extend_library_class(state: State, instance: Instance, arguments: Arguments)
             return
 
 
-def class_member(state: State, kind: Class, receiver: Value, name: str, after: Class | None = None) -> Value | None:
+def class_member(
+    state: State, kind: Class, receiver: Value, name: str, after: Class | None = None
+) -> Value | None:
     member = kind.member(name, after)
     if not isinstance(member, Function) or "staticmethod" in member.decorators:
         return member
@@ -86,7 +91,11 @@ def own_attribute(state: State, instance: Instance, name: str, after: Class | No
     cell = None if after else instance.fields.get(name)
     if cell and cell.content is not None:
         return cell.content
-    return class_member(state, instance.kind, instance, name, after) if isinstance(instance.kind, Class) else None
+    return (
+        class_member(state, instance.kind, instance, name, after)
+        if isinstance(instance.kind, Class)
+        else None
+    )
 
 
 def instance_attribute(state: State, instance: Instance, name: str) -> Value:
@@ -99,7 +108,9 @@ def instance_attribute(state: State, instance: Instance, name: str) -> Value:
     return unset
 
 
-def call_on_instance(state: State, instance: Instance, name: str, arguments: Arguments, after: Class | None) -> Value:
+def call_on_instance(
+    state: State, instance: Instance, name: str, arguments: Arguments, after: Class | None
+) -> Value:
     base = instance.base
     if base and base.entry.facts.get("continues") and name in ("__call__", "forward"):
         return call_object(state, base, arguments)
@@ -133,7 +144,11 @@ def _call_own(state: State, instance: Instance, name: str, method: Value, argume
 def _mixin_method(state: State, instance: Instance, name: str, arguments: Arguments) -> Value | None:
     """What scikit-learn's mixins build from a class's own methods."""
     data = arguments.positional
-    if name == "fit_transform" and data and (state.own_method(instance, "fit") or state.own_method(instance, "transform")):
+    if (
+        name == "fit_transform"
+        and data
+        and (state.own_method(instance, "fit") or state.own_method(instance, "transform"))
+    ):
         call_on_instance(state, instance, "fit", arguments, None)
         return invoke(state, instance, "transform", data[0])
     if name == "score" and len(data) > 1 and state.own_method(instance, "predict"):

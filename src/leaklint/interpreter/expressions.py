@@ -28,8 +28,8 @@ from leaklint.interpreter.paths import both_ways, control_marks, decided, for_ea
 from leaklint.interpreter.state import State, expression
 from leaklint.interpreter.variables import assign, key_of
 from leaklint.semantics.access import get_item
-from leaklint.semantics.combining import depending_on
 from leaklint.semantics.collections import collected, items_of, joined_items
+from leaklint.semantics.combining import depending_on
 from leaklint.semantics.indexing import Axes
 from leaklint.semantics.operators import binary, compare, unary
 from leaklint.semantics.texts import joined_text
@@ -164,9 +164,15 @@ def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
     if isinstance(outcome, bool):
         return right
     other = decided(state, right)
-    if not isinstance(right, Const | Scalar) or (isinstance(right, Const) and not isinstance(right.value, bool)):
+    if not isinstance(right, Const | Scalar) or (
+        isinstance(right, Const) and not isinstance(right.value, bool)
+    ):
         # `value or default`
-        return merge_values(state, both_ways(state, outcome, frozenset(), lambda: left, lambda: right)) if stops_on else right
+        return (
+            merge_values(state, both_ways(state, outcome, frozenset(), lambda: left, lambda: right))
+            if stops_on
+            else right
+        )
     if isinstance(other, bool):
         return right if other is stops_on else left
     return Scalar(control_marks(left) | control_marks(right), condition=fresh_condition())
@@ -179,7 +185,9 @@ def conditional(state: State, node: cst.IfExp) -> Value:
     if isinstance(outcome, bool):
         return state.evaluate(node.body if outcome else node.orelse)
     control = control_marks(test)
-    paths = both_ways(state, outcome, control, lambda: state.evaluate(node.body), lambda: state.evaluate(node.orelse))
+    paths = both_ways(
+        state, outcome, control, lambda: state.evaluate(node.body), lambda: state.evaluate(node.orelse)
+    )
     for path in paths:
         path.result = depending_on(state, path.result, test)
     return merge_values(state, paths)
@@ -201,7 +209,9 @@ def awaited(state: State, node: cst.Await) -> Value:
 def yielded(state: State, node: cst.Yield) -> Value:
     activation = state.activation
     if isinstance(node.value, cst.From):
-        activation.yielded += [(item, True) for item in Seq(items_of(state.evaluate(node.value.item))).children()]
+        activation.yielded += [
+            (item, True) for item in Seq(items_of(state.evaluate(node.value.item))).children()
+        ]
     else:
         value = state.evaluate(node.value) if node.value else NONE
         activation.yielded.append(collected(state, value, activation.born))
@@ -224,7 +234,9 @@ def subscript(state: State, node: cst.Subscript) -> Value:
         return state.call(method, Arguments([key])) if method else Unknown()
     if isinstance(key, Axes) and any(isinstance(axis, Either) for axis in key.content.known):
         axes = [container, *key.content.known]
-        return for_each_choice(state, axes, lambda each: get_item(state, each[0], Axes(Items(tuple(each[1:])))))
+        return for_each_choice(
+            state, axes, lambda each: get_item(state, each[0], Axes(Items(tuple(each[1:]))))
+        )
     return for_each_choice(state, [container, key], lambda pair: get_item(state, pair[0], pair[1]))
 
 

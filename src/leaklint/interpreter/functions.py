@@ -22,13 +22,17 @@ def parameters_of(node: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
 
 
 def decorator_names(decorators: Sequence[cst.Decorator]) -> frozenset[str]:
-    calls = (each.decorator.func if isinstance(each.decorator, cst.Call) else each.decorator for each in decorators)
+    calls = (
+        each.decorator.func if isinstance(each.decorator, cst.Call) else each.decorator for each in decorators
+    )
     names = (call.attr if isinstance(call, cst.Attribute) else call for call in calls)
     return frozenset(name.value for name in names if isinstance(name, cst.Name))
 
 
 def _function(state: State, node: cst.FunctionDef | cst.Lambda, name: str) -> Function:
-    defaults = {param.name.value: state.evaluate(param.default) for param in parameters_of(node) if param.default}
+    defaults = {
+        param.name.value: state.evaluate(param.default) for param in parameters_of(node) if param.default
+    }
     return Function(node, state.scope.name + name, state.scope, state.locator, defaults)
 
 

@@ -87,7 +87,9 @@ class Finder:
         folder = Path(importer.path).parent
         if level:
             base = folder.parents[level - 2] if 1 < level <= len(folder.parents) + 1 else folder
-            return self._in(base, parts, name or base.name) or (None if parts else Module(base.name, "", base))
+            return self._in(base, parts, name or base.name) or (
+                None if parts else Module(base.name, "", base)
+            )
         if parts[0] in sys.stdlib_module_names or self._catalog.is_never_local(parts[0]):
             return None
         return next(filter(None, (self._in(root, parts, name) for root in self._roots(folder))), None)
@@ -98,7 +100,12 @@ class Finder:
     def _roots(self, folder: Path) -> list[Path]:
         start = Path(self._main.path).parent
         above = [start, *list(start.parents)[:_FOLDERS_ABOVE]]
-        roots = [start, *self._source_roots, *(root for each in above for root in (each, each / "src")), folder]
+        roots = [
+            start,
+            *self._source_roots,
+            *(root for each in above for root in (each, each / "src")),
+            folder,
+        ]
         return list(dict.fromkeys(roots))
 
     def _in(self, root: Path, parts: list[str], name: str) -> Module | None:

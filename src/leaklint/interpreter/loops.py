@@ -36,7 +36,13 @@ def within(state: State, loop: Loop, body: Callable[[], T]) -> T:
         state.context = context
 
 
-def _iterate(state: State, target: cst.BaseExpression, iterable: Value, body: Callable[[], Exit], widen: Callable[[], None] | None = None) -> Exit:
+def _iterate(
+    state: State,
+    target: cst.BaseExpression,
+    iterable: Value,
+    body: Callable[[], Exit],
+    widen: Callable[[], None] | None = None,
+) -> Exit:
     items = listed_items(iterable)
     passes = prod(loop.passes for loop in state.context.loops) * len(items or ())
     loop = Loop(tick(), state.context.guard)
@@ -45,7 +51,9 @@ def _iterate(state: State, target: cst.BaseExpression, iterable: Value, body: Ca
         assign(state, target, swept(item or typical_item(state, iterable, loop), loop))
         return body()
 
-    if items is None or (len(items) > 1 and (passes > _MOST_NESTED_PASSES or state.steps > state.step_limit // 2)):
+    if items is None or (
+        len(items) > 1 and (passes > _MOST_NESTED_PASSES or state.steps > state.step_limit // 2)
+    ):
         if widen:
             widen()
         return within(state, loop, partial(one_pass, None))
@@ -61,7 +69,9 @@ def for_loop(state: State, node: cst.For) -> Exit:
     state.statement = node.iter
     iterable = state.evaluate(node.iter)
     state.node = node.iter
-    outcome = _iterate(state, node.target, iterable, partial(state.run_block, node.body), partial(_widen, state, node.body))
+    outcome = _iterate(
+        state, node.target, iterable, partial(state.run_block, node.body), partial(_widen, state, node.body)
+    )
     return _after_loop(state, node, outcome)
 
 
@@ -97,7 +107,9 @@ def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[str]:
     for node in nodes:
         targets = [each.target for each in node.targets] if isinstance(node, cst.Assign) else []
         for target in [node.target] if isinstance(node, cst.AugAssign) else targets:
-            parts = [element.value for element in target.elements] if isinstance(target, cst.Tuple) else [target]
+            parts = (
+                [element.value for element in target.elements] if isinstance(target, cst.Tuple) else [target]
+            )
             yield from (part.value for part in parts if isinstance(part, cst.Name))
         if not isinstance(node, cst.FunctionDef | cst.ClassDef):
             for block in (getattr(node, "body", None), getattr(node, "orelse", None)):

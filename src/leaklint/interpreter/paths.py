@@ -112,10 +112,14 @@ def each_option(state: State, choice: Either, action: Callable[[Value], Value]) 
     return merge_values(state, paths)
 
 
-def for_each_choice(state: State, values: Sequence[Value], action: Callable[[Sequence[Value]], Value]) -> Value:
+def for_each_choice(
+    state: State, values: Sequence[Value], action: Callable[[Sequence[Value]], Value]
+) -> Value:
     """Run `action` on the values, once for each option of those that differ by path."""
     for index, value in enumerate(values):
         if isinstance(value, Either):
             before, after = values[:index], values[index + 1 :]
-            return each_option(state, value, lambda option: for_each_choice(state, [*before, option, *after], action))  # noqa: B023
+            return each_option(
+                state, value, lambda option: for_each_choice(state, [*before, option, *after], action)
+            )
     return action(values)

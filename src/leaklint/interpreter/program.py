@@ -46,7 +46,12 @@ class Run:
 
 class Interpreter(State):
     def __init__(
-        self, path: str, read: Callable[[Path], Source | None], roots: Sequence[Path], catalog: Catalog, hints: Hints
+        self,
+        path: str,
+        read: Callable[[Path], Source | None],
+        roots: Sequence[Path],
+        catalog: Catalog,
+        hints: Hints,
     ) -> None:
         self.main = Module("__main__", path)
         super().__init__(catalog, hints, self.main)
@@ -86,7 +91,9 @@ class Interpreter(State):
         return attribute_of(self, value, name)
 
     def own_method(self, value: Value, name: str) -> Value | None:
-        member = value.kind.member(name) if isinstance(value, Instance) and isinstance(value.kind, Class) else None
+        member = (
+            value.kind.member(name) if isinstance(value, Instance) and isinstance(value.kind, Class) else None
+        )
         return Bound(member, value) if isinstance(member, Function) else None
 
     def each(self, choice: Either, action: Callable[[Value], Value]) -> Value:
@@ -101,7 +108,11 @@ class Interpreter(State):
 
 
 def follow_program(
-    source: Source, read: Callable[[Path], Source | None], roots: Sequence[Path], catalog: Catalog, hints: Hints
+    source: Source,
+    read: Callable[[Path], Source | None],
+    roots: Sequence[Path],
+    catalog: Catalog,
+    hints: Hints,
 ) -> Run:
     interpreter = Interpreter(source.path, read, roots, catalog, hints)
     interpreter.run_module(interpreter.main, source)
@@ -111,6 +122,8 @@ def follow_program(
         place = site.place()
         message = "the program's calls are too many or too deep: from this one on, some were not followed"
         problems.append(Problem(place.path, message, place.cell, place.line))
-    ran = (function for function, _ in interpreter.entered.values() if isinstance(function.node, cst.FunctionDef))
+    ran = (
+        function for function, _ in interpreter.entered.values() if isinstance(function.node, cst.FunctionDef)
+    )
     called = frozenset(function.identity for function in ran if function.scope.module is not interpreter.main)
     return Run(interpreter.record, tuple(problems), called, superseded)

@@ -124,7 +124,12 @@ def with_statement(state: State, node: cst.With) -> Exit:
 @statement(cst.If)
 def if_statement(state: State, node: cst.If) -> Exit:
     state.statement = node.test
-    return branch(state, state.evaluate(node.test), partial(state.run_block, node.body), partial(_otherwise, state, node))
+    return branch(
+        state,
+        state.evaluate(node.test),
+        partial(state.run_block, node.body),
+        partial(_otherwise, state, node),
+    )
 
 
 def _otherwise(state: State, node: cst.If) -> Exit:

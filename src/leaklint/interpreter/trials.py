@@ -51,7 +51,9 @@ def _try(state: State, function: Function) -> None:
 def _stand_ins(function: Function) -> Arguments:
     names = [param.name.value for param in parameters_of(function.node)]
     is_bound = function.owner and "staticmethod" not in function.decorators
-    return Arguments(keywords={name: _stand_in(function.defaults.get(name)) for name in names[bool(is_bound) :]})
+    return Arguments(
+        keywords={name: _stand_in(function.defaults.get(name)) for name in names[bool(is_bound) :]}
+    )
 
 
 def _stand_in(default: Value | None) -> Value:

@@ -25,7 +25,9 @@ def find_leaks(study: Study) -> list[Leak]:
             if (earlier.uncalled and not leak.uncalled) or (earlier.lowered and not leak.lowered):
                 leaks[leak.key] = leak
     replaced = {
-        (code, leak.site.statement, leak.calls) for leak in leaks.values() for code in _REPLACES.get(leak.code, ())
+        (code, leak.site.statement, leak.calls)
+        for leak in leaks.values()
+        for code in _REPLACES.get(leak.code, ())
     }
     return [leak for leak in leaks.values() if (leak.code, leak.site.statement, leak.calls) not in replaced]
 

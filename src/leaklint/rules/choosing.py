@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from leaklint.domain.marks import Swept, Tuned, Varied, only
 from leaklint.domain.rows import Rows
 from leaklint.domain.sites import Loop
+from leaklint.domain.slicing import moving_spans
 from leaklint.evaluations import Evaluation, Study
 from leaklint.record import Decision, Score
 from leaklint.rules.leak import Leak, fit_note, held_rows, split_note
@@ -36,7 +37,9 @@ def check(study: Study) -> Iterator[Leak]:
 def _swept(of_test: list[Consultation], reported: set[Loop]) -> Iterator[Leak]:
     for score, evaluation in of_test:
         fit, loops = evaluation.fit, score.site.context.loops
-        varied = [mark for mark in only(fit.settings | fit.features.columns.marks, Varied) if mark.loop in loops]
+        varied = [
+            mark for mark in only(fit.settings | fit.features.columns.marks, Varied) if mark.loop in loops
+        ]
         # A loop over targets or data sets poses a new problem on each pass.
         problem = evaluation.features.row_marks | (fit.labels.columns.marks if fit.labels else frozenset())
         changing = {mark.loop for mark in problem if isinstance(mark, Swept | Varied)}
@@ -44,7 +47,7 @@ def _swept(of_test: list[Consultation], reported: set[Loop]) -> Iterator[Leak]:
         if varied and score.kind == "explicit" and reported.isdisjoint(mark.loop for mark in varied):
             reported.update(mark.loop for mark in varied)
             held, setting = held_rows(evaluation), min(mark.setting for mark in varied)
-            message = f"{held} is scored for each value of {setting}, so it takes part in the tuning"
+            message = f"{held} is scored while {setting} is varied, so it takes part in the tuning"
             trace = [split_note(evaluation), fit_note(evaluation)]
             yield Leak("LK301", score.site, message, _USE_VALIDATION.format(held=held), trace)
 
@@ -61,7 +64,9 @@ def _decided(study: Study, of_test: list[Consultation], reported: set[Loop]) -> 
             continue
         score, evaluation = used[0]
         loops = score.site.context.loops
-        trains_on = bool(loops) and evaluation.fit.continues and evaluation.fit.born < loops[-1].born and loops[-1] in evaluation.fit.site.context.loops
+        fit = evaluation.fit
+        shared = [loop for loop in loops if loop in fit.site.context.loops]
+        trains_on = bool(shared) and fit.continues and fit.born < shared[-1].born
         if decision.kind == "steer" or (trains_on and decision.kind != "pick"):
             done.update(scores)
             yield _steering(decision, score, evaluation)
@@ -75,17 +80,23 @@ def _decided(study: Study, of_test: list[Consultation], reported: set[Loop]) -> 
 
 
 def _has_candidates(decision: Decision, used: list[Consultation]) -> bool:
-    score, _ = used[0]
+    score, evaluation = used[0]
     if score.kind != "explicit":
         return False
-    if any(loop.symbolic or loop.passes > 1 for loop in score.site.context.loops):
+    over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
+    loops = [loop for loop in score.site.context.loops if not loop.over_batches and loop not in over_rows]
+    if decision.kind != "pick":
+        loops = [loop for loop in loops if loop in decision.site.context.loops]
+    if any(loop.symbolic or loop.passes > 1 for loop in loops):
         return True
     return decision.kind == "pick" and (score.is_curve or len({each.fit for _, each in used}) > 1)
 
 
 def _steering(decision: Decision, score: Score, evaluation: Evaluation) -> Leak:
     held = held_rows(evaluation)
-    effect = {"keep": "picks the checkpoint", "stop": "stops the training"}.get(decision.kind, f"drives {decision.what}")
+    effect = {"keep": "picks the checkpoint", "stop": "stops the training"}.get(
+        decision.kind, f"drives {decision.what}"
+    )
     advice = f"Split validation rows off the training rows for this, and keep {held} for the final score."
     trace = [split_note(evaluation), (decision.site, "the score is acted on here")]
     return Leak("LK302", score.site, f"{held} {effect}, so its score is no longer independent", advice, trace)
@@ -96,18 +107,17 @@ def _searches(study: Study) -> Iterator[Leak]:
         if study.scores_untouched_rows(search.rows, after=search.site):
             continue
         role, name = study.naming(search.rows)
-        later = [
-            (score, each)
-            for each in study.scored
-            for score in each.scores
-            if score.kind == "explicit" and score.site.time > search.site.time
+        estimates = [
+            (score, each) for each in study.scored for score in each.scores if score.kind == "explicit"
         ]
         again = [
             score
-            for score, each in later
+            for score, each in estimates
             if each.is_fold and Tuned(index) in each.fit.settings and study.overlaps(search.rows, each.rows)
         ]
-        advice = "Score the winner on rows that the search has not seen, or nest the search in a cross-validation."
+        advice = (
+            "Score the winner on rows that the search has not seen, or nest the search in a cross-validation."
+        )
         trace = [(search.site, f"{search.name} chooses its settings here")]
         if role == "test" and search.rows.steps:
             message = f"{search.name} is fitted on `{name}`, so the test set chooses the settings"
@@ -115,7 +125,7 @@ def _searches(study: Study) -> Iterator[Leak]:
         elif again:
             message = f"the winner of {search.name} is cross-validated on the rows that chose it"
             yield Leak("LK303", again[0].site, message, advice, list(trace))
-        elif search.score_reads and not later:
+        elif search.score_reads and not estimates:
             message = "`best_score_` is the only estimate, and the search chose the settings that maximise it"
             yield Leak("LK303", search.score_reads[0], message, advice, list(trace))
 
@@ -128,8 +138,16 @@ def _reused(study: Study) -> Iterator[Leak]:
     for uses in consultations.values():
         (first, earliest), *others = sorted(uses, key=lambda pair: pair[0].site.time)
         split = earliest.split_site
-        repeats = any(not split or loop not in split.context.loops for loop in first.site.context.loops if loop in earliest.fit.site.context.loops)
-        second = first if repeats else next((score for score, each in others if each.fit is not earliest.fit), None)
+        repeats = any(
+            not split or loop not in split.context.loops
+            for loop in first.site.context.loops
+            if loop in earliest.fit.site.context.loops
+        )
+        second = (
+            first
+            if repeats
+            else next((score for score, each in others if each.fit is not earliest.fit), None)
+        )
         if second and not study.scores_untouched_rows(earliest.rows, earliest.train, after=second.site):
             held = held_rows(earliest)
             message = f"{held} is consulted more than once, and no untouched rows remain"

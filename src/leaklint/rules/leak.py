@@ -39,10 +39,12 @@ class Leak:
     def finding(self) -> Finding:
         place = self.site.place()
         calls = tuple(call.place() for call in self.site.context.calls)
-        steps = {call: "reached through this call" for call in calls}
+        steps = dict.fromkeys(calls, "reached through this call")
         for site, message in self.trace:
             if site and (where := site.place()) != place:
-                steps[where] = f"{steps[where]}, and {message}" if where in steps and where not in calls else message
+                steps[where] = (
+                    f"{steps[where]}, and {message}" if where in steps and where not in calls else message
+                )
         trace = tuple(TraceStep(where, message) for where, message in steps.items())
         severity = "warning" if self.lowered else RULES[self.code].severity
         return Finding(self.code, severity, self.message, place, trace, self.help, calls)
@@ -69,4 +71,7 @@ def fit_note(trial: Trial) -> Note:
 def judged_note(trial: Trial) -> Note:
     if isinstance(trial, Evaluation) and trial.is_export:
         return trial.site, "the held-out rows leave the program here"
-    return trial.judged_at, "the model is scored here" if trial.scores else "the held-out rows are predicted here"
+    return (
+        trial.judged_at,
+        "the model is scored here" if trial.scores else "the held-out rows are predicted here",
+    )

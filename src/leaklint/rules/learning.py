@@ -20,11 +20,16 @@ def check(study: Study) -> Iterator[Leak]:
                 affected[code, mark.learning].append(evaluation)
     reported: set[tuple[str, Learning]] = set()
     for (code, learning), evaluations in sorted(affected.items(), key=lambda item: item[0][1].site.time):
-        only_tuning = all(each.is_for_tuning for each in evaluations) and study.scores_untouched_rows(learning.rows)
+        only_tuning = all(each.is_for_tuning for each in evaluations) and study.scores_untouched_rows(
+            learning.rows
+        )
         cause = (code, study.record.cause_of(learning))
         if cause not in reported and not (only_tuning and code in ("LK101", "LK103")):
             reported.add(cause)
-            worst = min(evaluations, key=lambda each: (bool(each.site.context.uncalled), each.is_for_tuning, not each.scores))
+            worst = min(
+                evaluations,
+                key=lambda each: (bool(each.site.context.uncalled), each.is_for_tuning, not each.scores),
+            )
             yield _leak(code, learning, worst, only_tuning)
 
 
@@ -38,7 +43,7 @@ def _learned(evaluation: Evaluation) -> Iterator[tuple[Learned, bool]]:
         training.update(
             mark
             for mark in only(fit.labels.columns.marks, Learned)
-            if mark.use in ("fill", "scale") or (not mark.learning.is_hand_written and mark.learning.what != "KMeans")
+            if mark.use in ("fill", "scale") or not mark.learning.is_hand_written
         )
     for mark in training.union(only(evaluation.features.marks, Learned)):
         if compatible(evaluation.guard, mark.guard | mark.learning.site.guard):
@@ -48,7 +53,9 @@ def _learned(evaluation: Evaluation) -> Iterator[tuple[Learned, bool]]:
 def _code(study: Study, mark: Learned, evaluation: Evaluation, in_training: bool) -> str | None:
     learning = mark.learning
     shared = frozenset(evaluation.train.steps)
-    if not study.overlaps(learning.rows, evaluation.rows, ignoring=shared) or _stays_in_group(learning, evaluation):
+    if not study.overlaps(learning.rows, evaluation.rows, ignoring=shared) or _stays_in_group(
+        learning, evaluation
+    ):
         return None
     if _uses_labels(mark, evaluation):
         return "LK102"
@@ -68,9 +75,13 @@ def _uses_labels(mark: Learned, evaluation: Evaluation) -> bool:
     if not learning.is_hand_written:
         return learning.kind == "labels"
     if learning.kind == "correlation" or learning.by:
-        if mark.about & targets and mark not in (evaluation.fit.labels.columns.marks if evaluation.fit.labels else ()):
+        if mark.about & targets and mark not in (
+            evaluation.fit.labels.columns.marks if evaluation.fit.labels else ()
+        ):
             return True
-    tested = {step.subject for step in learning.rows.steps if isinstance(step, Where) and step.operator == "=="}
+    tested = {
+        step.subject for step in learning.rows.steps if isinstance(step, Where) and step.operator == "=="
+    }
     tested -= {step.subject for step in evaluation.rows.steps if isinstance(step, Where)}
     return bool(targets.intersection(learning.by) or targets & tested)
 
@@ -97,10 +108,19 @@ def _leak(code: str, learning: Learning, evaluation: Evaluation, only_tuning: bo
     if code == "LK102":
         message = f"{what} learns from the labels of {rows}"
     elif code == "LK104":
-        message = f"{what} is {'computed' if by_hand else 'fitted'} on {held} alone, apart from the training rows"
-        advice = advice if by_hand else f"Fit {what} on the training rows, and only call `transform` on {held}."
+        message = (
+            f"{what} is {'computed' if by_hand else 'fitted'} on {held} alone, apart from the training rows"
+        )
+        advice = (
+            advice if by_hand else f"Fit {what} on the training rows, and only call `transform` on {held}."
+        )
     else:
-        message = f"{what} {'is computed over' if by_hand else 'learns from'} {rows}, along with the training rows"
+        message = (
+            f"{what} {'is computed over' if by_hand else 'learns from'} {rows}, along with the training rows"
+        )
     site = learning.site.whole_statement() if code == "LK103" else learning.site
-    trace = [split_note(evaluation, learning.site, "the statistic" if by_hand else "the fit"), judged_note(evaluation)]
+    trace = [
+        split_note(evaluation, learning.site, "the statistic" if by_hand else "the fit"),
+        judged_note(evaluation),
+    ]
     return Leak(code, site, message, advice, trace, only_tuning)

@@ -30,19 +30,27 @@ def _resampled_before_split(study: Study) -> Iterator[Leak]:
         step, split = evaluation.separation.first, evaluation.split
         # A split by a column's value, or by entity, keeps a row and its copies together.
         if split.kind != "group" if split else isinstance(step, Span):
-            copied = _copies_before(evaluation.train, step) | _copies_before(evaluation.rows, evaluation.separation.second)
+            copied = _copies_before(evaluation.train, step) | _copies_before(
+                evaluation.rows, evaluation.separation.second
+            )
             for copies in copied:
                 affected[copies].append(evaluation)
     for copies, evaluations in affected.items():
         worst = min(evaluations, key=lambda each: each.is_for_tuning)
         held = held_rows(worst)
-        effect = f"copies of training rows end up in {held}" if copies.adds_rows else f"it sees the labels of {held}"
+        effect = (
+            f"copies of training rows end up in {held}"
+            if copies.adds_rows
+            else f"it sees the labels of {held}"
+        )
         advice = "Split first, and resample only the training rows."
         if worst.is_fold:
             advice = "Resample inside each fold, for example in imbalanced-learn's Pipeline."
         lowered = worst.is_for_tuning and study.scores_untouched_rows(worst.train, worst.rows)
         trace = [split_note(worst, copies.site, "the resampling"), judged_note(worst)]
-        yield Leak("LK201", copies.site, f"{copies.what} comes before the split, so {effect}", advice, trace, lowered)
+        yield Leak(
+            "LK201", copies.site, f"{copies.what} comes before the split, so {effect}", advice, trace, lowered
+        )
 
 
 def _resampled_test(study: Study) -> Iterator[Leak]:
@@ -50,18 +58,25 @@ def _resampled_test(study: Study) -> Iterator[Leak]:
         earlier = _copies_before(evaluation.rows, evaluation.separation.second).union(evaluation.train.steps)
         for step in evaluation.features.rows.steps:
             if isinstance(step, Copies) and step.adds_rows and step not in earlier:
-                is_bootstrap = any(loop not in evaluation.fit.site.context.loops for loop in step.site.context.loops)
+                is_bootstrap = any(
+                    loop not in evaluation.fit.site.context.loops for loop in step.site.context.loops
+                )
                 if not is_bootstrap and step != evaluation.separation.second:
                     held = held_rows(evaluation)
                     message = f"{step.what} changes {held}, so the score is not about real rows"
                     advice = "Resample only the training rows, and score the held-out rows as they are."
-                    yield Leak("LK204", step.site, message, advice, [split_note(evaluation), judged_note(evaluation)])
+                    yield Leak(
+                        "LK204", step.site, message, advice, [split_note(evaluation), judged_note(evaluation)]
+                    )
 
 
 def _is_scored_on_fitted_rows(study: Study, trial: Trial) -> bool:
     if not trial.scores or not trial.fit.labels or study.separation(trial.train, trial.rows):
         return False
-    if any(isinstance(step, Span) and (step.windowed or step.loops) for step in (*trial.rows.steps, *trial.train.steps)):
+    if any(
+        isinstance(step, Span) and (step.windowed or step.loops)
+        for step in (*trial.rows.steps, *trial.train.steps)
+    ):
         return False
     return _is_held_out_side(study, trial) and study.overlaps(trial.train, trial.rows)
 
@@ -69,7 +84,7 @@ def _is_scored_on_fitted_rows(study: Study, trial: Trial) -> bool:
 def _is_held_out_side(study: Study, trial: Trial) -> bool:
     role = study.naming(trial.rows)[0]
     is_a_part = bool(trial.rows.steps) or not contains(trial.rows, trial.train)
-    if role or len(trial.rows.parts) > 1 and contains(trial.rows, trial.train):
+    if role or (len(trial.rows.parts) > 1 and contains(trial.rows, trial.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(trial)
     sides = [step for step in trial.rows.steps if isinstance(step, Side)]
     return bool(sides) and sides[-1].index > 0 and sides[-1] not in trial.train.steps

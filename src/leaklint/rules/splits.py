@@ -20,13 +20,15 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: str) -> Evidence | 
     found = [
         evidence
         for evidence in (*carried, *study.record.evidence)
-        if evidence.kind == kind and related(evidence.rows, evaluation.train) and compatible(evidence.site.guard, evaluation.guard)
+        if evidence.kind == kind
+        and related(evidence.rows, evaluation.train)
+        and compatible(evidence.site.guard, evaluation.guard)
     ]
     return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)
 
 
 def _manner(evaluation: Evaluation) -> str | None:
-    """"random" or "folds", if the split pays no heed to what is in the rows."""
+    """ "random" or "folds", if the split pays no heed to what is in the rows."""
     split = evaluation.split
     if split and split.kind in ("random", "folds"):
         return "random" if split.parent.order.kind == "shuffled" else split.kind
@@ -44,7 +46,9 @@ def check(study: Study) -> Iterator[Leak]:
     ignored = {each.split for each in study.record.ignored_groups}
     for each in study.record.ignored_groups:
         message = f"{each.splitter} ignores `groups`, so one group's rows land on both sides"
-        yield Leak("LK502", each.site, message, "Use GroupKFold, StratifiedGroupKFold or GroupShuffleSplit.", [])
+        yield Leak(
+            "LK502", each.site, message, "Use GroupKFold, StratifiedGroupKFold or GroupShuffleSplit.", []
+        )
     by_split: dict[object, list[Evaluation]] = defaultdict(list)
     for evaluation in study.evaluations:
         if _manner(evaluation) and evaluation.split_site:
@@ -53,11 +57,22 @@ def check(study: Study) -> Iterator[Leak]:
         split: (leak, evaluation)
         for split, evaluations in by_split.items()
         for evaluation in reversed(evaluations)
-        if (leak := _out_of_time(study, evaluation) or (split not in ignored and _across_groups(study, evaluation)))
+        if (
+            leak := _out_of_time(study, evaluation)
+            or (split not in ignored and _across_groups(study, evaluation))
+        )
     }
     for split, (leak, evaluation) in leaks.items():
-        outer = {s.split if isinstance(s, Side) else s.frame for s in evaluation.rows.steps if isinstance(s, Side | Span)}
-        outer &= {s.split if isinstance(s, Side) else s.frame for s in evaluation.train.steps if isinstance(s, Side | Span)}
+        outer = {
+            s.split if isinstance(s, Side) else s.frame
+            for s in evaluation.rows.steps
+            if isinstance(s, Side | Span)
+        }
+        outer &= {
+            s.split if isinstance(s, Side) else s.frame
+            for s in evaluation.train.steps
+            if isinstance(s, Side | Span)
+        }
         # Once an outer split has mixed the rows, mending it is the one thing to do.
         if not any(other in leaks for other in outer - {split}):
             yield leak
@@ -69,10 +84,16 @@ def _out_of_time(study: Study, evaluation: Evaluation) -> Leak | None:
         return None
     trace = [(evidence.site, evidence.what), judged_note(evaluation)]
     if _manner(evaluation) == "folds":
-        message = "time-ordered rows go into plain k-fold, which trains on later folds to predict earlier ones"
+        message = (
+            "time-ordered rows go into plain k-fold, which trains on later folds to predict earlier ones"
+        )
         return Leak("LK402", site, message, "Use `TimeSeriesSplit`.", trace)
     only_tuning = evaluation.is_for_tuning and study.scores_untouched_rows(evaluation.train, evaluation.rows)
-    advice = "Use `TimeSeriesSplit`." if evaluation.is_fold else "Hold out the latest rows, for example with `shuffle=False`."
+    advice = (
+        "Use `TimeSeriesSplit`."
+        if evaluation.is_fold
+        else "Hold out the latest rows, for example with `shuffle=False`."
+    )
     message = "time-ordered rows are split at random, so the model trains on the future of its held-out rows"
     return Leak("LK401", site, message, advice, trace, only_tuning or not evidence.strong)
 

@@ -27,7 +27,9 @@ def check(study: Study) -> Iterator[Leak]:
             if mark.column == target and mark.site and compatible(mark.site.guard, fit.site.guard):
                 message = f"this feature is computed from {shown} of the same row"
                 advice = "Drop the feature, or compute it only from what is known at prediction time."
-                yield Leak("LK602", mark.site, message, advice, [(fit.site, f"{fit.model} is fitted on it here")])
+                yield Leak(
+                    "LK602", mark.site, message, advice, [(fit.site, f"{fit.model} is fitted on it here")]
+                )
 
 
 def _target(fit: Fit) -> str | None:

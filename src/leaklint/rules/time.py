@@ -21,13 +21,27 @@ def check(study: Study) -> Iterator[Leak]:
             held = held_rows(evaluation)
             message = f"{evaluation.fit.model} is trained on rows that are later than {held}"
             trace = [split_note(evaluation), judged_note(evaluation)]
-            yield Leak("LK404", evaluation.fit.site, message, "Train on the earlier rows, and score on the later ones.", trace)
+            yield Leak(
+                "LK404",
+                evaluation.fit.site,
+                message,
+                "Train on the earlier rows, and score on the later ones.",
+                trace,
+            )
 
 
 def _future_features(study: Study, evaluation: Evaluation) -> Iterator[Leak]:
-    for future in sorted(only(evaluation.fit.features.columns.marks, Future), key=lambda mark: mark.site.time):
-        if compatible(future.site.guard, evaluation.guard) and (not future.needs_order or evidence_for(study, evaluation, "time")):
-            advice = "Fill forward instead." if future.needs_order else "Build features from the current and earlier rows only."
+    for future in sorted(
+        only(evaluation.fit.features.columns.marks, Future), key=lambda mark: mark.site.time
+    ):
+        if compatible(future.site.guard, evaluation.guard) and (
+            not future.needs_order or evidence_for(study, evaluation, "time")
+        ):
+            advice = (
+                "Fill forward instead."
+                if future.needs_order
+                else "Build features from the current and earlier rows only."
+            )
             message = f"{future.what} puts later rows' values into the features"
             yield Leak("LK403", future.site, message, advice, [fit_note(evaluation)])
 
@@ -36,7 +50,14 @@ def _trains_on_later_rows(evaluation: Evaluation) -> bool:
     train, held = evaluation.separation
     if isinstance(train, Span) and isinstance(held, Span) and not (train.loops or held.loops):
         order = train.frame.order.kind
-        return (order == "oldest first" and precedes(held, train)) or (order == "newest first" and precedes(train, held))
-    if isinstance(train, Where) and isinstance(held, Where) and train.on_time and len(evaluation.train.pieces) < 2:
+        return (order == "oldest first" and precedes(held, train)) or (
+            order == "newest first" and precedes(train, held)
+        )
+    if (
+        isinstance(train, Where)
+        and isinstance(held, Where)
+        and train.on_time
+        and len(evaluation.train.pieces) < 2
+    ):
         return train.operator.startswith(">") and held.operator.startswith("<")
     return False

@@ -58,7 +58,12 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return call_library(machine, container.path, Arguments([key])) if isinstance(key, Axes) else container
     if isinstance(container, Dataset):
         return with_each_table(container, lambda table: select_rows(machine, table, key))
-    if isinstance(container, Unknown) and not holds_data(container) and (name := text_of(key)) and side_named(name):
+    if (
+        isinstance(container, Unknown)
+        and not holds_data(container)
+        and (name := text_of(key))
+        and side_named(name)
+    ):
         return get_attribute(machine, container, name)
     marks = marks_of(container)
     if Trait.RANKED in marks and isinstance(key, Const) and key.value in (0, -1):
@@ -69,7 +74,9 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return container
     if isinstance(container, Tool):
         return Unknown()
-    return _looked_up(machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key)
+    return _looked_up(
+        machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key
+    )
 
 
 def _key_marks(key: Value) -> Marks:
@@ -94,7 +101,9 @@ def _item_of_table(machine: Machine, frame: Frame, key: Value, indexer: str | No
     result = index_table(machine, frame, key, indexer)
     if not isinstance(result, Frame):
         return result
-    columns = result.content.columns.mapped(lambda column: column._replace(marks=about_columns(column.marks, key)))
+    columns = result.content.columns.mapped(
+        lambda column: column._replace(marks=about_columns(column.marks, key))
+    )
     return Frame(result.content.with_columns(columns))
 
 

@@ -3,7 +3,18 @@
 from __future__ import annotations
 
 from leaklint.domain.columns import Column, Columns
-from leaklint.domain.marks import NO_MARKS, Evidence, From, Marks, Scored, Swept, Trait, keeping, only, without
+from leaklint.domain.marks import (
+    NO_MARKS,
+    Evidence,
+    From,
+    Marks,
+    Scored,
+    Swept,
+    Trait,
+    keeping,
+    only,
+    without,
+)
 from leaklint.domain.rows import Rows, Source
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
@@ -45,7 +56,9 @@ _OWN_KEYWORDS = {"axis", "args", "raw", "result_type", "func", "function", "arg"
 @table_behaviour("pipe")
 def pipe(call: Call, table: Table) -> Value:
     function, *rest = call.arguments.positional or [Unknown()]
-    return call.machine.call(function, Arguments([call.subject or Frame(table), *rest], call.arguments.keywords))
+    return call.machine.call(
+        function, Arguments([call.subject or Frame(table), *rest], call.arguments.keywords)
+    )
 
 
 @table_behaviour("apply")
@@ -70,7 +83,9 @@ def apply(call: Call, table: Table) -> Value:
         return Frame(table.with_columns(table.columns.blurred()))
     if call.fact("whole"):
         marks = without(marks_of(result), From, Trait) | group_evidence(call, table)
-        return Frame(table.with_columns(Columns.single(Column(marks)) if table.name else Columns.unknown(marks)))
+        return Frame(
+            table.with_columns(Columns.single(Column(marks)) if table.name else Columns.unknown(marks))
+        )
     return result if computed or table.by is None else Frame(_summary(call, table, marks_of(result)))
 
 

@@ -46,11 +46,17 @@ class Partial(Value):
 @behaviour("size")
 def size(call: Call) -> Value:
     subject = call.subject
-    if isinstance(subject, Seq) and subject.content.is_complete and (subject.content.known or not subject.source):
+    if (
+        isinstance(subject, Seq)
+        and subject.content.is_complete
+        and (subject.content.known or not subject.source)
+    ):
         return Const(len(subject.content.known), frozenset([Trait.COUNT]))
     if isinstance(subject, Instance):
         subject = as_dataset(call.machine, subject)
-    is_data = isinstance(subject, Frame | Unknown | Dataset) or (isinstance(subject, Seq) and tables_in(subject))
+    is_data = isinstance(subject, Frame | Unknown | Dataset) or (
+        isinstance(subject, Seq) and tables_in(subject)
+    )
     table = as_table(subject) if is_data else None
     return Scalar(size=table.rows.length if table else Size.of(subject))
 
@@ -75,7 +81,9 @@ def plain(call: Call) -> Value:
 @behaviour("setting")
 def opaque_setting(call: Call) -> Value:
     """Something that has no rows, but depends on its arguments: a layer, a grid, a suggestion."""
-    return Scalar(keeping(marks_of(*(v for v in call.arguments.values if not holds_data(v))), Swept, Learned, Varied))
+    return Scalar(
+        keeping(marks_of(*(v for v in call.arguments.values if not holds_data(v))), Swept, Learned, Varied)
+    )
 
 
 @behaviour("namespace")
@@ -110,7 +118,9 @@ def _columns_of(rows: Value) -> Value:
 def next_item(call: Call) -> Value:
     subject = call.subject or Unknown()
     items = listed_items(subject)
-    return items[0] if items else call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
+    return (
+        items[0] if items else call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
+    )
 
 
 @behaviour("map")
@@ -146,7 +156,9 @@ def extreme(call: Call) -> Value:
         return BEHAVIOURS["combine"](call)
     subject = values[0]
     marks = _key_marks(call, subject)
-    holds_pairs = isinstance(subject, Seq | Zipped) and any(isinstance(item, Seq) for item in subject.children())
+    holds_pairs = isinstance(subject, Seq | Zipped) and any(
+        isinstance(item, Seq) for item in subject.children()
+    )
     if not call.get("key") and not holds_pairs:
         return BEHAVIOURS["statistic"](call)
     pick_best(call.machine, marks if call.get("key") else marks_of(subject))

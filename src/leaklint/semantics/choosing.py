@@ -10,7 +10,9 @@ from leaklint.record import Decision
 from leaklint.semantics.machine import Machine
 
 
-def decide(machine: Machine, marks: Marks, kind: Literal["pick", "keep", "stop", "steer"], what: str = "") -> None:
+def decide(
+    machine: Machine, marks: Marks, kind: Literal["pick", "keep", "stop", "steer"], what: str = ""
+) -> None:
     """Note that the program acts on the scores among `marks`, if there are any."""
     if scores := sorted(mark.score for mark in only(marks, Scored)):
         machine.record.decisions.append(Decision(machine.site(), scores, kind, what))

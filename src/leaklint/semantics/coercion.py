@@ -6,7 +6,19 @@ from collections.abc import Callable, Iterable
 
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.guards import ALWAYS
-from leaklint.domain.marks import Evidence, From, Marks, Scored, Swept, Trait, Within, keeping, only, without
+from leaklint.domain.marks import (
+    Evidence,
+    From,
+    Learned,
+    Marks,
+    Scored,
+    Swept,
+    Trait,
+    Within,
+    keeping,
+    only,
+    without,
+)
 from leaklint.domain.names import role_in
 from leaklint.domain.rows import Rows, Source, Subset, Where, rows_of_length
 from leaklint.domain.sites import Site
@@ -78,7 +90,9 @@ def is_per_row(table: Table) -> bool:
 def holds_data(value: Value) -> bool:
     """Whether the value is a table, or came from unknown code that was given one."""
     if isinstance(value, Unknown):
-        return bool(value.frame or value.inputs or (value.parent and not value.attribute and holds_data(value.parent)))
+        return bool(
+            value.frame or value.inputs or (value.parent and not value.attribute and holds_data(value.parent))
+        )
     return isinstance(value, Frame)
 
 
@@ -118,7 +132,9 @@ def with_each_table(value: Value, change: Callable[[Table], Table], depth: int =
         known, more, marks, _ = value.content
         return Seq(Items(tuple(map(inner, known)), tuple(map(inner, more)), marks))
     if isinstance(value, Map):
-        return Map(Entries({key: inner(item) for key, item in value.content.known.items()}, value.content.more))
+        return Map(
+            Entries({key: inner(item) for key, item in value.content.known.items()}, value.content.more)
+        )
     return value
 
 
@@ -139,7 +155,9 @@ def gathered(table: Table) -> Table:
     if within := only(table.row_marks, Within):
         keys = within[0].keys
         parts = tuple(
-            part._replace(steps=tuple(s for s in part.steps if not (isinstance(s, Where) and s.subject == keys)))
+            part._replace(
+                steps=tuple(s for s in part.steps if not (isinstance(s, Where) and s.subject == keys))
+            )
             for part in table.rows.parts
         )
         table = table._replace(rows=Rows(parts), row_marks=without(table.row_marks, Within))
@@ -149,11 +167,17 @@ def gathered(table: Table) -> Table:
 
 def as_windows(table: Table, site: Site, *, certain: bool = True) -> Table:
     """Overlapping runs of the rows. Their columns are earlier rows' values, so they lose their names."""
-    evidence = [Evidence("time", table.rows, site, "sliding windows are cut from the rows")] if certain else []
+    evidence = (
+        [Evidence("time", table.rows, site, "sliding windows are cut from the rows")] if certain else []
+    )
     for within in only(table.row_marks, Within):
         for key in filter(Hints().is_entity, within.keys):
-            evidence.append(Evidence("group", table.rows, site, f"windows are cut from each `{key}`", key=key))
-    return Table(as_history(table.rows), table.columns.mixed(), "array", table.row_marks | frozenset(evidence))
+            evidence.append(
+                Evidence("group", table.rows, site, f"windows are cut from each `{key}`", key=key)
+            )
+    return Table(
+        as_history(table.rows), table.columns.mixed(), "array", table.row_marks | frozenset(evidence)
+    )
 
 
 def stacked(tables: list[Table]) -> Table:
@@ -162,7 +186,9 @@ def stacked(tables: list[Table]) -> Table:
     for table in tables[1:]:
         columns = columns.joined(table.columns, ALWAYS, ALWAYS)
         row_marks |= table.row_marks
-    return Table(Rows.stacked(dict.fromkeys(table.rows for table in tables)), columns, tables[0].shape, row_marks)
+    return Table(
+        Rows.stacked(dict.fromkeys(table.rows for table in tables)), columns, tables[0].shape, row_marks
+    )
 
 
 def side_by_side(tables: list[Table]) -> Table:
@@ -170,7 +196,8 @@ def side_by_side(tables: list[Table]) -> Table:
     main = next((table for table in tables if not table.is_summary and not is_blank(table)), tables[0])
     columns, row_marks = tables[0].columns, main.row_marks
     for table in tables[1:]:
-        columns = columns.beside(table.columns)
+        is_foreign = table.columns.rest and table.rows.sources != main.rows.sources
+        columns = columns.beside(table.columns.blurred() if is_foreign else table.columns)
         row_marks |= keeping(table.row_marks, Evidence)
     return Table(main.rows, columns, "frame" if main.shape == "series" else main.shape, row_marks)
 
@@ -185,7 +212,7 @@ def _table_behind(value: Unknown) -> Table:
     if value.inputs:
         related = [table for table in value.inputs if table.rows == value.inputs[0].rows]
         if len(related) == len(value.inputs):
-            return passed_through_unknown_code(value.inputs[0]).marked(marks)
+            return passed_through_unknown_code(value.inputs[0]).marked(without(marks, Learned))
     elif value.parent and not value.attribute and (table := as_table(value.parent)):
         return table.marked(marks)
     elif value.parent and value.parent.frame and value.attribute and not role_in(value.attribute):
@@ -197,7 +224,9 @@ def _table_behind(value: Unknown) -> Table:
 
 def _table_of_items(items: Seq) -> Table:
     tables = [gathered(table) for table in tables_in(items)]
-    plain_marks = marks_of(*(item for item in walk(items) if isinstance(item, Const | Unknown) or not item.children()))
+    plain_marks = marks_of(
+        *(item for item in walk(items) if isinstance(item, Const | Unknown) or not item.children())
+    )
     if not tables:
         return _table_of_plain(items, plain_marks)
     extra = without(plain_marks.difference(*(table.marks for table in tables_in(items))), Swept, Trait)
@@ -208,10 +237,14 @@ def _table_of_items(items: Seq) -> Table:
 
 def _table_of_plain(items: Seq, marks: Marks) -> Table:
     if not items.source:
-        is_literal = all(isinstance(item, Const | Seq | Map) for item in walk(items)) and not items.content.more
+        is_literal = (
+            all(isinstance(item, Const | Seq | Map) for item in walk(items)) and not items.content.more
+        )
         items.source = Source("made" if is_literal else "opaque")
     rows = Rows.of(items.source) if items.children() else Rows()
-    return Table(rows, Columns.unknown(marks if only(marks, Scored) else without(marks, Swept), sure=False), "array")
+    return Table(
+        rows, Columns.unknown(marks if only(marks, Scored) else without(marks, Swept), sure=False), "array"
+    )
 
 
 def _table_of_entries(entries: Map) -> Table:
@@ -223,7 +256,11 @@ def _table_of_entries(entries: Map) -> Table:
         marks = table.columns.merged().marks if table else marks_of(value)
         if table:
             tables.append(table)
-        columns = columns.setting(key, Column(marks, key)) if isinstance(key, str) else columns.loosely_marked(marks)
+        columns = (
+            columns.setting(key, Column(marks, key))
+            if isinstance(key, str)
+            else columns.loosely_marked(marks)
+        )
     if tables:
         return side_by_side(tables).with_columns(columns, "row" if tables[0].shape == "row" else "frame")
     is_literal = all(isinstance(item, Const | Seq | Map) for item in walk(entries))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.domain.joins import any_of, stand_ins
-from leaklint.domain.marks import From, Learned, Scored, Swept, Trait, keeping, only
+from leaklint.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, keeping, only
 from leaklint.domain.rows import Where
 from leaklint.domain.slicing import moving_spans
 from leaklint.domain.tables import Table
@@ -75,7 +75,9 @@ def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
     if Trait.RANKED in items.marks and isinstance(key, Const) and key.value in (0, -1):
         pick_best(machine, marks_of(sequence))
     if isinstance(key, Const) and isinstance(key.value, int) and Trait.RANKED not in items.marks:
-        in_reach = 0 <= key.value < len(items.known) or (items.is_complete and 0 < -key.value <= len(items.known))
+        in_reach = 0 <= key.value < len(items.known) or (
+            items.is_complete and 0 < -key.value <= len(items.known)
+        )
         if in_reach:
             return with_marks(items.known[key.value], keeping(items.marks | key.marks, Swept, Learned))
     if isinstance(key, Slice):
@@ -177,7 +179,9 @@ def remove(call: Call) -> Value:
     sequence, removed = call.receiver, next(iter(call.arguments.values), NONE)
     if not isinstance(sequence, Seq):
         return NONE
-    removed = with_marks(removed if isinstance(removed, Seq) else Seq.of(removed), keeping(call.machine.control, Learned))
+    removed = with_marks(
+        removed if isinstance(removed, Seq) else Seq.of(removed), keeping(call.machine.control, Learned)
+    )
     items = without_items(sequence.content, removed)
     if not call.fact("in_place"):
         return Seq(items)
@@ -253,3 +257,10 @@ def _pairs(value: Value) -> list[tuple[Value, Value]]:
         return [(row[0], row[1]) for row in rows]
     marks = marks_of(value)
     return [(Scalar(), Scalar(marks) if only(marks, Learned) or only(marks, Scored) else Unknown(marks))]
+
+
+@behaviour("among")
+def among(call: Call) -> Value:
+    """The column names that are among the given ones."""
+    given = items_of(next(iter(call.arguments.values), NONE))
+    return Seq(given._replace(marks=given.marks | keeping(marks_of(call.receiver), ColumnsOf, Learned)))

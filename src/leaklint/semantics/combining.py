@@ -55,7 +55,9 @@ def combine(machine: Machine, values: Sequence[Value], use: Use = "feature") -> 
     data: list[Table] = []
     plain: list[Value] = []
     for value in values:
-        table = as_table(value) if holds_data(value) or (isinstance(value, Seq) and tables_in(value)) else None
+        table = (
+            as_table(value) if holds_data(value) or (isinstance(value, Seq) and tables_in(value)) else None
+        )
         if table and table.rows.parts:
             data.append(table)
         else:
@@ -99,8 +101,12 @@ def _combined_columns(operands: list[Columns]) -> Columns:
     wide = next((columns for columns in operands if not columns.only_one), None)
     if wide:
         others = (columns for columns in operands if columns is not wide)
-        return wide.marked(NO_MARKS.union(*(c.merged().lineage if c.only_one else c.mixed().marks for c in others)))
+        return wide.marked(
+            NO_MARKS.union(*(c.merged().lineage if c.only_one else c.mixed().marks for c in others))
+        )
     singles = [columns.merged() for columns in operands]
     if len({column.name for column in singles}) == 1:
-        return Columns.single(singles[0]._replace(marks=NO_MARKS.union(*(column.marks for column in singles))))
+        return Columns.single(
+            singles[0]._replace(marks=NO_MARKS.union(*(column.marks for column in singles)))
+        )
     return Columns.single(Column(without(NO_MARKS.union(*(column.lineage for column in singles)), Trait)))

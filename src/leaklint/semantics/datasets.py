@@ -41,7 +41,9 @@ def as_dataset(machine: Machine, value: Value) -> Value:
     return Dataset(Frame(held[0].with_columns(held[0].columns.blurred()))) if held else Unknown()
 
 
-def data_and_labels(machine: Machine, data: Value | None, labels: Value | None) -> tuple[Table | None, Table | None]:
+def data_and_labels(
+    machine: Machine, data: Value | None, labels: Value | None
+) -> tuple[Table | None, Table | None]:
     """The tables behind the `X` and `y` of a fit, where `X` may hold both."""
     data = data and as_dataset(machine, data)
     if isinstance(data, Dataset):
@@ -74,7 +76,9 @@ def dataset_method(call: Call) -> Value:
     """A method of a dataset that does to each of its tables what the table's own method does."""
 
     def changed(table: Table) -> Table:
-        result = invoke(call.machine, Frame(table), call.fact("method", call.name), *call.arguments.positional[:1])
+        result = invoke(
+            call.machine, Frame(table), call.fact("method", call.name), *call.arguments.positional[:1]
+        )
         return known_table(result) or table
 
     return with_each_table(call.receiver or Unknown(), changed)

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from leaklint.catalog import Entry
 from leaklint.domain.columns import Column
-from leaklint.domain.marks import NO_MARKS, Fitted, Learned, Marks, Scored, Swept, Trait, Tuned, Varied, keeping, only
+from leaklint.domain.marks import (
+    NO_MARKS,
+    Fitted,
+    Learned,
+    Marks,
+    Scored,
+    Swept,
+    Trait,
+    Tuned,
+    Varied,
+    keeping,
+    only,
+)
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
     Arguments,
@@ -50,7 +62,9 @@ from leaklint.semantics.unknown import call_unknown
 _LONGEST_PATH = 10
 
 
-def run(machine: Machine, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None) -> Value:
+def run(
+    machine: Machine, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None
+) -> Value:
     return BEHAVIOURS[entry.does](Call(machine, entry, name, arguments, receiver))
 
 
@@ -98,10 +112,22 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
     for kind in _kinds(receiver):
         if entry := catalog.method(kind, name):
             if type(receiver) is Scalar:
-                receiver = Scalar(about_columns(receiver.marks, *arguments.values), size=receiver.size, text=receiver.text) if receiver.marks else receiver
+                receiver = (
+                    Scalar(
+                        about_columns(receiver.marks, *arguments.values),
+                        size=receiver.size,
+                        text=receiver.text,
+                    )
+                    if receiver.marks
+                    else receiver
+                )
             return run(machine, entry, name, arguments, receiver)
     if isinstance(receiver, Scalar) and not isinstance(receiver, Unknown):
-        return combine(machine, [receiver, *arguments.values]) if receiver.marks else Scalar(_plain_marks(arguments))
+        return (
+            combine(machine, [receiver, *arguments.values])
+            if receiver.marks
+            else Scalar(_plain_marks(arguments))
+        )
     if isinstance(receiver, Unknown) and receiver.inputs and catalog.method("duck", name):
         return call_method(machine, _as_model(machine, receiver), name, arguments)
     return call_unknown(machine, receiver, arguments)
@@ -134,7 +160,9 @@ def _as_model(machine: Machine, value: Unknown) -> Tool:
 def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
     entry = machine.catalog.method("duck", "__init__")
     assert entry
-    return Tool(entry, name, ToolState({"its arguments": Scalar(keeping(marks, Swept, Varied, Tuned))}), born=born)
+    return Tool(
+        entry, name, ToolState({"its arguments": Scalar(keeping(marks, Swept, Varied, Tuned))}), born=born
+    )
 
 
 def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arguments) -> Value:
@@ -181,7 +209,9 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
     if isinstance(value, Member):
         return _accessor_attribute(value, name)
     if isinstance(value, Map):
-        return value.content.known.get(name) or (Member(value, name) if catalog.method("dict", name) else Unknown())
+        return value.content.known.get(name) or (
+            Member(value, name) if catalog.method("dict", name) else Unknown()
+        )
     if isinstance(value, Dataset):
         features, labels = features_and_labels(value)
         return {"data": features, "targets": labels, "labels": labels, "dataset": value}.get(name) or Scalar()
@@ -196,7 +226,11 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
         return resolved(value.attributes[name])
     if type(value) is Scalar:
         return value if entry else Scalar(about_columns(value.marks, Const(name)))
-    return Member(value, name) if isinstance(value, Seq) and catalog.method("list", name) else Scalar(marks_of(value))
+    return (
+        Member(value, name)
+        if isinstance(value, Seq) and catalog.method("list", name)
+        else Scalar(marks_of(value))
+    )
 
 
 def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:

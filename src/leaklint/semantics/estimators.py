@@ -64,7 +64,10 @@ def _fitted_through(
         if tool and tool.entry.does == "resampler":
             pair = invoke(machine, step, "fit_resample", features, labels)
             if isinstance(pair, Seq):
-                features, labels = as_table(pair.content.known[0]) or features, as_table(pair.content.known[1])
+                features, labels = (
+                    as_table(pair.content.known[0]) or features,
+                    as_table(pair.content.known[1]),
+                )
         else:
             features = _output(invoke(machine, step, "fit_transform", features, labels), features)
     return features, labels
@@ -89,7 +92,9 @@ def _fit_and_watch(call: Call, tool: Tool, features: Table, labels: Table | None
         sets = [(held, held_labels)]
     options = [(role, value) for role, value in call.given.items() if role in ("batch_size", "class_weight")]
     settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
-    fit_model(machine, tool, features, labels, call.site, more=call.fact("continues", False), settings=settings)
+    fit_model(
+        machine, tool, features, labels, call.site, more=call.fact("continues", False), settings=settings
+    )
     return watch(call, tool, sets)
 
 
@@ -150,7 +155,9 @@ def _through(machine: Machine, steps: tuple[Value, ...] | list[Value], features:
     return features
 
 
-def _beside_each_other(call: Call, tool: Tool, features: Table, method: str, labels: Table | None = None) -> Table:
+def _beside_each_other(
+    call: Call, tool: Tool, features: Table, method: str, labels: Table | None = None
+) -> Table:
     some = features.with_columns(features.columns.blurred())
     outputs = [invoke(call.machine, step, method, some, labels) for step in tool.content.steps]
     marks = some.columns.mixed().marks | keeping(marks_of(*outputs), Learned, Varied)
@@ -214,7 +221,11 @@ def trainer(call: Call) -> Value:
         sets = watched_sets(machine, call.get("watched") or _trainer_data(call, owner, "watched", "validate"))
         return Scalar(watch(call, owner, sets))
     predictions = predict(machine, owner, features, call.site)
-    return Frame(predictions) if stage == "predict" else record_score(machine, predictions.marks, labels, call.site)
+    return (
+        Frame(predictions)
+        if stage == "predict"
+        else record_score(machine, predictions.marks, labels, call.site)
+    )
 
 
 def _trainer_data(call: Call, owner: Tool, role: str, stage: str) -> Value | None:

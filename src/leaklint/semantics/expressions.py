@@ -20,7 +20,9 @@ def deferred(operands: Sequence[Value], compute: Callable[[list[Value]], Value])
     def evaluate(table: Table) -> Value:
         return compute([evaluated(operand, table) for operand in operands])
 
-    return Deferred(evaluate, next((operand.name for operand in operands if isinstance(operand, Deferred)), None))
+    return Deferred(
+        evaluate, next((operand.name for operand in operands if isinstance(operand, Deferred)), None)
+    )
 
 
 def evaluated(value: Value, table: Table) -> Value:
@@ -35,7 +37,9 @@ def flattened(arguments: Arguments) -> list[Value]:
 def column_expression(call: Call, key: Value) -> Deferred:
     def evaluate(table: Table) -> Value:
         columns = select_columns(call.machine, table, key)
-        return Frame(table.with_columns(columns, "series" if columns.only_one else None)._replace(by=table.by))
+        return Frame(
+            table.with_columns(columns, "series" if columns.only_one else None)._replace(by=table.by)
+        )
 
     names = names_of(key)
     return Deferred(evaluate, names.known[0] if len(names.known) == 1 else None)
@@ -69,7 +73,9 @@ def over(call: Call) -> Value:
 @table_behaviour("with-columns")
 def with_columns(call: Call, table: Table) -> Value:
     """`assign(name=value)`, `with_columns(expressions)` and `withColumn(name, value)`."""
-    pairs: list[tuple[Value, Value]] = [(Const(name), value) for name, value in call.arguments.keywords.items()]
+    pairs: list[tuple[Value, Value]] = [
+        (Const(name), value) for name, value in call.arguments.keywords.items()
+    ]
     if (key := call.get("name")) and (value := call.get("value")) and call.entry.params:
         pairs = [(key, value)]
     else:
@@ -89,7 +95,10 @@ def select(call: Call, table: Table) -> Value:
         keys = call.arguments.positional + call.arguments.unknown
         key = keys[0] if len(keys) == 1 and not isinstance(keys[0], Const) else Seq.of(*keys)
         return Frame(table.with_columns(select_columns(call.machine, table, key)))
-    results = [evaluated(value if isinstance(value, Deferred) else column_expression(call, value), table) for value in values]
+    results = [
+        evaluated(value if isinstance(value, Deferred) else column_expression(call, value), table)
+        for value in values
+    ]
     if not any(map(known_table, results)):
         return Scalar(marks_of(*results))
     columns = Columns({})

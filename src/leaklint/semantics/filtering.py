@@ -10,9 +10,11 @@ from leaklint.domain.sizes import ZERO, Size
 from leaklint.domain.slicing import sliced
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
+    Arguments,
     Const,
     Deferred,
     Frame,
+    Routine,
     Scalar,
     Seq,
     Value,
@@ -50,7 +52,11 @@ def drop(call: Call, table: Table) -> Value:
         return call.result(table.with_columns(drop_columns(machine, table, columns)))
     key = key or call.get("index") or Seq.repeating(*call.arguments.unknown)
     is_named = any(text_of(item) or isinstance(item, Deferred) for item in walk(key))
-    if not call.get("index") and table.shape not in ("series", "index") and (call.is_across_columns or is_named):
+    if (
+        not call.get("index")
+        and table.shape not in ("series", "index")
+        and (call.is_across_columns or is_named)
+    ):
         if call.fact("by_position"):
             key = Scalar(marks_of(key))
         return call.result(table.with_columns(drop_columns(machine, table, key)))
@@ -79,6 +85,8 @@ def query(call: Call, table: Table) -> Value:
 def _filtered(call: Call, table: Table, condition: Value | None) -> Table:
     if text := text_of(condition):
         condition = call.machine.evaluate_query(text, Frame(table))
+    elif isinstance(condition, Routine):
+        condition = call.machine.call(condition, Arguments([Frame(table._replace(shape="row"))]))
     if isinstance(condition, Deferred) or known_table(condition):
         return select_rows(call.machine, table, condition or Scalar())
     return table.with_rows(table.rows.narrowed(Subset(identity_of(condition), opaque=True)))
@@ -132,7 +140,9 @@ def distinct(call: Call, table: Table) -> Value:
     if not table.columns.only_one and call.receiver:
         return Frame(table.with_rows(table.rows.narrowed(Subset(call.name))))
     column = Column(without(keeping(table.columns.marks, Trait), Learned), table.name)
-    values = Table(Rows.of(Source("distinct", call.site, parent=table.rows)), Columns.single(column), "series")
+    values = Table(
+        Rows.of(Source("distinct", call.site, parent=table.rows)), Columns.single(column), "series"
+    )
     return Seq.repeating(Scalar()) if len(call.others) > 0 and not call.receiver else Frame(values)
 
 

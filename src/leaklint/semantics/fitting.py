@@ -81,14 +81,19 @@ def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
     if tool.entry.facts.get("learns") == "features" or _fills_gaps(features):
         # Clusters, and values that fill gaps, go on to be features.
         learnings = [(record.fits[mark.fit], mark.guard) for mark in fits]
-        learned = (Learned(Learning(fit.site, fit.model, fit.features.rows, "features"), guard=g) for fit, g in learnings)
+        learned = (
+            Learned(Learning(fit.site, fit.model, fit.features.rows, "features"), guard=g)
+            for fit, g in learnings
+        )
         marks = frozenset(learned) if tool.entry.facts.get("learns") else marks.union(learned)
     shape = "row" if features.shape == "row" else "array"
     return Table(features.rows, Columns.single(Column(marks)), shape)  # type: ignore[arg-type]
 
 
 def _fills_gaps(features: Table) -> bool:
-    return any(isinstance(s, Where) and (s.operator, s.operand) == ("==", MISSING) for s in features.rows.steps)
+    return any(
+        isinstance(s, Where) and (s.operator, s.operand) == ("==", MISSING) for s in features.rows.steps
+    )
 
 
 def fitted_rows(machine: Machine, model: Value) -> Table | None:

@@ -3,7 +3,18 @@
 from __future__ import annotations
 
 from leaklint.domain.columns import Column, Columns
-from leaklint.domain.marks import From, Future, Learned, Scored, Swept, Trait, keeping, only, without
+from leaklint.domain.marks import (
+    ColumnsOf,
+    From,
+    Future,
+    Learned,
+    Scored,
+    Swept,
+    Trait,
+    keeping,
+    only,
+    without,
+)
 from leaklint.domain.names import picks_rows, side_named
 from leaklint.domain.rows import Order, Span, Subset, Where
 from leaklint.domain.sites import Loop
@@ -28,7 +39,13 @@ from leaklint.domain.values import (
     text_of,
 )
 from leaklint.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
-from leaklint.semantics.keys import choice_marks, column_named, name_of, note_configured_columns, select_columns
+from leaklint.semantics.keys import (
+    choice_marks,
+    column_named,
+    name_of,
+    note_configured_columns,
+    select_columns,
+)
 from leaklint.semantics.machine import Machine
 from leaklint.semantics.masks import rows_picked, side_by_name
 
@@ -126,7 +143,9 @@ def _slice_rows(machine: Machine, table: Table, key: Slice, by_label: bool) -> T
     if any(text_of(bound) is not None or Trait.TIME in marks_of(bound) for bound in (start, stop)):
         # Label slices include both ends. Sharing one boundary date is not what the overlap rules are after.
         bounds = ((">=", start), ("<", stop))
-        steps = [Where("<index>", test, identity_of(bound), site, on_time=True) for test, bound in bounds if bound]
+        steps = [
+            Where("<index>", test, identity_of(bound), site, on_time=True) for test, bound in bounds if bound
+        ]
         return table.with_rows(table.rows.narrowed(*steps))
     rows = sliced(table.rows, size_of(start), size_of(stop), site)
     return table.with_rows(rows).row_marked(keeping(marks_of(start, stop), Swept))
@@ -140,9 +159,21 @@ def _reversed(order: Order) -> Order:
 
 def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Table:
     is_number = isinstance(key, Const) and not isinstance(key.value, str)
-    if table.columns.only_one and (is_number or isinstance(key, Slice) or is_per_row(table) and table.name is None):
+    if table.columns.only_one and (
+        is_number or isinstance(key, Slice) or (is_per_row(table) and table.name is None)
+    ):
         return table
-    if (by_position or is_number) and not _has_names(key) or isinstance(key, Slice) or known_table(key):
+    if by_position and (names := _names_at(table.columns.in_order(), key)):
+        return (
+            table.with_column(table.columns.get(names[0]))
+            if is_number
+            else table.with_columns(table.columns.picked(names))
+        )
+    if (
+        ((by_position or is_number) and not _has_names(key) and not only(marks_of(key), ColumnsOf))
+        or isinstance(key, Slice)
+        or known_table(key)
+    ):
         columns = table.columns.blurred().loosely_marked(choice_marks(machine, _bounds(key)))
         if is_number:
             marks = without(columns.marks, From, Future, Trait)
@@ -163,3 +194,15 @@ def _has_names(key: Value) -> bool:
 
 def _bounds(key: Value) -> Value:
     return Scalar(marks_of(key.start, key.stop)) if isinstance(key, Slice) else key
+
+
+def _names_at(names: list[str] | None, key: Value) -> list[str]:
+    """The columns at literal positions."""
+    parts = [key.start, key.stop, key.step] if isinstance(key, Slice) else [key]
+    numbers = [part.value if isinstance(part, Const) else part for part in parts]
+    if not names or marks_of(*parts) or not all(isinstance(number, int | None) for number in numbers):
+        return []
+    if isinstance(key, Slice):
+        return names[slice(*numbers)] if numbers[2] != 0 else []
+    position = numbers[0]
+    return [names[position]] if isinstance(position, int) and -len(names) <= position < len(names) else []

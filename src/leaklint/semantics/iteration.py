@@ -62,7 +62,9 @@ def listed_items(value: Value) -> list[Value] | None:
         is_listed = items.is_complete and len(items.known) <= MOST_PASSES
         return [with_marks(item, items.marks) for item in items.known] if is_listed else None
     if isinstance(value, Range) and value.counts_items and value.stop and not value.stop.terms:
-        return [Const(number) for number in range(int(value.start.constant), int(value.stop.constant))][:MOST_PASSES]
+        return [Const(number) for number in range(int(value.start.constant), int(value.stop.constant))][
+            :MOST_PASSES
+        ]
     return _listed_together(value) if isinstance(value, Zipped) else None
 
 
@@ -105,6 +107,7 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     if isinstance(value, Instance):
         value = as_dataset(machine, value)
     if isinstance(value, Dataset):
+        loop.over_batches = True
         return value.item
     if isinstance(value, Tool) and value.entry.does == "splitter":
         counted = setting(value, "n_splits")
@@ -132,7 +135,9 @@ def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
 def row_of(machine: Machine, table: Table, loop: Loop) -> Table:
     loop.start, loop.stop, loop.step = ZERO, table.rows.length, ONE
     span = Span(table.rows, Size.of(loop), Size.of(loop).plus(ONE), machine.site())
-    return table.with_rows(table.rows.narrowed(span))._replace(shape="index" if table.shape == "index" else "row")
+    return table.with_rows(table.rows.narrowed(span))._replace(
+        shape="index" if table.shape == "index" else "row"
+    )
 
 
 def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value]:
@@ -146,7 +151,9 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
     if isinstance(value, Seq):
         known, more, marks, _ = value.content
         spare = any_of(more) if more else Unknown(marks_of(*known[count:]))
-        return [with_marks(item, keeping(marks, Swept, Learned)) for item in (*known, *[spare] * count)[:count]]
+        return [
+            with_marks(item, keeping(marks, Swept, Learned)) for item in (*known, *[spare] * count)[:count]
+        ]
     if isinstance(value, Unknown):
         return _unpacked_unknown(machine, value, names)
     if isinstance(value, Frame):
@@ -167,7 +174,9 @@ def _unpacked_unknown(machine: Machine, value: Unknown, names: Sequence[str]) ->
         for index, role in enumerate(roles):
             table = inputs[min(roles[:index].count(role), len(inputs) - 1)]
             side = Side(split, ["train", "test", "validation"].index(role or "train"), site)
-            sides.append(Frame(table.with_rows(table.rows.narrowed(side)).with_columns(table.columns.blurred())))
+            sides.append(
+                Frame(table.with_rows(table.rows.narrowed(side)).with_columns(table.columns.blurred()))
+            )
         return sides
     if len(inputs) == len(names):
         return [Unknown(value.marks, inputs=(table,)) for table in inputs]

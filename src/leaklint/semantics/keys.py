@@ -117,7 +117,9 @@ def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:
 def list_columns(table: Table) -> Seq:
     """`table.columns`."""
     columns = table.columns
-    sure = [name for name, column in columns.known.items() if column.sure and name and not is_placeholder(name)]
+    sure = [
+        name for name, column in columns.known.items() if column.sure and name and not is_placeholder(name)
+    ]
     is_exact = len(sure) == len(columns.known) and (not columns.rest or columns.rest.sure)
     marks = keeping(columns.loose, Learned, Varied) | {ColumnsOf(table.rows)}
     others = None if is_exact and not columns.rest else columns.dropped

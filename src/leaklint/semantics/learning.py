@@ -24,7 +24,9 @@ def _learns(tool: Tool) -> str:
     return learns
 
 
-def learn(machine: Machine, tool: Tool, data: Table, labels: Table | None, site: Site, *, more: bool = False) -> None:
+def learn(
+    machine: Machine, tool: Tool, data: Table, labels: Table | None, site: Site, *, more: bool = False
+) -> None:
     learns = _learns(tool)
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
     if learns != "nothing" and not is_per_row(data) and not data.transposed:
@@ -45,7 +47,9 @@ def transformed(machine: Machine, tool: Tool, table: Table) -> Table:
         for name in listed.known:
             columns = columns.setting(name, columns.get(name)._replace(marks=columns.get(name).marks | marks))
     else:
-        columns = {"kept": columns, "selected": columns.blurred(), "mixed": columns.mixed()}[form].marked(marks)
+        columns = {"kept": columns, "selected": columns.blurred(), "mixed": columns.mixed()}[form].marked(
+            marks
+        )
     keeps_frames = tool.entry.facts.get("shape") == "frame" or table.shape == "row"
     return table.with_columns(columns, None if keeps_frames else "array")
 
@@ -54,7 +58,10 @@ def importances(machine: Machine, marks: Marks) -> Marks:
     """What is learned from reading a fitted model's coefficients or importances."""
     fits = [(machine.record.fits[mark.fit], mark.guard) for mark in only(marks, Fitted)]
     return frozenset(
-        Learned(Learning(fit.site, fit.model, fit.features.rows, "labels" if fit.labels else "features"), guard=guard)
+        Learned(
+            Learning(fit.site, fit.model, fit.features.rows, "labels" if fit.labels else "features"),
+            guard=guard,
+        )
         for fit, guard in fits
     )
 
@@ -84,7 +91,9 @@ def resample(call: Call) -> Value:
     if not data or not isinstance(call.receiver, Tool):
         return Unknown()
     copies = call.receiver.entry.facts.get("copies", "drops")
-    step: Step = Subset(object()) if copies == "drops" else Copies(call.site, call.receiver.name, copies == "adds")
+    step: Step = (
+        Subset(object()) if copies == "drops" else Copies(call.site, call.receiver.name, copies == "adds")
+    )
     varied = keeping(tuning_marks(call.receiver), Varied)
     tables = (data.marked(varied), labels or data.with_columns(Columns.unknown(sure=False)))
     return Seq.of(*(Frame(table.with_rows(table.rows.narrowed(step))) for table in tables))

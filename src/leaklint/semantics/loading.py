@@ -65,7 +65,9 @@ def _file_source(call: Call) -> Source:
 def read_table(call: Call) -> Value:
     key, part = _path_key(call.get("path")), identity_of(call.get("part"))
     shape = call.fact("shape", "unknown")
-    value = _remembered(call, (key, part) if part else key, lambda: Frame(Table.of(_file_source(call), shape)))
+    value = _remembered(
+        call, (key, part) if part else key, lambda: Frame(Table.of(_file_source(call), shape))
+    )
     table = known_table(value)
     if not table:
         return value
@@ -73,21 +75,26 @@ def read_table(call: Call) -> Value:
         table = table.with_rows(table.rows.narrowed(Subset(identity_of(call.get("limit")), opaque=True)))
     if call.get("usecols"):
         names = names_of(call.get("usecols"))
-        table = table.with_columns(table.columns.picked(names.known) if names.complete else table.columns.blurred())
+        table = table.with_columns(
+            table.columns.picked(names.known) if names.complete else table.columns.blurred()
+        )
     table = _with_dates(call, table).row_marked(keeping(marks_of(call.get("path")), Swept))
     return Frame(_named_side(call, table))
 
 
 def _with_dates(call: Call, table: Table) -> Table:
     if call.fact("time"):
-        return table.row_marked(frozenset([Evidence("time", table.rows, call.site, "the rows are a time series")]))
+        return table.row_marked(
+            frozenset([Evidence("time", table.rows, call.site, "the rows are a time series")])
+        )
     dates, index = call.get("parse_dates"), call.get("index_col")
     columns = table.columns
     listed = names_of(dates).known if isinstance(dates, Seq) else []
     for name in listed:
         columns = columns.setting(name, Column(frozenset([Trait.TIME]), name))
     index_names = names_of(index).known if not isinstance(index, Const) or index.value is not False else []
-    if index_names and (call.const("parse_dates") is True or index_names[0] in listed):
+    may_be_time = any(name.isdigit() or call.machine.hints.is_time(name) for name in index_names)
+    if (may_be_time and call.const("parse_dates") is True) or set(index_names) & set(listed):
         evidence = Evidence("time", table.rows, call.site, "the rows get a datetime index", strong=False)
         table = table.row_marked(frozenset([evidence]))
     return table.with_columns(columns.dropping(index_names))

@@ -151,4 +151,6 @@ def member_of(call: Call, table: Table) -> Value:
 def nonzero(call: Call, table: Table) -> Value:
     """The positions where a mask holds."""
     rows = table.rows.narrowed(*steps_of(table, call.site))
-    return Frame(Table(rows, table.with_column(Column()).columns, "index", keeping(table.marks, Learned, Swept)))
+    return Frame(
+        Table(rows, table.with_column(Column()).columns, "index", keeping(table.marks, Learned, Swept))
+    )

@@ -23,7 +23,12 @@ def watched_sets(machine: Machine, value: Value | None, depth: int = 0) -> list[
     pair: tuple[Value | None, Value | None] = (value, None)
     if isinstance(value, Seq | Map) and depth < 3:
         items = [resolved(item) for item in value.children()]
-        is_pair = isinstance(value, Seq) and len(items) in (2, 3) and _is_array(items[1]) and text_of(items[0]) is None
+        is_pair = (
+            isinstance(value, Seq)
+            and len(items) in (2, 3)
+            and _is_array(items[1])
+            and text_of(items[0]) is None
+        )
         if not is_pair:
             return [found for item in items for found in watched_sets(machine, item, depth + 1)]
         pair = (items[0], items[1])
@@ -41,7 +46,9 @@ def watch(call: Call, model: Tool, sets: list[Watched], settings: Tool | None = 
     """Score the sets after a fit. `settings` holds the options that the call itself does not."""
     machine, owner = call.machine, settings or model
     scores = [
-        record_score(machine, predict(machine, model, features, call.site).marks, labels, call.site, "logged").marks
+        record_score(
+            machine, predict(machine, model, features, call.site).marks, labels, call.site, "logged"
+        ).marks
         for features, labels in sets
     ]
     marks: Marks = frozenset().union(*scores)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leaklint.domain.guards import TRUTHY, Condition, fresh_condition
-from leaklint.domain.marks import NO_MARKS, Marks, Trait
+from leaklint.domain.marks import NO_MARKS, ColumnsOf, Marks, Trait, only
 from leaklint.domain.sizes import Size
 from leaklint.domain.values import (
     Const,
@@ -16,6 +16,7 @@ from leaklint.domain.values import (
     Entries,
     Frame,
     Instance,
+    Items,
     Library,
     Map,
     Routine,
@@ -76,11 +77,15 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
             return Seq(without_items(left.content, right))
         return Seq.repeating(*left.children()) if operator == "*" and isinstance(left, Seq) else None
     if isinstance(left, Map) and isinstance(right, Map):
-        return Map(Entries({**left.content.known, **right.content.known}, left.content.more + right.content.more))
+        return Map(
+            Entries({**left.content.known, **right.content.known}, left.content.more + right.content.more)
+        )
     if not isinstance(left, Const | Scalar) or not isinstance(right, Const | Scalar):
         return None
     if any(text_of(side) is not None or (isinstance(side, Scalar) and side.text) for side in (left, right)):
-        return joined_text([left, Const("/"), right] if operator == "/" else [left, right], exact=operator != "%")
+        return joined_text(
+            [left, Const("/"), right] if operator == "/" else [left, right], exact=operator != "%"
+        )
     marks = left.marks | right.marks
     one, other = size_of(left), size_of(right)
     if one and other and isinstance(left, Const) and isinstance(right, Const):
@@ -110,6 +115,8 @@ def unary(machine: Machine, operator: str, operand: Value) -> Value:
     if isinstance(operand, Frame):
         is_mask = operator == "~" or operand.content.selects is not None
         return Frame(negated(operand.content, machine.site())) if is_mask else operand
+    if operator == "~" and isinstance(operand, Seq):
+        return Seq(without_items(Items(marks=operand.content.marks, all_columns_but=frozenset()), operand))
     if operator == "not":
         return boolean(negation(truth(operand)), marks_of(operand))
     if operator == "-":
@@ -122,6 +129,14 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
     if operator in _COMPARISONS:
         if isinstance(left, Deferred) or isinstance(right, Deferred):
             return deferred([left, right], lambda values: compare(machine, values[0], operator, values[1]))
+        if (
+            isinstance(left, Seq)
+            and only(left.content.marks, ColumnsOf)
+            and text_of(right)
+            and operator in ("==", "!=")
+        ):
+            # A mask over a table's column names picks the same columns as a list of them.
+            return Seq(without_items(left.content, Seq.of(right))) if operator == "!=" else Seq.of(right)
         if operator == "==" and (Trait.BEST in marks_of(left)) != (Trait.BEST in marks_of(right)):
             pick_best(machine, marks_of(left, right))
         if isinstance(left, Frame) or isinstance(right, Frame):

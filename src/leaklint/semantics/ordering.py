@@ -115,7 +115,9 @@ def make_positions(call: Call) -> Value:
     """`range` and `arange`."""
     sizes = [size_of(value) for value in call.arguments.positional[:3]]
     start, stop, step = [*([ZERO] if len(sizes) == 1 else []), *sizes, None, None, None][:3]
-    numbers = Range(start or ZERO, stop, step, keeping(call.marks, Swept), Trait.COUNT in call.marks and not step)
+    numbers = Range(
+        start or ZERO, stop, step, keeping(call.marks, Swept), Trait.COUNT in call.marks and not step
+    )
     if call.fact("shape") and len(sizes) == 1 and rows_of_shape(call.subject):
         return Frame(positions(stop))
     return numbers
@@ -124,7 +126,7 @@ def make_positions(call: Call) -> Value:
 @behaviour("sort")
 def sort(call: Call) -> Value:
     marks = marks_of(call.subject)
-    table = as_table(call.subject) if call.subject and tables_in(call.subject) or call.receiver else None
+    table = as_table(call.subject) if (call.subject and tables_in(call.subject)) or call.receiver else None
     if only(marks, Scored):
         if call.const("count") == 1:
             pick_best(call.machine, marks)
@@ -150,7 +152,9 @@ def _sorted(call: Call, table: Table) -> Table:
     order = _in_time(call) if times and times[0] == keys[0] else Order("sorted", tuple(keys))
     table = table.with_rows(table.rows.reordered(order))
     if times:
-        evidence = Evidence("time", table.rows, call.site, f"the rows are sorted by `{times[0]}`", strong=False)
+        evidence = Evidence(
+            "time", table.rows, call.site, f"the rows are sorted by `{times[0]}`", strong=False
+        )
         table = table.row_marked(frozenset([evidence]))
     return table
 

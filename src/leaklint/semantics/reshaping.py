@@ -103,18 +103,25 @@ def blur(call: Call, table: Table) -> Value:
 @table_behaviour("mix")
 def mix(call: Call, table: Table) -> Value:
     marks = as_ingredient(call.machine, keeping(marks_of(*call.others), Learned), "feature")
-    return Frame(table.with_columns(table.columns.mixed().marked(marks), "row" if table.shape == "row" else "array"))
+    return Frame(
+        table.with_columns(table.columns.mixed().marked(marks), "row" if table.shape == "row" else "array")
+    )
 
 
 @table_behaviour("dummies")
 def dummies(call: Call, table: Table) -> Value:
     if table.columns.only_one:
-        return Frame(table.with_columns(Columns.unknown(table.columns.merged().lineage), "frame"))
+        return Frame(
+            table.with_columns(
+                Columns.unknown(sure=False).loosely_marked(without(table.columns.merged().lineage, Trait)),
+                "frame",
+            )
+        )
     encoded = names_of(call.get("columns"))
     marks = table.columns.picked(encoded.known).marks
     columns = table.columns.dropping(encoded.known).loosely_marked(without(marks, Trait))
     # A text target is encoded along with the rest, and is then no longer there under its name.
-    return Frame(table.with_columns(columns if encoded.complete else columns.blurred()))
+    return Frame(table.with_columns(columns.opened() if encoded.complete else columns.blurred()))
 
 
 @behaviour("combine")
@@ -164,7 +171,9 @@ def is_row_time(call: Call, table: Table, name: str) -> bool:
     """Whether this column says when each row happened."""
     if is_birth_column(name):
         return False
-    return call.machine.hints.is_time(name) or (Trait.TIME in table.columns.get(name).marks and "." not in name)
+    return call.machine.hints.is_time(name) or (
+        Trait.TIME in table.columns.get(name).marks and "." not in name
+    )
 
 
 @table_behaviour("transpose")
@@ -174,7 +183,9 @@ def transpose(call: Call, table: Table) -> Value:
 
 
 def _axes(call: Call) -> list[Value]:
-    return [axis for value in call.others for axis in (value.content.known if isinstance(value, Seq) else [value])]
+    return [
+        axis for value in call.others for axis in (value.content.known if isinstance(value, Seq) else [value])
+    ]
 
 
 @table_behaviour("rename")
@@ -199,7 +210,8 @@ def rename(call: Call, table: Table) -> Value:
 def insert(call: Call, table: Table) -> Value:
     key, value, frame = call.get("name"), call.get("value"), as_frame(call.subject)
     if key and value and frame:
-        write_through(call.machine, frame, with_columns_set(call.machine, table, key, value))
+        table = with_columns_set(call.machine, table, key, value)
+        write_through(call.machine, frame, table.with_columns(table.columns.opened()))
     return NONE
 
 
@@ -212,3 +224,11 @@ def pop(call: Call, table: Table) -> Value:
     is_literal = names_of(call.get("name")).complete
     call.machine.heap.write(frame, table.with_columns(remaining if is_literal else remaining.blurred()))
     return Frame(table.with_column(column_named(table, name)))
+
+
+@table_behaviour("reset-index")
+def reset_index(call: Call, table: Table) -> Value:
+    if call.const("drop"):
+        return call.result(table)
+    columns = relabelled(table, Seq.of(name)) if (name := call.get("name")) else table.columns
+    return call.result(table.with_columns(columns.opened(), "frame"))

@@ -18,7 +18,12 @@ ScoreKind = Literal["explicit", "logged", "search", "loss"]
 
 
 def record_score(
-    machine: Machine, marks: Marks, labels: Table | None, site: Site, kind: ScoreKind = "explicit", curve: bool = False
+    machine: Machine,
+    marks: Marks,
+    labels: Table | None,
+    site: Site,
+    kind: ScoreKind = "explicit",
+    curve: bool = False,
 ) -> Scalar:
     """Note a score of the predictions among `marks`."""
     predictions = sorted({mark.prediction for mark in marks if isinstance(mark, Predicted | Compared)})
@@ -57,7 +62,9 @@ def note_comparison(machine: Machine, result: Table, left: Table, right: Table) 
     if not predictions or only(other.columns.marks, Predicted) or other.is_summary:
         return result
     record = machine.record
-    fits = [record.fits[fitted.fit] for mark in predictions for fitted in record.predictions[mark.prediction].fits]
+    fits = [
+        record.fits[fitted.fit] for mark in predictions for fitted in record.predictions[mark.prediction].fits
+    ]
     if other.name and fits and all(fit.targets and other.name not in fit.targets for fit in fits):
         return result
     for mark in predictions:

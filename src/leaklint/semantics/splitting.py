@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.marks import Evidence, Swept, keeping
-from leaklint.domain.rows import Order, Rows, Side, Split, SplitKind
+from leaklint.domain.rows import Order, Rows, Side, Split, SplitKind, Step, Subset
 from leaklint.domain.sites import Site
 from leaklint.domain.sizes import Size
 from leaklint.domain.slicing import sliced
@@ -40,12 +40,16 @@ def line_up(tables: Sequence[Table | None]) -> None:
         if part.source.kind == "aggregate":
             part.source.kind = "made"  # no longer a lookup table, but the data itself
     for rows in others:
-        if len(rows.parts) == len(first.parts) == 1:
+        if len(rows.parts) == len(first.parts) == 1 and _narrowing(rows) == _narrowing(first):
             one, other = first.parts[0].source.root(), rows.parts[0].source.root()
             roles = {one.role, other.role} - {None}
             if one is not other and len(roles) < 2 and "positions" not in (one.kind, other.kind):
                 other.same_as = one
                 one.role = one.role or other.role
+
+
+def _narrowing(rows: Rows) -> list[Step]:
+    return [step for step in rows.steps if not isinstance(step, Subset) or step.opaque]
 
 
 def side_of(table: Table, split: Split, index: int, site: Site) -> Table:
@@ -67,7 +71,9 @@ def cut_at_share(table: Table, held: Value | None, site: Site) -> tuple[Table, T
 
 def _held_share(call: Call) -> Value | None:
     kept = call.const("train_size")
-    return call.get("test_size") or (Const(round(1 - kept, 9)) if isinstance(kept, float) else call.get("train_size"))
+    return call.get("test_size") or (
+        Const(round(1 - kept, 9)) if isinstance(kept, float) else call.get("train_size")
+    )
 
 
 def _split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
@@ -122,7 +128,9 @@ def random_split(call: Call) -> Value:
     return Seq.of(*map(side, range(count))) if count else Seq(Items(tuple(map(side, range(3))), (Unknown(),)))
 
 
-def fold_split(machine: Machine, splitter: Value | None, rows: Rows, groups: Value | None, site: Site) -> Split:
+def fold_split(
+    machine: Machine, splitter: Value | None, rows: Rows, groups: Value | None, site: Site
+) -> Split:
     """The split that a `cv` argument makes."""
     kind: SplitKind = "folds" if splitter is None or isinstance(splitter, Const) else "unknown"
     if text_of(splitter) == "random":
@@ -131,7 +139,10 @@ def fold_split(machine: Machine, splitter: Value | None, rows: Rows, groups: Val
     sizes: object = identity_of(splitter)
     if isinstance(splitter, Tool):
         split.kind = splitter.entry.facts.get("order", "unknown")
-        if split.kind == "folds" and (shuffles := truth_of_setting(setting(splitter, "shuffle"))) is not False:
+        if (
+            split.kind == "folds"
+            and (shuffles := truth_of_setting(setting(splitter, "shuffle"))) is not False
+        ):
             split.kind = "random" if shuffles else "unknown"
         if split.kind == "random":
             split.seed = seed_of(setting(splitter, "seed"))
@@ -141,7 +152,9 @@ def fold_split(machine: Machine, splitter: Value | None, rows: Rows, groups: Val
     split = machine.record.canonical(split, sizes)
     name = splitter.name if isinstance(splitter, Tool) else "plain k-fold"
     if split.kind == "time":
-        machine.record.evidence.append(Evidence("time", rows, site, f"{name} treats the rows as a time series"))
+        machine.record.evidence.append(
+            Evidence("time", rows, site, f"{name} treats the rows as a time series")
+        )
     elif split.kind == "group":
         split.group_key = table.name if (table := known_table(groups)) else None
         machine.record.evidence.append(Evidence("group", rows, site, f"{name} keeps groups of rows together"))

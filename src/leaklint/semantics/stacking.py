@@ -5,7 +5,18 @@ from __future__ import annotations
 from itertools import pairwise
 
 from leaklint.domain.columns import Column, Columns
-from leaklint.domain.marks import Evidence, From, Future, Learned, Predicted, Scored, Trait, keeping, only, without
+from leaklint.domain.marks import (
+    Evidence,
+    From,
+    Future,
+    Learned,
+    Predicted,
+    Scored,
+    Trait,
+    keeping,
+    only,
+    without,
+)
 from leaklint.domain.relations import contains, separation
 from leaklint.domain.rows import Copies, Rows, Source, Subset
 from leaklint.domain.slicing import sliced
@@ -60,7 +71,10 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     noted = list(tables)
     for index, table in enumerate(tables):
         others = [other.rows for other in noted if other is not table] or [t.rows for t in tables[:index]]
-        is_fresh = not any(isinstance(step, Copies) or isinstance(step, Subset) and step.opaque for step in table.rows.steps)
+        is_fresh = not any(
+            isinstance(step, Copies) or (isinstance(step, Subset) and step.opaque)
+            for step in table.rows.steps
+        )
         if is_fresh and not table.is_summary and any(contains(rows, table.rows) for rows in others):
             noted[index] = table.with_rows(table.rows.narrowed(copies))
     return noted
@@ -71,7 +85,9 @@ def merge(call: Call) -> Value:
     left, right = as_table(call.subject), call.table("other")
     if not left or not right:
         table = left or right
-        marks = applied(call.machine, keeping(call.marks, Learned), "feature") - (table.marks if table else set())
+        marks = applied(call.machine, keeping(call.marks, Learned), "feature") - (
+            table.marks if table else set()
+        )
         return Frame(table.with_columns(table.columns.loosely_marked(marks))) if table else Scalar(call.marks)
     if (left.is_summary or call.text("how") == "right") and not right.is_summary:
         left, right = right, left
@@ -82,9 +98,9 @@ def merge(call: Call) -> Value:
     elif not contains(right.rows, left.rows):
         added = added.blurred()
     columns = left.columns.beside(added)
-    if left.columns.rest:
-        # What either side has dropped is not known to be on the other.
-        columns = columns._replace(rest=columns.rest and columns.rest._replace(sure=left.columns.rest.sure))
+    # A column that the code has not named may be on either side, but surely only on the left.
+    is_sure = bool(left.columns.rest and left.columns.rest.sure)
+    columns = columns._replace(rest=(columns.rest or Column())._replace(sure=is_sure))
     evidence = keeping(right.columns.marks, Evidence)
     return Frame(left.with_columns(columns, "frame").row_marked(evidence))
 
@@ -132,4 +148,6 @@ def sections(call: Call, table: Table) -> Value:
     if not isinstance(cuts, Seq) or not cuts.content.is_complete:
         return Unknown(inputs=(table,))
     bounds = [None, *map(size_of, cuts.content.known), None]
-    return Seq.of(*(Frame(table.with_rows(sliced(table.rows, *pair, call.site))) for pair in pairwise(bounds)))
+    return Seq.of(
+        *(Frame(table.with_rows(sliced(table.rows, *pair, call.site))) for pair in pairwise(bounds))
+    )

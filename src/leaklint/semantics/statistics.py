@@ -46,7 +46,9 @@ def statistic(call: Call) -> Value:
         return Frame(over_window(table))
     if table and _is_within_rows(call, table) and not only(marks, Scored):
         within = derived(table)
-        return _with_positions(call, within.with_columns(within.columns, "row" if is_per_row(table) else "array"))
+        return _with_positions(
+            call, within.with_columns(within.columns, "row" if is_per_row(table) else "array")
+        )
     if score := summed_up(call.machine, marks):
         return score
     if not table or only(marks, Scored):
@@ -92,7 +94,9 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     if table.by is not None and kind == "statistic":
         return Frame(_aggregated(call, table, learning))
     columns_read = [each.columns.merged() for each in (table, *others) if each.columns.only_one]
-    about = frozenset[str]().union(*map(_summarised, columns_read)) if not call.fact("counts") else frozenset()
+    about = (
+        frozenset[str]().union(*map(_summarised, columns_read)) if not call.fact("counts") else frozenset()
+    )
     inherited = keeping(table.columns.marks, Learned, Swept, Varied) | keeping(marks_of(*call.others), Swept)
     if table.name and Trait.TIME in table.columns.marks:
         # The first or last date is a fact about the calendar, and is how splits by time are made.

@@ -20,9 +20,9 @@ from leaklint.domain.marks import (
     only,
     without,
 )
-from leaklint.domain.rows import Where
+from leaklint.domain.rows import Rows, Source, Where
 from leaklint.domain.tables import Table
-from leaklint.domain.values import Const, Deferred, Frame, Seq, Value, marks_of
+from leaklint.domain.values import Const, Deferred, Frame, Seq, Unknown, Value, marks_of
 from leaklint.semantics.calls import write_through
 from leaklint.semantics.coercion import as_table, gathered, holds_data, is_blank, known_table, tables_in
 from leaklint.semantics.combining import applied, as_ingredient
@@ -32,12 +32,16 @@ from leaklint.semantics.machine import Machine
 from leaklint.semantics.masks import MISSING
 
 
-def store_in_table(machine: Machine, frame: Frame, key: Value, value: Value, indexer: str | None = None) -> None:
+def store_in_table(
+    machine: Machine, frame: Frame, key: Value, value: Value, indexer: str | None = None
+) -> None:
     table = frame.content
     row_key, column_key = split_key(table, key, indexer)
     stored = as_table(value) if holds_data(value) or tables_in(value) else None
     if stored and not stored.is_summary and is_blank(table):
         table = table.with_rows(gathered(stored).rows).row_marked(gathered(stored).row_marks)
+    elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
+        table = table.with_rows(Rows.of(Source("opaque")))
     if column_key is not None and row_key is None and not is_everything(column_key) and indexer != "position":
         table = with_columns_set(machine, table, column_key, value)
     else:
@@ -61,14 +65,18 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
     if not names.complete:
         # The key may be any of the columns, so each of them may have gained what the value has learned.
         gained = incoming.marks - table.columns.marks
-        columns = columns.marked(keeping(gained, Learned)).loosely_marked(without(gained, From, Trait, Varied))
+        columns = columns.marked(keeping(gained, Learned)).loosely_marked(
+            without(gained, From, Trait, Varied)
+        )
     stored = known_table(value)
-    evidence = keeping(stored.marks, Evidence) if stored else NO_MARKS
+    evidence = keeping(stored.columns.marks, Evidence) if stored else NO_MARKS
     shape = "frame" if table.shape == "unknown" and names.complete else None
     return table.with_columns(columns, shape).row_marked(evidence)
 
 
-def _with_cells_set(machine: Machine, table: Table, row_key: Value | None, key: Value | None, value: Value) -> Table:
+def _with_cells_set(
+    machine: Machine, table: Table, row_key: Value | None, key: Value | None, value: Value
+) -> Table:
     mask = known_table(row_key)
     fills_gaps = bool(mask and any(isinstance(s, Where) and s.operand == MISSING for s in mask.selects or ()))
     column = _incoming(machine, value, "fill" if fills_gaps else "feature").merged()
@@ -80,7 +88,7 @@ def _with_cells_set(machine: Machine, table: Table, row_key: Value | None, key: 
         marks = without(marks, From)
     column = column._replace(marks=column.marks | marks)
     names = names_of(key)
-    if not names.known or not names.complete or table.columns.only_one and not table.name:
+    if not names.known or not names.complete or (table.columns.only_one and not table.name):
         gained = without(column.marks - table.columns.marks, From, Trait, Varied)
         kept = keeping(marks_of(value), Scored, Swept) if only(marks_of(value), Scored) else NO_MARKS
         return table.marked(gained | kept | keeping(column.marks, Predicted))
@@ -95,7 +103,9 @@ def _with_cells_set(machine: Machine, table: Table, row_key: Value | None, key: 
 def _incoming(machine: Machine, value: Value, use: Use) -> Columns:
     stored = as_table(value) if holds_data(value) or tables_in(value) else None
     if stored and not stored.is_summary:
-        return stored.columns.mapped(lambda column: column._replace(marks=applied(machine, column.marks, use)))
+        return stored.columns.mapped(
+            lambda column: column._replace(marks=applied(machine, column.marks, use))
+        )
     marks = marks_of(value)
     # A list that a loop built row by row still depends on the columns that its conditions read.
     per_row = keeping(marks, From) if isinstance(value, Seq) else NO_MARKS

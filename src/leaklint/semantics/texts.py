@@ -12,7 +12,18 @@ from leaklint.semantics.combining import combine
 from leaklint.semantics.machine import Machine
 
 _LONGEST = 500
-_PURE_METHODS = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "startswith", "endswith", "title", "split"}
+_PURE_METHODS = {
+    "lower",
+    "upper",
+    "strip",
+    "lstrip",
+    "rstrip",
+    "replace",
+    "startswith",
+    "endswith",
+    "title",
+    "split",
+}
 
 
 def joined_text(pieces: Sequence[Value], *, exact: bool = True) -> Value:

@@ -30,7 +30,9 @@ _COMPOSITE = ("pipeline", "side-by-side", "search")
 CONSTRUCTORS = frozenset(_SIMPLE + _COMPOSITE)
 
 # Sweeping one of these reports on a model. It does not tune it.
-_NOT_TUNING = re.compile(r"seed|random_state|verbos|n_jobs|nthread|callbacks|epoch|^name$|_name$|path|_dir$|device")
+_NOT_TUNING = re.compile(
+    r"seed|random_state|verbos|n_jobs|nthread|callbacks|epoch|^name$|_name$|path|_dir$|device"
+)
 
 
 def setting(tool: Tool, role: str) -> Value | None:
@@ -61,15 +63,18 @@ def compose(call: Call) -> Value:
     settings = settings_of(call)
     parts = settings.pop("steps", None) or NONE
     listed = parts.children() if isinstance(parts, Seq) else [parts]
-    steps = [step for item in listed if (step := _step_in(item))]
+    steps = [step for item in listed for step in _steps_in(item)]
     return Tool(call.entry, call.name, ToolState(settings, steps=tuple(steps)))
 
 
-def _step_in(item: Value) -> Value | None:
-    """The estimator in `step`, `(name, step)` or `(name, step, columns)`."""
+def _steps_in(item: Value) -> list[Value]:
+    """The estimator in `step`, `(name, step)` or `(name, step, columns)`, or those in `(columns, steps)`."""
     candidates = item.content.known if isinstance(item, Seq) else (item,)
-    found = (value for value in candidates if not isinstance(value, Const | Seq) and type(value) is not Scalar)
-    return next(found, None)
+    found = [
+        value for value in candidates if not isinstance(value, Const | Seq) and type(value) is not Scalar
+    ]
+    nested = (inner for value in candidates if isinstance(value, Seq) for inner in value.children())
+    return found[:1] or [inner for inner in nested if isinstance(inner, Tool)]
 
 
 def tuning_marks(tool: Tool, depth: int = 0) -> Marks:
@@ -84,7 +89,9 @@ def setting_marks(name: str, value: Value, depth: int = 0) -> Marks:
     if _NOT_TUNING.search(name) or holds_data(value):
         return NO_MARKS
     marks = marks_of(value)
-    swept = (Varied(mark.loop, f"`{name}`" if name.isidentifier() else "a setting") for mark in only(marks, Swept))
+    swept = (
+        Varied(mark.loop, f"`{name}`" if name.isidentifier() else "a setting") for mark in only(marks, Swept)
+    )
     marks = keeping(marks, Varied, Tuned).union(swept)
     inner = (tool for tool in walk(value) if isinstance(tool, Tool) and depth < 3)
     return marks.union(*(tuning_marks(tool, depth + 1) for tool in inner))

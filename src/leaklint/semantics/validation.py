@@ -7,7 +7,18 @@ from leaklint.domain.marks import Fitted, Marks, Predicted, Scored, Swept, Tuned
 from leaklint.domain.rows import Side, Split
 from leaklint.domain.sites import Loop
 from leaklint.domain.tables import Table
-from leaklint.domain.values import Arguments, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of, walk
+from leaklint.domain.values import (
+    Arguments,
+    Frame,
+    Scalar,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    marks_of,
+    walk,
+)
 from leaklint.record import Search
 from leaklint.semantics.calls import Call, behaviour, invoke
 from leaklint.semantics.choosing import decide
@@ -103,7 +114,9 @@ def objective(call: Call) -> Value:
 
     def trial(loop: Loop) -> Value:
         candidate = Scalar(frozenset([Swept(loop)]))
-        return machine.call(function, Arguments(unknown=[candidate]) if call.fact("many") else Arguments([candidate]))
+        return machine.call(
+            function, Arguments(unknown=[candidate]) if call.fact("many") else Arguments([candidate])
+        )
 
     decide(machine, keeping(marks_of(machine.repeatedly(trial)), Scored), "pick")
     return Scalar()
@@ -113,5 +126,7 @@ def objective(call: Call) -> Value:
 def step_of(call: Call) -> Value:
     """A part of a pipeline. Which one is not known, so nothing is."""
     steps = [value for value in walk(call.receiver or Unknown()) if isinstance(value, Tool)]
-    call.machine.record.escaped_fits.update(mark.fit for step in steps for mark in only(step.content.marks, Fitted))
+    call.machine.record.escaped_fits.update(
+        mark.fit for step in steps for mark in only(step.content.marks, Fitted)
+    )
     return Unknown()

@@ -5,7 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 
 from leaklint.domain.columns import Column, Columns
-from leaklint.domain.marks import NO_MARKS, Evidence, From, Future, Marks, Predicted, Scored, Trait, Within, only, without
+from leaklint.domain.marks import (
+    NO_MARKS,
+    Evidence,
+    From,
+    Future,
+    Marks,
+    Predicted,
+    Scored,
+    Trait,
+    Within,
+    only,
+    without,
+)
 from leaklint.domain.rows import Order, Subset
 from leaklint.domain.sizes import ONE, ZERO
 from leaklint.domain.tables import Table
