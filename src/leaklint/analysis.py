@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leaklint.catalog import Catalog
 from leaklint.evaluations import Study
@@ -12,6 +13,9 @@ from leaklint.interpreter import follow_program
 from leaklint.rules import find_leaks
 from leaklint.semantics.machine import Hints
 from leaklint.sources import Source
+
+if TYPE_CHECKING:  # it imports pandas
+    from leaklint.loaded import DataFiles
 
 
 def analyse(
@@ -23,16 +27,22 @@ def analyse(
     group_columns: Collection[str] = (),
     unlabelled_held_out: bool = True,
     catalog: Catalog | None = None,
+    data: DataFiles | None = None,
 ) -> FileAnalysis:
     """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one."""
-    run = follow_program(
-        source, read_module, source_roots, catalog or Catalog(), Hints(time_columns, group_columns)
-    )
-    leaks = find_leaks(Study(run.record, unlabelled_held_out=unlabelled_held_out))
+    hints = Hints(time_columns, group_columns, data.column_names if data else None)
+    run = follow_program(source, read_module, source_roots, catalog or Catalog(), hints)
+    study = Study(run.record, unlabelled_held_out=unlabelled_held_out)
+    if data:
+        from leaklint.loaded import find_leaks_with_data
+
+        leaks = find_leaks_with_data(study, data, hints)
+    else:
+        leaks = find_leaks(study)
     findings = [(leak.uncalled, leak.finding()) for leak in leaks if leak.uncalled not in run.superseded]
     return FileAnalysis(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
         called=run.called,
-        problems=run.problems,
+        problems=(*run.problems, *(data.problems if data else ())),
     )

@@ -15,7 +15,7 @@ SplitKind = Literal["random", "folds", "time", "group", "unknown"]
 
 
 class Reading(NamedTuple):
-    """How the code reads a file, as far as it says so in literals."""
+    """How the code reads a file, with `...` for each argument that is not a literal."""
 
     reader: str
     path: str | None

@@ -27,7 +27,7 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: str) -> Evidence | 
     return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)
 
 
-def _manner(evaluation: Evaluation) -> str | None:
+def manner(evaluation: Evaluation) -> str | None:
     """ "random" or "folds", if the split pays no heed to what is in the rows."""
     split = evaluation.split
     if split and split.kind in ("random", "folds"):
@@ -51,7 +51,7 @@ def check(study: Study) -> Iterator[Leak]:
         )
     by_split: dict[object, list[Evaluation]] = defaultdict(list)
     for evaluation in study.evaluations:
-        if _manner(evaluation) and evaluation.split_site:
+        if manner(evaluation) and evaluation.split_site:
             by_split[_identity(evaluation)].append(evaluation)
     leaks = {
         split: (leak, evaluation)
@@ -83,7 +83,7 @@ def _out_of_time(study: Study, evaluation: Evaluation) -> Leak | None:
     if not evidence or not site:
         return None
     trace = [(evidence.site, evidence.what), judged_note(evaluation)]
-    if _manner(evaluation) == "folds":
+    if manner(evaluation) == "folds":
         message = (
             "time-ordered rows go into plain k-fold, which trains on later folds to predict earlier ones"
         )

@@ -54,6 +54,7 @@ from leaklint.semantics.indexing import index_table
 from leaklint.semantics.keys import list_columns
 from leaklint.semantics.machine import Machine
 from leaklint.semantics.ordering import index_of
+from leaklint.semantics.paths import path_attribute, path_method
 from leaklint.semantics.statistics import about_columns
 from leaklint.semantics.texts import text_method
 from leaklint.semantics.tools import setting
@@ -104,7 +105,8 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
     if isinstance(receiver, Member):
         return _call_accessor(machine, receiver, name, arguments)
     if isinstance(receiver, Const):
-        return text_method(machine, receiver, name, arguments.values)
+        given = arguments.values
+        return path_method(receiver, name, given) or text_method(machine, receiver, name, given)
     if isinstance(receiver, Deferred):
         return _call_expression(machine, receiver, name, arguments)
     if isinstance(receiver, Unknown) and not holds_data(receiver) and catalog.method("duck", name):
@@ -215,6 +217,8 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
     if isinstance(value, Dataset):
         features, labels = features_and_labels(value)
         return {"data": features, "targets": labels, "labels": labels, "dataset": value}.get(name) or Scalar()
+    if isinstance(value, Const) and (path := path_attribute(value, name)):
+        return path
     entry = catalog.method("table-attribute", name)
     if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape")):
         return run(machine, entry, name, Arguments(), value)

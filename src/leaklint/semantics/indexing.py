@@ -33,6 +33,7 @@ from leaklint.domain.values import (
     Value,
     identity_of,
     is_none,
+    literal_slice,
     marks_of,
     resolved,
     size_of,
@@ -48,6 +49,7 @@ from leaklint.semantics.keys import (
 )
 from leaklint.semantics.machine import Machine
 from leaklint.semantics.masks import rows_picked, side_by_name
+from leaklint.semantics.positions import names_in_file
 
 
 class Axes(Seq):
@@ -163,7 +165,9 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
         is_number or isinstance(key, Slice) or (is_per_row(table) and table.name is None)
     ):
         return table
-    if by_position and (names := _names_at(table.columns.in_order(), key)):
+    if is_number and not by_position and table.shape == "frame":
+        return table.with_column(table.columns.get(name_of(key) or ""))
+    if by_position and (names := _names_at(names_in_file(machine, table) or table.columns.in_order(), key)):
         return (
             table.with_column(table.columns.get(names[0]))
             if is_number
@@ -198,11 +202,9 @@ def _bounds(key: Value) -> Value:
 
 def _names_at(names: list[str] | None, key: Value) -> list[str]:
     """The columns at literal positions."""
-    parts = [key.start, key.stop, key.step] if isinstance(key, Slice) else [key]
-    numbers = [part.value if isinstance(part, Const) else part for part in parts]
-    if not names or marks_of(*parts) or not all(isinstance(number, int | None) for number in numbers):
+    if not names or marks_of(_bounds(key)):
         return []
     if isinstance(key, Slice):
-        return names[slice(*numbers)] if numbers[2] != 0 else []
-    position = numbers[0]
+        return names[literal_slice(key) or slice(0)]
+    position = key.value if isinstance(key, Const) else None
     return [names[position]] if isinstance(position, int) and -len(names) <= position < len(names) else []

@@ -56,8 +56,9 @@ def _literal(value: Value) -> object:
 
 def _file_source(call: Call) -> Source:
     path = call.text("path")
-    options = {name: _literal(value) for name, value in call.arguments.keywords.items()}
-    reading = Reading(call.name, path, {name: value for name, value in options.items() if value is not ...})
+    given = dict(zip(call.entry.params, call.arguments.positional, strict=False)) | call.arguments.keywords
+    options = {name: _literal(value) for name, value in given.items()}
+    reading = Reading(call.name, path, options | ({"**": ...} if call.arguments.unknown else {}))
     return Source("file", call.site, role=role_in(PurePosixPath(path or "").name), reading=reading)
 
 

@@ -9,6 +9,7 @@ from leaklint.catalog import Catalog
 from leaklint.domain.heap import Heap
 from leaklint.domain.marks import Marks
 from leaklint.domain.names import is_entity_column, is_time_column
+from leaklint.domain.rows import Source
 from leaklint.domain.sites import Context, Loop, Site
 from leaklint.domain.values import Arguments, Either, Frame, Value
 from leaklint.record import Record
@@ -19,6 +20,8 @@ class Hints(NamedTuple):
 
     time_columns: Collection[str] = ()
     group_columns: Collection[str] = ()
+    column_names: Callable[[Source], list[str] | None] | None = None
+    """Gives the real columns of a file, when data is read."""
 
     def is_time(self, column: str) -> bool:
         return column in self.time_columns or is_time_column(column)
