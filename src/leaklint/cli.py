@@ -35,6 +35,7 @@ _STALE_ENTRIES_LISTED = 10
 @click.option("--write-baseline", metavar="FILE", help="Record today's findings in this file.")
 @click.option("--explain", metavar="RULE", help="Show a rule's page.")
 @click.option("--list-rules", is_flag=True, help="List all rules.")
+@click.option("--read-data", is_flag=True, help="Also read the data files that the code loads.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--cache-dir", metavar="FOLDER", envvar="LEAKLINT_CACHE_DIR", help="Keep the cache there.")
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Use at most N worker processes.")

@@ -56,6 +56,17 @@ def digest(content: str | bytes) -> str:
     return sha256(as_bytes(content)).hexdigest()[:32]
 
 
+def stamp(path: str) -> str:
+    """Changes whenever the file does, and costs no reading. Unlike mtime, ctime cannot be set back."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return f"error {error.errno}"
+    return (
+        f"{os.path.realpath(path)} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    )
+
+
 def write_atomically(path: str, content: bytes) -> None:
     """Readers see the old file or the new one, whatever happens. Links and permissions are kept."""
     target = os.path.realpath(path) if os.path.islink(path) else path

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leaklint.deep_stack import on_deep_stack
 from leaklint.errors import UnreadableError
@@ -17,6 +18,9 @@ from leaklint.running.outcome import ABSENT, Outcome, Task, failure
 from leaklint.sources import Source, source_from
 from leaklint.sources.reading import refused
 from leaklint.suppressions import Suppression, read_suppressions
+
+if TYPE_CHECKING:
+    from leaklint.loaded import DataFiles
 
 _REMEMBERED_MODULES = 256
 
@@ -55,7 +59,8 @@ class Analyser:
                 read[name] = self._read_module(name, task.shortcuts)
             return read[name][0]
 
-        analysis = _analyse(read[task.path][0], task, read_module)
+        data = _data_files(task) if read[task.path][0].cells else None
+        analysis = _analyse(read[task.path][0], task, read_module, data)
         comments = [item for source, _ in read.values() for item in read_suppressions(source)]
         suppressions = tuple(item for item in comments if isinstance(item, Suppression))
         problems = (*analysis.problems, *(item for item in comments if isinstance(item, Problem)))
@@ -70,7 +75,8 @@ class Analyser:
             suppressions,
             {place: excerpt(read[place.path][0], place) for place in places},
             inputs | dict.fromkeys(absent, ABSENT),
-            repeatable=all(state for _, state in read.values()),
+            repeatable=all(state for _, state in read.values()) and (data is None or data.repeatable),
+            data_stamps=data.stamps if data else {},
         )
 
     def _read(self, path: str, shortcuts: bool) -> tuple[Source, str | None]:
@@ -82,7 +88,17 @@ class Analyser:
         return replace(source_from(content, path), parse_all=not shortcuts), digest(content)
 
 
-def _analyse(source: Source, task: Task, read_module: Callable[[Path], Source | None]) -> FileAnalysis:
+def _data_files(task: Task) -> DataFiles | None:
+    if task.data_root is None:
+        return None
+    from leaklint.loaded import DataFiles
+
+    return DataFiles(task.path, task.data_root)
+
+
+def _analyse(
+    source: Source, task: Task, read_module: Callable[[Path], Source | None], data: DataFiles | None
+) -> FileAnalysis:
     if not source.cells:
         return FileAnalysis(problems=source.problems)
     from leaklint.analysis import analyse
@@ -96,4 +112,5 @@ def _analyse(source: Source, task: Task, read_module: Callable[[Path], Source | 
         group_columns=task.settings.group_columns,
         unlabelled_held_out=task.settings.unlabelled_held_out,
         catalog=Catalog(task.settings.catalog),
+        data=data,
     )

@@ -14,7 +14,7 @@ from functools import cache
 from importlib.machinery import PathFinder
 
 from leaklint.errors import UnreadableError
-from leaklint.files import Unsaved, digest, exists, read_code, write_atomically
+from leaklint.files import Unsaved, digest, exists, read_code, stamp, write_atomically
 from leaklint.running.outcome import ABSENT, Outcome, Task
 from leaklint.running.plain import from_plain, to_plain
 from leaklint.version import __version__
@@ -39,6 +39,8 @@ class Cache:
                 return None
             outcome = from_plain(json.loads(body))
         except OSError:
+            return None
+        if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
             return None
         return outcome if all(self._state(path) == state for path, state in outcome.inputs.items()) else None
 
@@ -72,7 +74,7 @@ class Cache:
             write_atomically(os.path.join(self._folder, ".gitignore"), b"*\n")
 
     def _entry(self, task: Task) -> str:
-        return os.path.join(self._folder, f"{digest(task.path)}.entry")
+        return os.path.join(self._folder, f"{digest(f'{task.path}{task.data_root}')}.entry")
 
     def _state(self, path: str) -> str | None:
         if path not in self._states:

@@ -17,6 +17,8 @@ class Task(NamedTuple):
     path: str
     settings: AnalysisSettings
     shortcuts: bool
+    data_root: str | None = None
+    """The folder under which data files may be read. With None, none are."""
 
 
 class Outcome(NamedTuple):
@@ -27,6 +29,8 @@ class Outcome(NamedTuple):
     """The digest of each file that was looked for, or `ABSENT`."""
     repeatable: bool = True
     """The same inputs would give the same outcome, so it may be cached."""
+    data_stamps: Mapping[str, str] = {}
+    """The stamp of each data file that was looked for."""
 
 
 def failure(path: str, cause: str) -> Outcome:

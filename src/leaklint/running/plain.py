@@ -30,6 +30,7 @@ def to_plain(outcome: Outcome) -> dict[str, Any]:
         "problems": [vars(problem) for problem in analysis.problems],
         "suppressions": [(index[place], selector, lines) for place, selector, lines in outcome.suppressions],
         "inputs": outcome.inputs,
+        "data_stamps": dict(outcome.data_stamps),
     }
 
 
@@ -53,4 +54,5 @@ def from_plain(plain: dict[str, Any]) -> Outcome:
         for place, selector, lines in plain["suppressions"]
     )
     excerpts = (Excerpt(tuple(lines), Span(*span), anchor) for lines, span, anchor in plain["excerpts"])
-    return Outcome(analysis, suppressions, dict(zip(places, excerpts, strict=True)), plain["inputs"])
+    by_place = dict(zip(places, excerpts, strict=True))
+    return Outcome(analysis, suppressions, by_place, plain["inputs"], data_stamps=plain["data_stamps"])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import cache
 
-from leaklint.files import Unsaved
+from leaklint.files import Unsaved, is_inside, upwards
 from leaklint.running.cache import Cache
 from leaklint.running.outcome import Outcome, Task
 from leaklint.settings import SettingsResolver
@@ -16,6 +16,7 @@ Progress = Callable[[int, int], None]
 """Takes the number of files that are done, and of all files."""
 
 _BYTES_THAT_PAY_FOR_A_WORKER = 50_000
+_ROOT_MARKS = (".git", "pyproject.toml")
 
 
 def run_tasks(
@@ -28,7 +29,8 @@ def run_tasks(
     tasks = []
     for path in paths:
         settings = resolver.of_file(path)
-        task = Task(path, settings.analysis, options.shortcuts)
+        data_root = _project_root(path, settings.root) if options.read_data else None
+        task = Task(path, settings.analysis, options.shortcuts, data_root)
         if options.cache and path not in unsaved:
             folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
             caches[path] = open_cache(os.path.abspath(folder))
@@ -46,6 +48,18 @@ def run_tasks(
     for used in set(caches.values()):
         used.trim()
     return dict(sorted(outcomes.items()))
+
+
+def _project_root(path: str, settings_folder: str | None) -> str:
+    """The first of these that holds the file: its settings' folder, its project's, and the working folder."""
+    folder = os.path.dirname(path)
+    projects = (
+        above
+        for above in upwards(folder)
+        if any(os.path.exists(os.path.join(above, name)) for name in _ROOT_MARKS)
+    )
+    candidates = (settings_folder, next(projects, None), os.getcwd())
+    return next((root for root in candidates if root and is_inside(path, root)), folder)
 
 
 def _analyse(tasks: list[Task], jobs: int, unsaved: Unsaved) -> Generator[tuple[Task, Outcome], None, None]:

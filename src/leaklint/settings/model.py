@@ -31,6 +31,8 @@ class Options(NamedTuple):
     cache_dir: str | os.PathLike[str] | None = None
     jobs: int = 0
     """The most worker processes to start. With 0, files are analysed in the calling process."""
+    read_data: bool = False
+    """Also read the data files that the code loads. This imports pandas."""
     shortcuts: bool = True
     """Skip the files and statements that cannot matter. The report is the same either way."""
 

@@ -41,15 +41,16 @@ class Facts:
             return None  # a split by entity may cover the same period on both sides
         return periods.overlapping_periods(self.order.column, self.train, self.test)
 
-    def telltale_features(self) -> Leak | None:
+    def telltale_features(self, features: Sequence[str] | None = None) -> Leak | None:
+        """By default, every column is a feature unless it has another role or just numbers the rows."""
         roles = self.plan.roles
         if roles.target is None:
             return None
         time = roles.time or (self.order.column if self.order else None)
-        names = list(self.train.head.frame.columns)
-        usual = [name for name in names if name not in self.plan.row_numbers]
-        features = usual if roles.features is None else [name for name in names if name in roles.features]
-        features = [name for name in features if name not in (roles.target, self.entity, time)]
+        if features is None:
+            features = [name for name in self.train.head.frame.columns if name not in self.plan.row_numbers]
+        others = (roles.target, self.entity, time)
+        features = [name.strip() for name in features if name.strip() not in others]
         return telltale.telltale_features(
             self.train, roles.target, features, self.entity, in_time_order=time is not None
         )

@@ -29,7 +29,7 @@ from leaklint.tables.table import Table, TableError, chunk_rows, chunks_of, quie
 _FIRST_ROWS = 200
 _LONGEST_LINE = 10_000_000
 _JSON_ROWS_PER_CHUNK = 20_000
-_EXCEL_ENGINES = {".xlsx": "openpyxl", ".xlsm": "openpyxl", ".xls": "xlrd"}
+EXCEL_ENGINES = {".xlsx": "openpyxl", ".xlsm": "openpyxl", ".xls": "xlrd"}
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _KINDS = "CSV or TSV (also as .gz, .bz2, .xz or .zip), JSON Lines, Parquet and Excel"
 
@@ -57,8 +57,8 @@ def read_table(path: str, reading: Reading) -> Table:
             return Table(path, _json_chunks(path, encoding))
         if suffix in (".parquet", ".pq"):
             return Table(path, _parquet_chunks(path))
-        if suffix in _EXCEL_ENGINES:
-            return _sheet(path, _EXCEL_ENGINES[suffix], reading.sheet)
+        if suffix in EXCEL_ENGINES:
+            return _sheet(path, EXCEL_ENGINES[suffix], reading.sheet)
     raise TableError(path, f"{suffix} files are not read; the kinds are {_KINDS}")
 
 

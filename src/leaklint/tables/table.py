@@ -32,8 +32,6 @@ class Roles(NamedTuple):
     time: str | None = None
     time_format: str | None = None
     """How `time` is written, for `strptime`."""
-    features: Sequence[str] | None = None
-    """By default, all columns that have no other role and do not just number the rows."""
     usual_groups: Sequence[str] = ()
     usual_times: Sequence[str] = ()
     """The first of these that the tables have stands in for a missing `group` or `time`."""
