@@ -206,5 +206,7 @@ def _names_at(names: list[str] | None, key: Value) -> list[str]:
         return []
     if isinstance(key, Slice):
         return names[literal_slice(key) or slice(0)]
-    position = key.value if isinstance(key, Const) else None
-    return [names[position]] if isinstance(position, int) and -len(names) <= position < len(names) else []
+    items = key.content.known if isinstance(key, Seq) and key.content.is_complete else [key]
+    positions = (item.value for item in items if isinstance(item, Const))
+    chosen = [names[at] for at in positions if type(at) is int and -len(names) <= at < len(names)]
+    return chosen if len(chosen) == len(items) else []
