@@ -71,6 +71,8 @@ class Columns(NamedTuple):
     def surely_holds(self, name: str) -> bool:
         if any(column.name == name and column.sure for column in self.known.values()):
             return True
+        if name.startswith("{") and self.dropped:
+            return False  # a position, or an unknown name, may be that of a dropped column
         return bool(self.rest and self.rest.sure) and name not in self.dropped and name not in self.known
 
     def picked(self, names: Iterable[str]) -> Columns:
@@ -83,6 +85,17 @@ class Columns(NamedTuple):
 
     def setting(self, name: str, column: Column) -> Columns:
         return Columns({**self.known, name: column}, self.rest, self.dropped - {name}, self.loose)
+
+    def renamed(self, names: Mapping[str, str]) -> Columns:
+        present = {
+            **self.known,
+            **({old: self.get(old) for old in names if old not in self.known} if self.rest else {}),
+        }
+        known = {
+            names.get(old, old): column._replace(name=names[old]) if old in names else column
+            for old, column in present.items()
+        }
+        return Columns(known, self.rest, self.dropped.union(names) - known.keys(), self.loose)
 
     def mapped(self, change: Callable[[Column], Column]) -> Columns:
         known = {name: change(column) for name, column in self.known.items()}

@@ -158,6 +158,10 @@ def only(marks: Marks, kind: type[M]) -> list[M]:
     return [mark for mark in marks if isinstance(mark, kind)]
 
 
+def has(marks: Marks, *kinds: type[Mark]) -> bool:
+    return any(isinstance(mark, kinds) for mark in marks)
+
+
 def keeping(marks: Marks, *kinds: type[Mark]) -> Marks:
     return frozenset(mark for mark in marks if isinstance(mark, kinds)) if marks else marks
 

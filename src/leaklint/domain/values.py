@@ -302,6 +302,12 @@ def size_of(value: Value | None) -> Size | None:
     return Size.of(value) if value is not None else None
 
 
+def literal_slice(key: Slice) -> slice | None:
+    bounds = [bound.value if isinstance(bound, Const) else bound for bound in (key.start, key.stop, key.step)]
+    numbers = [bound for bound in bounds if bound is None or isinstance(bound, int)]
+    return slice(*numbers) if len(numbers) == len(bounds) and numbers[2] != 0 else None
+
+
 def text_of(value: Value | None) -> str | None:
     return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
 

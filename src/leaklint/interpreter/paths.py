@@ -116,10 +116,11 @@ def for_each_choice(
     state: State, values: Sequence[Value], action: Callable[[Sequence[Value]], Value]
 ) -> Value:
     """Run `action` on the values, once for each option of those that differ by path."""
-    for index, value in enumerate(values):
-        if isinstance(value, Either):
-            before, after = values[:index], values[index + 1 :]
-            return each_option(
-                state, value, lambda option: for_each_choice(state, [*before, option, *after], action)
-            )
-    return action(values)
+    choice = next((value for value in values if type(value) is Either), None)
+    if choice is None:
+        return action(values)
+
+    def given(option: Value) -> Value:
+        return for_each_choice(state, [option if value is choice else value for value in values], action)
+
+    return each_option(state, choice, given)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import libcst as cst
@@ -183,5 +183,7 @@ def try_statement(state: State, node: cst.Try | cst.TryStar) -> Exit:
 
 
 def _only_imports(block: cst.BaseSuite) -> bool:
-    lines = [line.body if isinstance(line, cst.SimpleStatementLine) else [line] for line in block.body]
-    return all(isinstance(small, cst.Import | cst.ImportFrom) for line in lines for small in line)
+    lines: list[Sequence[object]] = [
+        each.body if isinstance(each, cst.SimpleStatementLine) else [each] for each in block.body
+    ]
+    return all(isinstance(small, cst.Import | cst.ImportFrom) for smalls in lines for small in smalls)

@@ -153,5 +153,7 @@ def key_of(state: State, node: cst.Subscript) -> Value:
 
 def _axis(state: State, node: cst.BaseSlice) -> Value:
     if isinstance(node, cst.Slice):
-        return Slice(*(bound and state.evaluate(bound) for bound in (node.lower, node.upper, node.step)))
+        return Slice(
+            *(state.evaluate(bound) if bound else None for bound in (node.lower, node.upper, node.step))
+        )
     return state.evaluate(node.value) if isinstance(node, cst.Index) else Unknown()

@@ -74,11 +74,10 @@ def _uses_labels(mark: Learned, evaluation: Evaluation) -> bool:
     learning, targets = mark.learning, evaluation.fit.targets
     if not learning.is_hand_written:
         return learning.kind == "labels"
-    if learning.kind == "correlation" or learning.by:
-        if mark.about & targets and mark not in (
-            evaluation.fit.labels.columns.marks if evaluation.fit.labels else ()
-        ):
-            return True
+    labels = evaluation.fit.labels
+    is_of_target = bool(mark.about & targets) and not (labels and mark in labels.columns.marks)
+    if is_of_target and (learning.kind == "correlation" or learning.by):
+        return True
     tested = {
         step.subject for step in learning.rows.steps if isinstance(step, Where) and step.operator == "=="
     }

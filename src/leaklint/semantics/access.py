@@ -47,9 +47,9 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     container, key = resolved(container), resolved(key)
     indexer = None
     if isinstance(container, Member):
-        if container.name not in _INDEXERS:
-            return container.receiver
-        container, indexer = container.receiver, _INDEXERS[container.name]
+        indexer, container = _INDEXERS.get(container.name), container.receiver
+        if not indexer:
+            return container
     if isinstance(container, Seq):
         return index_items(machine, container, key)
     if isinstance(container, Map):
@@ -111,7 +111,7 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
     container, key = resolved(container), resolved(key)
     indexer = None
     if isinstance(container, Member):
-        container, indexer = container.receiver, _INDEXERS.get(container.name)
+        indexer, container = _INDEXERS.get(container.name), container.receiver
     if isinstance(container, Seq):
         store_item(machine, container, key, value)
     elif isinstance(container, Map):

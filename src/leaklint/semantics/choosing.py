@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from leaklint.domain.marks import Fitted, Marks, Scored, Swept, Trait, only, without
+from leaklint.domain.marks import Fitted, Marks, Scored, Swept, Trait, has, only, without
 from leaklint.domain.values import Scalar, Value, marks_of
 from leaklint.record import Decision
 from leaklint.semantics.machine import Machine
@@ -30,5 +30,5 @@ def note_kept(machine: Machine, value: Value) -> None:
     marks = marks_of(value)
     if Trait.SNAPSHOT in marks:
         decide(machine, machine.control, "keep")
-    elif only(marks, Fitted) or (only(marks, Swept) and not only(marks, Scored)):
+    elif has(marks, Fitted) or (has(marks, Swept) and not has(marks, Scored)):
         decide(machine, machine.control, "pick")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.domain.joins import any_of, stand_ins
-from leaklint.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, keeping, only
+from leaklint.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, has, keeping
 from leaklint.domain.rows import Where
 from leaklint.domain.slicing import moving_spans
 from leaklint.domain.tables import Table
@@ -20,7 +20,7 @@ from leaklint.domain.values import (
     Unknown,
     Value,
     identity_of,
-    is_none,
+    literal_slice,
     marks_of,
     with_marks,
 )
@@ -81,16 +81,14 @@ def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
         if in_reach:
             return with_marks(items.known[key.value], keeping(items.marks | key.marks, Swept, Learned))
     if isinstance(key, Slice):
-        bounds = [None if is_none(bound) else bound for bound in (key.start, key.stop, key.step)]
-        numbers = [bound.value if isinstance(bound, Const) else bound for bound in bounds]
-        marks = items.marks | marks_of(*bounds)
-        if items.is_complete and all(isinstance(n, int | None) for n in numbers) and numbers[2] != 0:
-            return Seq(Items(items.known[slice(*numbers)], marks=marks))
+        marks = items.marks | marks_of(key.start, key.stop, key.step)
+        if items.is_complete and (literal := literal_slice(key)):
+            return Seq(Items(items.known[literal], marks=marks))
         if not _is_list_of_rows(sequence):
             return Seq(Items((), stand_ins([*sequence.children(), Scalar()]), marks, items.all_columns_but))
-    if (holds_data(key) or _is_list_of_rows(sequence)) and not _is_list_of_columns(sequence):
-        if table := as_table(sequence):
-            return index_table(machine, Frame(table), key)
+    is_rows = (holds_data(key) or _is_list_of_rows(sequence)) and not _is_list_of_columns(sequence)
+    if is_rows and (table := as_table(sequence)):
+        return index_table(machine, Frame(table), key)
     return with_marks(any_item(items), keeping(marks_of(key), Swept, Learned, Scored))
 
 
@@ -256,7 +254,7 @@ def _pairs(value: Value) -> list[tuple[Value, Value]]:
     if isinstance(value, Seq) and value.content.is_complete and all(len(row) == 2 for row in rows):
         return [(row[0], row[1]) for row in rows]
     marks = marks_of(value)
-    return [(Scalar(), Scalar(marks) if only(marks, Learned) or only(marks, Scored) else Unknown(marks))]
+    return [(Scalar(), Scalar(marks) if has(marks, Learned, Scored) else Unknown(marks))]
 
 
 @behaviour("among")

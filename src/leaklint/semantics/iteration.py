@@ -62,9 +62,8 @@ def listed_items(value: Value) -> list[Value] | None:
         is_listed = items.is_complete and len(items.known) <= MOST_PASSES
         return [with_marks(item, items.marks) for item in items.known] if is_listed else None
     if isinstance(value, Range) and value.counts_items and value.stop and not value.stop.terms:
-        return [Const(number) for number in range(int(value.start.constant), int(value.stop.constant))][
-            :MOST_PASSES
-        ]
+        numbers = range(int(value.start.constant), int(value.stop.constant))
+        return [Const(number) for number in numbers] if len(numbers) <= MOST_PASSES else None
     return _listed_together(value) if isinstance(value, Zipped) else None
 
 

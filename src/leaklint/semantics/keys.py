@@ -78,7 +78,7 @@ def choice_marks(machine: Machine, key: Value | None) -> Marks:
 
 def some_column(table: Table, name: str | None) -> Column:
     """A column, or several, whose name the analysis does not know."""
-    if name in table.columns.known:
+    if name is not None and name in table.columns.known:
         return table.columns.get(name)
     marks = without(table.columns.marks, From, Future, Trait)
     return Column(marks, name)

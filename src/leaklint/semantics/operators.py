@@ -155,7 +155,7 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
         return _membership(left, right)
     if isinstance(left, Const) and isinstance(right, Const):
         try:
-            return bool(_COMPARISONS.get(operator, python.eq)(left.value, right.value))
+            return bool(_COMPARISONS["==" if operator == "is" else operator](left.value, right.value))
         except TypeError:
             return fresh_condition()
     if operator not in ("==", "is"):

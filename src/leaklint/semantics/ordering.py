@@ -61,8 +61,8 @@ def shuffle(call: Call) -> Value:
     subject = call.subject
     if not call.fact("in_place"):
         if isinstance(subject, Const | Scalar) and not holds_data(subject) and not call.receiver:
-            table = positions(size_of(subject))
-            return Frame(table.with_rows(table.rows.reordered(_shuffled(call))))
+            numbers = positions(size_of(subject))
+            return Frame(numbers.with_rows(numbers.rows.reordered(_shuffled(call))))
         return _each_subject(call, _shuffled(call))
     if isinstance(subject, Seq) and tables_in(subject):
         table = as_table(subject)

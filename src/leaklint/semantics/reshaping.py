@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.domain.columns import Column, Columns
-from leaklint.domain.marks import Evidence, From, Future, Learned, Scored, Trait, keeping, only, without
+from leaklint.domain.marks import Evidence, From, Future, Learned, Scored, Trait, has, keeping, only, without
 from leaklint.domain.names import is_birth_column
 from leaklint.domain.rows import Rows
 from leaklint.domain.sites import Site
@@ -60,7 +60,7 @@ def build(call: Call) -> Value:
     """A data frame or a series, made from anything."""
     data, shape = call.get("data"), call.fact("shape", "frame")
     marks = marks_of(data)
-    if data is not None and not tables_in(data) and (only(marks, Scored) or only(marks, Learned)):
+    if data is not None and not tables_in(data) and has(marks, Scored, Learned):
         return Scalar(call.marks)
     table = as_table(data) or Table(Rows(), Columns({}))
     index = known_table(call.get("index"))
@@ -197,10 +197,9 @@ def rename(call: Call, table: Table) -> Value:
     if isinstance(mapping, Const) and (column := columns.only_one):
         columns = Columns.single(column._replace(name=name_of(mapping)))
     elif isinstance(mapping, Map) and not mapping.content.more:
-        moved = {name_of(new) or "": columns.get(str(old)) for old, new in mapping.content.known.items()}
-        columns = columns.dropping(map(str, mapping.content.known))
-        for name, column in moved.items():
-            columns = columns.setting(name, Column(column.marks, name))
+        columns = columns.renamed(
+            {str(old): name_of(new) or "" for old, new in mapping.content.known.items()}
+        )
     elif mapping is not None and not columns.only_one:
         columns = relabelled(table, Scalar())
     return call.result(table.with_columns(columns))

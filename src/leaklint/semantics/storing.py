@@ -21,7 +21,7 @@ from leaklint.domain.marks import (
     without,
 )
 from leaklint.domain.rows import Rows, Source, Where
-from leaklint.domain.tables import Table
+from leaklint.domain.tables import Shape, Table
 from leaklint.domain.values import Const, Deferred, Frame, Seq, Unknown, Value, marks_of
 from leaklint.semantics.calls import write_through
 from leaklint.semantics.coercion import as_table, gathered, holds_data, is_blank, known_table, tables_in
@@ -70,7 +70,7 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
         )
     stored = known_table(value)
     evidence = keeping(stored.columns.marks, Evidence) if stored else NO_MARKS
-    shape = "frame" if table.shape == "unknown" and names.complete else None
+    shape: Shape | None = "frame" if table.shape == "unknown" and names.complete else None
     return table.with_columns(columns, shape).row_marked(evidence)
 
 
