@@ -9,11 +9,11 @@ from typing import Literal
 import pandas as pd
 
 from leaklint.domain.marks import Evidence, From, Future, keeping, only
-from leaklint.domain.rows import Copies, Rows, Source, Span, Subset, Where
+from leaklint.domain.rows import Copies, Rows, Source, Span, Where
 from leaklint.domain.sites import Site
 from leaklint.evaluations import Evaluation, Study
 from leaklint.loaded.data_files import DataFiles
-from leaklint.loaded.replay import DROPS_COPIES, NotReadError, NotReplayableError, Replay
+from leaklint.loaded.replay import NotReadError, NotReplayableError, Replay, drops_copies
 from leaklint.record import Fit
 from leaklint.rules import Leak, find_leaks
 from leaklint.rules.leak import fit_note, judged_note
@@ -74,10 +74,7 @@ class _DataPass:
         features = self._features(evaluation.fit)
         replay = Replay(self._files, [*features, _target(evaluation.fit) or ""] if features else None)
         try:
-            rows = self._with_target(
-                replay.before_splits(_originals(evaluation.train)), evaluation.fit, replay
-            )
-            facts = self._facts(evaluation, rows)
+            facts = self._facts(evaluation, _whole_table(evaluation, replay))
             evidence = frozenset(self._evidence(facts, evaluation.train, read_at))
             if not _is_a_series_of_lags(evaluation.fit):
                 self._add(facts.telltale_features(features), site, evaluation)
@@ -117,7 +114,7 @@ class _DataPass:
         self, evaluation: Evaluation, whole: Facts, replay: Replay
     ) -> Iterator[TableLeak | None]:
         """A random split of grouped or time-ordered rows is left to LK401 and LK501."""
-        may_have_copies = not any(map(_drops_copies, (*evaluation.train.steps, *evaluation.rows.steps)))
+        may_have_copies = not any(map(drops_copies, (*evaluation.train.steps, *evaluation.rows.steps)))
         if manner(evaluation) == "random" and may_have_copies:
             yield whole.copies()
         if evaluation.split or manner(evaluation):
@@ -153,7 +150,10 @@ class _DataPass:
             leak = Leak(
                 found.code, site, message, found.help, [(_read_at(evaluation.train), _READ_HERE), note]
             )
-            self._leaks.setdefault(leak.key, leak)
+            # One cause reaches every later split of the same rows, and is told at the first.
+            cause = (leak.code, message, frozenset(evaluation.train.sources), leak.uncalled)
+            if cause not in self._leaks or site.time < self._leaks[cause].site.time:
+                self._leaks[cause] = leak
 
     def _features(self, fit: Fit) -> list[str]:
         """The file's columns that surely reach the model as they are."""
@@ -167,17 +167,19 @@ class _DataPass:
             if columns.surely_holds(name) and not only(columns.get(name).marks, From)
         ]
 
-    def _with_target(self, rows: pd.DataFrame, fit: Fit, replay: Replay) -> pd.DataFrame:
-        """Labels may come in a file of their own."""
-        target = _target(fit)
-        if not target or not fit.labels or target in rows.columns:
-            return rows
-        try:
-            labels = replay.before_splits(_originals(fit.labels.rows))
-        except (NotReadError, NotReplayableError):
-            return rows
-        lines_up = target in labels.columns and labels.index.equals(rows.index)
-        return rows.assign(**{target: labels[target]}) if lines_up else rows
+
+def _whole_table(evaluation: Evaluation, replay: Replay) -> pd.DataFrame:
+    """The rows that are split, with their labels even if those come in a file of their own."""
+    rows = replay.before_splits(_originals(evaluation.train), evaluation.rows)
+    target, labels = _target(evaluation.fit), evaluation.fit.labels
+    if not target or not labels or target in rows.columns:
+        return rows
+    try:
+        labelled = replay.before_splits(_originals(labels.rows), evaluation.rows)
+    except (NotReadError, NotReplayableError):
+        return rows
+    lines_up = target in labelled.columns and labelled.index.equals(rows.index)
+    return rows.assign(**{target: labelled[target]}) if lines_up else rows
 
 
 def _target(fit: Fit) -> str | None:
@@ -205,10 +207,6 @@ def _originals(rows: Rows) -> Rows:
 def _read_at(rows: Rows) -> Site | None:
     sources: list[Source] = [part.source for part in rows.parts]
     return next((source.site for source in sources if source.reading), None)
-
-
-def _drops_copies(step: object) -> bool:
-    return isinstance(step, Subset) and isinstance(step.token, tuple) and step.token[0] in DROPS_COPIES
 
 
 def _is_by_time(evaluation: Evaluation) -> bool:

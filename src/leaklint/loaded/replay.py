@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection
-from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from leaklint.domain.rows import Outside, Part, Rows, Side, Span, Step, Subset, Where
+from leaklint.domain.rows import STORED, Outside, Part, Rows, Side, Span, Step, Subset, Where
 from leaklint.domain.sizes import Size
+from leaklint.domain.values import Frame
 from leaklint.loaded.data_files import DataFiles
 from leaklint.semantics.masks import MISSING
 from leaklint.tables.table import quietly, with_index_as_columns
 
-DROPS_COPIES = ("drop_duplicates", "unique", "distinct")
+_DROPS_COPIES = ("drop_duplicates", "unique", "distinct")
+_KNOWN_ORDERS = ("stored", "shuffled")
 _DROPS_GAPS = ("dropna", "drop_nulls")
 _TESTS: dict[str, Callable[[pd.Series, Any], pd.Series]] = {
     "==": operator.eq,
@@ -53,10 +54,18 @@ class Replay:
             self._rebuilt[rows] = _stacked(pieces)
         return self._rebuilt[rows]
 
-    def before_splits(self, rows: Rows) -> pd.DataFrame:
-        """After the filters only. One with an unknown outcome is passed over if it only thins rows out."""
+    def before_splits(self, train: Rows, held: Rows) -> pd.DataFrame:
+        """The training rows after the filters only, and with those that the splits took away.
+
+        A filter with an unknown outcome is passed over if it only thins rows out.
+        """
+
+        def is_filter(step: Step) -> bool:
+            is_shared_slice = isinstance(step, Span) and step.frame.order == STORED and step in held.steps
+            return is_shared_slice or not _is_cut(step)
+
         # Sides that were stacked again are the same rows, and not copies of them.
-        uncut = (Part(source, tuple(filterfalse(_is_cut, steps))) for source, steps, _ in rows.parts)
+        uncut = (Part(source, tuple(filter(is_filter, steps))) for source, steps, _ in train.parts)
         return _stacked([self._part(part, self._apply_if_known) for part in dict.fromkeys(uncut)])
 
     def _apply_if_known(self, frame: pd.DataFrame, step: Step) -> pd.DataFrame:
@@ -82,24 +91,34 @@ class Replay:
     def _apply(self, frame: pd.DataFrame, step: Step) -> pd.DataFrame:
         match step:
             case Where():
-                return frame.loc[_passes(frame, step).to_numpy(bool, na_value=False)]
+                passes = _passes(frame, step, self._members(step))
+                return frame[passes.fillna(False).astype(bool)]
             case Outside(inner):
                 inside = frame
                 for each in inner:
                     inside = self._apply(inside, each)
                 return frame.drop(index=inside.index)
-            case Span(whole, start, stop) if len(whole.parts) == 1 and whole.order.kind in (
-                "stored",
-                "shuffled",
-            ):
+            case Span(whole, start, stop) if len(whole.parts) == 1 and whole.order.kind in _KNOWN_ORDERS:
                 return frame.iloc[self._position(start) : None if stop is None else self._position(stop)]
             case Side(split, index) if split.kind == "random" and split.held_share:
                 held = np.random.default_rng(0).permutation(len(frame)) < split.held_share * len(frame)
-                return frame[held == bool(index)]
-            case Subset((str(name), subset), opaque=False) if name in (*_DROPS_GAPS, *DROPS_COPIES):
+                return frame.take(np.flatnonzero(held if index else ~held))
+            case Subset((str(name), subset), opaque=False) if name in (*_DROPS_GAPS, *_DROPS_COPIES):
                 columns = self._columns(frame, subset)
                 return frame.dropna(subset=columns) if name in _DROPS_GAPS else _distinct(frame, columns)
         raise NotReplayableError
+
+    def _members(self, test: Where) -> pd.Series | None:
+        """The other table's column, in a test such as `isin(train["id"])`."""
+        other = test.operand.content if isinstance(test.operand, Frame) else None
+        if other is None or test.operator not in ("in", "not in"):
+            return None
+        rows = other.rows
+        if rows.is_from("distinct") and not rows.steps:
+            rows = rows.parts[0].source.parent or rows
+        if not rows.is_from("file") or other.name not in (frame := self.exactly(rows)):
+            raise NotReplayableError
+        return frame[other.name or ""]
 
     def _columns(self, frame: pd.DataFrame, subset: object) -> list[str]:
         """With no subset named, the columns that the table had then are unknown. The model's were there."""
@@ -119,11 +138,22 @@ class Replay:
         return max(0, int(round(position, 6)))
 
 
+def drops_copies(step: Step) -> bool:
+    return (
+        isinstance(step, Subset)
+        and isinstance(step.token, tuple)
+        and any(name in step.token[:1] for name in _DROPS_COPIES)
+    )
+
+
 def _stacked(pieces: list[pd.DataFrame]) -> pd.DataFrame:
     if not pieces:
         raise NotReadError
     with quietly():
-        return pieces[0] if len(pieces) == 1 else pd.concat(pieces, ignore_index=True)
+        rows = pieces[0] if len(pieces) == 1 else pd.concat(pieces, ignore_index=True)
+    if rows.empty:  # the code must have changed the values that it filters by
+        raise NotReplayableError
+    return rows
 
 
 def _distinct(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
@@ -146,15 +176,17 @@ def _only_thins(step: Step) -> bool:
             return test not in ("==", "in")
         case Outside(inner):
             return all(isinstance(each, Where) and isinstance(each.subject, str) for each in inner)
-        case Subset((name, _), opaque=False):
-            return name in _DROPS_GAPS
-    return False
+        case Subset(token, opaque=False):
+            return not (drops_copies(step) or isinstance(token, str))  # a named step, such as `resample`
+    return isinstance(step, Span)
 
 
-def _passes(frame: pd.DataFrame, test: Where) -> pd.Series:
+def _passes(frame: pd.DataFrame, test: Where, members: pd.Series | None) -> pd.Series:
     if not isinstance(test.subject, str) or test.subject not in frame:
         raise NotReplayableError
     column: pd.Series = frame[test.subject]
+    if members is not None:
+        return _TESTS[test.operator](column, members)
     if test.operand == MISSING:
         return column.isna() if test.operator == "==" else column.notna()
     operands = test.operand if isinstance(test.operand, frozenset) else [test.operand]
