@@ -57,6 +57,8 @@ class Score:
     """Asked for by the code; computed during a fit; computed inside a search; or minimised by training."""
     is_curve: bool = False
     """One value for each threshold."""
+    rows: Rows | None = None
+    """The rows of the predictions as they were scored, which a mask may have narrowed."""
 
 
 @dataclass(eq=False, slots=True)

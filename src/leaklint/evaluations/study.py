@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from leaklint.domain.guards import compatible
 from leaklint.domain.names import Role
-from leaklint.domain.relations import Separation, contains, overlaps, separation
+from leaklint.domain.relations import Separation, contains, overlaps, related, separation
 from leaklint.domain.rows import Rows, Side
 from leaklint.domain.sites import Site
 from leaklint.domain.tables import Table
@@ -52,6 +52,8 @@ class Study:
         if not apart:
             return None
         role, name = self.naming(trial.rows, trial.train)
+        if (of_features := self.naming(trial.features.rows, trial.train))[0] == role:
+            name = of_features[1] or name
         return Evaluation(**vars(trial), separation=apart, role=role, name=name)
 
     def naming(self, rows: Rows, apart_from: Rows | None = None) -> tuple[Role | None, str | None]:
@@ -106,10 +108,10 @@ class Study:
     def last_consulted(self) -> dict[Rows, int]:
         """When each set of held-out rows was last scored, or handed with a model to unknown code."""
         consulted = [
-            (score.site.time, evaluation.rows)
-            for evaluation in self.scored
-            for score in evaluation.scores
-            if score.kind != "search"
+            (score.site.time, trial.rows)
+            for trial in self.trials
+            for score in trial.scores
+            if score.kind != "search" and self.may_be_apart(trial.train, trial.rows)
         ]
         consulted += [(site.time, rows) for site, rows in self.record.escaped_rows]
         return {rows: time for time, rows in sorted(consulted, key=lambda pair: pair[0])}
@@ -117,9 +119,18 @@ class Study:
     def scores_untouched_rows(self, *touched: Rows, after: Site | None = None) -> bool:
         """Whether the program scores rows that are apart from all of these."""
         return any(
-            (after is None or time > after.time) and all(self.separation(rows, held) for rows in touched)
+            (after is None or time > after.time) and all(self.may_be_apart(rows, held) for rows in touched)
             for held, time in self.last_consulted.items()
         )
+
+    def may_be_apart(self, first: Rows, second: Rows) -> bool:
+        """Rows of unknown origin get the benefit of the doubt, where that keeps a rule silent."""
+        return not related(first, second) or bool(self.separation(first, second))
+
+    def is_within_training_rows(self, evaluation: Evaluation) -> bool:
+        """Whether the held-out rows were cut from rows that an earlier split had set aside for training."""
+        named = (pair for part in evaluation.rows.parts[:1] for pair in self.record.names_along(part))
+        return any(wider.steps and naming.role == "train" for wider, naming in named)
 
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_for_tuning or evaluation.role == "train":
@@ -133,9 +144,13 @@ def _by_rows(predicted: Rows, scores: list[Score]) -> dict[Rows, list[Score]]:
     """Predictions for many rows may be scored on only some of them."""
     groups: dict[Rows, list[Score]] = {}
     for score in scores:
-        labels = score.labels.rows if score.labels else predicted
-        is_narrower = contains(predicted, labels) and not contains(labels, predicted)
-        groups.setdefault(labels if is_narrower else predicted, []).append(score)
+        candidates = (score.rows, score.labels.rows if score.labels else None)
+        narrower = (
+            rows
+            for rows in candidates
+            if rows and contains(predicted, rows) and not contains(rows, predicted)
+        )
+        groups.setdefault(next(narrower, predicted), []).append(score)
     return groups or {predicted: []}
 
 

@@ -8,6 +8,7 @@ import libcst as cst
 
 from leaklint.domain.joins import join_values, stand_ins
 from leaklint.domain.marks import Compared, Predicted, Scored, keeping
+from leaklint.domain.names import role_in
 from leaklint.domain.values import NONE, Arguments, Entries, Items, Map, Scalar, Seq, Unknown, Value, marks_of
 from leaklint.interpreter.objects import Function, Scope
 from leaklint.interpreter.state import Activation, Exit, State, expression, statement
@@ -112,7 +113,8 @@ def _bind(state: State, function: Function, arguments: Arguments) -> None:
         more = tuple((Scalar(), value) for value in arguments.unknown)
         values[params.star_kwarg.name.value] = Map(Entries(dict(keywords.items()), more))
     for name, value in values.items():
-        note_name(state, name, value)
+        if role_in(name) or isinstance(value, Unknown):
+            note_name(state, name, value)
         state.scope.cell(name).content = value
 
 

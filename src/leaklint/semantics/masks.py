@@ -16,6 +16,7 @@ from leaklint.semantics.calls import Call, table_behaviour
 from leaklint.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.semantics.combining import combine, derived
 from leaklint.semantics.machine import Machine
+from leaklint.semantics.scoring import note_comparison
 
 MISSING = "<missing>"
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -34,6 +35,8 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     operand = (other.name or right) if other and not other.is_summary else identity_of(right)
     steps = _steps_of_test(machine, tested, tested.name or left, operator, operand, right)
     mask = result.content.row_marked(keeping(marks_of(right), Swept))
+    if other and operator in ("==", "!="):
+        mask = note_comparison(machine, mask, tested, other)
     return Frame(mask._replace(selects=steps, shape="series" if mask.shape == "index" else mask.shape))
 
 
@@ -114,7 +117,7 @@ def test(call: Call, table: Table) -> Value:
     """A test with a name, such as `between`, or `eq` for `==`."""
     others = call.others
     if (operator := call.fact("operator")) and others and call.subject:
-        return compare_rows(call.machine, call.subject, operator, others[0])
+        return compare_rows(call.machine, Frame(table), operator, others[0])
     result = known_table(combine(call.machine, [Frame(derived(table)), *others], "filter")) or table
     subject = table.name or call.subject
     if call.fact("bounds") and len(others) > 1:

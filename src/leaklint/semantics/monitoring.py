@@ -65,7 +65,8 @@ def _what_steers(call: Call, owner: Tool) -> str | None:
     callbacks = [item for role in ("callbacks", "args") if (value := option(role)) for item in walk(value)]
     for callback in callbacks:
         if isinstance(callback, Tool) and callback.entry.does == "callback" and _steers(callback):
-            return callback.name
+            needed = callback.entry.facts.get("needs")
+            return f"`{needed}` of {callback.name}" if needed else callback.name
     if truth_of_setting(option("patience")) is not False:
         return "early stopping"
     return "the choice of the best iteration" if truth_of_setting(option("use_best_model")) else None

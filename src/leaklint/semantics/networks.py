@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.domain.marks import Scored, only
+from leaklint.domain.relations import contains
 from leaklint.domain.values import NONE, Scalar, Tool, Value, marks_of
 from leaklint.semantics.calls import Call, behaviour
 from leaklint.semantics.choosing import decide
@@ -17,8 +18,10 @@ def backward(call: Call) -> Value:
         score = record.scores[mark.score]
         score.kind = "loss"
         for index in score.predictions:
-            record.predictions[index].trains = True
-            record.predictions[index].labels = score.labels
+            prediction = record.predictions[index]
+            prediction.trains, prediction.labels = True, score.labels
+            if score.rows and contains(prediction.features.rows, score.rows):
+                prediction.features = prediction.features.with_rows(score.rows)
             record.backpropagated.append(index)
     return Scalar() if call.fact("many") else NONE
 
@@ -33,5 +36,7 @@ def step(call: Call) -> Value:
     for prediction in (machine.record.predictions[index] for index in pending):
         if isinstance(prediction.model, Tool):
             model, features = prediction.model, prediction.features
+            if features.shape != "array":  # the network takes what it needs from a batch
+                features = features.with_columns(features.columns.blurred())
             fit_model(machine, model, features, prediction.labels, call.site, more=True, settings=settings)
     return NONE

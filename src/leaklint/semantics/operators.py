@@ -140,11 +140,7 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
         if operator == "==" and (Trait.BEST in marks_of(left)) != (Trait.BEST in marks_of(right)):
             pick_best(machine, marks_of(left, right))
         if isinstance(left, Frame) or isinstance(right, Frame):
-            result = compare_rows(machine, left, operator, right)
-            one, other = known_table(left), known_table(right)
-            if isinstance(result, Frame) and one and other and operator in ("==", "!="):
-                return Frame(note_comparison(machine, result.content, one, other))
-            return result
+            return compare_rows(machine, left, operator, right)
     outcome = _outcome(left, _NEGATIONS.get(operator, operator), right)
     marks = NO_MARKS if operator.startswith("is") else marks_of(left, right)
     return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)

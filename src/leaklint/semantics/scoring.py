@@ -5,13 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from leaklint.domain.marks import Compared, Marks, Predicted, Scored, Swept, Varied, keeping, only, without
+from leaklint.domain.marks import (
+    Compared,
+    Marks,
+    Predicted,
+    Scored,
+    Swept,
+    Varied,
+    has,
+    keeping,
+    only,
+    without,
+)
 from leaklint.domain.sites import Site
 from leaklint.domain.tables import Table
-from leaklint.domain.values import Scalar, Value, marks_of
+from leaklint.domain.values import Scalar, Seq, Value, marks_of
 from leaklint.record import Score
 from leaklint.semantics.calls import Call, behaviour
-from leaklint.semantics.coercion import as_table
+from leaklint.semantics.coercion import as_table, known_table
 from leaklint.semantics.machine import Machine
 
 ScoreKind = Literal["explicit", "logged", "search", "loss"]
@@ -40,12 +51,16 @@ def score_values(machine: Machine, values: Sequence[Value], site: Site, *, curve
     """A metric of predictions and labels, which users pass in either order."""
     unpredicted = [value for value in values if not only(marks_of(value), Predicted)]
     if len(values) > 1 and not unpredicted:
-        # Both columns may come from one table. Otherwise these are two models that are set against each other.
+        # Both columns may come from one table. Otherwise two models are set against each other.
         predictions = [keeping(marks_of(value), Predicted) for value in values]
         if len(set(predictions)) > 1:
             return Scalar()
     labels = next(filter(None, map(as_table, unpredicted)), None)
-    return record_score(machine, marks_of(*values), labels, site, curve=curve)
+    score = record_score(machine, marks_of(*values), labels, site, curve=curve)
+    predicted = [table for value in values if value not in unpredicted and (table := known_table(value))]
+    if predicted and has(score.marks, Scored):
+        machine.record.scores[-1].rows = predicted[0].rows
+    return Seq.of(score, score, Scalar()) if curve else score  # the thresholds are not scores
 
 
 @behaviour("metric")

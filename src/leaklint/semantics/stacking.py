@@ -18,7 +18,7 @@ from leaklint.domain.marks import (
     without,
 )
 from leaklint.domain.relations import contains, separation
-from leaklint.domain.rows import Copies, Rows, Source, Subset
+from leaklint.domain.rows import Copies, Rows, Source, Step, Subset, Where
 from leaklint.domain.slicing import sliced
 from leaklint.domain.tables import Table
 from leaklint.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
@@ -71,11 +71,8 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     noted = list(tables)
     for index, table in enumerate(tables):
         others = [other.rows for other in noted if other is not table] or [t.rows for t in tables[:index]]
-        is_fresh = not any(
-            isinstance(step, Copies) or (isinstance(step, Subset) and step.opaque)
-            for step in table.rows.steps
-        )
-        if is_fresh and not table.is_summary and any(contains(rows, table.rows) for rows in others):
+        is_plain = not table.is_summary and not any(map(_obscures_copies, table.rows.steps))
+        if is_plain and any(contains(rows, table.rows) for rows in others):
             noted[index] = table.with_rows(table.rows.narrowed(copies))
     return noted
 
@@ -151,3 +148,10 @@ def sections(call: Call, table: Table) -> Value:
     return Seq.of(
         *(Frame(table.with_rows(sliced(table.rows, *pair, call.site))) for pair in pairwise(bounds))
     )
+
+
+def _obscures_copies(step: Step) -> bool:
+    """The rows are copies already, or were picked in a way that may well leave the other pieces out."""
+    if isinstance(step, Where):
+        return step.operator == "not in" and isinstance(step.operand, Value)
+    return isinstance(step, Copies) or (isinstance(step, Subset) and step.opaque)

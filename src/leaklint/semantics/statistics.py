@@ -101,6 +101,10 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     if table.name and Trait.TIME in table.columns.marks:
         # The first or last date is a fact about the calendar, and is how splits by time are made.
         return Scalar(frozenset([Trait.TIME]))
+    # What scaled or filled the summarised values now only goes into a number.
+    inherited = frozenset(
+        replace(m, use="feature") if isinstance(m, Learned) and m.use else m for m in inherited
+    )
     return Scalar(inherited | {Learned(learning, None, about)})
 
 
