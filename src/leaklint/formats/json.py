@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.files import relative
 from leaklint.findings import Place, Problem
 from leaklint.formats.escaping import json_text
-from leaklint.report import Report, ReportedFinding, Resolution
+from leaklint.report import Fix, Report, ReportedFinding, Resolution
 
 VERSION = 1
 
@@ -58,8 +58,12 @@ def _finding(finding: ReportedFinding, report: Report) -> dict[str, object]:
         "trace": [{**_place(step.place), "message": step.message} for step in finding.trace],
         "help": finding.help,
         "fingerprint": finding.fingerprint,
-        "fix": None,
+        "fix": finding.fix and _fix(finding.fix),
     }
+
+
+def _fix(fix: Fix) -> dict[str, object]:
+    return {"message": fix.message, "edits": [{**_place(place), "text": text} for place, text in fix.edits]}
 
 
 def _place(place: Place) -> dict[str, object]:

@@ -33,6 +33,8 @@ class Options(NamedTuple):
     """The most worker processes to start. With 0, files are analysed in the calling process."""
     read_data: bool = False
     """Also read the data files that the code loads. This imports pandas."""
+    fixes: bool = False
+    """Work out each finding's `fix`, and check it by linting the result."""
     shortcuts: bool = True
     """Skip the files and statements that cannot matter. The report is the same either way."""
 
