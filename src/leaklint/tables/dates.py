@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -36,6 +37,9 @@ def microseconds(times: pd.Series) -> Floats:
 
 def parse_dates(texts: pd.Series, form: str) -> Floats:
     """Spreadsheets leave the clock out at midnight, and leave ISO dates as they are."""
+    if form == ISO and getattr(texts.dtype, "storage", None) == "pyarrow":
+        with suppress(ValueError):  # Arrow is many times quicker, but gives up at any irregular text
+            return microseconds(texts.astype("timestamp[us][pyarrow]").astype("datetime64[us]"))
     forms = [ISO] if form == ISO else [*(form + clock for clock in _CLOCKS if "%H" not in form), form, ISO]
     times = np.full(len(texts), np.nan)
     unread = texts.notna().to_numpy()

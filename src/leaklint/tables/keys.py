@@ -143,10 +143,12 @@ class Tally:
             return
         keys, counts = np.unique(np.concatenate(self._waiting), return_counts=True)
         self._waiting = []
-        positions, found = self._positions(keys)
-        self._counts[positions[found]] += counts[found]
-        self._keys = np.insert(self._keys, positions[~found], keys[~found])
-        self._counts = np.insert(self._counts, positions[~found], counts[~found])
+        if len(self._keys):
+            positions, found = self._positions(keys)
+            self._counts[positions[found]] += counts[found]
+            keys = np.insert(self._keys, positions[~found], keys[~found])
+            counts = np.insert(self._counts, positions[~found], counts[~found])
+        self._keys, self._counts = keys, counts
         if len(self._keys) > MOST_KEYS:
             self._keys, self._counts = self._keys[:MOST_KEYS], self._counts[:MOST_KEYS]
             self._ceiling = int(self._keys[-1])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ LONG_INTEGER = 1e15
 _PROBED_VALUES = 400
 _SHARE_THAT_MAKES_NUMBERS = 0.9
 _ORNAMENTS = "[$€£¥%'\u2019 \u00a0\u202f]"
+_LIKE_A_NUMBER = re.compile(r"\W*\d[^-:/a-z]*(e[-+]?\d+)?|true|false", re.IGNORECASE)
 _TRUTHS = {"true": "1", "false": "0"}
 
 
@@ -41,14 +43,16 @@ def spelling_of(column: pd.Series, decimal: str) -> Spelling | None:
     if is_datetime64_any_dtype(column):
         return Spelling("time", (ISO,))
     if is_numeric_dtype(column):
-        return Spelling("number", (decimal,)) if column.notna().any() else None
+        return Spelling("number", (decimal,)) if column.count() else None
     texts = probe(column)
     if texts.empty:
         return None
-    read = {mark: np.isfinite(_parse_numbers(texts, mark)).mean() for mark in (decimal, ".", ",")}
-    mark = max(read, key=read.__getitem__)
-    if read[mark] >= _SHARE_THAT_MAKES_NUMBERS:
-        return Spelling("number", (mark,))
+    if sum(bool(_LIKE_A_NUMBER.fullmatch(text)) for text in texts) >= _SHARE_THAT_MAKES_NUMBERS * len(texts):
+        marks = dict.fromkeys((decimal, ".", ","))
+        read = {mark: np.isfinite(_parse_numbers(texts, mark)).mean() for mark in marks}
+        mark = max(read, key=read.__getitem__)
+        if read[mark] >= _SHARE_THAT_MAKES_NUMBERS:
+            return Spelling("number", (mark,))
     forms = date_forms(texts)
     return Spelling("time", tuple(forms)) if forms else Spelling("text", ())
 
