@@ -157,7 +157,7 @@ def _tests_exclude(one: Where, other: Where) -> bool:
 def _parts_overlap(one: Part, other: Part, ignoring: Collection[Step]) -> bool:
     if one.source.root() is not other.source.root() or part_separation(one, other):
         return False
-    own = [step for step in one.steps if step not in other.steps]
+    own = [step for step in one.steps if not _within(other, (step,))]
     if own and one.maybe_empty and not all(map(cuts_across, own)):
         return False
     theirs = [step for step in other.steps if step not in one.steps and step not in ignoring]

@@ -49,6 +49,8 @@ class Split:
     held_share: float | None = None
     stratified: bool = False
     group_key: str | None = None
+    by_label: bool = False
+    """One side was made by dropping the other's index labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,10 @@ class Copies:
     site: Site
     what: str
     adds_rows: bool = True
+    beside_originals: bool = False
+    """These rows are unique by themselves, and only repeat those of another part."""
+    share_labels: bool = False
+    """A copy still has its original's index label."""
 
 
 Step = Side | Span | Where | Outside | Subset | Copies
@@ -232,6 +238,13 @@ def cuts_across(step: Step) -> bool:
         case Subset():
             return not step.opaque
     return True
+
+
+def relabel(rows: Rows) -> None:
+    """Note that the rows get a new index."""
+    for step in rows.steps:
+        if isinstance(step, Copies):
+            step.share_labels = False
 
 
 def rows_of_length(size: Size) -> Rows | None:

@@ -126,7 +126,7 @@ class Items(NamedTuple):
     """Values that each stand for any number of further items."""
     marks: Marks = NO_MARKS
     all_columns_but: frozenset[str] | None = None
-    """For a list of a table's column names: it also holds all of them but these, as far as `more` is empty."""
+    """For a list of a table's column names: it also holds all but these, as far as `more` is empty."""
 
     @property
     def is_complete(self) -> bool:

@@ -132,7 +132,7 @@ def _call_own(state: State, instance: Instance, name: str, method: Value, argume
     result = state.call(method, arguments)
     if not (state.own_method(instance, "fit") and state.own_method(instance, "predict")):
         return result
-    # A model that is written from scratch calls no library, so its own methods are the fit and the prediction.
+    # A model that is written from scratch calls no library, so its own methods fit and predict.
     if name == "fit" and len(state.record.fits) == fits and arguments.positional:
         instance.base = instance.base or unknown_model(state, instance.name, instance.born)
         call_method(state, instance.base, name, arguments)

@@ -35,13 +35,12 @@ from leaklint.semantics.operators import binary, compare, unary
 from leaklint.semantics.texts import joined_text
 
 SYMBOLS: dict[type, str] = {
-    cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//", cst.Modulo: "%",
-    cst.BitAnd: "&", cst.BitOr: "|", cst.And: "&", cst.Or: "|",
-    cst.AddAssign: "+", cst.SubtractAssign: "-", cst.MultiplyAssign: "*", cst.DivideAssign: "/",
-    cst.BitAndAssign: "&", cst.BitOrAssign: "|",
-    cst.Equal: "==", cst.NotEqual: "!=", cst.LessThan: "<", cst.LessThanEqual: "<=", cst.GreaterThan: ">",
-    cst.GreaterThanEqual: ">=", cst.In: "in", cst.NotIn: "not in", cst.Is: "is", cst.IsNot: "is not",
-    cst.Not: "not", cst.Minus: "-", cst.BitInvert: "~",
+    cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//",
+    cst.Modulo: "%", cst.BitAnd: "&", cst.BitOr: "|", cst.And: "&", cst.Or: "|", cst.AddAssign: "+",
+    cst.SubtractAssign: "-", cst.MultiplyAssign: "*", cst.DivideAssign: "/", cst.BitAndAssign: "&",
+    cst.BitOrAssign: "|", cst.Equal: "==", cst.NotEqual: "!=", cst.LessThan: "<", cst.LessThanEqual: "<=",
+    cst.GreaterThan: ">", cst.GreaterThanEqual: ">=", cst.In: "in", cst.NotIn: "not in", cst.Is: "is",
+    cst.IsNot: "is not", cst.Not: "not", cst.Minus: "-", cst.BitInvert: "~",
 }  # fmt: skip
 _LONGEST_NUMBER = 30
 

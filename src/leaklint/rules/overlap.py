@@ -21,20 +21,33 @@ def check(study: Study) -> Iterator[Leak]:
 
 def _copies_before(rows: Rows, step: Step | None) -> set[Copies]:
     parts = (part.steps[: part.steps.index(step)] for part in rows.parts if step in part.steps)
-    return {earlier for steps in parts for earlier in steps if isinstance(earlier, Copies)}
+    copies = {earlier for steps in parts for earlier in steps if isinstance(earlier, Copies)}
+    return {each for each in copies if _repeats_rows(each, rows)}
+
+
+def _repeats_rows(copies: Copies, rows: Rows) -> bool:
+    """Copies that were cut off from their originals again repeat nothing."""
+    sources = {part.source for part in rows.parts if copies in part.steps}
+    originals = (part for part in rows.parts if part.source in sources and copies not in part.steps)
+    return not copies.beside_originals or any(originals)
 
 
 def _resampled_before_split(study: Study) -> Iterator[Leak]:
     affected: dict[Copies, list[Evaluation]] = defaultdict(list)
     for evaluation in study.evaluations:
         step, split = evaluation.separation.first, evaluation.split
-        # A split by a column's value, or by entity, keeps a row and its copies together.
-        if split.kind != "group" if split else isinstance(step, Span):
+        # A split by a column's value, by entity or after a sort keeps a row and its copies together.
+        if (
+            split.kind != "group"
+            if split
+            else isinstance(step, Span) and step.frame.order.kind in ("stored", "shuffled")
+        ):
             copied = _copies_before(evaluation.train, step) | _copies_before(
                 evaluation.rows, evaluation.separation.second
             )
             for copies in copied:
-                affected[copies].append(evaluation)
+                if not (split and split.by_label and copies.share_labels):
+                    affected[copies].append(evaluation)
     for copies, evaluations in affected.items():
         worst = min(evaluations, key=lambda each: each.is_for_tuning)
         held = held_rows(worst)
@@ -57,7 +70,12 @@ def _resampled_test(study: Study) -> Iterator[Leak]:
     for evaluation in study.scored:
         earlier = _copies_before(evaluation.rows, evaluation.separation.second).union(evaluation.train.steps)
         for step in evaluation.features.rows.steps:
-            if isinstance(step, Copies) and step.adds_rows and step not in earlier:
+            if (
+                isinstance(step, Copies)
+                and step.adds_rows
+                and step not in earlier
+                and _repeats_rows(step, evaluation.features.rows)
+            ):
                 is_bootstrap = any(
                     loop not in evaluation.fit.site.context.loops for loop in step.site.context.loops
                 )

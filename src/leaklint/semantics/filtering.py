@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.marks import Learned, Scored, Swept, Trait, keeping, only, without
 from leaklint.domain.relations import contains
-from leaklint.domain.rows import Rows, Source, Subset, complement
+from leaklint.domain.rows import Rows, Side, Source, Subset, complement
 from leaklint.domain.sizes import ZERO, Size
 from leaklint.domain.slicing import sliced
 from leaklint.domain.tables import Table
@@ -69,6 +69,8 @@ def _without_rows(call: Call, table: Table, key: Value) -> Table:
     steps = steps_beyond(table.rows, gone.rows) if gone else ()
     if gone and steps:
         is_own = contains(table.rows, gone.rows) or gone.rows.is_from("positions")
+        if isinstance(steps[-1], Side) and not call.fact("by_position"):
+            steps[-1].split.by_label = True
         kept = complement(steps, call.site) if is_own else (Subset(gone.rows),)
         return table.with_rows(table.rows.narrowed(*kept)).row_marked(marks)
     is_literal = all(isinstance(item, Const | Seq) for item in walk(key))

@@ -57,7 +57,7 @@ def names_of(key: Value | None) -> Names:
 
 
 def note_configured_columns(machine: Machine, table: Table, key: Value | None) -> None:
-    """The settings name columns that show time order or groups. Code that uses one shows which rows have it."""
+    """Code that uses a configured time or group column shows which rows have it."""
     hints = machine.hints
     for name in names_of(key).known if hints.time_columns or hints.group_columns else ():
         for kind, configured in (("time", hints.time_columns), ("group", hints.group_columns)):

@@ -43,7 +43,11 @@ def _shuffled(call: Call) -> Order:
 
 def _subjects(call: Call) -> list[Value]:
     arrays = call.get("arrays")
-    return list(arrays.content.known) if isinstance(arrays, Seq) else [call.subject or NONE]
+    return (
+        list(arrays.content.known)
+        if isinstance(arrays, Seq) and arrays.content.known
+        else [call.subject or NONE]
+    )
 
 
 def _each_subject(call: Call, order: Order, *steps: Step) -> Value:
@@ -96,7 +100,7 @@ def sample(call: Call) -> Value:
 def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
     replaces, share, count = call.flag("replace"), call.const("share"), call.get("count")
     if replaces:
-        return (Copies(call.site, "drawing with replacement"),)
+        return (Copies(call.site, "drawing with replacement", share_labels=True),)
     if replaces is None:
         return (Subset(object(), opaque=True),)
     if share == 1 or size_of(count) == table.rows.length or (call.fact("whole_by_default") and not count):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.marks import Evidence, From, Future, Learned, Scored, Trait, has, keeping, only, without
 from leaklint.domain.names import is_birth_column
-from leaklint.domain.rows import Rows
+from leaklint.domain.rows import Rows, relabel
 from leaklint.domain.sites import Site
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
@@ -227,6 +227,7 @@ def pop(call: Call, table: Table) -> Value:
 
 @table_behaviour("reset-index")
 def reset_index(call: Call, table: Table) -> Value:
+    relabel(table.rows)
     if call.const("drop"):
         return call.result(table)
     columns = relabelled(table, Seq.of(name)) if (name := call.get("name")) else table.columns

@@ -18,7 +18,7 @@ from leaklint.domain.marks import (
     without,
 )
 from leaklint.domain.relations import contains, separation
-from leaklint.domain.rows import Copies, Rows, Source, Step, Subset, Where
+from leaklint.domain.rows import Copies, Rows, Source, Step, Subset, Where, relabel
 from leaklint.domain.slicing import sliced
 from leaklint.domain.tables import Table
 from leaklint.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
@@ -50,8 +50,10 @@ def concat(call: Call) -> Value:
     is_across = call.is_across_columns or call.text("how") == "horizontal"
     if is_across and not (call.fact("flat_rows") and _are_apart(tables)):
         return Frame(side_by_side(tables))
-    plain_marks = keeping(marks, Scored)
-    return Frame(stacked(_with_copies_noted(call, list(map(gathered, tables)))).marked(plain_marks))
+    whole = stacked(_with_copies_noted(call, list(map(gathered, tables)))).marked(keeping(marks, Scored))
+    if call.const("ignore_index"):
+        relabel(whole.rows)
+    return Frame(whole)
 
 
 def _is_plain_list(value: Value) -> bool:
@@ -67,13 +69,13 @@ def _are_apart(tables: list[Table]) -> bool:
 def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     if any(only(table.columns.marks, Predicted) or table.shape == "index" for table in tables):
         return tables
-    copies = Copies(call.site, "concatenating copies of rows")
+    copies = Copies(call.site, "concatenating copies of rows", beside_originals=True, share_labels=True)
     noted = list(tables)
-    for index, table in enumerate(tables):
-        others = [other.rows for other in noted if other is not table] or [t.rows for t in tables[:index]]
+    for index, table in reversed(list(enumerate(tables))):
+        others = [other.rows for other in (*noted[:index], *noted[index + 1 :])]
         is_plain = not table.is_summary and not any(map(_obscures_copies, table.rows.steps))
         if is_plain and any(contains(rows, table.rows) for rows in others):
-            noted[index] = table.with_rows(table.rows.narrowed(copies))
+            noted[index] = table.with_rows(table.rows.narrowed(copies, length=table.rows.length))
     return noted
 
 

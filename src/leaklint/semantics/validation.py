@@ -40,7 +40,7 @@ def _split_for(call: Call, cv: Value | None, features: Table) -> Split:
 def _across_folds(
     call: Call, model: Value, split: Split, features: Table, labels: Table | None
 ) -> tuple[Marks, Table | None]:
-    """Fit a copy of the model on the training folds. Returns its predictions' marks, and the held-out labels."""
+    """Fit a copy of the model on the training folds. Returns its predictions' marks and their labels."""
     machine = call.machine
     train, held = (side_of(features, split, side, call.site) for side in (0, 1))
     train_labels, held_labels = (labels and side_of(labels, split, side, call.site) for side in (0, 1))
