@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Severity = Literal["warning", "error"]
+Stage = Literal["split", "fit", "score"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,19 @@ class Place:
 class TraceStep:
     place: Place
     message: str
+    stage: Stage | None = None
+
+
+class Flow(NamedTuple):
+    """The way from the data to the model that a leak reaches, in the user's own names where it has any."""
+
+    source: str | None = None
+    model: str | None = None
+    held_out: str | None = None
+    in_folds: bool = False
+    is_scored: bool = True
+    after_split: bool = False
+    """The code at fault runs after the split."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +50,7 @@ class Finding:
     help: str
     calls: tuple[Place, ...] = ()
     """The calls of the user's functions that lead to `place`, outermost first. They are in the trace too."""
+    flow: Flow = Flow()  # noqa: RUF009 - a named tuple cannot change
 
     @property
     def places(self) -> tuple[Place, ...]:

@@ -61,7 +61,7 @@ class _DataPass:
         numbers = next((note for _, note in leak.trace if note in self._told), None)
         if numbers is None:
             return leak
-        trace = [(site, _READ_HERE if note == numbers else note) for site, note in leak.trace]
+        trace = [(note[0], _READ_HERE) if note[1] == numbers else note for note in leak.trace]
         return replace(leak, message=f"{leak.message}: {numbers}", trace=trace)
 
     def _check(self, evaluations: Sequence[Evaluation]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from leaklint.findings import FileAnalysis, Finding, Place, Problem, TraceStep
+from leaklint.findings import FileAnalysis, Finding, Flow, Place, Problem, TraceStep
 from leaklint.report import Excerpt, Span
 from leaklint.running.outcome import Outcome
 from leaklint.suppressions import Suppression
@@ -16,7 +16,7 @@ def to_plain(outcome: Outcome) -> dict[str, Any]:
     def plain_finding(finding: Finding) -> dict[str, Any]:
         return vars(finding) | {
             "place": index[finding.place],
-            "trace": [(index[step.place], step.message) for step in finding.trace],
+            "trace": [(index[step.place], step.message, step.stage) for step in finding.trace],
             "calls": [index[call] for call in finding.calls],
         }
 
@@ -39,7 +39,8 @@ def from_plain(plain: dict[str, Any]) -> Outcome:
 
     def finding(fields: dict[str, Any]) -> Finding:
         fields["place"] = places[fields["place"]]
-        fields["trace"] = tuple(TraceStep(places[place], message) for place, message in fields["trace"])
+        fields["trace"] = tuple(TraceStep(places[place], *rest) for place, *rest in fields["trace"])
+        fields["flow"] = Flow(*fields["flow"])
         fields["calls"] = tuple(places[call] for call in fields["calls"])
         return Finding(**fields)
 
