@@ -1,9 +1,9 @@
 """Find data leakage in Python scripts and Jupyter notebooks."""
 
-from leaklint.api import audit_tables, lint_paths, lint_text, write_baseline
+from leaklint.api import audit_tables, fix_paths, lint_paths, lint_text, write_baseline, write_fixes
 from leaklint.errors import UsageError
-from leaklint.findings import Place, Problem, TraceStep
-from leaklint.report import Edit, Fix, Report, ReportedFinding
+from leaklint.findings import Edit, Fix, Place, Problem, TraceStep
+from leaklint.report import Report, ReportedFinding
 from leaklint.settings import Options
 from leaklint.version import __version__
 
@@ -19,7 +19,9 @@ __all__ = [
     "UsageError",
     "__version__",
     "audit_tables",
+    "fix_paths",
     "lint_paths",
     "lint_text",
     "write_baseline",
+    "write_fixes",
 ]

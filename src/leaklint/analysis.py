@@ -28,10 +28,12 @@ def analyse(
     unlabelled_held_out: bool = True,
     catalog: Catalog | None = None,
     data: DataFiles | None = None,
+    fixes: bool = False,
 ) -> FileAnalysis:
     """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one."""
+    catalog = catalog or Catalog()
     hints = Hints(time_columns, group_columns, data.column_names if data else None)
-    run = follow_program(source, read_module, source_roots, catalog or Catalog(), hints)
+    run = follow_program(source, read_module, source_roots, catalog, hints)
     study = Study(run.record, unlabelled_held_out=unlabelled_held_out)
     if data:
         from leaklint.loaded import find_leaks_with_data
@@ -39,7 +41,14 @@ def analyse(
         leaks = find_leaks_with_data(study, data, hints)
     else:
         leaks = find_leaks(study)
-    findings = [(leak.uncalled, leak.finding()) for leak in leaks if leak.uncalled not in run.superseded]
+    leaks = [leak for leak in leaks if leak.uncalled not in run.superseded]
+    if fixes and leaks:
+        from leaklint.fixes.proposing import with_fixes
+
+        described = with_fixes(leaks, source, study, catalog)
+    else:
+        described = [leak.finding() for leak in leaks]
+    findings = [(leak.uncalled, finding) for leak, finding in zip(leaks, described, strict=True)]
     return FileAnalysis(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),

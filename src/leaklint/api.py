@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from leaklint.findings import Problem
 from leaklint.project import find_files, find_importers
-from leaklint.report import Report
+from leaklint.report import Fixes, Report
 from leaklint.running import Progress, run_tasks
 from leaklint.settings import Options, SettingsResolver
 from leaklint.triage import assemble_report, read_baseline, update_baseline
@@ -52,6 +53,29 @@ def lint_text(
 ) -> Report:
     """Lint text as if it were saved at `path`, which decides its kind, its settings and its imports."""
     return lint_paths([path], options, unsaved={**(unsaved or {}), path: text})
+
+
+def fix_paths(
+    paths: StrPath | Iterable[StrPath],
+    options: Options = _DEFAULTS,
+    *,
+    unsaved: Contents | None = None,
+    progress: Progress | None = None,
+) -> Fixes:
+    """Work out the files as they would be with every fix applied. Nothing is written."""
+    from leaklint.fixes.applying import fix_in_memory
+
+    contents = {os.path.abspath(path): content for path, content in (unsaved or {}).items()}
+    options = options._replace(fixes=True, check_fixes=True)
+    report = lint_paths(paths, options._replace(check_fixes=False), unsaved=contents, progress=progress)
+    return fix_in_memory(report, contents, lambda new: lint_paths(new, options, unsaved={**contents, **new}))
+
+
+def write_fixes(fixes: Fixes) -> tuple[Problem, ...]:
+    """Save the fixed files. Returns a problem for each one that was left alone."""
+    from leaklint.fixes.applying import write
+
+    return (*fixes.unedited, *filter(None, map(write, fixes.files)))
 
 
 def audit_tables(

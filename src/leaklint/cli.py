@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import click
 
-from leaklint import api, console, formats
+from leaklint import api, console, fix_command, formats
 from leaklint.codes import RULES, codes_of
 from leaklint.command import CONTEXT, check_output_file, deliver, exit_after, list_option, shared_options
 from leaklint.errors import UsageError
@@ -19,6 +19,8 @@ from leaklint.formats.phrases import counted, joined, problem_lines
 from leaklint.report import Report
 from leaklint.rule_pages import rule_page
 from leaklint.settings import Options
+
+T = TypeVar("T")
 
 _STALE_ENTRIES_LISTED = 10
 
@@ -36,6 +38,8 @@ _STALE_ENTRIES_LISTED = 10
 @click.option("--explain", metavar="RULE", help="Show a rule's page.")
 @click.option("--list-rules", is_flag=True, help="List all rules.")
 @click.option("--read-data", is_flag=True, help="Also read the data files that the code loads.")
+@click.option("--fix", is_flag=True, help="Repair what can be repaired, and report the rest.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--cache-dir", metavar="FOLDER", envvar="LEAKLINT_CACHE_DIR", help="Keep the cache there.")
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Use at most N worker processes.")
@@ -61,6 +65,8 @@ def _lint(
     count_only: bool,
     stdin_filename: str | None,
     write_baseline: str | None,
+    fix: bool,
+    diff: bool,
     no_cache: bool,
     jobs: int | None,
     **choices: Any,
@@ -69,7 +75,19 @@ def _lint(
         raise UsageError(f"--statistics works with the formats {', '.join(statistics.FORMATS)}")
     check_output_file(output_file)
     options = Options(**choices, cache=not no_cache, jobs=jobs or _cores(), use_baseline=not write_baseline)
-    report = _run(paths, stdin_filename, options)
+    if write_baseline and (fix or diff):
+        raise UsageError("--write-baseline goes with neither --fix nor --diff")
+    paths, unsaved = _inputs(paths, stdin_filename)
+    if diff:
+        return fix_command.show_diff(_run(api.fix_paths, paths, unsaved, options), output_file)
+    if fix and unsaved:
+        return fix_command.fix_standard_input(paths, unsaved, options, format_name, output_file)
+    unwritten = fix_command.fix_files(_run(api.fix_paths, paths, unsaved, options)) if fix else ()
+    # Only JSON carries the edits, so only it pays for checking them.
+    with_fixes = format_name in ("full", "json") and not (count_only or write_baseline)
+    options = options._replace(fixes=with_fixes, check_fixes=fix or format_name == "json")
+    report = _run(api.lint_paths, paths, unsaved, options)
+    report = report._replace(problems=(*report.problems, *unwritten))
     if not report.files and not report.problems and not options.force_exclude:
         console.log("warning", "no scripts or notebooks were found")
     if write_baseline:
@@ -83,7 +101,7 @@ def _lint(
     return report.exit_status
 
 
-def _run(paths: Sequence[str], stdin_filename: str | None, options: Options) -> Report:
+def _inputs(paths: Sequence[str], stdin_filename: str | None) -> tuple[Sequence[str], dict[str, bytes]]:
     unsaved = {}
     if stdin_filename and paths and "-" not in paths:
         raise UsageError("--stdin-filename goes with the path -")
@@ -93,9 +111,13 @@ def _run(paths: Sequence[str], stdin_filename: str | None, options: Options) -> 
         name = stdin_filename or api.UNNAMED
         unsaved[name] = sys.stdin.buffer.read()
         paths = [name, *(path for path in paths if path != "-")]
+    return paths or [os.curdir], unsaved
+
+
+def _run(work: Callable[..., T], paths: Sequence[str], unsaved: dict[str, bytes], options: Options) -> T:
     progress = console.ProgressBar()
     try:
-        return api.lint_paths(paths or [os.curdir], options, unsaved=unsaved, progress=progress)
+        return work(paths, options, unsaved=unsaved, progress=progress)
     finally:
         progress.clear()
 

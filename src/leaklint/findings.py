@@ -40,6 +40,20 @@ class Flow(NamedTuple):
     """The code at fault runs after the split."""
 
 
+class Edit(NamedTuple):
+    """Replaces the text at a place. An empty place inserts. Lines of `text` end in "\\n"."""
+
+    place: Place
+    text: str
+
+
+class Fix(NamedTuple):
+    """Repairs one finding. Its edits are in the finding's file, sorted, and never touch each other."""
+
+    message: str
+    edits: tuple[Edit, ...]
+
+
 @dataclass(frozen=True)
 class Finding:
     code: str
@@ -51,6 +65,8 @@ class Finding:
     calls: tuple[Place, ...] = ()
     """The calls of the user's functions that lead to `place`, outermost first. They are in the trace too."""
     flow: Flow = Flow()  # noqa: RUF009 - a named tuple cannot change
+    fix: Fix | None = None
+    """Only with `Options.fixes`. Two fixes may touch the same text, so lint again after applying one."""
 
     @property
     def places(self) -> tuple[Place, ...]:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from leaklint.domain.heap import Cell
 from leaklint.domain.marks import Evidence, Fitted, Learning, Marks
 from leaklint.domain.names import Role, role_in
 from leaklint.domain.rows import Part, Rows, Side, Source, Split, Step
-from leaklint.domain.sites import Site
+from leaklint.domain.sites import Context, Site
 from leaklint.domain.tables import Table
+from leaklint.domain.values import Value
 
 
 @dataclass(eq=False, slots=True)
@@ -103,8 +104,19 @@ class Naming:
     role: Role | None = None
 
 
+class Binding(NamedTuple):
+    """A variable gets a value. Fixes read these to learn what a name holds."""
+
+    time: int
+    name: str
+    value: Value
+    path: str
+    context: Context
+
+
 @dataclass
 class Record:
+    bindings: list[Binding] = field(default_factory=list)
     fits: list[Fit] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
     scores: list[Score] = field(default_factory=list)

@@ -28,27 +28,11 @@ class Excerpt(NamedTuple):
     """The code and its enclosing definitions, spelled so that neither moving nor reformatting changes it."""
 
 
-class Edit(NamedTuple):
-    """Replaces the text at a place. An empty place inserts. Lines of `text` end in "\\n"."""
-
-    place: Place
-    text: str
-
-
-class Fix(NamedTuple):
-    """Repairs one finding. Its edits are in the finding's file, sorted, and never touch each other."""
-
-    message: str
-    edits: tuple[Edit, ...]
-
-
 @dataclass(frozen=True, kw_only=True)
 class ReportedFinding(Finding):
     fingerprint: str
     fails: bool
     """Its severity is at or above `fail-on`."""
-    fix: Fix | None = None
-    """Only with `Options.fixes`. Two fixes may touch the same text, so lint again after applying one."""
 
     @property
     def rule(self) -> str:
@@ -105,3 +89,19 @@ class Report(NamedTuple):
         if any(problem.whole_file for problem in self.problems):
             return 2
         return int(any(finding.fails for finding in self.findings))
+
+
+class FixedFile(NamedTuple):
+    path: str
+    before: bytes
+    after: bytes
+    fixed: int
+    """How many findings are gone."""
+
+
+class Fixes(NamedTuple):
+    files: tuple[FixedFile, ...]
+    problems: tuple[Problem, ...]
+    """What was not analysed."""
+    unedited: tuple[Problem, ...]
+    """The files with a fix that could not be applied to their bytes."""

@@ -31,8 +31,11 @@ def render(report: Report) -> str:
                 lines.append(
                     style(f"{len(folded)} more of {code} in {location(path, None, None)}:", bold=True)
                 )
-                lines += [*(f"  {finding_line(finding)}" for finding in folded), ""]
-    return joined([*lines, *closing_lines(report)])
+                lines += [*(f"  {finding_line(it)}{' (fixable)' if it.fix else ''}" for it in folded), ""]
+    closing = closing_lines(report)
+    if fixable := sum(finding.fix is not None for finding in report.findings):
+        closing.append(f"{fixable} fixable: --diff shows the changes, and --fix makes them.")
+    return joined([*lines, *closing])
 
 
 def _finding(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]) -> Iterator[str]:
@@ -44,6 +47,8 @@ def _finding(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]) -> Ite
     if excerpts[finding.place].lines:  # a table's rows are never shown
         yield from _snippets(finding, excerpts, margin)
     yield f"{style('help', fg='green', bold=True)}: {printable(finding.help)}"
+    if finding.fix:
+        yield f"{style('fixable', fg='green', bold=True)}: {printable(finding.fix.message)}."
 
 
 def _snippets(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt], margin: str) -> Iterator[str]:

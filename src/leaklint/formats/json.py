@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from leaklint.files import relative
-from leaklint.findings import Place, Problem
+from leaklint.findings import Fix, Place, Problem
 from leaklint.formats.escaping import json_text
-from leaklint.report import Fix, Report, ReportedFinding, Resolution
+from leaklint.report import Report, ReportedFinding, Resolution
 
 VERSION = 1
 

@@ -38,10 +38,10 @@ def problem_severity(problem: Problem) -> Severity:
 
 
 def problem_lines(report: Report) -> list[str]:
-    return [_problem_line(problem) for problem in report.problems]
+    return [problem_line(problem) for problem in report.problems]
 
 
-def _problem_line(problem: Problem) -> str:
+def problem_line(problem: Problem) -> str:
     label = style(NOT_ANALYSED, fg=COLOURS[problem_severity(problem)], bold=True)
     return f"{location(problem.path, problem.cell, problem.line)}: {label} {printable(problem.message)}"
 
@@ -53,17 +53,21 @@ def finding_line(finding: ReportedFinding) -> str:
 
 def closing_lines(report: Report) -> list[str]:
     """The notes, the problems, and a sentence that sums the run up."""
+    notes = (f"{location(note.path, None, None)}: note: {printable(note.message)}" for note in report.notes)
+    return [*notes, *problem_lines(report), summary(report)]
+
+
+def summary(report: Report) -> str:
     errors = sum(finding.severity == "error" for finding in report.findings)
     counts = ((errors, "error"), (len(report.findings) - errors, "warning"))
     found = " and ".join(counted(count, noun) for count, noun in counts if count) or "no leaks"
     quiet = ((report.suppressed, "suppressed"), (report.baselined, "in the baseline"))
     aside = ", ".join(f"{count} {where}" for count, where in quiet if count)
-    summary = f"Checked {counted(len(report.files), 'file')}: found {found}{f' ({aside})' if aside else ''}"
+    sentence = f"Checked {counted(len(report.files), 'file')}: found {found}{f' ({aside})' if aside else ''}"
     if report.problems:
         left = "data" if all(problem.about_data for problem in report.problems) else "code"
-        summary += f", but {counted(len(report.problems), 'problem')} left {left} unchecked"
-    notes = (f"{location(note.path, None, None)}: note: {printable(note.message)}" for note in report.notes)
-    return [*notes, *problem_lines(report), f"{summary}."]
+        sentence += f", but {counted(len(report.problems), 'problem')} left {left} unchecked"
+    return f"{sentence}."
 
 
 def joined(lines: list[str]) -> str:

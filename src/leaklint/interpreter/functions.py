@@ -116,6 +116,8 @@ def _bind(state: State, function: Function, arguments: Arguments) -> None:
         if role_in(name) or isinstance(value, Unknown):
             note_name(state, name, value)
         state.scope.cell(name).content = value
+        if isinstance(function.node, cst.FunctionDef):
+            state.note_binding(name, value)
 
 
 def _missing(arguments: Arguments) -> Value:

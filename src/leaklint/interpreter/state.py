@@ -17,7 +17,7 @@ from leaklint.domain.sites import Context, Locator, Site, tick
 from leaklint.domain.values import Unknown, Value
 from leaklint.findings import Place
 from leaklint.interpreter.objects import Function, Module, Scope
-from leaklint.record import Record
+from leaklint.record import Binding, Record
 from leaklint.semantics.machine import Hints, Machine
 
 Exit = Literal["return", "break", "continue", "raise"] | None
@@ -66,6 +66,9 @@ class State(Machine):
 
     def site(self) -> Site:
         return Site(self.node, self.statement, self.locator, self.context, tick())
+
+    def note_binding(self, name: str, value: Value) -> None:
+        self.record.bindings.append(Binding(tick(), name, value, self.scope.module.path, self.context))
 
     def evaluate(self, node: cst.BaseExpression) -> Value:
         handler = EXPRESSIONS.get(type(node))

@@ -49,13 +49,17 @@ def load(state: State, node: cst.Name) -> Value:
     return resolved(value)
 
 
+def library_path(state: State, name: str) -> str | None:
+    """What a name that no scope defines stands for: a name from a star import, a builtin, or a convention."""
+    starred = (f"{library}.{name}" for library in reversed(state.scope.module.starred))
+    path = next((path for path in starred if state.catalog.function(path, exact=True)), None)
+    return path or (
+        f"builtins.{name}" if hasattr(builtins, name) else state.catalog.conventional_import(name)
+    )
+
+
 def _undefined(state: State, name: str) -> Value:
-    """A builtin, a name from a star import, or one whose definition the analysis has not seen."""
-    module, catalog = state.scope.module, state.catalog
-    starred = (f"{library}.{name}" for library in reversed(module.starred))
-    path = next((path for path in starred if catalog.function(path, exact=True)), None)
-    if path is None:
-        path = f"builtins.{name}" if hasattr(builtins, name) else catalog.conventional_import(name)
+    module, path = state.scope.module, library_path(state, name)
     value = Library(path) if path else Unknown()
     if isinstance(value, Unknown):
         value.name, value.born = name, module.scope.born
@@ -86,6 +90,7 @@ def note_name(state: State, name: str, value: Value) -> None:
 def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
     if isinstance(target, cst.Name):
         store(state, state.scope.cell(target.value), target.value, value)
+        state.note_binding(target.value, value)
     elif isinstance(target, cst.Tuple | cst.List):
         _assign_each(state, target, value)
     elif isinstance(target, cst.Attribute):

@@ -19,6 +19,8 @@ class Task(NamedTuple):
     shortcuts: bool
     data_root: str | None = None
     """The folder under which data files may be read. With None, none are."""
+    fixes: bool = False
+    check_fixes: bool = False
 
 
 class Outcome(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from leaklint.findings import FileAnalysis, Finding, Flow, Place, Problem, TraceStep
+from leaklint.findings import Edit, FileAnalysis, Finding, Fix, Flow, Place, Problem, TraceStep
 from leaklint.report import Excerpt, Span
 from leaklint.running.outcome import Outcome
 from leaklint.suppressions import Suppression
@@ -18,6 +18,7 @@ def to_plain(outcome: Outcome) -> dict[str, Any]:
             "place": index[finding.place],
             "trace": [(index[step.place], step.message, step.stage) for step in finding.trace],
             "calls": [index[call] for call in finding.calls],
+            "fix": finding.fix and _plain_fix(finding.fix),
         }
 
     analysis = outcome.analysis
@@ -42,6 +43,7 @@ def from_plain(plain: dict[str, Any]) -> Outcome:
         fields["trace"] = tuple(TraceStep(places[place], *rest) for place, *rest in fields["trace"])
         fields["flow"] = Flow(*fields["flow"])
         fields["calls"] = tuple(places[call] for call in fields["calls"])
+        fields["fix"] = fields["fix"] and _fix_from(*fields["fix"])
         return Finding(**fields)
 
     analysis = FileAnalysis(
@@ -57,3 +59,11 @@ def from_plain(plain: dict[str, Any]) -> Outcome:
     excerpts = (Excerpt(tuple(lines), Span(*span), anchor) for lines, span, anchor in plain["excerpts"])
     by_place = dict(zip(places, excerpts, strict=True))
     return Outcome(analysis, suppressions, by_place, plain["inputs"], data_stamps=plain["data_stamps"])
+
+
+def _plain_fix(fix: Fix) -> list[Any]:
+    return [fix.message, [(list(vars(place).values()), text) for place, text in fix.edits]]
+
+
+def _fix_from(message: str, edits: list[Any]) -> Fix:
+    return Fix(message, tuple(Edit(Place(*place), text) for place, text in edits))

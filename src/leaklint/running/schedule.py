@@ -30,7 +30,8 @@ def run_tasks(
     for path in paths:
         settings = resolver.of_file(path)
         data_root = _project_root(path, settings.root) if options.read_data else None
-        task = Task(path, settings.analysis, options.shortcuts, data_root)
+        checks = options.fixes and options.check_fixes
+        task = Task(path, settings.analysis, options.shortcuts, data_root, options.fixes, checks)
         if options.cache and path not in unsaved:
             folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
             caches[path] = open_cache(os.path.abspath(folder))

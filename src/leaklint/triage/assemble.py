@@ -13,6 +13,7 @@ from leaklint.report import BaselineEntry, Excerpt, Report, ReportedFinding
 from leaklint.running import Outcome
 from leaklint.settings import Settings
 from leaklint.triage.baseline import Baseline, entry_for, stale_among
+from leaklint.triage.fixable import with_wanted_fixes
 from leaklint.triage.silencer import Silencer
 
 _Order = tuple[str, int, int, int, int, int]
@@ -39,6 +40,7 @@ def assemble_report(
 
     findings: list[ReportedFinding] = []
     leaks: list[BaselineEntry] = []
+    quiet: list[Finding] = []
     suppressed = baselined = 0
     fingerprint = _Fingerprints(excerpts)
     for (code, place), group in groupby(chains, key=lambda chain: (chain[0].code, chain[0].place)):
@@ -54,6 +56,8 @@ def assemble_report(
             for finding, entry in zip(audible, entries, strict=True)
             if not (baseline and baseline.claim(entry))
         ]
+        quiet += (finding for finding, silenced in enabled if silenced)
+        quiet += (finding for finding in audible if finding not in new)
         if new:
             merged = _merged(new)
             fails = settings.fails(merged.severity)
@@ -63,7 +67,8 @@ def assemble_report(
         elif enabled:
             suppressed += 1
 
-    report = Report(tuple(findings), all_problems, asked, suppressed, baselined, excerpts, tuple(leaks), ())
+    reported = with_wanted_fixes(findings, quiet, outcomes)
+    report = Report(reported, all_problems, asked, suppressed, baselined, excerpts, tuple(leaks), ())
     unclaimed = (entry for baseline in baselines.values() for entry in baseline.unclaimed())
     return report._replace(stale=tuple(sorted(stale_among(unclaimed, report))))
 

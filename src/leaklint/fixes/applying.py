@@ -1,0 +1,87 @@
+"""Fixes whole files: round by round in memory, and then on disk."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from leaklint.errors import UnreadableError
+from leaklint.files import Unsaved, as_bytes, read_code, write_atomically
+from leaklint.findings import Edit, Finding, Fix, Problem
+from leaklint.fixes.rewriting import rewritten
+from leaklint.report import FixedFile, Fixes, Report
+
+
+def fix_in_memory(report: Report, unsaved: Unsaved, lint: Callable[[Mapping[str, bytes]], Report]) -> Fixes:
+    """`report` says which files are worth a look. `lint` works out checked fixes for just these contents."""
+    problems = []
+    before: dict[str, bytes] = {}
+    for path in sorted({it.place.path for it in report.findings if it.fix} & report.files.keys()):
+        try:
+            before[path] = as_bytes(read_code(path, unsaved))
+        except UnreadableError as error:
+            problems.append(_not_fixed(path, str(error)))
+    accepted = dict(before)
+    codes: dict[str, Counter[str]] = {}
+    fixed: Counter[str] = Counter()
+    trying = dict(before)
+    # Each accepted round has fewer findings than the last, so this ends.
+    while trying:
+        found = _by_path(lint(trying).findings)
+        contents, trying = trying, {}
+        for path, content in contents.items():
+            now = Counter(finding.code for finding in found[path])
+            if path in codes and not now < codes[path]:
+                continue
+            fixed[path] += codes.get(path, now).total() - now.total()
+            accepted[path], codes[path] = content, now
+            try:
+                if edits := _next_edits([finding.fix for finding in found[path] if finding.fix]):
+                    trying[path] = rewritten(path, content, edits)
+            except UnreadableError as error:
+                problems.append(_not_fixed(path, str(error)))
+    files = (FixedFile(path, before[path], accepted[path], fixed[path]) for path in before if fixed[path])
+    return Fixes(tuple(files), report.problems, tuple(problems))
+
+
+def write(file: FixedFile) -> Problem | None:
+    """Leaves alone a file that is read-only, or that has changed since it was read."""
+    try:
+        content = read_code(file.path, {})
+        if content == file.after:  # it was reached through a link too
+            return None
+        if content != file.before:
+            return _not_fixed(file.path, "it changed while it was being fixed")
+        if not os.access(file.path, os.W_OK):
+            return _not_fixed(file.path, "it is read-only")
+        write_atomically(file.path, file.after)
+    except UnreadableError as error:
+        return _not_fixed(file.path, str(error))
+    except OSError as error:
+        return _not_fixed(file.path, f"cannot write it ({error.strerror})")
+    return None
+
+
+def _not_fixed(path: str, cause: str) -> Problem:
+    return Problem(path, f"{cause}: this file was not fixed", whole_file=True)
+
+
+def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    grouped = defaultdict(list)
+    for finding in findings:
+        grouped[finding.place.path].append(finding)
+    return grouped
+
+
+def _next_edits(fixes: Sequence[Fix]) -> Sequence[Edit]:
+    """Fixes that each stay within a line of their own go together. Any other has a round to itself."""
+    if not fixes or not _line_of(fixes[0]):
+        return fixes[0].edits if fixes else ()
+    by_line = {line: fix for fix in reversed(fixes) if (line := _line_of(fix))}
+    return [edit for fix in by_line.values() for edit in fix.edits]
+
+
+def _line_of(fix: Fix) -> tuple[int | None, int] | None:
+    lines = {(at.cell, line) for at, _ in fix.edits for line in (at.line, at.end_line)}
+    return lines.pop() if len(lines) == 1 and not any("\n" in text for _, text in fix.edits) else None

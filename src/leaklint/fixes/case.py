@@ -1,0 +1,138 @@
+"""One leak as a repair sees it: its statement, and what the flow knows around it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import libcst as cst
+
+from leaklint.catalog import Catalog
+from leaklint.domain.marks import Learned, Learning, only
+from leaklint.domain.rows import Copies
+from leaklint.domain.sites import Site
+from leaklint.domain.values import Frame, Tool, Value, resolved, walk
+from leaklint.evaluations import Evaluation, Study
+from leaklint.fixes.draft import Draft
+from leaklint.fixes.knowledge import KNOWN
+from leaklint.fixes.nodes import called_name, name_of
+from leaklint.fixes.program import Program, Statement
+from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.uses import owner
+from leaklint.record import Binding
+from leaklint.rules import Leak
+
+
+class Setting(NamedTuple):
+    """What all the leaks of one file share."""
+
+    program: Program
+    study: Study
+    leaks: Sequence[Leak]
+    catalog: Catalog
+
+
+class Case:
+    """Serves one attempt at a repair, whose edits go into `draft`."""
+
+    def __init__(self, leak: Leak, setting: Setting) -> None:
+        self.leak = leak
+        self.setting = setting
+        self.program, self.study, self.leaks, self.catalog = setting
+        self.draft = Draft(self.program)
+        self.statement = self.statement_of(leak.site)
+
+    @property
+    def call(self) -> cst.Call:
+        """The call that is reported."""
+        return self.program.call_at(self.leak.site.place())[1]
+
+    @cached_property
+    def marks(self) -> list[Learned]:
+        """What is learned at the reported statement, as it reaches models and held-out rows."""
+        found = (mark for each in self.study.evaluations for mark in learned_by(each))
+        return [mark for mark in found if mark.learning.site.statement is self.leak.site.statement]
+
+    @cached_property
+    def learning(self) -> Learning:
+        """The reported fit or statistic."""
+        return the_only(mark.learning for mark in self.marks if self._is_reported(mark.learning.site))
+
+    @cached_property
+    def affected(self) -> list[Evaluation]:
+        """The evaluations whose held-out rows the reported fit, statistic or resampling has seen."""
+        found = [each for each in self.study.evaluations if self._reaches(each)]
+        require(found)
+        return found
+
+    def _reaches(self, evaluation: Evaluation) -> bool:
+        if self.leak.code == "LK201":
+            return any(isinstance(it, Copies) and self._is_reported(it.site) for it in evaluation.rows.steps)
+        has_learned = any(mark.learning is self.learning for mark in learned_by(evaluation))
+        return has_learned and not self.study.separation(self.learning.rows, evaluation.rows)
+
+    def _is_reported(self, site: Site) -> bool:
+        return site.time == self.leak.site.time and site.statement is self.leak.site.statement
+
+    @cached_property
+    def tables(self) -> set[str]:
+        """The names that hold a table at some time."""
+        return {each.name for each in self.study.record.bindings if isinstance(resolved(each.value), Frame)}
+
+    def bindings(self, name: str, site: Site | None = None) -> Iterator[Binding]:
+        """What the variable was given before a site, latest first. The default is the reported site."""
+        site = site or self.leak.site
+        is_local = owner(self.program, self.statement, name) is not None
+        for binding in reversed(self.study.record.bindings):
+            if binding.name == name and binding.time < site.time and binding.path == self.program.source.path:
+                context = binding.context
+                run = (site.context.calls, site.context.uncalled) if is_local else ((), None)
+                if (context.calls, context.uncalled) == run:
+                    yield binding
+
+    def value(self, name: str | None, site: Site | None = None) -> Value | None:
+        """What the variable holds at a site, if that is the same on every path to it."""
+        site = site or self.leak.site
+        latest = next(self.bindings(name, site), None) if name else None
+        return resolved(latest.value) if latest and latest.context.guard <= site.guard else None
+
+    def frame(self, name: str | None, site: Site | None = None) -> Frame:
+        return expect(self.value(name, site), Frame)
+
+    def aliases(self, frame: Frame) -> set[str]:
+        """Every name that the table has at some time."""
+        return {each.name for each in self.study.record.bindings if resolved(each.value) is frame}
+
+    def estimator(self, node: cst.BaseExpression, site: Site | None = None) -> tuple[str, str]:
+        """The class and the catalogue's behaviour of a variable, or of a constructor's call.
+
+        It is a library's own estimator, and what it learns can be applied to other rows without an error.
+        """
+        if isinstance(node, cst.Call):
+            name = present(called_name(node))
+            require(name not in self.program.defined)
+            return name, self._applicable(name, {name_of(each.keyword) for each in node.args})
+        tool = expect(self.value(name_of(node), site), Tool)
+        for part in walk(tool):
+            inner = expect(part, Tool)
+            self._applicable(inner.name, set(inner.content.settings), inner)
+        return tool.name, tool.entry.does
+
+    def _applicable(self, name: str, settings: set[str | None], tool: Tool | None = None) -> str:
+        entries = (self.catalog.function(f"{it}.{name}", exact=True) for it in KNOWN.estimator_packages)
+        entry = present(next((it for it in entries if it and (not tool or it is tool.entry)), None))
+        require(name not in KNOWN.without_transform and "copy" not in settings)
+        require(tool or entry.does in ("transformer", "resampler", "model"))
+        # An encoder raises an error on a category that the training rows lack.
+        require(entry.facts.get("learns") != "categories" or "handle_unknown" in settings)
+        return entry.does
+
+    def statement_of(self, site: Site) -> Statement:
+        return self.program.at(site.place())
+
+
+def learned_by(evaluation: Evaluation) -> list[Learned]:
+    fit = evaluation.fit
+    marks = fit.features.marks | evaluation.features.marks
+    return only(marks | fit.labels.marks if fit.labels else marks, Learned)

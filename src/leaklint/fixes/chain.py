@@ -1,0 +1,161 @@
+"""The steps that lead from a reported statement to the place where the rows are split."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import libcst as cst
+
+from leaklint.domain.sites import Site
+from leaklint.domain.values import Frame, Map, Seq
+from leaklint.fixes.case import Case
+from leaklint.fixes.knowledge import KNOWN
+from leaklint.fixes.nodes import (
+    called_name,
+    column_key,
+    column_picks,
+    columns_picked,
+    dropped_columns,
+    method_call,
+    name_of,
+    root_of,
+    texts_of,
+    walk,
+)
+from leaklint.fixes.program import Statement
+from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.steps import Step, read_step
+from leaklint.fixes.uses import changes, is_parameter, mentions_of
+
+
+@dataclass
+class Chain:
+    start: str
+    """The variable that holds the rows before the first step."""
+    current: str
+    """The variable that holds them after the last."""
+    steps: list[Step] = field(default_factory=list)
+    members: list[Statement] = field(default_factory=list)
+    """The steps' statements, and those that only show their results or apply what they learned."""
+    prepared: set[str] = field(default_factory=set)
+    """The variables that the steps store rows or labels in."""
+    learned: set[str] = field(default_factory=set)
+    narrowed_from: str | None = None
+    """The table that the steps changed, where `start` was cut from it afterwards."""
+
+    @property
+    def columns(self) -> set[str] | None:
+        """The columns that the steps are confined to."""
+        writers = [step for step in self.steps if step.target]
+        is_confined = writers and all(step.columns for step in writers)
+        return {column for step in writers for column in step.columns or ()} if is_confined else None
+
+    def add(self, step: Step) -> None:
+        self.steps.append(step)
+        self.members.append(step.statement)
+        self.learned |= step.learned
+        self.current = step.target or self.current
+        self.prepared.update(filter(None, (step.target, name_of(step.new_labels))))
+
+
+def follow_chain(case: Case, end: Statement, site: Site) -> Chain:
+    """Every statement up to `end` that depends on the reported one must be a part of the chain."""
+    first = read_step(case, case.statement, None, set(), site)
+    require(case.statement.always_precedes(end) and case.statement.scope is end.scope)
+    chain = Chain(first.source, first.source)
+    chain.add(first)
+    for statement in case.program.between(case.statement, end):
+        _follow(case, chain, statement, site)
+    require(chain.prepared)
+    for step in chain.steps:
+        if step.in_place and step.source == first.source and not first.head:
+            _require_no_other_name(case, step.source)
+    return chain
+
+
+def _follow(case: Case, chain: Chain, statement: Statement, site: Site) -> None:
+    touched = {name for name in chain.prepared | chain.learned if statement.mentions(name)}
+    if not touched or (
+        statement.scope is not case.statement.scope and _is_shadowed(case, statement, touched)
+    ):
+        return
+    if touched <= chain.prepared and keeps_to_other_columns(chain, statement):
+        return
+    require(statement.parent is case.statement.parent)
+    if _only_shows(case, chain, statement):
+        chain.members.append(statement)
+    elif _narrows(chain, statement):
+        chain.narrowed_from = chain.narrowed_from or chain.current
+        chain.start = chain.current = present(name_of(present(statement.assignment)[0]))
+        chain.prepared.add(chain.current)
+    elif statement.mentions(chain.current):
+        chain.add(read_step(case, statement, chain.current, chain.learned, site))
+    else:  # other rows, such as a competition's test file, go through a fitted transformer
+        target, _ = present(statement.assignment)
+        require(touched <= chain.learned and not any(changes(statement, name) for name in touched))
+        require(not any(map(case.program.defined.__contains__, map(called_name, statement.calls))))
+        chain.members.append(statement)
+        chain.learned.add(expect(root_of(target), cst.Name).value)
+
+
+def _is_shadowed(case: Case, statement: Statement, names: set[str]) -> bool:
+    return not any(statement in mentions_of(case.program, name, case.statement) for name in names)
+
+
+def keeps_to_other_columns(chain: Chain, statement: Statement) -> bool:
+    """Whether each time that it names a prepared table, it picks columns that the steps leave alone."""
+    elsewhere = picking_other_columns(chain, statement)
+    names = (name for name in statement.variables if name.value in chain.prepared)
+    return bool(elsewhere) and all(name in elsewhere for name in names)
+
+
+def picking_other_columns(chain: Chain, statement: Statement) -> set[cst.CSTNode]:
+    columns = chain.columns
+    picks = column_picks(statement.tree) if columns and statement.tree else {}
+    return {table for table, picked in picks.items() if columns and columns.isdisjoint(picked)}
+
+
+def _narrows(chain: Chain, statement: Statement) -> bool:
+    """As in `X = df.drop(columns="label")`, where the steps' columns all stay."""
+    target, value = statement.assignment or (None, None)
+    columns = chain.columns
+    if columns is None or not name_of(target):
+        return False
+    if drop := method_call(value, "drop"):
+        dropped = texts_of(dropped_columns(drop.call))
+        return name_of(drop.receiver) == chain.current and dropped is not None and columns.isdisjoint(dropped)
+    if isinstance(value, cst.Subscript) and name_of(value.value) == chain.current:
+        return isinstance(column_key(value), cst.List) and columns <= set(columns_picked(value) or ())
+    return False
+
+
+def _only_shows(case: Case, chain: Chain, statement: Statement) -> bool:
+    """A look at the prepared rows, or at what was learned, that works as well on the training rows."""
+    if not isinstance(statement.node, cst.Expr) or "inplace" in statement.words:
+        return False
+    tables = statement.reads & case.tables
+    is_all_there = tables <= ({chain.current} | chain.prepared) and not tables & _superseded(chain)
+    # The table may yet lose columns before it is split, and a row's label may end up on the other side.
+    picks = any(_picks_by_label(node) for node in walk(statement.node)) and tables
+    return is_all_there and not picks and all(called_name(call) in KNOWN.shows for call in statement.calls)
+
+
+def _superseded(chain: Chain) -> set[str]:
+    return {step.target for step in chain.steps if step.target} - {chain.current}
+
+
+def _picks_by_label(node: cst.CSTNode) -> bool:
+    if isinstance(node, cst.Attribute):
+        return node.attr.value not in (*KNOWN.shows, *KNOWN.table_attributes)
+    if isinstance(node, cst.Subscript) and name_of(getattr(node.value, "attr", None)) != "shape":
+        return not isinstance(node.slice[0].slice, cst.Slice) or column_key(node) is None
+    return False
+
+
+def _require_no_other_name(case: Case, name: str) -> None:
+    """A change in place reaches the table's other names, and a function's caller."""
+    frame = case.value(name)
+    require(isinstance(frame, Frame) and case.aliases(frame) == {name})
+    require(not is_parameter(case.statement.scope, name))
+    bindings = case.study.record.bindings
+    require(not any(isinstance(it.value, Seq | Map) and frame in it.value.children() for it in bindings))

@@ -1,0 +1,63 @@
+"""Recognises a plain statistic of a table or of its columns, such as `df["age"].median()`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import libcst as cst
+
+from leaklint.domain.names import words
+from leaklint.fixes.knowledge import KNOWN
+from leaklint.fixes.nodes import called_name, columns_picked, method_call, name_of, names_in, positional
+
+
+class Statistic(NamedTuple):
+    call: cst.Call
+    table: cst.Name
+    access: cst.BaseExpression | None
+    """The table with its choice of columns, unless all of it is summarised."""
+
+    @property
+    def column(self) -> str | None:
+        picked = columns_picked(self.access)
+        return picked[0] if picked and len(picked) == 1 else None
+
+    @property
+    def is_centre(self) -> bool:
+        return called_name(self.call) in KNOWN.centres
+
+    def variable_names(self, table: str) -> list[str]:
+        """What to call its value, best first."""
+        what, column = str(called_name(self.call)), "_".join(words(self.column or ""))
+        return [f"{column}_{what}", f"{table}_{column}_{what}"] if column else [f"{table}_{what}"]
+
+
+def read_statistic(node: cst.CSTNode, tables: set[str]) -> Statistic | None:
+    called = method_call(node, *KNOWN.centres, *KNOWN.spreads)
+    if not called:
+        return None
+    subject, options = called.receiver, list(called.call.args)
+    if name_of(subject) and name_of(subject) not in tables and positional(called.call):  # np.mean(table)
+        subject = options.pop(0).value
+    axes = [each.value for each in options if name_of(each.keyword) == "axis" or not each.keyword]
+    is_down_rows = all(isinstance(axis, cst.Float) or getattr(axis, "value", None) == "0" for axis in axes)
+    if not is_down_rows or any(names_in(each) & tables for each in options):
+        return None
+    if (complete := method_call(subject, "dropna")) and not complete.call.args:
+        subject = complete.receiver
+    if isinstance(subject, cst.Attribute) and subject.attr.value in KNOWN.row_wise_attributes:
+        subject = subject.value
+    if isinstance(subject, cst.Name):
+        return Statistic(called.call, subject, None)
+    if isinstance(subject, cst.Attribute | cst.Subscript) and isinstance(subject.value, cst.Name):
+        if columns_picked(subject) or _is_keyed_by_variable(subject, tables):
+            return Statistic(called.call, subject.value, subject)
+    return None
+
+
+def _is_keyed_by_variable(node: cst.CSTNode, tables: set[str]) -> bool:
+    """As in `df[column]`, where a mask would pick rows instead."""
+    if not (isinstance(node, cst.Subscript) and len(node.slice) == 1):
+        return False
+    key = node.slice[0].slice
+    return isinstance(key, cst.Index) and isinstance(key.value, cst.Name) and key.value.value not in tables

@@ -1,0 +1,41 @@
+"""Fixes as a unified diff. A script's can be given to `git apply`, and a notebook's goes cell by cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+
+from click import style
+
+from leaklint.files import is_notebook, relative
+from leaklint.fixes.rewriting import encoding_of
+from leaklint.formats.escaping import printable
+from leaklint.report import FixedFile
+from leaklint.sources import source_from
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def render_diff(files: Iterable[FixedFile]) -> str:
+    return "".join(_shown(line) for file in files for line in _lines(file))
+
+
+def _lines(file: FixedFile) -> Iterator[str]:
+    name, versions = printable(relative(file.path)), (file.before, file.after)
+    if not is_notebook(file.path):
+        encoding = encoding_of(file.path, file.before).removesuffix("-sig")
+        before, after = (_LINE.findall(content.decode(encoding)) for content in versions)
+        yield from unified_diff(before, after, f"a/{name}", f"b/{name}")
+        return
+    for cells in zip(*(source_from(content, file.path).cells for content in versions), strict=True):
+        before, after = ([f"{line}\n" for line in cell.text.splitlines()] for cell in cells)
+        yield from unified_diff(before, after, *(f"{side}/{name}:cell {cells[0].number}" for side in "ab"))
+
+
+def _shown(line: str) -> str:
+    body = line.rstrip("\r\n")
+    ending = line[len(body) :] or "\n\\ No newline at end of file\n"
+    text = "\t".join(map(printable, body.split("\t")))
+    return style(text, fg=_COLOURS.get(text[:1])) + ("\n" if ending == "\r" else ending)
