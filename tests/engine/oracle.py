@@ -192,6 +192,5 @@ if __name__ == "__main__":
     alarms, totals = judge(range(int(sys.argv[1])))
     for alarm in alarms:
         print(*alarm, sep="\n")
-    print(
-        f"{len(alarms)} false alarms; {dict(totals)}; {totals['found'] / totals['leaky']:.0%} of leaky programs found"
-    )
+    print(f"{len(alarms)} false alarms, and {totals['found']} of {totals['leaky']} leaky programs found")
+    print(f"in {totals['programs']} programs with {totals['findings']} findings")

@@ -50,6 +50,20 @@ def shelf(library: str) -> Shelf:
     return entries
 
 
+_found_in_libraries: dict[str, Entry | None] = {}
+
+
+@cache
+def _method(kind: str, name: str) -> Entry | None:
+    entries = (shelf(library).methods.get((kind, name)) for library in _index()["methods"].get(kind, ()))
+    return next(filter(None, entries), None)
+
+
+@cache
+def _methods(name: str, kinds: tuple[str, ...]) -> list[Entry]:
+    return [entry for kind in kinds if (entry := _method(kind, name))]
+
+
 class Catalog:
     def __init__(self, extra: Sequence[Mapping[str, object]] = ()) -> None:
         """`extra` holds the user's own entries, whose names are whole dotted paths."""
@@ -58,7 +72,8 @@ class Catalog:
         for name in self._own.functions:
             if "." not in name:
                 raise CatalogError(f"catalog name {name!r} needs its module, as in 'acme.data.{name}'")
-        self._found: dict[str, Entry | None] = {}
+        self._found: dict[str, Entry | None] = {} if extra else _found_in_libraries
+        self.has_own_entries = bool(extra)
 
     def described_by_user(self, path: str) -> Entry | None:
         return self._own.functions.get(path)
@@ -66,6 +81,9 @@ class Catalog:
     def is_never_local(self, package: str) -> bool:
         """Whether this is a library whose name projects do not give to modules of their own."""
         return package in _library_of_package() and package not in _index()["often-local"]
+
+    def is_data_library(self, package: str) -> bool:
+        return _library_of_package().get(package, "inert") not in ("inert", "python")
 
     def conventional_import(self, name: str) -> str | None:
         """What nearly everybody means by this name, for code whose imports are out of sight."""
@@ -87,12 +105,12 @@ class Catalog:
 
     def method(self, kind: str, name: str) -> Entry | None:
         """The entry for a method of a kind of object, such as a table or a Keras model."""
-        if entry := self._own.methods.get((kind, name)):
-            return entry
-        for library in _index()["methods"].get(kind, ()):
-            if entry := shelf(library).methods.get((kind, name)):
-                return entry
-        return None
+        return self._own.methods.get((kind, name)) or _method(kind, name)
+
+    def methods_named(self, name: str, kinds: tuple[str, ...]) -> list[Entry]:
+        if not self.has_own_entries:
+            return _methods(name, kinds)
+        return [entry for kind in kinds if (entry := self.method(kind, name))]
 
     def _match(self, path: str, catch_alls: Sequence[str]) -> Entry | None:
         if entry := self._own.functions.get(path):

@@ -21,7 +21,7 @@ class Column(NamedTuple):
         """The marks of a new column that is computed from this one."""
         if not self.sure:
             return without(self.marks, From, Future, Trait)
-        return self.marks | {From(self.name)} if self.name else self.marks
+        return self.marks | {From(self.name)} if self.name and self.name[0] != "{" else self.marks
 
 
 class Columns(NamedTuple):

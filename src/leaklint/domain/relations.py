@@ -63,7 +63,7 @@ def overlaps(first: Rows, second: Rows, *, ignoring: Collection[Step] = ()) -> b
 
 
 def _has_rows(part: Part) -> bool:
-    """When a training and a test file are stacked and parted again, it is the training rows that get split."""
+    """When a training and a test file are stacked and parted again, the training rows get split."""
     is_split = any(isinstance(step, Side) for step in part.steps)
     return not part.maybe_empty or (is_split and part.source.role == "train")
 

@@ -14,7 +14,7 @@ from leaklint.interpreter.classes import (
     is_super,
 )
 from leaklint.interpreter.functions import call_function
-from leaklint.interpreter.objects import Bound, Class, Function, Module, Super
+from leaklint.interpreter.objects import Bound, Class, Function, Imported, Module, Super
 from leaklint.interpreter.paths import each_option, for_each_choice
 from leaklint.interpreter.state import State
 from leaklint.semantics.builtins import Partial
@@ -96,7 +96,11 @@ def attribute_of(state: State, owner: Value, name: str) -> Value:
 def module_attribute(state: State, module: Module, name: str) -> Value:
     if state.catalog.described_by_user(f"{module.name}.{name}"):
         return Library(f"{module.name}.{name}")
-    if cell := module.scope.find(name):
+    cell = module.loaded().find(name)
+    if cell and isinstance(origin := cell.content, Imported):
+        cell.content = None  # a package that imports its own module must find the module, not this name
+        cell.content = module_attribute(state, origin.module, origin.name)
+    if cell:
         return cell.content or Unknown()
     if inner := state.submodule(module, name):
         return inner

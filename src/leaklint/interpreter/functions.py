@@ -9,13 +9,30 @@ import libcst as cst
 from leaklint.domain.joins import join_values, stand_ins
 from leaklint.domain.marks import Compared, Predicted, Scored, keeping
 from leaklint.domain.names import role_in
-from leaklint.domain.values import NONE, Arguments, Entries, Items, Map, Scalar, Seq, Unknown, Value, marks_of
+from leaklint.domain.rows import Rows, Side
+from leaklint.domain.values import (
+    NONE,
+    Arguments,
+    Entries,
+    Frame,
+    Items,
+    Map,
+    Scalar,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    marks_of,
+    walk,
+)
 from leaklint.interpreter.objects import Function, Scope
 from leaklint.interpreter.state import Activation, Exit, State, expression, statement
 from leaklint.interpreter.variables import note_name
 from leaklint.semantics.unknown import call_unknown
 
-DEEPEST_CALL = 200
+DEEPEST_CALL = 500
+_IDLE_CALLS = 8
+_IDLE_CALLS_IN_A_TRIAL = 3
 
 
 def parameters_of(node: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
@@ -54,13 +71,18 @@ def define_lambda(state: State, node: cst.Lambda) -> Value:
 
 
 def call_function(state: State, function: Function, arguments: Arguments, *, is_trial: bool = False) -> Value:
-    state.entered.setdefault(function.node, (function, set()))[1].add(state.context.uncalled)
     calls = state.context.calls
-    if function.node in state.running:
+    idle = 0 if any(map(_is_loaded, arguments.values)) else state.activation.calls_without_data + 1
+    # The callee gets a trial run of its own instead, which no data from here would have changed.
+    is_far_from_data = idle > (_IDLE_CALLS_IN_A_TRIAL if state.context.uncalled else _IDLE_CALLS)
+    if function.node in state.running or is_far_from_data:
         return call_unknown(state, None, arguments)
     if len(calls) >= DEEPEST_CALL or state.steps > state.step_limit:
-        state.gave_up_at = state.gave_up_at or state.site()
+        # What a trial run does not reach gets a trial of its own, so nothing is left out.
+        if not state.context.uncalled:
+            state.gave_up_at = state.gave_up_at or state.site()
         return call_unknown(state, None, arguments)
+    state.entered.setdefault(function.node, (function, set()))[1].add(state.context.uncalled)
     saved = (state.scope, state.activation, state.locator, state.context, state.node, state.statement)
     began, control = state.statement_began, state.control
     if isinstance(function.node, cst.FunctionDef) and not is_trial:
@@ -70,7 +92,7 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
     # The body of a class is not among the scopes that its methods see.
     enclosing = function.owner.scope.parent if function.owner else function.scope
     state.scope = Scope(function.scope.module, enclosing, f"{function.name}.")
-    state.activation = Activation(function, next(iter(arguments.positional), None))
+    state.activation = Activation(function, next(iter(arguments.positional), None), idle)
     state.locator = function.locator
     state.running.add(function.node)
     try:
@@ -80,6 +102,20 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
         state.running.discard(function.node)
         state.scope, state.activation, state.locator, state.context, state.node, state.statement = saved
         state.statement_began, state.control = began, control
+
+
+def _is_loaded(argument: Value) -> bool:
+    return any(
+        isinstance(value, Tool) or (isinstance(value, Frame) and _has_known_origin(value.content.rows))
+        for value in walk(argument)
+    )
+
+
+def _has_known_origin(rows: Rows) -> bool:
+    return any(
+        part.source.kind == "file" or part.source.site or any(isinstance(step, Side) for step in part.steps)
+        for part in rows.parts
+    )
 
 
 def _run_body(state: State, node: cst.FunctionDef | cst.Lambda) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,6 +47,22 @@ class Module(Value):
         self.scope = Scope(self)
         self.starred: list[str] = []
         """The libraries that it imports everything from."""
+        self.run: Callable[[], None] | None = None
+
+    def loaded(self) -> Scope:
+        """A module runs when something in it is first needed. In a large project, most never are."""
+        run, self.run = self.run, None
+        if run:
+            run()
+        return self.scope
+
+
+@dataclass(eq=False)
+class Imported(Value):
+    """A name from one of the project's modules, which may not have run yet."""
+
+    module: Module
+    name: str
 
 
 @dataclass(eq=False)

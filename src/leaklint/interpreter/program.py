@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import libcst as cst
 
 from leaklint.catalog import Catalog
+from leaklint.domain.marks import NO_MARKS
 from leaklint.domain.sites import Context, Loop, tick
 from leaklint.domain.values import Arguments, Const, Either, Frame, Instance, Library, Unknown, Value
 from leaklint.findings import Problem
@@ -20,16 +21,18 @@ from leaklint.interpreter.loops import within
 from leaklint.interpreter.objects import Bound, Class, Function, Module
 from leaklint.interpreter.paths import each_option
 from leaklint.interpreter.queries import evaluate_query
+from leaklint.interpreter.skipping import run_postponed
 from leaklint.interpreter.state import Activation, State
 from leaklint.interpreter.trials import try_uncalled_functions
+from leaklint.module_search import ModuleSearch
 from leaklint.record import Record
 from leaklint.semantics.machine import Hints
 from leaklint.sources import Source
-from leaklint.syntax import ParsedFile, parse
+from leaklint.syntax import ParsedFile, Postponed, parse
 
 # The work that calls and unrolled loops may add, so that no program takes exponential time.
 _STEPS_FOR_ANY_FILE = 60_000
-_STEPS_FOR_EACH_LINE = 60
+_STEPS_FOR_EACH_LINE = 20
 
 _parsed: WeakKeyDictionary[Source, ParsedFile] = WeakKeyDictionary()
 
@@ -57,7 +60,7 @@ class Interpreter(State):
         super().__init__(catalog, hints, self.main)
         self.problems: list[Problem] = []
         self.step_limit = _STEPS_FOR_ANY_FILE
-        self._finder = Finder(read, self.run_module, roots, catalog, self.main)
+        self._finder = Finder(read, self.run_module, ModuleSearch(path, roots, catalog))
 
     def run_module(self, module: Module, source: Source) -> None:
         if source not in _parsed:
@@ -66,16 +69,23 @@ class Interpreter(State):
         self.problems += parsed.problems
         self.step_limit += _STEPS_FOR_EACH_LINE * sum(len(cell.masked.lines) for cell in source.cells)
         saved = (self.scope, self.activation, self.locator, self.context, self.node, self.statement)
+        outer = (self.control, self.statement_began, self.choices_open)
         self.scope, self.activation = module.scope, Activation()
+        self.control, self.choices_open = NO_MARKS, 0
         module.scope.cell("__name__").content = Const(module.name)
         module.scope.cell("__file__").content = Const(module.path)
         try:
             for top in parsed.statements:
                 # A notebook goes on after a cell that fails, so nothing ends the run.
-                self.locator, self.context = top, Context()
-                self.execute(top.node)
+                self.context = Context()
+                if isinstance(top, Postponed):
+                    run_postponed(self, top)
+                else:
+                    self.locator = top
+                    self.execute(top.node)
         finally:
             self.scope, self.activation, self.locator, self.context, self.node, self.statement = saved
+            self.control, self.statement_began, self.choices_open = outer
 
     def import_module(self, name: str, level: int = 0) -> Value:
         found = self._finder.find(self.scope.module, name, level)

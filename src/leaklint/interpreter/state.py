@@ -30,6 +30,8 @@ class Activation:
 
     function: Function | None = None
     receiver: Value | None = None
+    calls_without_data: int = 0
+    """How many calls in a row have led here without being given any loaded data."""
     born: int = field(default_factory=tick)
     returned: list[tuple[Guard, Value]] = field(default_factory=list)
     yielded: list[tuple[Value, bool]] = field(default_factory=list)

@@ -12,6 +12,7 @@ from leaklint.domain.marks import Compared, From, Learned, Predicted, Scored, ke
 from leaklint.domain.values import NONE, Const, Frame, Scalar, Seq, Value, marks_of, with_marks
 from leaklint.interpreter.expressions import operate
 from leaklint.interpreter.paths import both_ways, control_marks, decided, follow, merge_blocks
+from leaklint.interpreter.skipping import run_postponed
 from leaklint.interpreter.state import Exit, State, statement
 from leaklint.interpreter.variables import assign, key_of
 from leaklint.semantics.access import delete_item
@@ -19,6 +20,7 @@ from leaklint.semantics.calls import invoke, write_through
 from leaklint.semantics.choosing import decide
 from leaklint.semantics.operators import compare
 from leaklint.semantics.scoring import summed_up
+from leaklint.syntax import TopStatement
 
 
 @statement(cst.SimpleStatementLine)
@@ -28,7 +30,11 @@ def line(state: State, node: cst.SimpleStatementLine) -> Exit:
 
 @statement(cst.Expr)
 def expression_statement(state: State, node: cst.Expr) -> Exit:
-    state.evaluate(node.value)
+    value, locator = node.value, state.locator
+    if type(value) is cst.Name and isinstance(locator, TopStatement) and value.value in locator.postponed:
+        run_postponed(state, locator.postponed[value.value])
+    else:
+        state.evaluate(value)
     return None
 
 

@@ -15,6 +15,8 @@ from leaklint.interpreter.state import State
 from leaklint.record import Export
 from leaklint.semantics.coercion import tables_in
 
+_STEPS_FOR_A_TRIAL = 1000
+
 
 def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
     """Returns the functions whose trial is void, because a later trial called them."""
@@ -36,6 +38,7 @@ def _try(state: State, function: Function) -> None:
     node = function.node
     assert isinstance(node, cst.FunctionDef)
     state.context = Context(uncalled=function.identity)
+    state.steps, state.step_limit = 0, _STEPS_FOR_A_TRIAL
     state.scope, state.locator = function.scope, function.locator
     state.node = state.statement = node.name
     arguments = _stand_ins(function)

@@ -7,7 +7,7 @@ import builtins
 import libcst as cst
 
 from leaklint.domain.heap import Cell
-from leaklint.domain.joins import narrowed
+from leaklint.domain.joins import join_values, narrowed
 from leaklint.domain.marks import From, Learned, Scored, Swept, keeping, only
 from leaklint.domain.values import (
     NONE,
@@ -25,7 +25,7 @@ from leaklint.domain.values import (
     resolved,
     with_marks,
 )
-from leaklint.interpreter.objects import Class, Module
+from leaklint.interpreter.objects import Class, Imported, Module
 from leaklint.interpreter.paths import for_each_choice
 from leaklint.interpreter.state import State, expression
 from leaklint.semantics.access import set_attribute, set_item
@@ -46,7 +46,13 @@ def load(state: State, node: cst.Name) -> Value:
     value = cell.content if cell and cell.content is not None else _undefined(state, name)
     if type(value) is Either:
         value = narrowed(value, state.context.guard)
-    return resolved(value)
+    if type(value) is Either and any(type(option) is Imported for option in value.children()):
+        return join_values((guard, _fetched(state, option)) for guard, option in value.options)
+    return resolved(_fetched(state, value))
+
+
+def _fetched(state: State, value: Value) -> Value:
+    return state.attribute(value.module, value.name) if type(value) is Imported else value
 
 
 def library_path(state: State, name: str) -> str | None:
@@ -114,7 +120,7 @@ def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Val
     if isinstance(owner, Instance):
         store(state, field_of(owner, name), name, value)
     elif isinstance(owner, Module | Class):
-        store(state, owner.scope.cell(name), name, value)
+        store(state, (owner.loaded() if isinstance(owner, Module) else owner.scope).cell(name), name, value)
     else:
         if isinstance(owner, Unknown):
             note_name(state, name, value)

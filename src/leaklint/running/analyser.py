@@ -9,10 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leaklint.catalog import Catalog
 from leaklint.deep_stack import on_deep_stack
 from leaklint.errors import UnreadableError
 from leaklint.files import Unsaved, digest, exists, read_code
 from leaklint.findings import FileAnalysis, Problem
+from leaklint.fixes.checking import checked
+from leaklint.module_search import ModuleSearch
+from leaklint.relevance import may_hold_a_leak
 from leaklint.running.excerpts import excerpt, located
 from leaklint.running.outcome import ABSENT, Outcome, Task, failure
 from leaklint.sources import Source, source_from
@@ -61,6 +65,13 @@ class Analyser:
 
         data = _data_files(task) if read[task.path][0].cells else None
         analysis = _analyse(read[task.path][0], task, read_module, data)
+        if task.check_fixes:
+            unfixing = task._replace(fixes=False)
+            analysis = checked(
+                analysis,
+                read[task.path][0],
+                lambda it: _analyse(it, unfixing, read_module, _data_files(task)),
+            )
         comments = [item for source, _ in read.values() for item in read_suppressions(source)]
         suppressions = tuple(item for item in comments if isinstance(item, Suppression))
         problems = (*analysis.problems, *(item for item in comments if isinstance(item, Problem)))
@@ -101,16 +112,21 @@ def _analyse(
 ) -> FileAnalysis:
     if not source.cells:
         return FileAnalysis(problems=source.problems)
-    from leaklint.analysis import analyse
-    from leaklint.catalog import Catalog
+    search = ModuleSearch(
+        source.path, tuple(map(Path, task.settings.source_roots)), Catalog(task.settings.catalog)
+    )
+    if task.shortcuts and not may_hold_a_leak(source, read_module, search):
+        return FileAnalysis()
+    from leaklint.analysis import analyse  # it imports LibCST
 
     return analyse(
         source,
         read_module=read_module,
-        source_roots=tuple(map(Path, task.settings.source_roots)),
+        source_roots=search.source_roots,
         time_columns=task.settings.time_columns,
         group_columns=task.settings.group_columns,
         unlabelled_held_out=task.settings.unlabelled_held_out,
-        catalog=Catalog(task.settings.catalog),
+        catalog=search.catalog,
         data=data,
+        fixes=task.fixes,
     )
