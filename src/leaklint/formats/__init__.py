@@ -6,7 +6,7 @@ from importlib import import_module
 
 from leaklint.report import Report
 
-FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab", "html")
 
 
 def render(report: Report, name: str) -> str:

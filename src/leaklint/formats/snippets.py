@@ -22,7 +22,14 @@ class Row(NamedTuple):
 
 def underlined(place: Place, lines: Sequence[str], *, whole: bool) -> Iterator[Row]:
     """A row for each line of the place, or unless `whole` for the first only."""
-    for number, line in enumerate(lines if whole else lines[:1], place.line):
+    for number, before, marked, after in marked_lines(place, lines if whole else lines[:1]):
+        indent = _width(_shown(before))
+        yield Row(number, _shown(before + marked + after), indent, _width(_shown(before + marked)) - indent)
+
+
+def marked_lines(place: Place, lines: Sequence[str]) -> Iterator[tuple[int, str, str, str]]:
+    """Each line's number, and its text before, within and after the place. Long lines are shortened."""
+    for number, line in enumerate(lines, place.line):
         start = place.column - 1 if number == place.line else len(line) - len(line.lstrip())
         end = place.end_column - 1 if number == place.end_line else len(line.rstrip())
         before, marked, after = line[:start], line[start:end], line[max(start, end) :]
@@ -30,8 +37,7 @@ def underlined(place: Place, lines: Sequence[str], *, whole: bool) -> Iterator[R
             before = _shortened(before[::-1], _CONTEXT_CHARACTERS)[::-1]
             marked = _shortened(marked, _MOST_CHARACTERS)
             after = _shortened(after, _CONTEXT_CHARACTERS)
-        indent = _width(_shown(before))
-        yield Row(number, _shown(before + marked + after), indent, _width(_shown(before + marked)) - indent)
+        yield number, before, marked, after
 
 
 def _shortened(text: str, length: int) -> str:
