@@ -25,7 +25,7 @@ def render(report: Report) -> str:
         for finding in findings:
             by_code[finding.code].append(finding)
             if len(by_code[finding.code]) <= SHOWN_IN_FULL:
-                lines += [*_finding(finding, report.excerpts), ""]
+                lines += [*finding_lines(finding, report.excerpts), ""]
         for code, same in by_code.items():
             if folded := same[SHOWN_IN_FULL:]:
                 lines.append(
@@ -38,7 +38,7 @@ def render(report: Report) -> str:
     return joined([*lines, *closing])
 
 
-def _finding(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]) -> Iterator[str]:
+def finding_lines(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]) -> Iterator[str]:
     colour = COLOURS[finding.severity]
     margin = " " * len(str(max(place.end_line for place in finding.places)))
     heading = style(f"{finding.severity}[{finding.code}]", fg=colour, bold=True)

@@ -1,0 +1,5 @@
+"""`%load_ext leaklint`: lints the cells of a live session in the order in which they ran."""
+
+from leaklint.ipython.extension import load, unload
+
+__all__ = ["load", "unload"]

@@ -1,0 +1,111 @@
+"""Listens to the shell, and has the session reviewed after each cell."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+from collections.abc import Hashable
+from queue import SimpleQueue
+from traceback import walk_tb
+from typing import TYPE_CHECKING
+
+from leaklint.files import is_notebook
+from leaklint.ipython.history import History
+from leaklint.ipython.notices import Board, Notice
+from leaklint.ipython.review import Request
+from leaklint.ipython.reviewer import Reviewer
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
+
+_PATIENCE_SECONDS = 0.25
+"""A review that takes longer is shown when it is done, while the next cells run."""
+_SECONDS_TO_START = 5.0
+
+
+class _Watcher:
+    def __init__(self, shell: InteractiveShell) -> None:
+        self._shell = shell
+        self._history = History()
+        self._board = Board(shell)
+        self._reviewer = Reviewer()
+        self._jobs: SimpleQueue[tuple[Request, Notice, set[Hashable]] | None] = SimpleQueue()
+        self._stopped = False
+        self._outermost: ExecutionInfo | None = None
+        self._last: Notice | None = None
+        assert shell.history_manager
+        for number, text in enumerate(shell.history_manager.input_hist_raw[1:-1], 1):
+            self._history.add(text.strip(), f"In [{number}]", text)
+        threading.Thread(target=self._review_in_turn, name="leaklint", daemon=True).start()
+        shell.events.register("pre_run_cell", self._before)
+        shell.events.register("post_run_cell", self._after)
+        atexit.register(self._reviewer.stop)
+
+    def stop(self) -> None:
+        self._shell.events.unregister("pre_run_cell", self._before)
+        self._shell.events.unregister("post_run_cell", self._after)
+        atexit.unregister(self._reviewer.stop)
+        self._stopped = True
+        self._jobs.put(None)
+        self._reviewer.stop()
+
+    def _before(self, info: ExecutionInfo) -> None:
+        """`%%capture` runs its body as a cell within the cell."""
+        self._outermost = self._outermost or info
+
+    def _after(self, result: ExecutionResult | None) -> None:
+        if result is not None and self._outermost not in (None, result.info):
+            return
+        self._outermost = None
+        if result is None or result.info is None:
+            return
+        text, identity = result.info.raw_cell or "", result.info.cell_id
+        # Jupyter tells the kernel which cells were deleted. Without an identity, a cell is its text.
+        metadata = getattr(self._shell, "parent_header", {}).get("metadata", {})
+        wiped: set[Hashable] = {*metadata.get("deletedCells", ()), *([identity] if identity else ())}
+        for cell in (*wiped, text.strip()):
+            self._history.forget(cell)
+        notice = Notice(identity or text.strip())
+        if not result.error_before_exec:
+            label = f"In [{result.execution_count or ' '}]"
+            self._history.add(notice.cell, label, text, self._failed_line(text, result.error_in_exec))
+        request = Request(os.getcwd(), _notebook_name(), self._history.as_run(), self._history.as_corrected())
+        previous, self._last = self._last, notice
+        is_behind = previous is not None and not previous.reviewed.is_set()
+        self._jobs.put((request, notice, wiped))
+        try:
+            notice.reviewed.wait(0 if is_behind else _PATIENCE_SECONDS if previous else _SECONDS_TO_START)
+        finally:
+            self._board.open(notice)
+
+    def _failed_line(self, text: str, error: BaseException | None) -> int | None:
+        if error is None or text.lstrip().startswith("%%"):  # a cell magic numbers its lines anew
+            return None
+        namespace = self._shell.user_global_ns
+        lines = (line for frame, line in walk_tb(error.__traceback__) if frame.f_globals is namespace)
+        # IPython drops the empty lines at the top of a cell.
+        return (line := next(lines, None)) and line + text[: -len(text.lstrip())].count("\n")
+
+    def _review_in_turn(self) -> None:
+        for request, notice, wiped in iter(self._jobs.get, None):
+            standing = {} if self._stopped else self._reviewer.review(request)
+            if not self._stopped:
+                self._board.fill(notice, standing, wiped)
+
+
+def _notebook_name() -> str:
+    """Settings and baselines name files, and Jupyter Server tells a kernel the name of its notebook."""
+    name = os.environ.get("JPY_SESSION_NAME", "")
+    return os.path.basename(name) if is_notebook(name) else "session.ipynb"
+
+
+_watchers: dict[InteractiveShell, _Watcher] = {}
+
+
+def load(shell: InteractiveShell) -> None:
+    _watchers[shell] = _Watcher(shell)
+
+
+def unload(shell: InteractiveShell) -> None:
+    _watchers.pop(shell).stop()
