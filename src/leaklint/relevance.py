@@ -25,9 +25,10 @@ def may_hold_a_leak(source: Source, read: Callable[[Path], Source | None], searc
     pending, seen = [source], {source.path}
     while pending:
         module = pending.pop()
-        cells = ["\n".join(line.indent + line.code for line in cell.masked.lines) for cell in module.cells]
-        if any(_is_about_models(search.catalog, word) for code in cells for word in words_in(code)):
+        lines = (line.code for cell in module.cells for line in cell.masked.lines)
+        if any(_is_about_models(search.catalog, word) for code in lines for word in words_in(code)):
             return True
+        cells = ["\n".join(line.indent + line.code for line in cell.masked.lines) for cell in module.cells]
         is_refused = any(cell.masked.skipped or too_deep(cell.masked.lines) for cell in module.cells)
         if module.problems or is_refused or not all(map(compiles, cells)):
             return True  # the analysis reports it

@@ -53,7 +53,8 @@ class Columns(NamedTuple):
 
     @property
     def marks(self) -> Marks:
-        return self.loose.union(*(c.marks if c.sure else c.lineage for c in self.all))
+        marked = [c.marks if c.sure else c.lineage for c in self.all if c.marks]
+        return self.loose.union(*marked) if marked else self.loose
 
     def merged(self) -> Column:
         """One column that stands for all of them."""

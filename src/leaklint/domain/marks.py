@@ -163,11 +163,11 @@ def has(marks: Marks, *kinds: type[Mark]) -> bool:
 
 
 def keeping(marks: Marks, *kinds: type[Mark]) -> Marks:
-    return frozenset(mark for mark in marks if isinstance(mark, kinds)) if marks else marks
+    return frozenset([mark for mark in marks if isinstance(mark, kinds)]) if marks else marks
 
 
 def without(marks: Marks, *kinds: type[Mark]) -> Marks:
-    return frozenset(mark for mark in marks if not isinstance(mark, kinds)) if marks else marks
+    return frozenset([mark for mark in marks if not isinstance(mark, kinds)]) if marks else marks
 
 
 def joined(first: Marks, second: Marks, first_guard: Guard, second_guard: Guard) -> Marks:

@@ -30,13 +30,17 @@ def marks_of(*values: Value | None) -> Marks:
     for value in values:
         if type(value) is Const or type(value) is Scalar:
             marks = marks | value.marks if marks else value.marks
+        elif type(value) is Frame:
+            marks = marks | value.content.marks
         elif value is not None:
-            marks = marks.union(*(inner.own_marks() for inner in walk(value)))
+            marks = marks.union(*[inner.own_marks() for inner in walk(value)])
     return marks
 
 
 def walk(*values: Value) -> list[Value]:
     """The values and all that they contain, each once."""
+    if len(values) == 1 and not values[0].children():
+        return [values[0]]
     seen = dict.fromkeys(values)
     found = list(seen)
     for value in found:
@@ -289,7 +293,7 @@ class Arguments:
 
 def resolved(value: Value) -> Value:
     """The table or the model that an unknown value turned out to be, or else the value."""
-    return (value.frame or value.tool or value) if isinstance(value, Unknown) else value
+    return (value.frame or value.tool or value) if type(value) is Unknown else value
 
 
 def size_of(value: Value | None) -> Size | None:

@@ -60,7 +60,7 @@ class Interpreter(State):
         super().__init__(catalog, hints, self.main)
         self.problems: list[Problem] = []
         self.step_limit = _STEPS_FOR_ANY_FILE
-        self._finder = Finder(read, self.run_module, ModuleSearch(path, roots, catalog))
+        self.finder = Finder(read, self.run_module, ModuleSearch(path, roots, catalog))
 
     def run_module(self, module: Module, source: Source) -> None:
         if source not in _parsed:
@@ -88,11 +88,11 @@ class Interpreter(State):
             self.control, self.statement_began, self.choices_open = outer
 
     def import_module(self, name: str, level: int = 0) -> Value:
-        found = self._finder.find(self.scope.module, name, level)
+        found = self.finder.find(self.scope.module, name, level)
         return found or (Unknown() if level else Library(name))
 
     def submodule(self, package: Module, name: str) -> Module | None:
-        return self._finder.inside(package, name)
+        return self.finder.inside(package, name)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         return call_value(self, callee, arguments)
@@ -127,6 +127,7 @@ def follow_program(
     interpreter = Interpreter(source.path, read, roots, catalog, hints)
     interpreter.run_module(interpreter.main, source)
     superseded = try_uncalled_functions(interpreter, interpreter.main)
+    del interpreter.finder  # without this cycle, the trees are freed at once rather than by the collector
     problems = interpreter.problems
     if site := interpreter.gave_up_at:
         place = site.place()

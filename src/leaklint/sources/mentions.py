@@ -37,7 +37,7 @@ def expression_mentions(code: str) -> Mentions | None:
     if (first and keyword.iskeyword(first[0])) or len(code) > _LONGEST_LINE or _PLAIN_ASSIGNMENT.match(code):
         return None
     bare = _STRING.sub("''", code)
-    outline, count = bare, 1
+    outline, count = bare.removesuffix(";"), 1
     while count:
         outline, count = _INNERMOST_BRACKETS.subn("", outline)
     searched = code if _FORMAT_STRING.search(bare) else bare
