@@ -1,5 +1,7 @@
 """Find data leakage in Python scripts and Jupyter notebooks."""
 
+from typing import Any
+
 from leaklint.api import audit_tables, fix_paths, lint_paths, lint_text, write_baseline, write_fixes
 from leaklint.errors import UsageError
 from leaklint.findings import Edit, Fix, Place, Problem, TraceStep
@@ -25,3 +27,16 @@ __all__ = [
     "write_baseline",
     "write_fixes",
 ]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """IPython calls this for `%load_ext leaklint`."""
+    from leaklint.ipython import load
+
+    load(shell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    from leaklint.ipython import unload
+
+    unload(shell)

@@ -50,6 +50,10 @@ class _Watcher:
         self._jobs.put(None)
         self._reviewer.stop()
 
+    def wait(self) -> None:
+        if self._last:
+            self._last.reviewed.wait()
+
     def _before(self, info: ExecutionInfo) -> None:
         """`%%capture` runs its body as a cell within the cell."""
         self._outermost = self._outermost or info
@@ -89,9 +93,9 @@ class _Watcher:
 
     def _review_in_turn(self) -> None:
         for request, notice, wiped in iter(self._jobs.get, None):
-            standing = {} if self._stopped else self._reviewer.review(request)
-            if not self._stopped:
-                self._board.fill(notice, standing, wiped)
+            review = None if self._stopped else self._reviewer.review(request)
+            if review and not self._stopped:
+                self._board.fill(notice, review, wiped)
 
 
 def _notebook_name() -> str:
@@ -109,3 +113,9 @@ def load(shell: InteractiveShell) -> None:
 
 def unload(shell: InteractiveShell) -> None:
     _watchers.pop(shell).stop()
+
+
+def wait() -> None:
+    """Return once the cells so far are reviewed. It is for the last cell of a batch run."""
+    for watcher in _watchers.values():
+        watcher.wait()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from leaklint.ipython.review import Remarks
+from leaklint.ipython.review import Remarks, Review
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -42,19 +42,19 @@ class Board:
                 notice.display_id = uuid.uuid4().hex
                 self._publish(notice, update=False)
 
-    def fill(self, notice: Notice, standing: Remarks, wiped: set[Hashable]) -> None:
-        """`standing` is all that holds now. The front end has wiped the output of the cells in `wiped`."""
+    def fill(self, notice: Notice, review: Review, wiped: set[Hashable]) -> None:
+        """The front end has wiped the output of the cells in `wiped`."""
         with self._lock:
             for earlier in self._notices:
-                kept = {key: text for key, text in earlier.remarks.items() if key in standing}
+                kept = {key: text for key, text in earlier.remarks.items() if key in review.remarks}
                 if earlier.cell in wiped:
                     earlier.remarks = {}
-                elif kept != earlier.remarks:
+                elif review.is_complete and kept != earlier.remarks:
                     earlier.remarks = kept
                     if self._can_rewrite:
                         self._publish(earlier, update=True)
             shown = {key for earlier in self._notices for key in earlier.remarks}
-            notice.remarks = {key: text for key, text in standing.items() if key not in shown}
+            notice.remarks = {key: text for key, text in review.remarks.items() if key not in shown}
             self._notices = [each for each in (*self._notices, notice) if each.remarks]
             if notice.remarks:
                 self._publish(notice, update=True)

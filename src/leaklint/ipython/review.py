@@ -34,7 +34,13 @@ class Request(NamedTuple):
     as_corrected: Program
 
 
-def review(request: Request) -> Remarks:
+class Review(NamedTuple):
+    remarks: Remarks
+    is_complete: bool = True
+    """Otherwise it says nothing about earlier remarks, which stay on show."""
+
+
+def review(request: Request) -> Review:
     try:
         os.chdir(request.folder)
         session = _Linted(request.name, request.as_run)
@@ -52,11 +58,11 @@ def review(request: Request) -> Remarks:
         key = (*session.origin(finding), session.report.excerpts[finding.place].anchor)
         seen[key, finding.place.cell] += 1
         remarks[key, seen[key, finding.place.cell]] = session.told(finding)
-    return remarks
+    return Review(remarks, not any(problem.whole_file for problem in session.report.problems))
 
 
-def failure(cause: str) -> Remarks:
-    return {cause: f"leaklint: {NOT_ANALYSED} {printable(cause)}"}
+def failure(cause: str) -> Review:
+    return Review({cause: f"leaklint: {NOT_ANALYSED} {printable(cause)}"}, is_complete=False)
 
 
 class _Linted:

@@ -12,7 +12,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from leaklint.ipython.review import Remarks, Request, failure, review
+from leaklint.ipython.review import Request, Review, failure, review
 
 _SERVE = f"from {__name__} import serve; serve()"
 # Python imports from the working folder first, and the user's may hold a `random.py`.
@@ -23,7 +23,7 @@ class Reviewer:
     def __init__(self) -> None:
         self._process = _start()
 
-    def review(self, request: Request) -> Remarks:
+    def review(self, request: Request) -> Review:
         if self._process.poll() is not None:
             self.stop()
             self._process = _start()
@@ -31,11 +31,11 @@ class Reviewer:
         try:
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
-            remarks: Remarks = pickle.load(self._process.stdout)
+            answer: Review = pickle.load(self._process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
             return failure("the process that lints the session died: the next cell starts another")
-        return remarks
+        return answer
 
     def stop(self) -> None:
         with suppress(OSError), self._process:

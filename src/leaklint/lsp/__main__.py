@@ -1,0 +1,3 @@
+from leaklint.lsp import main
+
+main(prog_name="leaklint-lsp")

@@ -1,0 +1,94 @@
+"""Decides which open files to lint and when, and keeps the editor's diagnostics up to date."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from leaklint.errors import UsageError
+from leaklint.files import is_notebook
+from leaklint.lsp.diagnostics import Diagnosis, diagnose
+from leaklint.lsp.documents import OpenFile, Snapshot, snapshot
+from leaklint.lsp.half_typed import carried_over
+from leaklint.report import Report
+
+PAUSE_SECONDS = 0.15
+"""How long typing must rest before the text is linted."""
+
+
+class Checker:
+    """Its methods run in the server's event loop, and the linting in a thread, so that hover stays prompt."""
+
+    def __init__(self, server: LanguageServer) -> None:
+        self._server = server
+        self.documents: Snapshot | None = None
+        self._waiting: dict[str, None] = {}
+        self._due = 0.0
+        self._task: asyncio.Task[None] | None = None
+        self._published: dict[str, Sequence[types.Diagnostic]] = {}
+        self._last_analysed: dict[str, tuple[str, Sequence[types.Diagnostic]]] = {}
+        self._with_fixes: dict[str, Report] = {}
+
+    def published(self, uri: str) -> Sequence[types.Diagnostic]:
+        return self._published.get(uri, ())
+
+    def refresh(self, *, pause: float = 0, everything: bool = False) -> None:
+        """Lint the files that have changed, and after them any that may import those."""
+        old = self.documents.files if self.documents else {}
+        self.documents = snapshot(self._server.workspace)
+        new = self.documents.files
+        changed = [path for path in {**old, **new} if old.get(path) != new.get(path)]
+        if everything or not all(map(is_notebook, changed)):
+            self._waiting.update(dict.fromkeys(new))
+        for path in changed:  # the last to join the queue is the first to leave it
+            self._waiting.pop(path, None)
+            self._waiting[path] = None
+        self._with_fixes = {}
+        for uri in self._published.keys() - {part.uri for file in new.values() for part in file.parts}:
+            self._publish(uri, None, [])
+            del self._published[uri]
+            self._last_analysed.pop(uri, None)
+        self._due = time.monotonic() + pause
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._lint_waiting())
+
+    async def report_with_fixes(self, file: OpenFile, documents: Snapshot) -> Report | None:
+        """Editors ask for quick fixes whenever the cursor moves, so the answer is kept until a change."""
+        reports = self._with_fixes
+        try:
+            if file.path not in reports:
+                reports[file.path] = await asyncio.to_thread(documents.lint, file, fixes=True)
+        except UsageError:  # it is on show as a diagnostic
+            return None
+        return reports[file.path]
+
+    async def _lint_waiting(self) -> None:
+        while self._waiting and (documents := self.documents):
+            if (pause := self._due - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            elif file := documents.files.get(self._waiting.popitem()[0]):
+                diagnosis = await asyncio.to_thread(diagnose, file, documents)
+                if file.path not in self._waiting:  # or it is out of date already
+                    self._show(file, diagnosis)
+
+    def _show(self, file: OpenFile, diagnosis: Diagnosis) -> None:
+        for uri, version, text in file.parts:
+            diagnostics = diagnosis.by_uri[uri]
+            if diagnosis.is_analysed:
+                self._last_analysed[uri] = text, diagnostics
+            elif uri in self._last_analysed:
+                old_text, earlier = self._last_analysed[uri]
+                diagnostics = [*carried_over(earlier, old_text, text), *diagnostics]
+            # Most cells of a notebook have nothing, and had nothing.
+            if diagnostics or self.published(uri) or len(file.parts) == 1:
+                self._publish(uri, version, diagnostics)
+
+    def _publish(self, uri: str, version: int | None, diagnostics: Sequence[types.Diagnostic]) -> None:
+        self._published[uri] = diagnostics
+        self._server.text_document_publish_diagnostics(
+            types.PublishDiagnosticsParams(uri, diagnostics, version)
+        )

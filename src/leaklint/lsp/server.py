@@ -1,0 +1,84 @@
+"""The protocol's messages, and what answers each."""
+
+from __future__ import annotations
+
+from lsprotocol import types
+from pygls.capabilities import get_capability
+from pygls.lsp.server import LanguageServer
+from pygls.workspace import TextDocument
+
+from leaklint.codes import RULES
+from leaklint.lsp.actions import quick_fixes, touches
+from leaklint.lsp.checker import PAUSE_SECONDS, Checker
+from leaklint.lsp.documents import lines_of
+from leaklint.rule_pages import rule_page
+from leaklint.version import __version__
+
+# pygls applies edits by `str.splitlines`, so its copy of a text with a form feed would go astray.
+TextDocument.lines = property(lambda document: lines_of(document.source))  # type: ignore[assignment,method-assign]
+
+_PYTHON_CELLS = types.NotebookDocumentFilterWithCells([types.NotebookCellLanguage("python")])
+_WATCHED = ("**/leaklint.toml", "**/pyproject.toml", "**/*.py")
+
+server = LanguageServer(
+    "leaklint", __version__, notebook_document_sync=types.NotebookDocumentSyncOptions([_PYTHON_CELLS])
+)
+_checker = Checker(server)
+
+
+@server.feature(types.INITIALIZED)
+def _watch_settings_and_modules(_params: object) -> None:
+    if get_capability(server.client_capabilities, "workspace.did_change_watched_files.dynamic_registration"):
+        options = types.DidChangeWatchedFilesRegistrationOptions(list(map(types.FileSystemWatcher, _WATCHED)))
+        registration = types.Registration("leaklint", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        server.client_register_capability(types.RegistrationParams([registration]))
+
+
+def _opened_or_closed(_params: object) -> None:
+    _checker.refresh()
+
+
+def _typed(_params: object) -> None:
+    _checker.refresh(pause=PAUSE_SECONDS)
+
+
+def _changed_on_disk(_params: object) -> None:
+    _checker.refresh(pause=PAUSE_SECONDS, everything=True)
+
+
+for _method, _handler in {
+    types.TEXT_DOCUMENT_DID_OPEN: _opened_or_closed,
+    types.TEXT_DOCUMENT_DID_CLOSE: _opened_or_closed,
+    types.NOTEBOOK_DOCUMENT_DID_OPEN: _opened_or_closed,
+    types.NOTEBOOK_DOCUMENT_DID_CLOSE: _opened_or_closed,
+    types.TEXT_DOCUMENT_DID_CHANGE: _typed,
+    types.NOTEBOOK_DOCUMENT_DID_CHANGE: _typed,
+    types.TEXT_DOCUMENT_DID_SAVE: _changed_on_disk,
+    types.WORKSPACE_DID_CHANGE_WATCHED_FILES: _changed_on_disk,
+}.items():
+    server.feature(_method)(_handler)
+
+
+@server.feature(types.TEXT_DOCUMENT_HOVER)
+def _hover(params: types.HoverParams) -> types.Hover | None:
+    under = [
+        diagnostic
+        for diagnostic in _checker.published(params.text_document.uri)
+        if diagnostic.code in RULES and diagnostic.range.start <= params.position < diagnostic.range.end
+    ]
+    if not under:
+        return None
+    pages = "\n".join(map(rule_page, dict.fromkeys(str(diagnostic.code) for diagnostic in under)))
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, pages), under[0].range)
+
+
+@server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+async def _code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+    uri, documents = params.text_document.uri, _checker.documents
+    is_wanted = not params.context.only or types.CodeActionKind.QuickFix in params.context.only
+    if not (is_wanted and any(touches(it.range, params.range) for it in _checker.published(uri))):
+        return []
+    if documents and (file := documents.file_with(uri)):
+        report = await _checker.report_with_fixes(file, documents)
+        return list(quick_fixes(params, file, documents, report)) if report else []
+    return []
