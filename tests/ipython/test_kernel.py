@@ -236,7 +236,14 @@ def test_a_stalled_or_dead_reviewer_holds_up_no_cell(notebook):
 def test_the_terminal_shows_a_finding_once(project):
     project.write({"rows.csv": ROWS})
     typed = f"%load_ext leaklint\n{IMPORTS}{LOAD}{SCALE}{EVALUATE}{SCORE}{WAIT}\n"
-    command = [sys.executable, "-m", "IPython", "--simple-prompt", "--colors=nocolor", f"--ipython-dir={project.root}"]
+    command = [
+        sys.executable,
+        "-m",
+        "IPython",
+        "--simple-prompt",
+        "--colors=nocolor",
+        f"--ipython-dir={project.root}",
+    ]
     result = subprocess.run(command, input=typed, capture_output=True, text=True, timeout=SECONDS)
     assert (result.stdout.count("warning[LK101]"), result.stderr) == (1, "")
     assert "--> In [8]:1:5" in result.stdout

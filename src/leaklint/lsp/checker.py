@@ -51,7 +51,8 @@ class Checker:
         for uri in self._published.keys() - {part.uri for file in new.values() for part in file.parts}:
             self._publish(uri, None, [])
             del self._published[uri]
-            self._last_analysed.pop(uri, None)
+        for path in old.keys() - new.keys():
+            self._last_analysed.pop(path, None)
         self._due = time.monotonic() + pause
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._lint_waiting())
@@ -79,9 +80,9 @@ class Checker:
         for uri, version, text in file.parts:
             diagnostics = diagnosis.by_uri[uri]
             if diagnosis.is_analysed:
-                self._last_analysed[uri] = text, diagnostics
-            elif uri in self._last_analysed:
-                old_text, earlier = self._last_analysed[uri]
+                self._last_analysed[file.path] = text, diagnostics
+            elif file.path in self._last_analysed:
+                old_text, earlier = self._last_analysed[file.path]
                 diagnostics = [*carried_over(earlier, old_text, text), *diagnostics]
             # Most cells of a notebook have nothing, and had nothing.
             if diagnostics or self.published(uri) or len(file.parts) == 1:

@@ -27,22 +27,22 @@ _checker = Checker(server)
 
 
 @server.feature(types.INITIALIZED)
-def _watch_settings_and_modules(_params: object) -> None:
+def _watch_settings_and_modules(_server: LanguageServer, _params: object) -> None:
     if get_capability(server.client_capabilities, "workspace.did_change_watched_files.dynamic_registration"):
         options = types.DidChangeWatchedFilesRegistrationOptions(list(map(types.FileSystemWatcher, _WATCHED)))
         registration = types.Registration("leaklint", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([registration]))
 
 
-def _opened_or_closed(_params: object) -> None:
+def _opened_or_closed(_server: LanguageServer, _params: object) -> None:
     _checker.refresh()
 
 
-def _typed(_params: object) -> None:
+def _typed(_server: LanguageServer, _params: object) -> None:
     _checker.refresh(pause=PAUSE_SECONDS)
 
 
-def _changed_on_disk(_params: object) -> None:
+def _changed_on_disk(_server: LanguageServer, _params: object) -> None:
     _checker.refresh(pause=PAUSE_SECONDS, everything=True)
 
 
