@@ -48,6 +48,8 @@ def test_an_install_lints_a_folder(project, clone, tmp_path_factory, route):
     result = run(programs / "leaklint", "work")
     assert (result.returncode, result.stdout.count("warning[LK101]")) == (1, 2)
     assert "LK101" in project.tool(programs / "python", "-m", "leaklint", "--explain", "LK101")
+    table = REPOSITORY / "examples" / "equipment.csv"
+    assert "30 values of `pump_id`" in project.tool(programs / "leaklint-data", table)
 
 
 def test_the_hook(project, clone, tmp_path_factory, monkeypatch):
