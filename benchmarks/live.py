@@ -69,22 +69,26 @@ async def edits(folder: Path, cells: list[str], runs: int) -> list[float]:
     return seconds
 
 
-def session(folder: Path, count: int, first_cell: str) -> list[float]:
-    """The time of each of `count` different cells, until its review is on show."""
+def session(folder: Path, count: int, first_cell: str) -> tuple[list[float], list[float]]:
+    """For each of `count` different cells, the time until it has ended, and until its review is on show."""
     manager, client = start_new_kernel(cwd=folder)
-    seconds = []
+    ended, reviewed = [], []
+
+    def run(code: str, silent: bool = False) -> float:
+        reply = client.execute_interactive(code, silent=silent, output_hook=lambda _: None, timeout=60)
+        if reply["content"]["status"] != "ok":
+            sys.exit(f"a cell failed, so its time means nothing: {reply['content']['evalue']}")
+        return time.perf_counter()
+
     try:
         for code in (first_cell, SESSION_START, END, *steps(SESSION_STEP, count)):
             start = time.perf_counter()
-            for message in ({"code": code}, {"code": "leaklint.ipython.wait()", "silent": True}):
-                reply = client.execute_interactive(**message, output_hook=lambda _: None, timeout=60)
-                if reply["content"]["status"] != "ok":
-                    sys.exit(f"a cell failed, so its time means nothing: {reply['content']['evalue']}")
-            seconds.append(time.perf_counter() - start)
+            ended.append(run(code) - start)
+            reviewed.append(run("leaklint.ipython.wait()", silent=True) - start)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
-    return seconds[-count:]
+    return ended[-count:], reviewed[-count:]
 
 
 def cells_of(path: Path) -> list[str]:
@@ -107,11 +111,13 @@ def main() -> None:
             show(f"an edit, {size}", asyncio.run(edits(folder, cells, arguments.runs)))
             return
         (folder / "rows.csv").write_text("a,label\n" + "".join(f"{n},{n % 2}\n" for n in range(40)))
-        plain = session(folder, arguments.runs, "import leaklint.ipython")
+        plain, _ = session(folder, arguments.runs, "import leaklint.ipython")
         show("a three-line cell without the extension", plain)
-        linted = session(folder, 500, "import leaklint.ipython\n%load_ext leaklint")
-        for count in (100, 300, 500):
-            show(f"with it, after {count} different cells", linted[count - arguments.runs : count])
+        ended, reviewed = session(folder, 500, "import leaklint.ipython\n%load_ext leaklint")
+        for count in (50, 200, 500):
+            last = slice(count - arguments.runs, count)
+            show(f"with it, after {count} different cells", ended[last])
+            show("  until the review is on show", reviewed[last])
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ from __future__ import annotations
 import atexit
 import os
 import threading
+import time
+from collections import deque
 from collections.abc import Hashable
 from queue import SimpleQueue
 from traceback import walk_tb
@@ -19,8 +21,9 @@ from leaklint.ipython.reviewer import Reviewer
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 
-_PATIENCE_SECONDS = 0.25
-"""A review that takes longer is shown when it is done, while the next cells run."""
+# A cell waits for its review only while reviews are quick. A late one is shown when it is done.
+_QUICK_SECONDS = 0.1
+_PATIENCE_SECONDS = 0.5
 _SECONDS_TO_START = 5.0
 
 
@@ -34,6 +37,7 @@ class _Watcher:
         self._stopped = False
         self._outermost: ExecutionInfo | None = None
         self._last: Notice | None = None
+        self._recent_seconds = deque([0.0], maxlen=3)
         assert shell.history_manager
         for number, text in enumerate(shell.history_manager.input_hist_raw[1:-1], 1):
             self._history.add(text.strip(), f"In [{number}]", text)
@@ -75,13 +79,18 @@ class _Watcher:
             label = f"In [{result.execution_count or ' '}]"
             self._history.add(notice.cell, label, text, self._failed_line(text, result.error_in_exec))
         request = Request(os.getcwd(), _notebook_name(), self._history.as_run(), self._history.as_corrected())
-        previous, self._last = self._last, notice
-        is_behind = previous is not None and not previous.reviewed.is_set()
+        patience, self._last = self._patience(), notice
         self._jobs.put((request, notice, wiped))
         try:
-            notice.reviewed.wait(0 if is_behind else _PATIENCE_SECONDS if previous else _SECONDS_TO_START)
+            notice.reviewed.wait(patience)
         finally:
             self._board.open(notice)
+
+    def _patience(self) -> float:
+        if self._last is None:  # the cell that loads the extension
+            return _SECONDS_TO_START
+        is_quick = self._last.reviewed.is_set() and min(self._recent_seconds) < _QUICK_SECONDS
+        return _PATIENCE_SECONDS if is_quick else 0
 
     def _failed_line(self, text: str, error: BaseException | None) -> int | None:
         if error is None or text.lstrip().startswith("%%"):  # a cell magic numbers its lines anew
@@ -93,7 +102,9 @@ class _Watcher:
 
     def _review_in_turn(self) -> None:
         for request, notice, wiped in iter(self._jobs.get, None):
+            start = time.monotonic()
             review = None if self._stopped else self._reviewer.review(request)
+            self._recent_seconds.append(time.monotonic() - start)
             if review and not self._stopped:
                 self._board.fill(notice, review, wiped)
 
