@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -53,7 +54,7 @@ def write(file: FixedFile) -> Problem | None:
             return None
         if content != file.before:
             return _not_fixed(file.path, "it changed while it was being fixed")
-        if not os.access(file.path, os.W_OK):
+        if not os.stat(file.path).st_mode & stat.S_IWUSR:
             return _not_fixed(file.path, "it is read-only")
         write_atomically(file.path, file.after)
     except UnreadableError as error:

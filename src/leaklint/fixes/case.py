@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.catalog import Catalog
+from leaklint.catalog import Catalog, Entry
 from leaklint.domain.marks import Learned, Learning, only
 from leaklint.domain.rows import Copies
 from leaklint.domain.sites import Site
@@ -18,7 +18,7 @@ from leaklint.fixes.draft import Draft
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import called_name, name_of
 from leaklint.fixes.program import Program, Statement
-from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.uses import owner
 from leaklint.record import Binding
 from leaklint.rules import Leak
@@ -57,7 +57,7 @@ class Case:
     @cached_property
     def learning(self) -> Learning:
         """The reported fit or statistic."""
-        return the_only(mark.learning for mark in self.marks if self._is_reported(mark.learning.site))
+        return present(next((it.learning for it in self.marks if self._is_reported(it.learning.site)), None))
 
     @cached_property
     def affected(self) -> list[Evaluation]:
@@ -69,7 +69,7 @@ class Case:
     def _reaches(self, evaluation: Evaluation) -> bool:
         if self.leak.code == "LK201":
             return any(isinstance(it, Copies) and self._is_reported(it.site) for it in evaluation.rows.steps)
-        has_learned = any(mark.learning is self.learning for mark in learned_by(evaluation))
+        has_learned = any(self._is_reported(mark.learning.site) for mark in learned_by(evaluation))
         return has_learned and not self.study.separation(self.learning.rows, evaluation.rows)
 
     def _is_reported(self, site: Site) -> bool:
@@ -100,33 +100,37 @@ class Case:
     def frame(self, name: str | None, site: Site | None = None) -> Frame:
         return expect(self.value(name, site), Frame)
 
+    def is_pandas(self, name: str | None, site: Site | None = None) -> bool:
+        value = self.value(name, site)
+        return isinstance(value, Frame) and value.content.shape in ("frame", "series")
+
     def aliases(self, frame: Frame) -> set[str]:
         """Every name that the table has at some time."""
         return {each.name for each in self.study.record.bindings if resolved(each.value) is frame}
 
-    def estimator(self, node: cst.BaseExpression, site: Site | None = None) -> tuple[str, str]:
-        """The class and the catalogue's behaviour of a variable, or of a constructor's call.
+    def estimator(self, node: cst.BaseExpression, site: Site | None = None) -> Entry:
+        """The catalogue's entry for a variable, or of a constructor's call.
 
         It is a library's own estimator, and what it learns can be applied to other rows without an error.
         """
         if isinstance(node, cst.Call):
             name = present(called_name(node))
             require(name not in self.program.defined)
-            return name, self._applicable(name, {name_of(each.keyword) for each in node.args})
+            return self._applicable(name, {name_of(each.keyword) for each in node.args})
         tool = expect(self.value(name_of(node), site), Tool)
         for part in walk(tool):
             inner = expect(part, Tool)
             self._applicable(inner.name, set(inner.content.settings), inner)
-        return tool.name, tool.entry.does
+        return tool.entry
 
-    def _applicable(self, name: str, settings: set[str | None], tool: Tool | None = None) -> str:
+    def _applicable(self, name: str, settings: set[str | None], tool: Tool | None = None) -> Entry:
         entries = (self.catalog.function(f"{it}.{name}", exact=True) for it in KNOWN.estimator_packages)
         entry = present(next((it for it in entries if it and (not tool or it is tool.entry)), None))
         require(name not in KNOWN.without_transform and "copy" not in settings)
         require(tool or entry.does in ("transformer", "resampler", "model"))
         # An encoder raises an error on a category that the training rows lack.
         require(entry.facts.get("learns") != "categories" or "handle_unknown" in settings)
-        return entry.does
+        return entry
 
     def statement_of(self, site: Site) -> Statement:
         return self.program.at(site.place())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from leaklint.domain.sites import Site
-from leaklint.domain.values import Frame, Map, Seq
+from leaklint.domain.values import Map, Seq
 from leaklint.fixes.case import Case
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import (
@@ -42,6 +42,15 @@ class Chain:
     learned: set[str] = field(default_factory=set)
     narrowed_from: str | None = None
     """The table that the steps changed, where `start` was cut from it afterwards."""
+    counted: list[tuple[Statement, cst.Name]] = field(default_factory=list)
+    """Where statements on the way use the prepared rows for their number alone."""
+    first_labels: str | None = None
+    final_labels: str | None = None
+    """How the labels that the steps learn from are spelled, before them and after them."""
+
+    @property
+    def resampler(self) -> Step | None:
+        return next((step for step in self.steps if step.new_labels), None)
 
     @property
     def columns(self) -> set[str] | None:
@@ -51,6 +60,14 @@ class Chain:
         return {column for step in writers for column in step.columns or ()} if is_confined else None
 
     def add(self, step: Step) -> None:
+        if step.labels:
+            spelling = step.statement.text(step.labels)
+            require(self.final_labels in (None, spelling) and not (step.new_labels and self.resampler))
+            self.first_labels = self.first_labels or spelling
+            self.final_labels = name_of(step.new_labels) or spelling
+        # Until the features are picked from a table, it is no thing to call `X_train`.
+        require(step.fit or step.function or step.statistics or step.in_place or not step.picks_columns)
+        require(not (step.new_labels and self.counted))
         self.steps.append(step)
         self.members.append(step.statement)
         self.learned |= step.learned
@@ -81,6 +98,12 @@ def _follow(case: Case, chain: Chain, statement: Statement, site: Site) -> None:
         return
     if touched <= chain.prepared and keeps_to_other_columns(chain, statement):
         return
+    counting = counting_rows(chain, statement)
+    if counting and touched <= chain.prepared:
+        mentions = [name for name in statement.variables if name.value in touched]
+        if all(name in counting for name in mentions):
+            chain.counted += ((statement, name) for name in mentions)
+            return
     require(statement.parent is case.statement.parent)
     if _only_shows(case, chain, statement):
         chain.members.append(statement)
@@ -113,6 +136,23 @@ def picking_other_columns(chain: Chain, statement: Statement) -> set[cst.CSTNode
     columns = chain.columns
     picks = column_picks(statement.tree) if columns and statement.tree else {}
     return {table for table, picked in picks.items() if columns and columns.isdisjoint(picked)}
+
+
+def counting_rows(chain: Chain, statement: Statement) -> set[cst.CSTNode]:
+    """The names in `len(X)`, `X.shape[0]` and `folds.split(X, y)`. Resampling changes the first two."""
+    found: set[cst.CSTNode] = set()
+    for node in walk(statement.tree) if statement.tree else ():
+        if isinstance(node, cst.Call) and method_call(node, "split") and statement.keyword == "for":
+            counted = (chain.current, chain.final_labels) if chain.resampler else (chain.current,)
+            found.update(each.value for each in node.args[: len(counted)] if name_of(each.value) in counted)
+        elif chain.resampler or isinstance(statement.node, cst.Expr):
+            continue
+        elif isinstance(node, cst.Call) and name_of(node.func) == "len":
+            found.update(each.value for each in node.args)
+        elif isinstance(node, cst.Subscript) and isinstance(shape := node.value, cst.Attribute):
+            is_length = shape.attr.value == "shape" and getattr(column_key(node), "value", None) == "0"
+            found.update([shape.value] if is_length else [])
+    return found
 
 
 def _narrows(chain: Chain, statement: Statement) -> bool:
@@ -154,8 +194,8 @@ def _picks_by_label(node: cst.CSTNode) -> bool:
 
 def _require_no_other_name(case: Case, name: str) -> None:
     """A change in place reaches the table's other names, and a function's caller."""
-    frame = case.value(name)
-    require(isinstance(frame, Frame) and case.aliases(frame) == {name})
+    frame = case.frame(name)
+    require(case.aliases(frame) == {name})
     require(not is_parameter(case.statement.scope, name))
     bindings = case.study.record.bindings
     require(not any(isinstance(it.value, Seq | Map) and frame in it.value.children() for it in bindings))

@@ -10,7 +10,7 @@ import libcst as cst
 
 from leaklint.findings import Edit, Fix, Place
 from leaklint.fixes.program import Program, Statement
-from leaklint.fixes.refusal import require
+from leaklint.fixes.refusal import present, require
 from leaklint.sources import Cell
 from leaklint.sources.scanner import line_end
 
@@ -34,11 +34,14 @@ class Draft:
     def fresh_name(self, *wishes: str) -> str:
         """The first of these that the file does not use, or else the last with a number."""
         numbered = (f"{wishes[-1]}_{number}" for number in range(2, 100))
-        free = (name for name in (*wishes, *numbered) if name not in self._new_names)
-        name = next(filter(self._program.is_free, free), "")
-        require(name.isidentifier())
+        names = (name for name in (*wishes, *numbered) if name.isidentifier() and self._program.is_free(name))
+        return present(next(filter(self.claim, names), None))
+
+    def claim(self, name: str) -> bool:
+        """False if the fix has given this name to something else."""
+        is_new = name not in self._new_names
         self._new_names.add(name)
-        return name
+        return is_new
 
     def splice(self, statement: Statement, start: int, end: int, text: str) -> None:
         require(statement.is_verbatim)
@@ -106,19 +109,16 @@ def trailing_comment(statement: Statement) -> str:
     return text[statement.end : line_end(text, statement.end)].rstrip()
 
 
-def comments_over_paragraph(
-    program: Program, statement: Statement, leaving: Collection[Statement], until: Statement | None = None
+def comments_going_along(
+    program: Program, statement: Statement, leaving: Collection[Statement], until: Statement
 ) -> list[str]:
-    """The comment on top of a statement, if all that follows up to a blank line or `until` is leaving."""
+    """The comment on top of a statement that leaves, unless it heads a paragraph of which some stays."""
     paragraph = [statement]
-    for following in program.statements[statement.index + 1 :]:
-        last = paragraph[-1]
-        is_adjacent = (
-            following.cell is last.cell and last.cell.text.count("\n", last.end, following.start) == 1
-        )
-        if not is_adjacent or following is until:
-            break
-        paragraph.append(following)
+    if not program.statements[statement.index - 1].is_just_above(statement):
+        for following in program.statements[statement.index + 1 : until.index]:
+            if not paragraph[-1].is_just_above(following):
+                break
+            paragraph.append(following)
     return _comments_above(statement) if all(each in leaving for each in paragraph) else []
 
 

@@ -27,8 +27,8 @@ from leaklint.fixes.nodes import (
     walk,
 )
 from leaklint.fixes.program import Statement
-from leaklint.fixes.refusal import NoFixError, present, require, the_only
-from leaklint.fixes.split_statement import read_split
+from leaklint.fixes.refusal import NoFixError, expect, require, the_only
+from leaklint.fixes.split_statement import read_split_call
 from leaklint.fixes.uses import changes, is_parameter
 
 _STARTS_WITH_CALL = re.compile(r"[\w.]+\(")
@@ -39,11 +39,14 @@ class Event(NamedTuple):
     statement: Statement
     outline: object
     """Equal for two events that do the same to their tables."""
+    narrows: bool = False
+    """It drops columns, and does nothing else."""
 
 
-def outline(case: Case, statement: Statement) -> str:
-    """The statement with its tables' names, and its layout, left out."""
-    code = re.sub(r"""("[^"]*"|'[^']*')|\w+|\s+""", lambda it: _outlined(case, it), statement.code)
+def outline(case: Case, statement: Statement, node: cst.CSTNode | None = None) -> str:
+    """The code with its tables' names, and its layout, left out."""
+    code = statement.text(node) if node else statement.code
+    code = re.sub(r"""("[^"]*"|'[^']*')|\w+|\s+""", lambda it: _outlined(case, it), code)
     return f"{len(statement.ancestors)} {code}"
 
 
@@ -58,7 +61,21 @@ def history(case: Case, name: str, column: str | None) -> list[Event]:
     loops = case.statement.loops
     # What comes later in a loop has happened in its earlier passes.
     limit = case.program.last_of(loops[-1]).index + 1 if loops else case.statement.index
-    return list(_events(case, name, column, limit))
+    events = list(_events(case, name, column, limit))
+    # Losing other columns changes no value. It only leaves in doubt whether this one is still there.
+    reads = _reads_of(case, name, column)
+    return [it for it in events if not (it.narrows and reads and reads[0].index > it.statement.index)]
+
+
+def _reads_of(case: Case, name: str, column: str | None) -> list[Statement]:
+    """The statements up to the reported one that read the column by its name, latest first."""
+    read = re.compile(rf"""\b{name}\[["']{re.escape(column or "")}["']\](?!\s*=[^=])""")
+    earlier = (
+        it
+        for it in case.program.with_word(name)
+        if it is case.statement or it.always_precedes(case.statement)
+    )
+    return [each for each in earlier if column and read.search(each.code)][::-1]
 
 
 def _events(case: Case, name: str, column: str | None, limit: int) -> Iterator[Event]:
@@ -73,8 +90,13 @@ def _events(case: Case, name: str, column: str | None, limit: int) -> Iterator[E
         elif _is_handed_on(case, statement, name) or (
             changes(statement, name) and not _spares(statement, name, column)
         ):
-            yield Event(statement, outline(case, statement))
+            yield Event(statement, outline(case, statement), _narrows(statement.value))
     raise NoFixError  # it comes from somewhere that cannot be seen
+
+
+def _narrows(value: cst.BaseExpression | None) -> bool:
+    drop = method_call(value, "drop")
+    return drop is not None and isinstance(drop.receiver, cst.Name)
 
 
 def _only_reads(case: Case, statement: Statement, name: str) -> bool:
@@ -93,12 +115,14 @@ def _from_binding(case: Case, statement: Statement, name: str, column: str | Non
         yield from history(case, own_name, column)
         return
     require(statement.always_precedes(case.statement))
-    if split := read_split(case.program, statement):
+    if split := read_split_call(case.program, statement):
         value = next(array.given for array in split.arrays if name in (array.train, array.held))
     else:
-        target, value = present(statement.assignment)
-        require(name_of(target))
+        value = the_only(value for target, value in statement.pairs if name_of(target) == name)
     root = name_of(root_of(value))
+    if isinstance(value, cst.Call) and called_name(value) == "concat" and not _is_down_rows(value):
+        parts = expect(value_given(value, at=0), cst.List).elements
+        root = name_of(parts[0].value) if parts else None
     sources = {root} if root and root in case.tables else names_in(value) & case.tables
     if not sources and isinstance(value, cst.Call) and not split:
         options = sorted(
@@ -108,8 +132,11 @@ def _from_binding(case: Case, statement: Statement, name: str, column: str | Non
     elif len(sources) != 1:
         yield Event(statement, (statement, statement.text(value)))
     else:
-        if root not in sources or not _keeps(value, column):
-            yield Event(statement, statement.text(value) if split else outline(case, statement))
+        if root not in sources or not _keeps(case, value, column):
+            is_one_of_several = split or len(statement.pairs) > 1
+            yield Event(
+                statement, outline(case, statement, value if is_one_of_several else None), _narrows(value)
+            )
         yield from _events(case, sources.pop(), column, statement.index)
 
 
@@ -162,25 +189,36 @@ def _same_column(statement: Statement, one: cst.BaseExpression, other: cst.BaseE
     return is_same_table and (is_same_name or statement.text(one) == statement.text(other))
 
 
-def _keeps(value: cst.BaseExpression, column: str | None) -> bool:
+def _keeps(case: Case, value: cst.BaseExpression, column: str | None) -> bool:
     """Whether the expression only copies its table, or picks rows or other columns from it."""
     if called := method_call(value):
-        return _call_keeps(called.call, column) and _keeps(called.receiver, column)
+        return _call_keeps(called.call, column) and _keeps(case, called.receiver, column)
     if isinstance(value, cst.Subscript):
         table = value.value
         if isinstance(table, cst.Attribute) and table.attr.value in ("loc", "iloc"):
-            return column_key(value) is None and _keeps(table.value, column)
+            return column_key(value) is None and _keeps(case, table.value, column)
         key = column_key(value)
-        has_column = isinstance(key, cst.List) and column in (texts_of(key) or ())
-        return (has_column or isinstance(key, _ROW_TESTS)) and _keeps(table, column)
+        has_column = column in _listed(case, key)
+        return (has_column or isinstance(key, _ROW_TESTS)) and _keeps(case, table, column)
     return isinstance(value, cst.Name)
 
 
+def _listed(case: Case, key: cst.CSTNode | None) -> list[str]:
+    """The names in a literal list, which may be kept in a variable that never changes."""
+    if isinstance(key, cst.Name):
+        writes = [each for each in case.program.with_word(key.value) if changes(each, key.value)]
+        key = writes[0].value if len(writes) == 1 else None
+    return (texts_of(key) if isinstance(key, cst.List) else None) or []
+
+
 def _call_keeps(call: cst.Call, column: str | None) -> bool:
-    axis = value_given(call, "axis")
-    is_down_rows = axis is None or text_of(axis) == "index" or getattr(axis, "value", None) == "0"
     if called_name(call) != "drop":
-        return called_name(call) in KNOWN.keeps_values and is_down_rows
+        return called_name(call) in KNOWN.keeps_values and _is_down_rows(call)
     if dropped := dropped_columns(call):
         return _are_others(texts_of(dropped), column)
-    return is_down_rows and value_given(call, "columns", at=1) is None
+    return _is_down_rows(call) and value_given(call, "columns", at=1) is None
+
+
+def _is_down_rows(call: cst.Call) -> bool:
+    axis = value_given(call, "axis")
+    return axis is None or text_of(axis) == "index" or getattr(axis, "value", None) == "0"

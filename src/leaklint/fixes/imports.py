@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
@@ -13,11 +13,11 @@ from leaklint.fixes.refusal import require
 
 
 def imported(
-    program: Program, draft: Draft, at: Statement, path: str, *, instead_of: cst.BaseExpression | None = None
+    program: Program, draft: Draft, at: Statement, path: str, removed: Sequence[cst.BaseExpression] = ()
 ) -> str:
     """How to spell the dotted `path` at a statement, with an import added if that takes one.
 
-    `instead_of` is a name from the same module that the fix removes. Its last use takes its import along.
+    The fix removes the `removed` uses of one name from that module. If none is left, its import goes too.
     """
     module, _, name = path.rpartition(".")
     imports = [
@@ -32,7 +32,7 @@ def imported(
     spelling = draft.fresh_name(f"{module.partition('.')[0]}_{name}") if is_taken else name
     clause = name if spelling == name else f"{name} as {spelling}"
     if listed:
-        _extend(program, draft, listed, clause, name_of(instead_of))
+        _extend(program, draft, listed, clause, removed)
     else:
         _add_line(draft, imports, at, module, f"from {module} import {clause}")
     return spelling
@@ -65,13 +65,15 @@ def _extend(
     draft: Draft,
     listed: list[tuple[Statement, cst.ImportAlias]],
     clause: str,
-    removed: str | None,
+    removed: Sequence[cst.BaseExpression],
 ) -> None:
-    uses = [name for each in program.with_word(removed or "-") for name in each.variables]
     for statement, alias in listed:
-        if alias.evaluated_name == removed and sum(name.value == removed for name in uses) == 2:
-            draft.replace(statement, alias.name, clause)
-            return
+        name = alias.evaluated_name
+        if removed and name_of(removed[0]) == name:
+            mentions = (it for each in program.with_word(name) for it in each.variables if it.value == name)
+            if len(list(mentions)) == len(removed) + 1:
+                draft.replace(statement, alias.name, clause)
+                return
     statement = listed[-1][0]
     aliases = [alias for each, alias in listed if each is statement]
     later = next((alias for alias in aliases if alias.evaluated_name > clause), None)

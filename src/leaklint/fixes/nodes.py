@@ -30,10 +30,8 @@ def children(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
 
 
 def walk(node: cst.CSTNode) -> list[cst.CSTNode]:
-    found = [node]
-    for each in found:
-        found += children(each)
-    return found
+    """The node and all within it, in the order of the text."""
+    return [node, *(inner for child in children(node) for inner in walk(child))]
 
 
 def calls_in(node: cst.CSTNode) -> list[cst.Call]:

@@ -18,6 +18,7 @@ from leaklint.syntax import TopStatement
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
 
 Replacements = Mapping[cst.CSTNode, str]
@@ -68,6 +69,12 @@ class Statement:
             if header.keyword in ("for", "while") and header.scope is self.scope
         ]
 
+    def is_just_above(self, other: Statement) -> bool:
+        """With no blank line between them, though perhaps a comment."""
+        between = self.cell.text[self.end : other.start]
+        is_next = other.cell is self.cell and other.index == self.index + 1
+        return is_next and not _BLANK_LINE.search(between)
+
     def always_precedes(self, other: Statement) -> bool:
         return self.index < other.index and (self.parent is None or self.parent in other.ancestors)
 
@@ -93,6 +100,16 @@ class Statement:
         node = self.node
         is_plain = isinstance(node, cst.Assign) and len(node.targets) == 1
         return (node.targets[0].target, node.value) if is_plain and isinstance(node, cst.Assign) else None
+
+    @property
+    def pairs(self) -> list[tuple[cst.BaseExpression, cst.BaseExpression]]:
+        """Each target with its value, as in `a, b = 1, 2`."""
+        target, value = self.assignment or (None, None)
+        if isinstance(target, cst.Tuple) and isinstance(value, cst.Tuple):
+            elements = list(zip(target.elements, value.elements, strict=False))
+            if not any(isinstance(each, cst.StarredElement) for pair in elements for each in pair):
+                return [(one.value, other.value) for one, other in elements]
+        return [self.assignment] if self.assignment else []
 
     @property
     def value(self) -> cst.BaseExpression | None:

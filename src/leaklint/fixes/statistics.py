@@ -49,9 +49,9 @@ def read_statistic(node: cst.CSTNode, tables: set[str]) -> Statistic | None:
         subject = subject.value
     if isinstance(subject, cst.Name):
         return Statistic(called.call, subject, None)
-    if isinstance(subject, cst.Attribute | cst.Subscript) and isinstance(subject.value, cst.Name):
-        if columns_picked(subject) or _is_keyed_by_variable(subject, tables):
-            return Statistic(called.call, subject.value, subject)
+    picks_columns = columns_picked(subject) or _is_keyed_by_variable(subject, tables)
+    if picks_columns and isinstance(table := getattr(subject, "value", None), cst.Name):
+        return Statistic(called.call, table, subject)
     return None
 
 

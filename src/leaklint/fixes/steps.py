@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import builtins
+import re
 from dataclasses import dataclass, field
 
 import libcst as cst
 
-from leaklint.domain.names import words
+from leaklint.catalog import Entry
 from leaklint.domain.sites import Site
 from leaklint.domain.values import Const, Map, Scalar, Seq, Unknown
 from leaklint.fixes.case import Case
@@ -58,6 +59,9 @@ class Step:
     function: cst.Call | None = None
     """A call such as `scale(X)`, which fits and forgets."""
     statistics: list[Statistic] = field(default_factory=list)
+    changes_width: bool = False
+    """The number of columns that it gives can depend on the rows that it learns from."""
+    picks_columns: bool = False
     unindexed: cst.Call | None = None
     """A call that makes a data frame and numbers its rows anew."""
     head: cst.BaseExpression | None = None
@@ -65,18 +69,16 @@ class Step:
 
 
 def read_step(case: Case, statement: Statement, source: str | None, known: set[str], site: Site) -> Step:
-    """`source` is the variable that it must read, if that is settled. `known` holds what earlier steps learned.
+    """`source` is the variable that it must read, if that is settled. `known` is what earlier steps learned.
 
     Variables are taken to hold what they do at `site`.
     """
     return _Reader(case, statement, source, known, site).read()
 
 
-def variable_for(class_name: str) -> list[str]:
-    """What to call an estimator that had no name, best first."""
-    parts = words(class_name)
-    usual = [KNOWN.variable_for_word[word] for word in parts if word in KNOWN.variable_for_word]
-    return [*usual[:1], "_".join(parts)]
+def _keeps_width(entry: Entry) -> bool:
+    facts = entry.facts
+    return entry.does == "transformer" and "columns" not in facts and facts.get("learns") != "categories"
 
 
 class _Reader:
@@ -178,6 +180,7 @@ class _Reader:
             is_names = isinstance(key, cst.Name) and self._holds_names(key.value)
             require(len(node.slice) == 1 and (columns_picked(node) or is_names))
         require(self._is_constant(node.slice[-1].slice))
+        self.step.picks_columns = True
         self._rows(table)
 
     def _holds_names(self, name: str) -> bool:
@@ -201,7 +204,10 @@ class _Reader:
                 all(self._is_constant(each.value) for each in call.args) and not value_given(call, "method")
             )
             if name == "reshape":
-                require(self.statement.text(present(value_given(call, at=0))).startswith("-1"))
+                require(
+                    re.findall(r"[-\w]+", self.statement.text(call).rpartition("reshape")[2]) == ["-1", "1"]
+                )
+            self.step.picks_columns |= name == "drop"
             self._rows(called.receiver)
 
     def _function(self, call: cst.Call) -> None:
@@ -229,8 +235,9 @@ class _Reader:
         step, call = self.step, fit.call
         require(not step.fit and not step.function and 1 <= len(call.args) <= 2)
         require([name_of(each.keyword) for each in call.args[1:]] in ([], [None], ["y"]))
-        does = self.case.estimator(fit.receiver, self.site)[1]
-        require((does == "resampler") == (fit.method.value in RESAMPLING))
+        entry = self.case.estimator(fit.receiver, self.site)
+        require((entry.does == "resampler") == (fit.method.value in RESAMPLING))
+        step.changes_width = entry.does != "resampler" and not _keeps_width(entry)
         if isinstance(fit.receiver, cst.Call):
             require(not {name.value for name in variables_in(fit.receiver)} & self.case.tables)
         else:

@@ -31,7 +31,8 @@ def _lines(file: FixedFile) -> Iterator[str]:
         return
     for cells in zip(*(source_from(content, file.path).cells for content in versions), strict=True):
         before, after = ([f"{line}\n" for line in cell.text.splitlines()] for cell in cells)
-        yield from unified_diff(before, after, *(f"{side}/{name}:cell {cells[0].number}" for side in "ab"))
+        label = f"{name}:cell {cells[0].number}"
+        yield from unified_diff(before, after, f"a/{label}", f"b/{label}")
 
 
 def _shown(line: str) -> str:

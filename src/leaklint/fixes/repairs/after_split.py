@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
 
 import libcst as cst
 
 from leaklint.domain.sites import Site
-from leaklint.domain.values import Frame
+from leaklint.domain.values import Frame, resolved
 from leaklint.fixes.case import Case
-from leaklint.fixes.chain import Chain, follow_chain, keeps_to_other_columns, picking_other_columns
-from leaklint.fixes.draft import comments_over_paragraph, trailing_comment
-from leaklint.fixes.imports import imported
+from leaklint.fixes.chain import (
+    Chain,
+    counting_rows,
+    follow_chain,
+    keeps_to_other_columns,
+    picking_other_columns,
+)
+from leaklint.fixes.draft import comments_going_along, trailing_comment
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import called_name, method_call, name_of, root_of, variables_in
+from leaklint.fixes.naming import says_prepared
+from leaklint.fixes.nodes import name_of, names_in
 from leaklint.fixes.program import Statement
-from leaklint.fixes.refusal import NoFixError, present, require, the_only
-from leaklint.fixes.split_statement import SplitArray, SplitStatement, read_split
-from leaklint.fixes.steps import Step, variable_for
+from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.sides import SideWriter
+from leaklint.fixes.split_statement import Pick, SplitCode, read_picks, read_split_call
 from leaklint.fixes.uses import changes, later_uses, mentions_of
-
-Rewrites = dict[cst.CSTNode, str]
 
 
 def repair(case: Case) -> str:
     site = _split_site(case)
-    split = present(read_split(case.program, case.statement_of(site)))
-    require(split.statement.parent is case.statement.parent)
-    chain = follow_chain(case, split.statement, site)
-    mover = _Mover(case, chain, split, site)
+    at = case.statement_of(site)
+    split = read_split_call(case.program, at) or read_picks(
+        case.program, at, lambda name: _gets_training_rows(case, name, site)
+    )
+    mover = _Mover(case, follow_chain(case, split.statements[0], site), split, site)
     mover.move()
     verb = "resample" if case.leak.code == "LK201" else "learn from"
     return f"Split first, and {verb} `{mover.rows.train}` only"
@@ -46,81 +51,92 @@ def _split_site(case: Case) -> Site:
     return first
 
 
+def _gets_training_rows(case: Case, name: str, split: Site) -> bool:
+    bindings = (it for it in case.study.record.bindings if it.name == name and it.time > case.leak.site.time)
+    rows = expect(resolved(present(next(bindings, None)).value), Frame).content.rows
+    held = (each.rows for each in case.affected if each.split_site is split)
+    trained = (each.train for each in case.affected if each.split_site is split)
+    return all(case.study.separation(rows, it) for it in held) and all(
+        case.study.overlaps(rows, it) for it in trained
+    )
+
+
 class _Mover:
-    def __init__(self, case: Case, chain: Chain, split: SplitStatement, site: Site) -> None:
+    def __init__(self, case: Case, chain: Chain, split: SplitCode, site: Site) -> None:
         self.case = case
         self.draft = case.draft
         self.chain = chain
         self.split = split
         self.site = site
-        self.rows = the_only(array for array in split.arrays if name_of(array.given) == chain.current)
-        self.resampler = next((step for step in chain.steps if step.new_labels), None)
-        self.labels = self._find_labels()
-        self.needed = self._still_needed()
+        self.last = split.statements[-1]
+        self.is_nested = self.last.parent is not case.statement.parent
+        """The steps move into a block, which may run many times or never."""
+        self.rows = the_only(array for array in split.arrays if array.spelling == chain.current)
+        self.labels = None
+        if chain.final_labels:
+            self.labels = the_only(array for array in split.arrays if array.spelling == chain.final_labels)
+            require(not chain.resampler or len(split.arrays) == 2)
+        head = chain.steps[0].head
+        if head and says_prepared(chain.start) and not self.rows.picks and not chain.counted:
+            chain.start = case.statement.text(head)
 
     def move(self) -> None:
-        members = self._with_constructors()
+        chain, members = self.chain, self._with_constructors()
         self._require_nothing_in_the_way(members)
+        self._require_no_fixed_width()
+        needed = self._still_needed()
+        writer = SideWriter(self.case, chain, self.split, self.site, self.rows, self.labels)
+        head = chain.steps[0].head if chain.start == chain.steps[0].source else None
+        leaving = [each for each in members if not (head and each is self.case.statement)]
         lines: list[str] = []
-        leaving = [
-            each for each in members if each is not self.case.statement or not self.chain.steps[0].head
-        ]
         for statement in members:
-            step = next((step for step in self.chain.steps if step.statement is statement), None)
-            comments = comments_over_paragraph(self.case.program, statement, leaving, self.split.statement)
-            first, *rest = self._rewritten(step) if step else [self._on_training_side(statement)]
-            lines += [*comments, first + trailing_comment(statement), *rest]
-            if step and step.head:
-                self.draft.splice(
-                    statement,
-                    statement.start,
-                    statement.end + len(trailing_comment(statement)),
-                    f"{step.source} = {statement.text(step.head)}",
-                )
+            later = [step for step in chain.steps if step.statement.index >= statement.index]
+            if later and later[0].statement is statement:
+                first, *rest = writer.lines(later[0], for_all_rows=any(it.target in needed for it in later))
             else:
+                first, rest = self._on_training_side(statement), []
+            comments = comments_going_along(self.case.program, statement, leaving, self.split.statements[0])
+            lines += [*comments, first + trailing_comment(statement), *rest]
+            if statement in leaving:
                 self.draft.delete(statement, len(comments))
+            else:
+                end = statement.end + len(trailing_comment(statement))
+                self.draft.splice(statement, statement.start, end, f"{chain.start} = {statement.text(head)}")
         self._split_the_unprepared_rows()
-        self.draft.insert_after(self.split.statement, lines)
-
-    def _find_labels(self) -> SplitArray | None:
-        """The array of the split that holds the labels which the steps learn from."""
-        taught = [step for step in self.chain.steps if step.labels]
-        if not taught:
-            return None
-        require(sum(step.new_labels is not None for step in taught) <= 1)
-        spelling = taught[0].statement.text(taught[0].labels)
-        for step in taught:
-            require(step.statement.text(step.labels) == spelling)
-            spelling = name_of(step.new_labels) or spelling
-        arrays = self.split.arrays
-        require(not self.resampler or len(arrays) == 2)
-        return the_only(array for array in arrays if self.split.statement.text(array.given) == spelling)
+        self.draft.insert_after(self.last, lines)
 
     def _still_needed(self) -> set[str]:
         """The prepared variables that code after the split reads. They are then prepared for all rows too."""
-        chain, statement = self.chain, self.split.statement
-        needed = set()
-        for name in chain.prepared:
-            uses = [] if statement.binds(name) else later_uses(self.case.program, name, statement)
-            if any(not keeps_to_other_columns(chain, each) for each in uses if each not in chain.members):
-                needed.add(name)
-        if needed:
-            require(not self.resampler and not chain.narrowed_from)
-            require(not any(map(statement.binds, {chain.start, *chain.prepared})))
+        chain, program = self.chain, self.case.program
+        rebound = {name for name in chain.prepared if any(it.binds(name) for it in self.split.statements)}
+        own = {*self.split.statements, *(statement for statement, _ in chain.counted)}
+        uses = {name: set(later_uses(program, name, self.last)) - own for name in chain.prepared - rebound}
         # A later pass of a loop would find the rows unprepared.
-        require(not (statement.loops and chain.start in chain.prepared and self._is_carried_round()))
+        require(not uses.get(chain.start, set()).intersection(chain.members))
+        needed = {
+            name
+            for name, statements in uses.items()
+            if not all(each in chain.members or keeps_to_other_columns(chain, each) for each in statements)
+        }
+        if needed:
+            require(not (chain.resampler or chain.narrowed_from or self.is_nested or rebound))
+            require(not any(each.binds(name) for each in self.split.statements for name in self._inputs()))
+        if self.is_nested:
+            require(not rebound and len(chain.members) == len(chain.steps))
+            readers = {use for name in chain.learned for use in later_uses(program, name, self.last)}
+            require(all(each in chain.members or self.last.always_precedes(each) for each in readers))
         return needed
 
-    def _is_carried_round(self) -> bool:
-        uses = later_uses(self.case.program, self.chain.start, self.split.statement)
-        return any(each in self.chain.members for each in uses)
+    def _inputs(self) -> set[str]:
+        head = self.chain.steps[0].head
+        return names_in(head) if head else {self.chain.start}
 
     def _with_constructors(self) -> list[Statement]:
         """An estimator that is made on the line above its fit moves with it."""
         members = list(self.chain.members)
-        for step in self.chain.steps:
+        for step in self.chain.steps if not self.is_nested else ():
             above = self.case.program.statements[max(step.statement.index - 1, 0)]
-            is_neighbour = above.cell is step.statement.cell and above.parent is step.statement.parent
+            is_neighbour = above.is_just_above(step.statement) and above.parent is step.statement.parent
             target, value = (above.assignment if is_neighbour else None) or (None, None)
             is_constructor = isinstance(value, cst.Call) and not above.reads & self.case.tables
             if is_constructor and name_of(target) in step.learned and above not in members:
@@ -129,154 +145,68 @@ class _Mover:
 
     def _require_nothing_in_the_way(self, members: list[Statement]) -> None:
         """What the moved statements read must be the same after the split, and what they store unread."""
-        program, split, chain = self.case.program, self.split.statement, self.chain
-        between = program.between(members[0], split)
-        renamed = {chain.start, *chain.prepared}
-        labels = {name.value for step in chain.steps if step.labels for name in variables_in(step.labels)}
+        program, chain = self.case.program, self.chain
+        loops = [loop for loop in self.last.loops if loop not in self.case.statement.ancestors]
+        end = program.last_of(loops[-1]) if loops else self.last
+        passed = program.statements[members[0].index : end.index + 1]
+        renamed = {chain.start}.union(*(names_in(step.labels) for step in chain.steps if step.labels))
         for member in members:
             require("leaklint:" not in trailing_comment(member))
-            stays = [each for each in between if each.index > member.index and each not in members]
-            for name in member.reads - chain.prepared:
-                require(not any(changes(each, name) and not self._is_apart(each, name) for each in stays))
-                require(not split.binds(name) or name in renamed | labels)
-        for statement in between:
-            require(
-                statement.keyword not in ("return", "break", "continue", "yield")
-                or statement.scope is not split.scope
-            )
+            reads = member.reads - chain.prepared | ({chain.start} if loops else set())
+            for other in (each for each in passed if each.index > member.index and each not in members):
+                if other in self.split.statements and not loops:
+                    require(not any(map(other.binds, reads - renamed)))
+                elif not keeps_to_other_columns(chain, other):
+                    require(not any(changes(other, name) for name in reads))
+                else:
+                    require(not any(changes(other, name) for name in reads - {chain.start}))
+        between = [each for each in passed if each.index < self.last.index and each.scope is self.last.scope]
+        require(not any(each.keyword in ("return", "break", "continue", "yield") for each in between))
         # A function that is called on the way may read what is not prepared yet.
         for name in chain.prepared | chain.learned:
-            inner = [each for each in mentions_of(program, name, split) if each.scope is not split.scope]
-            require(not inner or not any(each.words & program.defined for each in between))
-        require(not split.reads & chain.learned)
+            inner = [it for it in mentions_of(program, name, self.last) if it.scope is not self.last.scope]
+            require(not inner or not any(it.words & program.defined for it in between if it.keyword != "def"))
+        require(not any(each.reads & chain.learned for each in self.split.statements))
+        # Slices are views, and a change in place would go through them.
+        require(not (self.rows.picks and any(step.in_place for step in chain.steps)))
 
-    def _is_apart(self, statement: Statement, name: str) -> bool:
-        return name == self.chain.start and keeps_to_other_columns(self.chain, statement)
+    def _require_no_fixed_width(self) -> None:
+        """Fewer rows can give fewer columns, which a network with a written-out input size cannot take."""
+        if any(step.changes_width for step in self.chain.steps):
+            later = self.case.program.statements[self.last.index :]
+            require(not any(re.search(KNOWN.fixed_width, each.code) for each in later))
 
     def _split_the_unprepared_rows(self) -> None:
-        statement = self.split.statement
-        originals = {self.chain.current: self.chain.start}
-        if self.resampler:
-            first = next(step for step in self.chain.steps if step.labels)
-            originals[present(name_of(self.resampler.new_labels))] = first.statement.text(first.labels)
-        elsewhere = picking_other_columns(self.chain, statement)
-        for name in variables_in(self.split.call):
-            if name.value in originals and (name is self.rows.given or name.value != self.chain.current):
-                self.draft.replace(statement, name, originals[name.value])
-            else:
-                require(name.value not in self.chain.prepared or name in elsewhere)
+        chain = self.chain
+        originals = {chain.current: chain.start}
+        if chain.resampler:
+            originals[present(chain.final_labels)] = present(chain.first_labels)
+        picks = {pick.table: pick for array in self.split.arrays for pick in array.picks}
+        for statement, name in chain.counted:
+            self.draft.replace(statement, name, present(originals.get(name.value)))
+        for statement in self.split.statements:
+            allowed = {self.rows.given, *picks, *counting_rows(chain, statement)}
+            elsewhere = picking_other_columns(chain, statement)
+            for name in statement.variables:
+                if name.value not in chain.prepared or name in statement.targets or name in elsewhere:
+                    continue
+                require(name in allowed or (chain.resampler and name.value == chain.final_labels))
+                original = present(originals.get(name.value))
+                indexer = self._indexer(picks[name], original) if name in picks else ""
+                self.draft.replace(statement, name, original + indexer)
+
+    def _indexer(self, pick: Pick, original: str) -> str:
+        """What to add, so that positions still pick rows where the steps made an array of a data frame."""
+        require(not self.chain.steps[0].head)
+        require(not self.chain.resampler or isinstance(pick.key, cst.Index))
+        if self.case.is_pandas(original):
+            return "" if pick.by_iloc else ".iloc"
+        require(not pick.by_iloc and self.case.frame(original).content.shape == "array")
+        return ""
 
     def _on_training_side(self, statement: Statement) -> str:
-        names = dict.fromkeys(self.chain.prepared | {self.chain.start}, self.rows.train)
-        if self.resampler and self.labels:
-            names[present(name_of(self.resampler.new_labels))] = self.labels.train
-        looks = isinstance(statement.node, cst.Expr)
-        require(looks or not statement.reads & names.keys())
+        names = dict.fromkeys(self.chain.prepared, self.rows.train)
+        if self.chain.resampler and self.labels:
+            names[self.labels.spelling] = self.labels.train
+        require(isinstance(statement.node, cst.Expr) or not statement.reads & names.keys())
         return statement.text(None, {it: names[it.value] for it in statement.variables if it.value in names})
-
-    def _rewritten(self, step: Step) -> Iterator[str]:
-        """The step for the training side, the held-out side, and all rows where later code reads those."""
-        statement, train = step.statement, self.rows.train
-        # Other names in the step, such as `X.columns`, must not be ones that no longer get their value.
-        others = {name.value for name in statement.variables if not self._is_renamed(step, name)}
-        require(not others & self.chain.prepared)
-        learning: Rewrites = {each.table: train for each in step.statistics}
-        if step.labels and self.labels:
-            learning[step.labels] = self.labels.train
-            learning.update({step.new_labels: self.labels.train} if step.new_labels else {})
-        on_train = learning | dict.fromkeys(step.data, train)
-        if not step.target or step.new_labels:
-            yield statement.text(None, on_train)
-            return
-        fitting: Rewrites = {}
-        applying: Rewrites = {}
-        yield from self._keep_what_is_learned(step, on_train, fitting, applying)
-        yield self._for_side(step, on_train | fitting, train)
-        yield self._for_side(
-            step, learning | dict.fromkeys(step.data, self.rows.held) | applying, self.rows.held
-        )
-        later = self.chain.steps[self.chain.steps.index(step) :]
-        if any(each.target in self.needed for each in later):
-            yield self._for_side(
-                step, learning | applying | ({step.head: step.source} if step.head else {}), None
-            )
-
-    def _is_renamed(self, step: Step, name: cst.Name) -> bool:
-        wholes = [node for node in (step.head, step.labels, step.new_labels) if node]
-        parts = [inner for node in wholes for inner in variables_in(node)]
-        return name in (*step.data, *parts, *(each.table for each in step.statistics))
-
-    def _keep_what_is_learned(
-        self, step: Step, on_train: Rewrites, fitting: Rewrites, applying: Rewrites
-    ) -> Iterator[str]:
-        """Give names to the estimator and the statistics where both sides need them, and use those."""
-        statement = step.statement
-        if step.function:
-            kind = KNOWN.class_of_function[called_name(step.function)]
-            callee = step.function.func
-            made = (
-                statement.text(callee, {callee.attr: kind})
-                if isinstance(callee, cst.Attribute)
-                else imported(
-                    self.case.program,
-                    self.draft,
-                    statement,
-                    f"sklearn.preprocessing.{kind}",
-                    instead_of=callee,
-                )
-            )
-            require(self.case.frame(step.source).content.shape != "series")
-            name = self.draft.fresh_name(*variable_for(kind))
-            yield f"{name} = {made}()"
-            fitting[callee], applying[callee] = f"{name}.fit_transform", f"{name}.transform"
-        if fit := step.fit:
-            is_chained = fit.method.value == "fit"
-            name = name_of(fit.receiver) or ""
-            if isinstance(fit.receiver, cst.Call):
-                name = self.draft.fresh_name(*variable_for(present(called_name(fit.receiver))))
-                made_by = fit.call if is_chained else fit.receiver
-                yield f"{name} = {statement.text(made_by, on_train)}"
-                fitting[made_by] = name
-            applying[fit.call if is_chained else fit.call.func] = name if is_chained else f"{name}.transform"
-        # Filling gaps with a mean, a median or a mode leaves that statistic as it was.
-        if not (method_call(statement.value, "fillna") and all(each.is_centre for each in step.statistics)):
-            names: dict[str, str] = {}
-            for statistic in step.statistics:
-                value = statement.text(statistic.call, on_train)
-                if value not in names:
-                    names[value] = self.draft.fresh_name(*statistic.variable_names(self.rows.train))
-                    yield f"{names[value]} = {value}"
-                fitting[statistic.call] = applying[statistic.call] = names[value]
-
-    def _for_side(self, step: Step, rewrites: Rewrites, side: str | None) -> str:
-        statement, fit = step.statement, step.fit
-        if fit and step.labels and rewrites.get(fit.call.func):  # `transform` takes no labels
-            data = statement.text(fit.call.args[0].value, rewrites)
-            rewrites = rewrites | {fit.call: f"{rewrites[fit.call.func]}({data})"}
-        if step.unindexed and side:
-            # The side's rows keep their index, so that they stay aligned with its labels.
-            last = step.unindexed.args[-1].value
-            require(not last.rpar)
-            index = f"index={self._indexed_like(step, side)}.index"
-            rewrites = rewrites | {last: f"{statement.text(last, rewrites)}, {index}"}
-        return statement.text(None, rewrites)
-
-    def _indexed_like(self, step: Step, side: str) -> str:
-        """A pandas object with this side's rows."""
-        require(not self.resampler)
-        is_first = all(
-            each.in_place or not each.target for each in self.chain.steps[: self.chain.steps.index(step)]
-        )
-        for array in (self.rows, *self.split.arrays):
-            own = array is self.rows
-            root = (
-                self.chain.start
-                if own and not step.head
-                else name_of(root_of(step.head if own else array.given))
-            )
-            value = self.case.value(root, self.case.leak.site if own else self.site)
-            is_plain = own or isinstance(array.given, cst.Name)
-            if isinstance(value, Frame) and value.content.shape in ("frame", "series") and is_plain:
-                if not own or (is_first and not step.head):
-                    return array.train if side == self.rows.train else array.held
-        raise NoFixError

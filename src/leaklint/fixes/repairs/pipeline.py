@@ -12,6 +12,7 @@ from leaklint.fixes.case import Case
 from leaklint.fixes.chain import Chain, follow_chain
 from leaklint.fixes.imports import imported
 from leaklint.fixes.knowledge import KNOWN
+from leaklint.fixes.naming import variable_for
 from leaklint.fixes.nodes import (
     called_name,
     method_call,
@@ -24,7 +25,7 @@ from leaklint.fixes.nodes import (
 )
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import expect, present, require
-from leaklint.fixes.steps import RESAMPLING, Step, variable_for
+from leaklint.fixes.steps import RESAMPLING, Step
 from leaklint.fixes.uses import changes, definition, later_uses
 
 
@@ -55,16 +56,9 @@ class _Builder:
         require(not chain.narrowed_from and all(map(_is_bare, chain.steps)))
         self.stages = [_stage(step) for step in chain.steps if step.fit]
         require(len({stage.label for stage in self.stages}) == len(self.stages))
-        self.resampler = next((step for step in chain.steps if step.new_labels), None)
-        taught = [step for step in chain.steps if step.labels]
-        self.labels = taught[0].statement.text(taught[0].labels) if taught else None
-        self.final_labels = self.labels
-        for step in taught:
-            require(step.statement.text(step.labels) == self.final_labels)
-            self.final_labels = name_of(step.new_labels) or self.final_labels
         self.handled: set[cst.CSTNode] = set()
         """The names of prepared variables that the edits have dealt with."""
-        self.has_search = False
+        self.has_search = self.predicts_each_row = False
         self.applied: dict[Statement, str] = {}
         """The statements that prepare other rows for a search, with the variables that they store."""
         self._imports: dict[str, str] = {}
@@ -80,15 +74,16 @@ class _Builder:
             return
         require(called_name(call) in KNOWN.takes_pipeline)
         require(not value_given(call, "params", "fit_params", "return_estimator"))
-        require(not (self.resampler and value_given(call, "groups")))
+        require(not (self.chain.resampler and value_given(call, "groups")))
         self._pass_unprepared(statement, value_given(call, "X", at=1), value_given(call, "y", at=2))
+        self.predicts_each_row |= called_name(call) in KNOWN.predicts_every_row
         model = present(value_given(call, "estimator", at=0))
         parts = ", ".join([*(stage.code for stage in self.stages), statement.text(model)])
         self.draft.replace(statement, model, f"{self._imported('make_pipeline', statement)}({parts})")
 
     def _imported(self, name: str, at: Statement) -> str:
         if name not in self._imports:
-            path = f"{'imblearn' if self.resampler else 'sklearn'}.pipeline.{name}"
+            path = f"{'imblearn' if self.chain.resampler else 'sklearn'}.pipeline.{name}"
             first = min(at, self.case.statement, key=lambda each: each.index)
             self._imports[name] = imported(self.case.program, self.draft, first, path)
         return self._imports[name]
@@ -107,10 +102,12 @@ class _Builder:
         require(name_of(rows) == self.chain.current)
         self.draft.replace(statement, present(rows), self.chain.start)
         self.handled.add(present(rows))
-        if self.labels:
-            require(statement.text(present(labels)) == self.final_labels)
-            self.draft.replace(statement, present(labels), self.labels)
+        if self.chain.first_labels:
+            require(statement.text(present(labels)) == self.chain.final_labels)
+            self.draft.replace(statement, present(labels), self.chain.first_labels)
             self.handled.add(present(labels))
+        mentions = (name for name in statement.variables if name.value in self.chain.prepared)
+        require(not self.chain.resampler or all(name in self.handled for name in mentions))
 
     def _wrap_search(self, fitted_at: Statement, search: str) -> None:
         program = self.case.program
@@ -188,7 +185,7 @@ class _Builder:
             self.applied[origin] = expect(rows, cst.Name).value
 
     def remove_the_steps(self) -> None:
-        """They stay, where other code reads their results and the unprepared rows have a name of their own."""
+        """They stay where other code reads their results, if the unprepared rows have their own name."""
         chain, program = self.chain, self.case.program
         statements = [step.statement for step in chain.steps]
         stored = [(step.statement, name) for step in chain.steps for name in _stored_by(step)]
@@ -202,8 +199,9 @@ class _Builder:
             )
         }
         if uses:
+            require(not (chain.resampler and self.predicts_each_row))
             require(not self.has_search and not chain.steps[0].head)
-            require(chain.start not in chain.prepared and self.labels not in chain.prepared)
+            require(chain.start not in chain.prepared and self.chain.first_labels not in chain.prepared)
             require(all(isinstance(step.fit.receiver, cst.Name) for step in chain.steps if step.fit))
             return
         for statement in self.applied:

@@ -25,8 +25,7 @@ from leaklint.fixes.nodes import (
 )
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import expect, present, require
-from leaklint.fixes.split_statement import read_split
-from leaklint.fixes.uses import definition, later_uses
+from leaklint.fixes.uses import changes, definition, later_uses
 from leaklint.rules import Leak
 
 _MODULE = "sklearn.model_selection"
@@ -43,11 +42,11 @@ class _Folds(NamedTuple):
 
 def keep_order(case: Case) -> str:
     _require_order(case)
-    split = present(read_split(case.program, case.statement))
-    require(split.call is case.call and called_name(split.call) == "train_test_split")
+    call = case.call
+    require(called_name(call) == "train_test_split" and not unpacks(call))
     draft, statement = case.draft, case.statement
     # The seed has no effect without shuffling, and `stratify` is an error.
-    shuffle, *unneeded = (argument(split.call, name) for name in ("shuffle", "random_state", "stratify"))
+    shuffle, *unneeded = (argument(call, name) for name in ("shuffle", "random_state", "stratify"))
     removed = [each for each in unneeded if each]
     seed = unneeded[0].value if unneeded[0] else None
     require(
@@ -59,9 +58,9 @@ def keep_order(case: Case) -> str:
     elif removed:
         draft.replace_argument(statement, removed.pop(0), "shuffle=False")
     else:
-        draft.add_argument(statement, split.call, "shuffle=False")
+        draft.add_argument(statement, call, "shuffle=False")
     for each in removed:
-        draft.remove_argument(statement, split.call, each)
+        draft.remove_argument(statement, call, each)
     return "Hold out the latest rows, with `shuffle=False`"
 
 
@@ -134,7 +133,11 @@ def _folds(case: Case) -> _Folds:
     if fit := method_call(call, "fit"):
         if isinstance(fit.receiver, cst.Name):
             statement = definition(case.program, fit.receiver.value, statement)
-            fits = [it for it in later_uses(case.program, fit.receiver.value, statement) if "fit" in it.words]
+            fits = [
+                it
+                for it in later_uses(case.program, fit.receiver.value, statement)
+                if changes(it, fit.receiver.value)
+            ]
             require(fits == [case.statement])
             call = expect(present(statement.assignment)[1], cst.Call)
         else:
@@ -153,7 +156,7 @@ def _change_splitter(case: Case, statement: Statement, call: cst.Call, better: M
     if isinstance(call.func, cst.Attribute):
         spelled = statement.text(call.func, {call.func.attr: name})
     else:
-        spelled = imported(case.program, case.draft, statement, f"{_MODULE}.{name}", instead_of=call.func)
+        spelled = imported(case.program, case.draft, statement, f"{_MODULE}.{name}", [call.func])
     if name == "TimeSeriesSplit":
         count = argument(call, "n_splits", at=0)
         kept = statement.cell.text[slice(*argument_span(statement, count))] if count else ""

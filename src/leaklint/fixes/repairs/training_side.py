@@ -47,7 +47,7 @@ def repair_statistic(case: Case) -> str:
 def repair_fit(case: Case) -> str:
     """`scaler.fit(X)` below the split, or `scaler.fit(pd.concat([train, test]))`."""
     fit = present(method_call(case.call, "fit"))
-    require(case.estimator(fit.receiver)[1] != "model")
+    require(case.estimator(fit.receiver).does != "model")
     trains = []
     for argument in fit.call.args:
         require(name_of(argument.keyword) in (None, "X", "y"))

@@ -1,0 +1,129 @@
+"""Each repair gives the expected text, and that text runs on the real libraries and no longer leaks."""
+
+import re
+
+import numpy as np
+import pytest
+from programs import PREDICT, ROWS, changes_in, execute, findings, fixed, read_change, table
+from samples import REPOSITORY
+from sklearn.model_selection import train_test_split
+
+REPAIRED = ("LK101", "LK102", "LK103", "LK104", "LK201", "LK401", "LK402", "LK502")
+AFTER_SPLIT = changes_in("after_split")
+HELD_OUT = changes_in("held_out", PREDICT)
+SELF_CHECKING = [*changes_in("other_splits"), *changes_in("folds")]
+MANUAL = re.findall(r"```diff\n(.*?)```", (REPOSITORY / "docs/fixes.md").read_text(), flags=re.DOTALL)
+
+pytestmark = pytest.mark.usefixtures("tables")
+
+
+@pytest.fixture
+def tables(project):
+    table(0).to_csv("rows.csv", index=False)
+    table(1).to_csv("test.csv", index=False)
+
+
+def imports_and_rest(text):
+    """Where an import goes among the others has tests of its own."""
+    names = re.findall(r"^from (\S+) import (\([^)]*\)|.*)\n", text, flags=re.MULTILINE)
+    imported = {(module, name.strip()) for module, listed in names for name in listed.strip("()").split(",")}
+    return imported, re.sub(r"^from \S+ import (\([^)]*\)|.*)\n", "", text, flags=re.MULTILINE)
+
+
+@pytest.mark.parametrize("change", [*AFTER_SPLIT, *HELD_OUT, *SELF_CHECKING])
+def test_the_fix_is_the_expected_text(change):
+    result = fixed(change.before)
+    assert imports_and_rest(result)[1] == imports_and_rest(change.after)[1]
+    assert imports_and_rest(result)[0] == imports_and_rest(change.after)[0]
+    assert not [finding for finding in findings(result) if finding.code in REPAIRED]
+    assert fixed(result) == result
+
+
+@pytest.mark.parametrize("change", AFTER_SPLIT)
+def test_the_model_no_longer_depends_on_held_out_rows(change):
+    def weights_for_two_test_sets(program):
+        rows = table(0)
+        held_out = train_test_split(np.arange(ROWS), random_state=0)[1]
+        for _ in range(2):
+            rows.to_csv("rows.csv", index=False)
+            yield execute(program)["model"].coef_
+            rows.loc[held_out, ["a", "b", "c", "gaps"]] += 1000 * rows.loc[held_out, ["label"]].to_numpy() + 9
+            rows.loc[held_out, "a"] = np.resize([500, -500], len(held_out))
+
+    assert not np.array_equal(*weights_for_two_test_sets(change.before))
+    assert np.array_equal(*weights_for_two_test_sets(fixed(change.before)))
+
+
+@pytest.mark.parametrize("change", HELD_OUT)
+def test_a_prediction_no_longer_depends_on_the_other_held_out_rows(change):
+    def first_row_among_two_test_sets(program):
+        rows = table(1)
+        for _ in range(2):
+            rows.to_csv("test.csv", index=False)
+            yield execute(program)["predicted"][0]
+            rows.loc[1:, ["a", "b", "gaps"]] += 50
+
+    assert not np.array_equal(*first_row_among_two_test_sets(change.before))
+    assert np.array_equal(*first_row_among_two_test_sets(fixed(change.before)))
+
+
+@pytest.mark.parametrize("change", SELF_CHECKING)
+def test_the_fixed_program_passes_its_own_assertions(change):
+    assert "assert " in change.before
+    execute(fixed(change.before))
+
+
+@pytest.mark.parametrize("change", changes_in("refused"))
+def test_no_fix_is_offered_in_doubt(change):
+    found = [finding for finding in findings(change.before, check_fixes=False) if finding.code in REPAIRED]
+    assert found
+    assert [finding.fix for finding in found] == [None] * len(found)
+
+
+def test_selecting_on_noise_falls_to_chance():
+    before = (REPOSITORY / "examples/noise.py").read_text()
+    assert execute(before)["scores"].mean() > 0.75
+    assert 0.4 < execute(fixed(before))["scores"].mean() < 0.6
+
+
+def test_oversampling_noise_falls_to_chance():
+    before = """\
+import numpy as np
+from imblearn.over_sampling import RandomOverSampler
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier
+
+X, y = np.random.default_rng(0).normal(size=(400, 5)), np.arange(400) % 8 == 0
+X, y = RandomOverSampler(random_state=0).fit_resample(X, y)
+score = cross_val_score(DecisionTreeClassifier(random_state=0), X, y, scoring="balanced_accuracy").mean()
+"""
+    assert execute(before)["score"] > 0.85
+    assert 0.4 < execute(fixed(before))["score"] < 0.6
+
+
+@pytest.mark.parametrize(
+    ("imports", "expected"),
+    [
+        (
+            "from sklearn.model_selection import cross_val_score\nfrom sklearn.svm import SVC\n",
+            "import cross_val_score\nfrom sklearn.pipeline import make_pipeline\nfrom sklearn.svm",
+        ),
+        ("from sklearn.pipeline import Pipeline  # both\n", "import Pipeline, make_pipeline  # both\n"),
+        ("from sklearn.pipeline import (\n    make_union,\n)\n", "(\n    make_pipeline,\n    make_union,\n)"),
+        (
+            "from sklearn.pipeline import make_pipeline as chain\n",
+            "cross_val_score(chain(PCA(), SVC()), X, y)",
+        ),
+        ("import os\n", "import os\nfrom sklearn.pipeline import make_pipeline\nX, y"),
+    ],
+)
+def test_an_import_joins_the_others(imports, expected):
+    program = "X, y = load_iris(return_X_y=True)\nX = PCA().fit_transform(X)\ncross_val_score(SVC(), X, y)\n"
+    assert expected in fixed(imports + program)
+
+
+@pytest.mark.parametrize("diff", MANUAL, ids=range(len(MANUAL)))
+def test_the_manual_shows_real_fixes(diff):
+    before, after = read_change(diff)
+    start = 'import pandas as pd\ndf = pd.read_csv("rows.csv")\nX, y = df[["a", "b"]], df["label"]\n'
+    assert imports_and_rest(fixed(start + before)) == imports_and_rest(start + after)
