@@ -72,8 +72,8 @@ def test_per_file_ignores_cover_leaks_reached_from_that_file_only(project):
 
 IN_HOUSE_SPLIT = """\
 from acme.data import make_split
-X_train, X_test, y_train, y_test = make_split(X, y)
-print(LogisticRegression().fit(X_train, y_train).score(X_test, y_test))
+X_a, X_b, y_a, y_b = make_split(X, y)
+print(LogisticRegression().fit(X_a, y_a).score(X_b, y_b))
 """
 SUBMISSION = """\
 train, new = pd.read_csv('train.csv'), pd.read_csv('test.csv')

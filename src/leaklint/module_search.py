@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from leaklint.catalog import Catalog
+from leaklint.sources import Source
 
 _FOLDERS_ABOVE = 3
+_IMPORT = re.compile(r"\b(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\n]*)")
+_DOTTED = re.compile(r"(?:^|[,(])\s*([\w.]+)")
 
 
 class ModuleSearch(NamedTuple):
@@ -29,6 +33,18 @@ class ModuleSearch(NamedTuple):
         start = Path(self.main).parent
         above = (root for each in (start, *start.parents[:_FOLDERS_ABOVE]) for root in (each, each / "src"))
         return list(dict.fromkeys([start, *self.source_roots, *above, folder]))
+
+    def importable(self, source: Source) -> Iterator[Path]:
+        """Every file that the source's imports may stand for, read off its text."""
+        code = "\n".join(
+            line.code for cell in source.cells for line in cell.masked.lines if "import" in line.code
+        )
+        for dots, origin, names in _IMPORT.findall(code):
+            for listed in [*_DOTTED.findall(names), ""]:
+                parts = [part for part in f"{origin}.{listed}".split(".") if part]
+                for root in self.roots(source.path, ".".join(parts), len(dots)) if parts or dots else ():
+                    for length in range(not dots, len(parts) + 1):
+                        yield from (path for path, _ in module_files(root, ".".join(parts[:length])))
 
 
 def module_files(root: Path, name: str) -> Iterator[tuple[Path, Path | None]]:

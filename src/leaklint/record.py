@@ -58,6 +58,7 @@ class Score:
     """Asked for by the code; computed during a fit; computed inside a search; or minimised by training."""
     is_curve: bool = False
     """One value for each threshold."""
+    metric: object = None
     rows: Rows | None = None
     """The rows of the predictions as they were scored, which a mask may have narrowed."""
 
@@ -130,6 +131,8 @@ class Record:
     """Models that were handed to unknown code, which may have scored them."""
     escaped_rows: list[tuple[Site, Rows]] = field(default_factory=list)
     """Rows that unknown code got together with a model, or that were scored by a model of unknown origin."""
+    maybe_reset: set[int] = field(default_factory=set)
+    """The models, by birth, whose weights the code may set back."""
     cross_validated: set[str] = field(default_factory=set)
     """The kinds of model that get an honest score which the record does not otherwise show."""
     files: dict[Hashable, Cell[Any]] = field(default_factory=dict)

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from leaklint.catalog import Catalog
 from leaklint.domain.names import role_in
-from leaklint.module_search import ModuleSearch, module_files
+from leaklint.module_search import ModuleSearch
 from leaklint.sources import Source
 from leaklint.sources.mentions import compiles, words_in
 from leaklint.sources.nesting import too_deep
 
-_IMPORT = re.compile(r"\b(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\n]*)")
-_DOTTED = re.compile(r"(?:^|[,(])\s*([\w.]+)")
 _MAKES_SIDES = ("sample", "split", "random-split")
 
 
@@ -32,7 +29,7 @@ def may_hold_a_leak(source: Source, read: Callable[[Path], Source | None], searc
         is_refused = any(cell.masked.skipped or too_deep(cell.masked.lines) for cell in module.cells)
         if module.problems or is_refused or not all(map(compiles, cells)):
             return True  # the analysis reports it
-        for path in _importable(search, module.path, "\n".join(cells)):
+        for path in search.importable(module):
             if str(path) not in seen and (imported := read(path)):
                 pending.append(imported)
             seen.add(str(path))
@@ -45,12 +42,3 @@ def _is_about_models(catalog: Catalog, word: str) -> bool:
         return True
     entry = catalog.method("table", word)
     return entry is not None and entry.does in _MAKES_SIDES
-
-
-def _importable(search: ModuleSearch, importer: str, code: str) -> Iterator[Path]:
-    for dots, origin, names in _IMPORT.findall(code):
-        for listed in [*_DOTTED.findall(names), ""]:
-            parts = [part for part in f"{origin}.{listed}".split(".") if part]
-            for root in search.roots(importer, ".".join(parts), len(dots)) if parts or dots else ():
-                for length in range(not dots, len(parts) + 1):
-                    yield from (path for path, _ in module_files(root, ".".join(parts[:length])))

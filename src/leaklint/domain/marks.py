@@ -146,6 +146,8 @@ class Trait(Mark, Enum):
     FORWARD_FILLED = "has just been filled forward"
     RUNNING = "is a running total, which includes the row itself"
     COUNT = "is the length of a literal list"
+    ONE_OF_MANY = "was made afresh in each pass of a loop, as an image is that is read from a file"
+    APPENDED = "is a column that the code added after those that were loaded"
     BEST = "is the highest or lowest of several scores"
     RANKED = "is sorted by score"
     SNAPSHOT = "is a copy of a model's weights"

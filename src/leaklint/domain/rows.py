@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from leaklint.domain.names import Role
-from leaklint.domain.sites import Loop, Site
+from leaklint.domain.sites import Loop, Site, tick
 from leaklint.domain.sizes import ZERO, Size
 
 SourceKind = Literal["file", "made", "opaque", "positions", "aggregate", "distinct"]
@@ -34,6 +34,7 @@ class Source:
     same_as: Source | None = None
     """A source that is known to line up with this one, as a file of features does with its labels."""
     reading: Reading | None = None
+    born: int = field(default_factory=tick)
 
     def root(self) -> Source:
         return self.same_as.root() if self.same_as else self

@@ -27,8 +27,8 @@ _PURE = frozenset(
     """
     accessor aggregate among apply blank blur build by-period carry columns combine cut date distinct
     dummies entries extreme fill filter gaps group ignore index list look-up member-of merge mix nonzero
-    path pivot plain positions query random rename rows same sample select set-index setting shape shift
-    size slice sort sorted statistic subset sweep test transpose where window zip
+    path pivot pivot-table plain positions query random rename rows same sample select set-index setting
+    shape shift size slice sort sorted statistic subset sweep test transpose where window zip
     """.split()  # noqa: SIM905
 )
 _KINDS_OF_RECEIVER = ("table", "table-attribute", "list", "dict", "names", "scalar", "duck", "write")

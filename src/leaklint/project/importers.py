@@ -7,6 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 from leaklint.errors import UnreadableError
 from leaklint.files import Unsaved, as_bytes, is_inside, read_code, upwards
@@ -27,10 +29,7 @@ _WORD = re.compile(rb"\\[nrt]|([\w\x80-\xff]+)")
 def find_importers(
     files: Collection[str], walked: Collection[str], resolver: SettingsResolver, unsaved: Unsaved
 ) -> list[str]:
-    """The project's other files that name one of these in an import, directly or through each other.
-
-    Names are enough: a file too many costs time, and changes no result.
-    """
+    """The project's other files that import one of these, directly or through each other."""
     modules = [path for path in files if path.endswith(".py") and _module_name(path).isidentifier()]
     folders = {os.path.dirname(path) for path in modules}
     scopes = {scope for folder in folders for scope in _scopes(folder, resolver)}
@@ -45,12 +44,27 @@ def find_importers(
         for name in _imported_names(path, unsaved):
             importers_of[name].append(path)
     found: set[str] = set()
+    imported_by = cache(lambda path: _importable(path, resolver, unsaved))
     while modules:
-        for path in importers_of.pop(_module_name(modules.pop()), ()):
-            found.add(path)
-            if path.endswith(".py"):
-                modules.append(path)
+        module = modules.pop()
+        for path in importers_of[_module_name(module)]:
+            if path not in found and module in imported_by(path):
+                found.add(path)
+                modules += [path] if path.endswith(".py") else []
     return sorted(found)
+
+
+def _importable(path: str, resolver: SettingsResolver, unsaved: Unsaved) -> set[str]:
+    """Reading a file properly is left until a name in it has matched."""
+    from leaklint.catalog import Catalog
+    from leaklint.module_search import ModuleSearch
+    from leaklint.sources import source_from
+
+    roots = list(map(Path, resolver.of_file(path).analysis.source_roots))
+    with suppress(UnreadableError):
+        source = source_from(read_code(path, unsaved), path)
+        return set(map(str, ModuleSearch(path, roots, Catalog()).importable(source)))
+    return set()
 
 
 def _module_name(path: str) -> str:

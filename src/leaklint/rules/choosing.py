@@ -47,7 +47,9 @@ def _swept(of_test: list[Consultation], reported: set[Loop]) -> Iterator[Leak]:
         if varied and score.kind == "explicit" and reported.isdisjoint(mark.loop for mark in varied):
             reported.update(mark.loop for mark in varied)
             held, setting = held_rows(evaluation), min(mark.setting for mark in varied)
-            message = f"{held} is scored while {setting} is varied, so it takes part in the tuning"
+            message = (
+                f"{setting} is varied while the model is scored on {held}, which tunes it on the test set"
+            )
             trace = [split_note(evaluation), fit_note(evaluation)]
             yield Leak("LK301", score.site, message, _USE_VALIDATION.format(held=held), trace)
 
@@ -99,7 +101,9 @@ def _steering(decision: Decision, score: Score, evaluation: Evaluation) -> Leak:
     )
     advice = f"Split validation rows off the training rows for this, and keep {held} for the final score."
     trace = [split_note(evaluation), (decision.site, "the score is acted on here")]
-    return Leak("LK302", score.site, f"{held} {effect}, so its score is no longer independent", advice, trace)
+    return Leak(
+        "LK302", score.site, f"the score on {held} {effect}, so it is no longer independent", advice, trace
+    )
 
 
 def _searches(study: Study) -> Iterator[Leak]:
@@ -150,6 +154,6 @@ def _reused(study: Study) -> Iterator[Leak]:
         )
         if second and not study.scores_untouched_rows(earliest.rows, earliest.train, after=second.site):
             held = held_rows(earliest)
-            message = f"{held} is consulted more than once, and no untouched rows remain"
+            message = f"this is one of several scores on {held}, and no untouched rows remain"
             advice = "Keep a part of the rows for one final score."
             yield Leak("LK304", second.site, message, advice, [(first.site, "it is first consulted here")])

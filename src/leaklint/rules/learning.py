@@ -57,6 +57,9 @@ def _code(study: Study, mark: Learned, evaluation: Evaluation, in_training: bool
         learning, evaluation
     ):
         return None
+    step = evaluation.separation.first
+    if mark.use == "filter" and isinstance(step, Where) and step.subject in mark.about:
+        return None  # it only says where the rows are split
     if _uses_labels(mark, evaluation):
         return "LK102"
     if study.overlaps(learning.rows, evaluation.train, ignoring=frozenset(evaluation.rows.steps)):
@@ -76,6 +79,8 @@ def _uses_labels(mark: Learned, evaluation: Evaluation) -> bool:
         return learning.kind == "labels"
     labels = evaluation.fit.labels
     is_of_target = bool(mark.about & targets) and not (labels and mark in labels.columns.marks)
+    if mark.use == "filter":
+        return False
     if is_of_target and (learning.kind == "correlation" or learning.by):
         return True
     tested = {

@@ -16,6 +16,7 @@ def check(study: Study) -> Iterator[Leak]:
     yield from _resampled_test(study)
     overlapping = [trial for trial in study.trials if _is_scored_on_fitted_rows(study, trial)]
     yield from (_overlap(study, trial) for trial in overlapping)
+    yield from _kept_across_folds(study)
     yield from _scored_on_train(study, {trial.fit.model for trial in overlapping})
 
 
@@ -118,8 +119,20 @@ def _overlap(study: Study, trial: Trial) -> Leak:
     held = f"`{name}`" if name else "the held-out rows"
     sites = [step.site for step in trial.rows.steps if isinstance(step, Side | Span)]
     message = f"{trial.fit.model} is fitted on rows of {held}, and then scored on them"
-    trace = [(sites[-1] if sites else None, f"{held} is split off here"), judged_note(trial)]
+    trace = [(sites[-1] if sites else None, "the rows are split here"), judged_note(trial)]
     return Leak("LK202", trial.fit.site, message, f"Fit only on rows that are not in {held}.", trace)
+
+
+def _kept_across_folds(study: Study) -> Iterator[Leak]:
+    for evaluation in study.scored:
+        fit, split = evaluation.fit, evaluation.split_site
+        if not (evaluation.is_fold and fit.continues and split) or fit.born in study.record.maybe_reset:
+            continue
+        folds = next((loop for loop in fit.site.context.loops if loop.born > split.time), None)
+        if folds and fit.born < folds.born and evaluation.split and evaluation.split.kind != "time":
+            message = f"{fit.model} goes on training from fold to fold, so it has seen the rows that score it"
+            trace = [split_note(evaluation), judged_note(evaluation)]
+            yield Leak("LK202", fit.site, message, "Make a new model inside the loop, for each fold.", trace)
 
 
 def _scored_on_train(study: Study, excused: set[str]) -> Iterator[Leak]:
@@ -128,10 +141,11 @@ def _scored_on_train(study: Study, excused: set[str]) -> Iterator[Leak]:
     others = set(study.trials).difference(on_train)
     excused = excused | record.cross_validated | {trial.fit.model for trial in others if trial.scores}
     excused |= {record.fits[index].model for index in record.escaped_fits}
+    losses = {score.metric for score in record.scores if score.kind == "loss"} - {None}
     reported: set[int] = set()
     for trial in on_train:
         fit = trial.fit
-        scores = [score for score in trial.scores if score.kind == "explicit"]
+        scores = [score for score in trial.scores if score.kind == "explicit" and score.metric not in losses]
         if scores and fit.predictive and fit.model not in excused and fit.born not in reported:
             reported.add(fit.born)
             message = f"{fit.model} is scored only on the rows that it was fitted on"

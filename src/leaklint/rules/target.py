@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.domain.guards import compatible
-from leaklint.domain.marks import From, Future, only
+from leaklint.domain.marks import From, Future, has, only
 from leaklint.evaluations import Study
 from leaklint.record import Fit
 from leaklint.rules.leak import Leak
@@ -23,6 +23,8 @@ def check(study: Study) -> Iterator[Leak]:
             reported.add(cause)
             message = f"{shown} is still among the features of {fit.model}"
             yield Leak("LK601", fit.site, message, f"Drop {shown} from the features before the fit.", [])
+        if fit.labels and has(fit.labels.columns.marks, Future):
+            continue  # the column once held this row's values, and a feature of its later ones is LK403
         for mark in only(fit.features.columns.marks, From):
             if mark.column == target and mark.site and compatible(mark.site.guard, fit.site.guard):
                 message = f"this feature is computed from {shown} of the same row"
@@ -37,4 +39,4 @@ def _target(fit: Fit) -> str | None:
     labels = fit.labels
     if not labels or not fit.predictive or labels.rows.parts != fit.features.rows.parts:
         return None
-    return None if only(labels.columns.marks, Future) and not labels.name else labels.name
+    return labels.name

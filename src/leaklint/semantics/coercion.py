@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.guards import ALWAYS
@@ -20,8 +20,9 @@ from leaklint.domain.marks import (
     without,
 )
 from leaklint.domain.names import role_in
+from leaklint.domain.relations import contains, related
 from leaklint.domain.rows import Rows, Source, Subset, Where, rows_of_length
-from leaklint.domain.sites import Site
+from leaklint.domain.sites import Loop, Site
 from leaklint.domain.sizes import ONE, ZERO, Size
 from leaklint.domain.slicing import as_history, moving_spans, swept_by
 from leaklint.domain.tables import Table
@@ -138,6 +139,11 @@ def with_each_table(value: Value, change: Callable[[Table], Table], depth: int =
     return value
 
 
+def same_rows(tables: Sequence[Table]) -> bool:
+    first = tables[0].rows
+    return all(contains(first, table.rows) and contains(table.rows, first) for table in tables[1:])
+
+
 def passed_through_unknown_code(table: Table) -> Table:
     rows = table.rows if is_per_row(table) else table.rows.narrowed(Subset(object(), opaque=True))
     return Table(rows, table.columns.blurred(), "row" if table.shape == "row" else "unknown", table.row_marks)
@@ -163,6 +169,18 @@ def gathered(table: Table) -> Table:
         table = table._replace(rows=Rows(parts), row_marks=without(table.row_marks, Within))
     shape = "array" if table.shape == "row" else table.shape
     return table._replace(shape=shape, row_marks=without(table.row_marks, Swept))
+
+
+def made_in(loop: Loop, table: Table) -> bool:
+    return bool(table.rows.parts) and all(source.born > loop.born for source in table.rows.sources)
+
+
+def as_one_row(table: Table) -> Table:
+    """A whole array that becomes one row of a table. What it learned from itself stays within that row."""
+    own = {mark for mark in only(table.marks, Learned) if related(mark.learning.rows, table.rows)}
+    columns = table.columns.mapped(lambda column: column._replace(marks=column.marks - own))
+    row_marks = without(table.row_marks, Trait, Evidence) - own
+    return table._replace(columns=columns._replace(loose=columns.loose - own), row_marks=row_marks)
 
 
 def as_windows(table: Table, site: Site, *, certain: bool = True) -> Table:
@@ -210,20 +228,19 @@ def is_blank(table: Table) -> bool:
 def _table_behind(value: Unknown) -> Table:
     marks = without(value.marks, From)
     if value.inputs:
-        related = [table for table in value.inputs if table.rows == value.inputs[0].rows]
-        if len(related) == len(value.inputs):
+        if same_rows(value.inputs):
             return passed_through_unknown_code(value.inputs[0]).marked(without(marks, Learned))
     elif value.parent and not value.attribute and (table := as_table(value.parent)):
         return table.marked(marks)
     elif value.parent and value.parent.frame and value.attribute and not role_in(value.attribute):
         table = value.parent.frame.content
         return table.with_column(table.columns.get(value.attribute))
-    source = Source("opaque", role=role_in(value.name or ""))
+    source = Source("opaque", role=role_in(value.name or ""), born=value.born)
     return Table(Rows.of(source), Columns.unknown(marks), row_marks=keeping(marks, Swept))
 
 
 def _table_of_items(items: Seq) -> Table:
-    tables = [gathered(table) for table in tables_in(items)]
+    tables = [as_one_row(t) if Trait.ONE_OF_MANY in t.row_marks else gathered(t) for t in tables_in(items)]
     plain_marks = marks_of(
         *(item for item in walk(items) if isinstance(item, Const | Unknown) or not item.children())
     )

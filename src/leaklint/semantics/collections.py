@@ -26,7 +26,7 @@ from leaklint.domain.values import (
 )
 from leaklint.semantics.calls import Call, behaviour
 from leaklint.semantics.choosing import pick_best
-from leaklint.semantics.coercion import as_table, holds_data, tables_in, with_each_table
+from leaklint.semantics.coercion import as_table, holds_data, made_in, tables_in, with_each_table
 from leaklint.semantics.indexing import index_table
 from leaklint.semantics.machine import Machine
 
@@ -140,10 +140,12 @@ def collected(machine: Machine, value: Value, since: int) -> tuple[Value, bool]:
     conditions = machine.context.guard - loops[0].outer_guard
     steps = [Where(test.subject, "==" if test.holds else "!=", test.value, site) for test in conditions]
 
-    def only_where_it_ran(table: Table) -> Table:
+    def as_collected(table: Table) -> Table:
+        if made_in(loops[0], table) and not moving_spans(table.rows):
+            return table.row_marked(frozenset([Trait.ONE_OF_MANY]))
         return table.with_rows(table.rows.narrowed(*steps)) if moving_spans(table.rows) else table
 
-    return with_each_table(value, only_where_it_ran) if steps else value, True
+    return with_each_table(value, as_collected), True
 
 
 def _add(call: Call, sequence: Seq, added: Items) -> Value:

@@ -72,6 +72,8 @@ def combine(machine: Machine, values: Sequence[Value], use: Use = "feature") -> 
     if not main.is_summary:
         marks = as_ingredient(machine, marks, use)
     columns = _combined_columns([table.columns for table in data]).marked(marks)
+    if use == "filter" and not main.is_summary:
+        columns = columns.mapped(lambda column: column._replace(marks=applied(machine, column.marks, use)))
     row_marks = main.row_marks.union(*(keeping(table.row_marks, Evidence) for table in data[1:]))
     return Frame(Table(main.rows, columns, main.shape, row_marks, transposed=main.transposed))
 

@@ -10,10 +10,12 @@ from leaklint.domain.values import Arguments, Dataset, Frame, Instance, Scalar, 
 from leaklint.semantics.calls import Call, behaviour, invoke
 from leaklint.semantics.coercion import (
     as_frame,
+    as_one_row,
     as_table,
     features_and_labels,
     gathered,
     known_table,
+    made_in,
     tables_in,
     with_each_table,
 )
@@ -32,9 +34,12 @@ def as_dataset(machine: Machine, value: Value) -> Value:
 
     def one_item(loop: Loop) -> Value:
         loop.start, loop.step = ZERO, ONE
-        return machine.call(method, Arguments([Scalar(size=Size.of(loop))]))
+        item = machine.call(method, Arguments([Scalar(size=Size.of(loop))]))
+        return with_each_table(
+            item, lambda table: as_one_row(table) if made_in(loop, table) else gathered(table)
+        )
 
-    item = with_each_table(machine.repeatedly(one_item), gathered)
+    item = machine.repeatedly(one_item)
     if tables_in(item):
         return Dataset(item)
     held = tables_in(value)

@@ -291,6 +291,8 @@ def index(call: Call, table: Table) -> Value:
 def restore(call: Call) -> Value:
     """Loading weights into a model gives it the fits that they came from."""
     tool = call.receiver
+    if isinstance(tool, Tool):
+        call.machine.record.maybe_reset.add(tool.born)
     if isinstance(tool, Tool) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
         call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
-    return Scalar()
+    return tool or Scalar()

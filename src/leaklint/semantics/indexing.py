@@ -178,7 +178,8 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
         or isinstance(key, Slice)
         or known_table(key)
     ):
-        columns = table.columns.blurred().loosely_marked(choice_marks(machine, _bounds(key)))
+        columns = table.columns.dropping(_appended_past(table, key)).blurred()
+        columns = columns.loosely_marked(choice_marks(machine, _bounds(key)))
         if is_number:
             marks = without(columns.marks, From, Future, Trait)
             return table.with_column(Column(marks, f"{{column {name_of(key)}}}", sure=False))
@@ -210,3 +211,12 @@ def _names_at(names: list[str] | None, key: Value) -> list[str]:
     positions = (item.value for item in items if isinstance(item, Const))
     chosen = [names[at] for at in positions if type(at) is int and -len(names) <= at < len(names)]
     return chosen if len(chosen) == len(items) else []
+
+
+def _appended_past(table: Table, key: Value) -> list[str]:
+    """The columns that the code added at the end, and that a slice may stop short of."""
+    bounds = literal_slice(key) if isinstance(key, Slice) else None
+    if not bounds or bounds.stop is None:
+        return []
+    appended = [name for name, column in table.columns.known.items() if Trait.APPENDED in column.marks]
+    return appended[bounds.stop :] if bounds.stop < 0 else appended

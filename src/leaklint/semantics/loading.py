@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.heap import Cell
-from leaklint.domain.marks import Evidence, Fitted, Swept, Trait, keeping, only
+from leaklint.domain.marks import Evidence, Fitted, Learned, Swept, Trait, keeping, only
 from leaklint.domain.names import role_in
 from leaklint.domain.rows import Reading, Rows, Source, Subset, rows_of_length
 from leaklint.domain.tables import Table
@@ -182,8 +182,9 @@ def blank(call: Call) -> Value:
 def random(call: Call) -> Value:
     shape = call.get("shape")
     dimensions = shape.content.known if isinstance(shape, Seq) else [shape] if shape else []
-    if not dimensions:
-        return Scalar()
+    learned = keeping(marks_of(call.get("low"), call.get("high")), Learned)
+    if not dimensions or learned:
+        return Scalar(learned)
     rows = rows_of_shape(shape) or Rows.of(Source("made", call.site))
     if len(dimensions) > 1:
         return Frame(Table(rows, Columns.unknown(sure=False), "array"))

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from leaklint.domain.guards import TRUTHY, Condition, fresh_condition
-from leaklint.domain.marks import NO_MARKS, ColumnsOf, Marks, Trait, only
+from leaklint.domain.marks import NO_MARKS, ColumnsOf, Learned, Marks, Trait, only
 from leaklint.domain.sizes import Size
+from leaklint.domain.tables import Table
 from leaklint.domain.values import (
     Const,
     Deferred,
@@ -63,11 +64,16 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
     if isinstance(result, Frame) and one and other:
         if operator in ("&", "|"):
             return Frame(both_or_either(result.content, one, other, machine.site(), both=operator == "&"))
-        if operator == "-" and Trait.RUNNING in one.marks:
-            return Frame(one)  # taking the row's own value out leaves only earlier rows
+        if operator == "-" and _totals(one, other.name):
+            return Frame(one)  # taking the row's own value out leaves only other rows
         if operator == "-":
             return Frame(note_comparison(machine, result.content, one, other))
     return result
+
+
+def _totals(table: Table, column: str | None) -> bool:
+    is_group_total = any(mark.learning.by and column in mark.about for mark in only(table.marks, Learned))
+    return Trait.RUNNING in table.marks or (is_group_total and table.name != column)
 
 
 def _plain(left: Value, operator: str, right: Value) -> Value | None:

@@ -67,7 +67,12 @@ def score_values(machine: Machine, values: Sequence[Value], site: Site, *, curve
 def metric(call: Call) -> Value:
     named = [value for role in ("labels", "predictions") if (value := call.get(role))]
     values = named if len(named) == 2 else (call.arguments.positional + named)[:2]
-    return score_values(call.machine, values, call.site, curve=call.fact("curve", False))
+    scores = call.machine.record.scores
+    earlier = len(scores)
+    result = score_values(call.machine, values, call.site, curve=call.fact("curve", False))
+    for score in scores[earlier:]:
+        score.metric = call.receiver or call.name
+    return result
 
 
 def note_comparison(machine: Machine, result: Table, left: Table, right: Table) -> Table:

@@ -50,7 +50,10 @@ def concat(call: Call) -> Value:
     is_across = call.is_across_columns or call.text("how") == "horizontal"
     if is_across and not (call.fact("flat_rows") and _are_apart(tables)):
         return Frame(side_by_side(tables))
-    whole = stacked(_with_copies_noted(call, list(map(gathered, tables)))).marked(keeping(marks, Scored))
+    tables = list(map(gathered, tables))
+    if not any(isinstance(value, Seq) for value in values):
+        tables = _with_copies_noted(call, tables)
+    whole = stacked(tables).marked(keeping(marks, Scored))
     if call.const("ignore_index"):
         relabel(whole.rows)
     return Frame(whole)
@@ -69,6 +72,11 @@ def _are_apart(tables: list[Table]) -> bool:
 def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     if any(only(table.columns.marks, Predicted) or table.shape == "index" for table in tables):
         return tables
+    if (
+        all(table.columns.only_one for table in tables)
+        and len({table.name for table in tables} - {None}) != 1
+    ):
+        return tables  # different columns of the same rows
     copies = Copies(call.site, "concatenating copies of rows", beside_originals=True, share_labels=True)
     noted = list(tables)
     for index, table in reversed(list(enumerate(tables))):

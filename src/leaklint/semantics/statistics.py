@@ -19,6 +19,7 @@ from leaklint.domain.marks import (
     Swept,
     Trait,
     Varied,
+    has,
     keeping,
     only,
     without,
@@ -31,7 +32,7 @@ from leaklint.semantics.choosing import pick_best
 from leaklint.semantics.coercion import as_table, is_per_row, known_table, tables_in
 from leaklint.semantics.combining import combine, derived
 from leaklint.semantics.expressions import flattened
-from leaklint.semantics.keys import name_of
+from leaklint.semantics.keys import name_of, names_of
 from leaklint.semantics.scoring import score_values, summed_up
 from leaklint.semantics.windows import group_evidence, group_keys, over_window
 
@@ -157,3 +158,15 @@ def _key_name(key: Value) -> str:
     if table := known_table(key):
         return table.name or ""
     return (name_of(key) if isinstance(key, Const | Deferred) else None) or ""
+
+
+@table_behaviour("pivot-table")
+def pivot_table(call: Call, table: Table) -> Value:
+    keys = (*names_of(call.get("index")).known, *names_of(call.get("columns")).known)
+    values = names_of(call.get("values"))
+    if values.known and values.complete:
+        table = table.with_columns(table.columns.picked(values.known))
+    grouped = table._replace(by=keys or ("",))
+    if has(table.marks, Predicted, Scored):
+        return Scalar(keeping(table.marks, Scored))
+    return _across_rows(call, grouped, [])

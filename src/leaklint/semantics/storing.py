@@ -24,7 +24,16 @@ from leaklint.domain.rows import Rows, Source, Where
 from leaklint.domain.tables import Shape, Table
 from leaklint.domain.values import Const, Deferred, Frame, Seq, Unknown, Value, marks_of
 from leaklint.semantics.calls import write_through
-from leaklint.semantics.coercion import as_table, gathered, holds_data, is_blank, known_table, tables_in
+from leaklint.semantics.coercion import (
+    as_one_row,
+    as_table,
+    gathered,
+    holds_data,
+    is_blank,
+    known_table,
+    made_in,
+    tables_in,
+)
 from leaklint.semantics.combining import applied, as_ingredient
 from leaklint.semantics.indexing import is_everything, split_key
 from leaklint.semantics.keys import is_placeholder, names_of
@@ -38,7 +47,9 @@ def store_in_table(
     table = frame.content
     row_key, column_key = split_key(table, key, indexer)
     stored = as_table(value) if holds_data(value) or tables_in(value) else None
-    if stored and not stored.is_summary and is_blank(table):
+    if stored and row_key is not None and any(made_in(loop, stored) for loop in machine.context.loops):
+        value = Frame(as_one_row(stored))
+    elif stored and not stored.is_summary and is_blank(table):
         table = table.with_rows(gathered(stored).rows).row_marked(gathered(stored).row_marks)
     elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
         table = table.with_rows(Rows.of(Source("opaque")))
@@ -61,6 +72,9 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
         marks = _stored_as(machine, column, name)
         if isinstance(value, Const):
             marks |= {Trait.FLAG}
+        old = columns.known.get(name)
+        is_new = Trait.APPENDED in old.marks if old else From(name) not in column.lineage
+        marks = marks | {Trait.APPENDED} if is_new else marks - {Trait.APPENDED}
         columns = columns.setting(name, Column(marks, name))
     if not names.complete:
         # The key may be any of the columns, so each of them may have gained what the value has learned.

@@ -17,6 +17,7 @@ def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -
     if fits := only(marks_of(*models), Fitted):
         record.escaped_fits.update(mark.fit for mark in fits)
     if models:
+        record.maybe_reset.update(model.born for model in models)
         record.escaped_rows += [(machine.site(), table.rows) for table in tables]
         record.cross_validated.update(model.name for model in models if tables)
     predicted = [table for table in tables if only(table.columns.marks, Predicted)]
