@@ -127,11 +127,6 @@ class Study:
         """Rows of unknown origin get the benefit of the doubt, where that keeps a rule silent."""
         return not related(first, second) or bool(self.separation(first, second))
 
-    def is_within_training_rows(self, evaluation: Evaluation) -> bool:
-        """Whether the held-out rows were cut from rows that an earlier split had set aside for training."""
-        named = (pair for part in evaluation.rows.parts[:1] for pair in self.record.names_along(part))
-        return any(wider.steps and naming.role == "train" for wider, naming in named)
-
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_for_tuning or evaluation.role == "train":
             return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import libcst as cst
@@ -189,7 +189,10 @@ def try_statement(state: State, node: cst.Try | cst.TryStar) -> Exit:
 
 
 def _only_imports(block: cst.BaseSuite) -> bool:
-    lines: list[Sequence[object]] = [
-        each.body if isinstance(each, cst.SimpleStatementLine) else [each] for each in block.body
-    ]
-    return all(isinstance(small, cst.Import | cst.ImportFrom) for smalls in lines for small in smalls)
+    return all(map(_is_import, block.body))
+
+
+def _is_import(node: cst.CSTNode) -> bool:
+    if isinstance(node, cst.SimpleStatementLine):
+        return all(map(_is_import, node.body))
+    return isinstance(node, cst.Import | cst.ImportFrom)

@@ -20,9 +20,9 @@ def check(study: Study) -> Iterator[Leak]:
                 affected[code, mark.learning].append(evaluation)
     reported: set[tuple[str, Learning]] = set()
     for (code, learning), evaluations in sorted(affected.items(), key=lambda item: item[0][1].site.time):
-        only_tuning = all(
-            each.is_for_tuning or study.is_within_training_rows(each) for each in evaluations
-        ) and study.scores_untouched_rows(learning.rows)
+        only_tuning = all(each.is_for_tuning for each in evaluations) and study.scores_untouched_rows(
+            learning.rows
+        )
         cause = (code, study.record.cause_of(learning))
         if cause not in reported and not (only_tuning and code in ("LK101", "LK103")):
             reported.add(cause)

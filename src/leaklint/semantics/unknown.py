@@ -16,8 +16,9 @@ def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -
     models = [value for value in walk(*values) if isinstance(value, Tool | Instance)]
     if fits := only(marks_of(*models), Fitted):
         record.escaped_fits.update(mark.fit for mark in fits)
-    if models:
+    if machine.context.loops:
         record.maybe_reset.update(model.born for model in models)
+    if models:
         record.escaped_rows += [(machine.site(), table.rows) for table in tables]
         record.cross_validated.update(model.name for model in models if tables)
     predicted = [table for table in tables if only(table.columns.marks, Predicted)]
