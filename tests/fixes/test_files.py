@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from programs import findings, fixed
 from samples import EVALUATE, IMPORTS, LEAKY, LOAD, SCALE, cell, notebook, places, program
@@ -69,7 +69,7 @@ def test_the_diff_of_a_notebook_names_its_cells_and_keeps_text_as_text(project):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.encode("utf-8-sig"),
         lambda text: f"# coding: cp1252\n# café €\n{text}".encode("cp1252"),
-        lambda text: text.replace("X_train", "données_𝒳").rstrip().encode(),
+        lambda text: text.replace("X_train", "données_𠀀").rstrip().encode(),
         lambda text: (
             f"try:\n\tpass\nexcept OSError :\n\tpass\n\f\n%matplotlib inline\r\n{text}  \n\n".encode()
         ),
@@ -112,7 +112,7 @@ def test_a_notebook_keeps_its_layout(project, spell, style, encode):
     assert content("study.ipynb") == encode(_study("", f"{SPLIT}\n{MOVED}", spell, **style))
 
 
-@settings(max_examples=40)
+@settings(max_examples=40, phases=[Phase.generate])
 @given(st.lists(st.sampled_from(["\n", "\n\n", "  # note\n", None]), min_size=11, max_size=11))
 def test_any_cut_into_cells_gives_the_same_code(endings):
     lines = program(FILL + SCALE).splitlines()

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from programs import PREDICT, ROWS, changes_in, execute, findings, fixed, read_change, table
-from samples import REPOSITORY
+from samples import FIXTURES, REPOSITORY
 from sklearn.model_selection import train_test_split
 
 REPAIRED = ("LK101", "LK102", "LK103", "LK104", "LK201", "LK401", "LK402", "LK502")
@@ -81,7 +81,7 @@ def test_no_fix_is_offered_in_doubt(change):
 
 
 def test_selecting_on_noise_falls_to_chance():
-    before = (REPOSITORY / "examples/noise.py").read_text()
+    before = (FIXTURES / "fixes/noise.py").read_text()
     assert execute(before)["scores"].mean() > 0.75
     assert 0.4 < execute(fixed(before))["scores"].mean() < 0.6
 

@@ -89,7 +89,8 @@ class Draft:
 
     def finish(self, message: str) -> Fix:
         require(self._changes)
-        return Fix(message, tuple(self._edit(_tidied(change)) for change in _joined(self._changes)))
+        changes = _joined([_tidied(change) for change in _joined(self._changes)])
+        return Fix(message, tuple(map(self._edit, changes)))
 
     def _edit(self, change: _Change) -> Edit:
         cell = change.cell
@@ -139,8 +140,10 @@ def _joined(changes: Sequence[_Change]) -> Iterator[_Change]:
     """Changes that touch become one, so that their order cannot matter to an editor."""
     pending, *others = sorted(changes, key=lambda it: (it.cell.number or 0, it.start, it.end))
     for change in others:
-        if change.cell is pending.cell and change.start <= pending.end:
-            require(change.start == pending.end)
+        gap = pending.cell.text[pending.end : change.start]
+        removes_both = gap.isspace() and "\n" in gap and not pending.text and not change.text
+        if change.cell is pending.cell and (not gap or removes_both):
+            require(change.start >= pending.end)
             pending = pending._replace(end=change.end, text=pending.text + change.text)
         else:
             yield pending

@@ -89,7 +89,7 @@ class SideWriter:
         if is_plain_fill and len(step.statistics) == 1 and _is_whole_argument(step):
             return
         names: dict[str, str] = {}
-        for statistic in step.statistics:
+        for statistic in sorted(step.statistics, key=lambda each: step.statement.span(each.call)):
             value = step.statement.text(statistic.call, on_train)
             if value not in names:
                 names[value] = self.case.draft.fresh_name(*statistic.variable_names(self.rows.train))
