@@ -11,6 +11,8 @@ from leaklint.domain.rows import Rows
 from leaklint.domain.sites import Loop, Site
 
 Use = Literal["fill", "scale", "bin", "filter", "select", "feature"]
+LearningKind = Literal["categories", "features", "labels", "statistic", "correlation"]
+EvidenceKind = Literal["time", "group"]
 
 
 class Mark:
@@ -28,7 +30,7 @@ class Learning:
     site: Site
     what: str
     rows: Rows
-    kind: Literal["categories", "features", "labels", "statistic", "correlation"]
+    kind: LearningKind
     by: tuple[str, ...] = ()
     """The columns that a statistic was grouped by."""
 
@@ -77,7 +79,7 @@ class Future(Mark):
 class Evidence(Mark):
     """Shows that `rows` are ordered in time, or come in groups."""
 
-    kind: Literal["time", "group"]
+    kind: EvidenceKind
     rows: Rows
     site: Site
     what: str

@@ -17,8 +17,9 @@ from leaklint.interpreter.functions import call_function
 from leaklint.interpreter.objects import Bound, Class, Function, Imported, Module, Super
 from leaklint.interpreter.paths import each_option, for_each_choice
 from leaklint.interpreter.state import State
+from leaklint.semantics.attributes import get_attribute
 from leaklint.semantics.builtins import Partial
-from leaklint.semantics.dispatch import call_library, call_method, call_object, get_attribute
+from leaklint.semantics.dispatch import call_library, call_method, call_object
 
 
 def call_value(state: State, callee: Value, arguments: Arguments) -> Value:

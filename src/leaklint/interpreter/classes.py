@@ -10,8 +10,9 @@ from leaklint.interpreter.functions import call_function, decorator_names
 from leaklint.interpreter.objects import Bound, Class, Function, Scope
 from leaklint.interpreter.state import Exit, State, statement
 from leaklint.interpreter.variables import field_of, store
+from leaklint.semantics.attributes import get_attribute
 from leaklint.semantics.calls import invoke
-from leaklint.semantics.dispatch import call_library, call_method, call_object, get_attribute, unknown_model
+from leaklint.semantics.dispatch import call_library, call_method, call_object, unknown_model
 from leaklint.semantics.scoring import score_values
 from leaklint.semantics.tools import CONSTRUCTORS, update_settings
 from leaklint.semantics.unknown import call_unknown

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 from leaklint.domain.guards import Condition, Guard, compatible, contradicts
@@ -106,7 +107,7 @@ def each_option(state: State, choice: Either, action: Callable[[Value], Value]) 
         options = options[:1]
     state.choices_open += 1
     try:
-        paths = [follow(state, guard, lambda value=value: action(value)) for guard, value in options]  # type: ignore[misc]
+        paths = [follow(state, guard, partial(action, value)) for guard, value in options]
     finally:
         state.choices_open -= 1
     return merge_values(state, paths)

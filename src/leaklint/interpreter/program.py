@@ -12,14 +12,13 @@ import libcst as cst
 from leaklint.catalog import Catalog
 from leaklint.domain.marks import NO_MARKS
 from leaklint.domain.sites import Context, Loop, tick
-from leaklint.domain.values import Arguments, Const, Either, Frame, Instance, Library, Unknown, Value
+from leaklint.domain.values import Arguments, Const, Frame, Instance, Library, Unknown, Value
 from leaklint.findings import Problem
 from leaklint.interpreter import statements  # noqa: F401 - importing it registers its handlers
 from leaklint.interpreter.calling import attribute_of, call_value
 from leaklint.interpreter.imports import Finder
 from leaklint.interpreter.loops import within
 from leaklint.interpreter.objects import Bound, Class, Function, Module
-from leaklint.interpreter.paths import each_option
 from leaklint.interpreter.queries import evaluate_query
 from leaklint.interpreter.skipping import run_postponed
 from leaklint.interpreter.state import Activation, State
@@ -105,9 +104,6 @@ class Interpreter(State):
             value.kind.member(name) if isinstance(value, Instance) and isinstance(value.kind, Class) else None
         )
         return Bound(member, value) if isinstance(member, Function) else None
-
-    def each(self, choice: Either, action: Callable[[Value], Value]) -> Value:
-        return each_option(self, choice, action)
 
     def repeatedly(self, body: Callable[[Loop], Value]) -> Value:
         loop = Loop(tick(), self.context.guard)

@@ -74,8 +74,8 @@ def augmented_assignment(state: State, node: cst.AugAssign) -> Exit:
 
 @statement(cst.Del)
 def deletion(state: State, node: cst.Del) -> Exit:
-    is_several = isinstance(node.target, cst.Tuple | cst.List)
-    for target in [element.value for element in node.target.elements] if is_several else [node.target]:  # type: ignore[attr-defined]
+    elements = node.target.elements if isinstance(node.target, cst.Tuple | cst.List) else ()
+    for target in [element.value for element in elements] or [node.target]:
         if isinstance(target, cst.Subscript):
             container, key = state.evaluate(target.value), key_of(state, target)
             state.node = node

@@ -26,12 +26,13 @@ from leaklint.domain.values import (
     resolved,
     text_of,
 )
+from leaklint.semantics.attributes import get_attribute
 from leaklint.semantics.calls import write_through
 from leaklint.semantics.choosing import pick_best
 from leaklint.semantics.coercion import as_frame, holds_data, known_table, with_each_table
 from leaklint.semantics.collections import index_entries, index_items, store_entry, store_item
 from leaklint.semantics.combining import combine
-from leaklint.semantics.dispatch import call_library, get_attribute
+from leaklint.semantics.dispatch import call_library
 from leaklint.semantics.indexing import Axes, index_table, select_rows
 from leaklint.semantics.keys import drop_columns
 from leaklint.semantics.machine import Machine

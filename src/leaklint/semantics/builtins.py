@@ -233,3 +233,8 @@ def passes(call: Call) -> Value:
 @behaviour("paired")
 def paired(call: Call) -> Value:
     return Seq.of(BEHAVIOURS["same"](call), Scalar())
+
+
+@behaviour("ignore")
+def ignore(call: Call) -> Value:
+    return Scalar()

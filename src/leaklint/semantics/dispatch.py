@@ -1,29 +1,21 @@
-"""Finding the meaning of a call or an attribute, for every value that the user's code does not define."""
+"""Finding the meaning of a call, for every value that the user's code does not define."""
 
 from __future__ import annotations
 
 from leaklint.catalog import Entry
-from leaklint.domain.columns import Column
 from leaklint.domain.marks import (
     NO_MARKS,
-    Fitted,
-    Learned,
     Marks,
-    Scored,
     Swept,
-    Trait,
     Tuned,
     Varied,
     keeping,
-    only,
 )
-from leaklint.domain.tables import Table
 from leaklint.domain.values import (
     Arguments,
     Const,
     Dataset,
     Deferred,
-    Frame,
     Library,
     Map,
     Member,
@@ -45,22 +37,17 @@ from leaklint.semantics import (  # noqa: F401 - importing them registers their 
     filtering,
     networks,
     stacking,
+    trainers,
 )
-from leaklint.semantics.calls import BEHAVIOURS, Call, behaviour, table_behaviour
-from leaklint.semantics.coercion import as_frame, features_and_labels, holds_data, tables_in
+from leaklint.semantics.calls import BEHAVIOURS, Call
+from leaklint.semantics.coercion import holds_data, tables_in
 from leaklint.semantics.combining import combine
 from leaklint.semantics.expressions import column_expression, deferred
-from leaklint.semantics.indexing import index_table
-from leaklint.semantics.keys import list_columns
 from leaklint.semantics.machine import Machine
-from leaklint.semantics.ordering import index_of
-from leaklint.semantics.paths import path_attribute, path_method
+from leaklint.semantics.paths import path_method
 from leaklint.semantics.statistics import about_columns
 from leaklint.semantics.texts import text_method
-from leaklint.semantics.tools import setting
 from leaklint.semantics.unknown import call_unknown
-
-_LONGEST_PATH = 10
 
 
 def run(
@@ -111,18 +98,10 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return _call_expression(machine, receiver, name, arguments)
     if isinstance(receiver, Unknown) and not holds_data(receiver) and catalog.method("duck", name):
         receiver = _as_model(machine, receiver)
-    for kind in _kinds(receiver):
+    for kind in kinds_of(receiver):
         if entry := catalog.method(kind, name):
-            if type(receiver) is Scalar:
-                receiver = (
-                    Scalar(
-                        about_columns(receiver.marks, *arguments.values),
-                        size=receiver.size,
-                        text=receiver.text,
-                    )
-                    if receiver.marks
-                    else receiver
-                )
+            if type(receiver) is Scalar and receiver.marks:
+                receiver = Scalar(about_columns(receiver.marks, *arguments.values), size=receiver.size)
             return run(machine, entry, name, arguments, receiver)
     if isinstance(receiver, Scalar) and not isinstance(receiver, Unknown):
         return (
@@ -139,7 +118,7 @@ def _plain_marks(arguments: Arguments) -> Marks:
     return marks_of(*(value for value in arguments.values if not tables_in(value)))
 
 
-def _kinds(receiver: Value) -> tuple[str, ...]:
+def kinds_of(receiver: Value) -> tuple[str, ...]:
     if isinstance(receiver, Tool):
         protocol = receiver.entry.facts.get("protocol")
         return (*([protocol] if protocol else []), receiver.entry.does, "estimator")
@@ -192,107 +171,9 @@ def _call_expression(machine: Machine, receiver: Deferred, name: str, arguments:
 def call_object(machine: Machine, callee: Value, arguments: Arguments) -> Value:
     """Calling a value that is not a function: a network, a loss, a layer."""
     if isinstance(callee, Tool):
-        for kind in _kinds(callee):
+        for kind in kinds_of(callee):
             if entry := machine.catalog.method(kind, "__call__"):
                 return run(machine, entry, callee.name, arguments, callee)
     if type(callee) is Scalar:
         return combine(machine, [callee, *arguments.values])
     return call_unknown(machine, callee, arguments)
-
-
-def get_attribute(machine: Machine, value: Value, name: str) -> Value:
-    value, catalog = resolved(value), machine.catalog
-    if isinstance(value, Library):
-        return Library(f"{value.path}.{name}") if value.path.count(".") < _LONGEST_PATH else Unknown()
-    if isinstance(value, Tool):
-        return _tool_attribute(machine, value, name)
-    if isinstance(value, Deferred):
-        return value
-    if isinstance(value, Member):
-        return _accessor_attribute(value, name)
-    if isinstance(value, Map):
-        return value.content.known.get(name) or (
-            Member(value, name) if catalog.method("dict", name) else Unknown()
-        )
-    if isinstance(value, Dataset):
-        features, labels = features_and_labels(value)
-        return {"data": features, "targets": labels, "labels": labels, "dataset": value}.get(name) or Scalar()
-    if isinstance(value, Const) and (path := path_attribute(value, name)):
-        return path
-    entry = catalog.method("table-attribute", name)
-    if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape")):
-        return run(machine, entry, name, Arguments(), value)
-    if isinstance(value, Frame):
-        return _frame_attribute(machine, value, name)
-    if isinstance(value, Unknown):
-        if name not in value.attributes:
-            value.attributes[name] = Unknown(value.marks, parent=value, attribute=name)
-        return resolved(value.attributes[name])
-    if type(value) is Scalar:
-        return value if entry else Scalar(about_columns(value.marks, Const(name)))
-    return (
-        Member(value, name)
-        if isinstance(value, Seq) and catalog.method("list", name)
-        else Scalar(marks_of(value))
-    )
-
-
-def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:
-    if name not in frame.content.columns.known and name.startswith("_"):
-        return Scalar()
-    if frame.content.shape in ("index", "series") and Trait.TIME in frame.content.columns.marks:
-        return _accessor_attribute(Member(frame, "dt"), name)
-    if frame.content.shape in ("array", "series", "index"):
-        return frame
-    return index_table(machine, frame, Const(name))
-
-
-def _accessor_attribute(accessor: Member, name: str) -> Value:
-    frame = accessor.receiver
-    if accessor.name in ("write", "plot") or not isinstance(frame, Frame):
-        return accessor
-    table = frame.content
-    if accessor.name != "dt":
-        return Frame(table)
-    return Frame(table.with_column(Column(table.columns.marks | {Trait.TIME}, f"{table.name or ''}.{name}")))
-
-
-def _tool_attribute(machine: Machine, tool: Tool, name: str) -> Value:
-    for kind in _kinds(tool):
-        if entry := machine.catalog.method(f"{kind}-attribute", name):
-            return run(machine, entry, name, Arguments(), tool)
-        if machine.catalog.method(kind, name):
-            return Member(tool, name)
-    if given := setting(tool, tool.entry.role(name)):
-        return given
-    return Scalar(keeping(marks_of(tool), Learned))
-
-
-@table_behaviour("accessor")
-def accessor(call: Call, table: Table) -> Value:
-    return Member(as_frame(call.subject) or Frame(table), call.name)
-
-
-@table_behaviour("columns")
-def columns(call: Call, table: Table) -> Value:
-    listed = list_columns(table)
-    learned = keeping(table.columns.marks, Learned, Scored) if table.is_summary else frozenset()
-    return Seq(listed.content._replace(marks=listed.content.marks | learned))
-
-
-@table_behaviour("index")
-def index(call: Call, table: Table) -> Value:
-    if table.shape == "row" or only(table.marks, Scored):
-        return Scalar(keeping(table.marks, Scored, Trait))
-    return Frame(index_of(table))
-
-
-@behaviour("restore")
-def restore(call: Call) -> Value:
-    """Loading weights into a model gives it the fits that they came from."""
-    tool = call.receiver
-    if isinstance(tool, Tool):
-        call.machine.record.maybe_reset.add(tool.born)
-    if isinstance(tool, Tool) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
-        call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
-    return tool or Scalar()

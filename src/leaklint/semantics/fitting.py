@@ -8,7 +8,7 @@ from leaklint.domain.columns import Column, Columns
 from leaklint.domain.marks import NO_MARKS, Fitted, Learned, Learning, Marks, Predicted, Tuned, keeping, only
 from leaklint.domain.rows import Where
 from leaklint.domain.sites import Site
-from leaklint.domain.tables import Table
+from leaklint.domain.tables import Shape, Table
 from leaklint.domain.values import Tool, Value, marks_of, text_of
 from leaklint.record import Fit, Prediction
 from leaklint.semantics.calls import truth_of_setting
@@ -86,8 +86,8 @@ def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
             for fit, g in learnings
         )
         marks = frozenset(learned) if tool.entry.facts.get("learns") else marks.union(learned)
-    shape = "row" if features.shape == "row" else "array"
-    return Table(features.rows, Columns.single(Column(marks)), shape)  # type: ignore[arg-type]
+    shape: Shape = "row" if features.shape == "row" else "array"
+    return Table(features.rows, Columns.single(Column(marks)), shape)
 
 
 def _fills_gaps(features: Table) -> bool:

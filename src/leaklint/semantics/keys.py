@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.marks import (
     ColumnsOf,
     Evidence,
+    EvidenceKind,
     From,
     Future,
     Learned,
@@ -60,10 +62,14 @@ def note_configured_columns(machine: Machine, table: Table, key: Value | None) -
     """Code that uses a configured time or group column shows which rows have it."""
     hints = machine.hints
     for name in names_of(key).known if hints.time_columns or hints.group_columns else ():
-        for kind, configured in (("time", hints.time_columns), ("group", hints.group_columns)):
+        kinds: dict[EvidenceKind, Collection[str]] = {
+            "time": hints.time_columns,
+            "group": hints.group_columns,
+        }
+        for kind, configured in kinds.items():
             if name in configured:
                 what = f"`{name}` is one of the configured {kind}-columns"
-                machine.record.evidence.append(Evidence(kind, table.rows, machine.site(), what, key=name))  # type: ignore[arg-type]
+                machine.record.evidence.append(Evidence(kind, table.rows, machine.site(), what, key=name))
 
 
 def choice_marks(machine: Machine, key: Value | None) -> Marks:

@@ -2,8 +2,20 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from leaklint.domain.columns import Columns
-from leaklint.domain.marks import NO_MARKS, Fitted, Learned, Learning, Marks, Varied, keeping, only
+from leaklint.domain.marks import (
+    NO_MARKS,
+    Fitted,
+    Learned,
+    Learning,
+    LearningKind,
+    Marks,
+    Varied,
+    keeping,
+    only,
+)
 from leaklint.domain.rows import Copies, Step, Subset
 from leaklint.domain.sites import Site
 from leaklint.domain.tables import Table
@@ -15,12 +27,12 @@ from leaklint.semantics.machine import Machine
 from leaklint.semantics.tools import setting, settings_of, tuning_marks
 
 
-def _learns(tool: Tool) -> str:
+def _learns(tool: Tool) -> LearningKind | Literal["nothing"]:
     for name, harmless in tool.entry.facts.get("unless", {}).items():
         given = setting(tool, name)
         if given is not None and (harmless == "*" or not isinstance(given, Const) or given.value == harmless):
             return "nothing"
-    learns: str = tool.entry.facts.get("learns", "nothing")
+    learns: LearningKind | Literal["nothing"] = tool.entry.facts.get("learns", "nothing")
     return learns
 
 
@@ -31,8 +43,8 @@ def learn(
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
     if learns != "nothing" and not is_per_row(data) and not data.transposed:
         has_labels = labels or tool.entry.facts.get("names_label")
-        kind = "features" if learns == "labels" and not has_labels else learns
-        marks |= {Learned(Learning(site, tool.name, data.rows, kind))}  # type: ignore[arg-type]
+        kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
+        marks |= {Learned(Learning(site, tool.name, data.rows, kind))}
     machine.heap.write(tool, tool.content._replace(marks=marks))
 
 

@@ -106,7 +106,9 @@ def _named_side(call: Call, table: Table) -> Table:
     side = call.get("side")
     if side is None or isinstance(side, Seq):
         return table
-    name = {True: "train", False: "test"}.get(side.value, text_of(side)) if isinstance(side, Const) else None  # type: ignore[call-overload]
+    name = text_of(side)
+    if isinstance(side, Const) and isinstance(side.value, bool):
+        name = "train" if side.value else "test"
     named = side_by_name(table, name, call.site) if name and name.isalpha() else None
     if named and name:
         call.machine.record.name(named.rows, name)

@@ -11,7 +11,7 @@ from leaklint.domain.marks import Marks
 from leaklint.domain.names import is_entity_column, is_time_column
 from leaklint.domain.rows import Source
 from leaklint.domain.sites import Context, Loop, Site
-from leaklint.domain.values import Arguments, Either, Frame, Value
+from leaklint.domain.values import Arguments, Frame, Value
 from leaklint.record import Record
 
 
@@ -49,9 +49,6 @@ class Machine(Protocol):
 
     def own_method(self, value: Value, name: str) -> Value | None:
         """The bound method of this name, if the user's code defines one."""
-
-    def each(self, choice: Either, action: Callable[[Value], Value]) -> Value:
-        """Follow each option on a path of its own, and join the outcomes."""
 
     def repeatedly(self, body: Callable[[Loop], Value]) -> Value:
         """Run `body` once, standing for every pass of a loop."""

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from leaklint.domain.columns import Column
 from leaklint.domain.marks import Evidence, Scored, Swept, Trait, keeping, only
-from leaklint.domain.rows import Copies, Order, Rows, Side, Split, Step, Subset
+from leaklint.domain.rows import Copies, Order, Side, Split, SplitKind, Step, Subset
 from leaklint.domain.sizes import ZERO
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
@@ -109,8 +109,8 @@ def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
     seed = seed_of(call.get("seed"))
     # Two draws with one seed and different sizes share rows, as independent draws do.
     seed = hash((seed, *(size or 0 for size in sizes))) if isinstance(seed, int) else seed
-    kind = "group" if table.rows.is_from("distinct") else "random"
-    split = call.machine.record.canonical(Split(kind, table.rows, seed=seed), sizes)  # type: ignore[arg-type]
+    kind: SplitKind = "group" if table.rows.is_from("distinct") else "random"
+    split = call.machine.record.canonical(Split(kind, table.rows, seed=seed), sizes)
     return (Side(split, int(isinstance(share, float) and share < 0.5), call.site),)
 
 
@@ -200,5 +200,4 @@ def index_of(table: Table) -> Table:
     """`table.index`."""
     is_timed = any(mark.kind == "time" and not mark.strong for mark in only(table.row_marks, Evidence))
     marks = table.columns.marks if table.is_summary else frozenset([Trait.TIME] if is_timed else [])
-    rows: Rows = table.rows
-    return table.with_column(Column(marks))._replace(shape="index", rows=rows)
+    return table.with_column(Column(marks))._replace(shape="index")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from leaklint.domain.marks import NO_MARKS, Marks, Swept, Trait, Tuned, Varied, keeping, only
+from leaklint.domain.marks import NO_MARKS, Fitted, Marks, Swept, Trait, Tuned, Varied, keeping, only
 from leaklint.domain.values import (
     NONE,
     Const,
@@ -141,3 +141,14 @@ def tool_of(value: Value | None) -> Tool | None:
     if isinstance(value, Instance):
         return value.base
     return value if isinstance(value, Tool) else None
+
+
+@behaviour("restore")
+def restore(call: Call) -> Value:
+    """Loading weights into a model gives it the fits that they came from."""
+    tool = call.receiver
+    if isinstance(tool, Tool):
+        call.machine.record.maybe_reset.add(tool.born)
+    if isinstance(tool, Tool) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
+        call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
+    return tool or Scalar()
