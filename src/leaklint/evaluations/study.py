@@ -105,25 +105,30 @@ class Study:
         return [evaluation for evaluation in self.evaluations if evaluation.scores]
 
     @cached_property
-    def last_consulted(self) -> dict[Rows, int]:
-        """When each set of held-out rows was last scored, or handed with a model to unknown code."""
-        consulted = [
-            (score.site.time, trial.rows)
+    def _last_consulted(self) -> dict[tuple[Rows | None, Rows], int]:
+        """When a model of some training rows was last scored on other rows. An unknown model's are None."""
+        consulted: list[tuple[int, Rows | None, Rows]] = [
+            (score.site.time, trial.train, trial.rows)
             for trial in self.trials
             for score in trial.scores
-            if score.kind != "search" and self.may_be_apart(trial.train, trial.rows)
+            if score.kind != "search" and self._may_be_apart(trial.train, trial.rows)
         ]
-        consulted += [(site.time, rows) for site, rows in self.record.escaped_rows]
-        return {rows: time for time, rows in sorted(consulted, key=lambda pair: pair[0])}
+        consulted += [(site.time, None, rows) for site, rows in self.record.escaped_rows]
+        return {(train, held): time for time, train, held in sorted(consulted, key=lambda each: each[0])}
 
     def scores_untouched_rows(self, *touched: Rows, after: Site | None = None) -> bool:
-        """Whether the program scores rows that are apart from all of these."""
-        return any(
-            (after is None or time > after.time) and all(self.may_be_apart(rows, held) for rows in touched)
-            for held, time in self.last_consulted.items()
-        )
+        """Whether a model of these rows is scored on rows that are apart from all of them."""
 
-    def may_be_apart(self, first: Rows, second: Rows) -> bool:
+        def is_untouched(train: Rows | None, held: Rows) -> bool:
+            if train is None:
+                return all(self.separation(rows, held) for rows in touched)
+            is_same_study = any(related(train, rows) for rows in touched)
+            return is_same_study and all(self._may_be_apart(rows, held) for rows in touched)
+
+        start = after.time if after else 0
+        return any(time > start and is_untouched(*rows) for rows, time in self._last_consulted.items())
+
+    def _may_be_apart(self, first: Rows, second: Rows) -> bool:
         """Rows of unknown origin get the benefit of the doubt, where that keeps a rule silent."""
         return not related(first, second) or bool(self.separation(first, second))
 

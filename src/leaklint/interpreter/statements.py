@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import libcst as cst
@@ -179,7 +179,8 @@ def try_statement(state: State, node: cst.Try | cst.TryStar) -> Exit:
     choice = object()
     guards = [frozenset([Condition(choice, index, True)]) for index in range(len(node.handlers) + 1)]
     paths = [follow(state, guards[0], attempt)]
-    for guard, handler in zip(guards[1:], node.handlers, strict=True):
+    handlers: Sequence[cst.ExceptHandler | cst.ExceptStarHandler] = node.handlers
+    for guard, handler in zip(guards[1:], handlers, strict=True):
         path = follow(state, guard, partial(state.run_block, handler.body))
         # A handler that only reports the error is no second way to go on.
         if paths[0].result == "raise" or (path.changes and not _only_imports(node.body)):

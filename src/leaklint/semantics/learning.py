@@ -16,7 +16,7 @@ from leaklint.domain.marks import (
     keeping,
     only,
 )
-from leaklint.domain.rows import Copies, Step, Subset
+from leaklint.domain.rows import Copies, Rows, Step, Subset
 from leaklint.domain.sites import Site
 from leaklint.domain.tables import Table
 from leaklint.domain.values import Const, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
@@ -44,8 +44,14 @@ def learn(
     if learns != "nothing" and not is_per_row(data) and not data.transposed:
         has_labels = labels or tool.entry.facts.get("names_label")
         kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
-        marks |= {Learned(Learning(site, tool.name, data.rows, kind))}
+        marks |= {Learned(Learning(site, tool.name, _behind_distinct_values(data.rows), kind))}
     machine.heap.write(tool, tool.content._replace(marks=marks))
+
+
+def _behind_distinct_values(rows: Rows) -> Rows:
+    """What learns from all the distinct values of some rows learns from those rows."""
+    is_whole = len(rows.parts) == 1 and rows.is_from("distinct") and not rows.steps
+    return (rows.parts[0].source.parent or rows) if is_whole else rows
 
 
 def transformed(machine: Machine, tool: Tool, table: Table) -> Table:

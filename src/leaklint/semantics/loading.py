@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.heap import Cell
-from leaklint.domain.marks import Evidence, Fitted, Learned, Swept, Trait, keeping, only
+from leaklint.domain.marks import Evidence, Fitted, Learned, Marks, Swept, Trait, keeping, only
 from leaklint.domain.names import role_in
 from leaklint.domain.rows import Reading, Rows, Source, Subset, rows_of_length
 from leaklint.domain.tables import Table
@@ -180,13 +180,18 @@ def blank(call: Call) -> Value:
     return Frame(Table(rows or Rows.of(Source("positions")), Columns.unknown(sure=False), "array"))
 
 
+def drawn_afresh(call: Call) -> Marks:
+    """A random number in a loop sweeps whatever it sets, as in a hand-written random search."""
+    return frozenset(Swept(loop) for loop in call.machine.context.loops[-1:])
+
+
 @behaviour("random")
 def random(call: Call) -> Value:
     shape = call.get("shape")
     dimensions = shape.content.known if isinstance(shape, Seq) else [shape] if shape else []
     learned = keeping(marks_of(call.get("low"), call.get("high")), Learned)
     if not dimensions or learned:
-        return Scalar(learned)
+        return Scalar(learned or drawn_afresh(call))
     rows = rows_of_shape(shape) or Rows.of(Source("made", call.site))
     if len(dimensions) > 1:
         return Frame(Table(rows, Columns.unknown(sure=False), "array"))

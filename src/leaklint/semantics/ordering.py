@@ -25,7 +25,7 @@ from leaklint.semantics.calls import Call, behaviour, table_behaviour
 from leaklint.semantics.choosing import pick_best
 from leaklint.semantics.coercion import as_frame, as_table, holds_data, known_table, positions, tables_in
 from leaklint.semantics.keys import names_of
-from leaklint.semantics.loading import rows_of_shape
+from leaklint.semantics.loading import drawn_afresh, rows_of_shape
 from leaklint.semantics.reshaping import is_row_time, time_indexed
 
 
@@ -87,7 +87,7 @@ def sample(call: Call) -> Value:
     if not table or call.is_across_columns:
         return Scalar(call.marks) if not table else Frame(table.with_columns(table.columns.blurred()))
     if call.fact("needs_count") and not call.get("count"):
-        return Scalar()
+        return Scalar(drawn_afresh(call))
     if isinstance(subject, Seq) and not tables_in(subject):
         rows = rows_of_shape(call.get("count"))
         return Frame(Table(rows, table.columns, "array")) if rows else Scalar(call.marks)

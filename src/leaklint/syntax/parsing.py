@@ -19,7 +19,7 @@ from leaklint.syntax.statements import Postponed, Statement, TopStatement
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONFLICT_MARKER = re.compile(r"<{7} |={7}$|>{7} ")
 _PYTHON_2_PRINT = re.compile(r"""print\s+[\w'">]""")
-_REMEMBERED_CELLS = 256
+_REMEMBERED_CELLS = 2048
 
 
 @dataclass(frozen=True)
