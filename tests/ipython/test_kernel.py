@@ -29,7 +29,10 @@ class Notebook:
         """Returns once the review is on show, even if it was late."""
         self.displays[cell] = {}
         assert self.send(cell, code, {"cellId": cell} if metadata is None else metadata) == status
-        assert self.send(cell, WAIT, {}, silent=True) == "ok"
+        self.wait()
+
+    def wait(self):
+        assert self.send(None, WAIT, {}, silent=True) == "ok"
 
     def send(self, cell, code, metadata, silent=False):
         content = {"code": code, "silent": silent, "store_history": not silent, "stop_on_error": False}
@@ -162,6 +165,14 @@ def test_a_later_cell_can_answer_a_finding_and_a_comment_can_silence_one(noteboo
     assert notebook.codes() == {}
 
 
+def test_running_the_imports_and_the_load_again_changes_nothing(notebook):
+    imports = IMPORTS.replace("import StandardScaler", "import *")
+    notebook.run("load", imports + LOAD)
+    notebook.run("leak", SCALE + EVALUATE)
+    notebook.run("load", imports + LOAD)
+    assert notebook.codes() == {"leak": ["LK101"]}
+
+
 def test_only_the_statements_that_ran_count(notebook):
     notebook.run("typo", f"{SCALE}def (", status="error")
     notebook.run("fails", f"\n\nrows = len(X)\n1 / 0\n{SCALE}", status="error")
@@ -212,7 +223,6 @@ def test_the_users_process_is_left_as_it_was(notebook):
     assert (notebook.codes(), notebook.printed) == ({"leak": ["LK101"]}, "False True []\n")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_a_stalled_or_dead_reviewer_holds_up_no_cell(notebook):
     reviewer = notebook.reviewer()
     reviewer.suspend()
@@ -228,7 +238,10 @@ def test_a_stalled_or_dead_reviewer_holds_up_no_cell(notebook):
     notebook.displays["lost"] = {}
     notebook.send("lost", "2", {"cellId": "lost"})
     reviewer.kill()
+    notebook.wait()
+    assert "not-analysed the process that lints the session died" in notebook.text("lost")
     notebook.run("again", "3")
+    assert notebook.text("lost") == ""
     assert notebook.codes() == {"leak": ["LK101"]}
     assert notebook.reviewer().pid != reviewer.pid
 

@@ -8,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Hashable
+from contextlib import suppress
 from queue import SimpleQueue
 from traceback import walk_tb
 from typing import TYPE_CHECKING
@@ -35,7 +36,8 @@ class _Watcher:
         self._reviewer = Reviewer()
         self._jobs: SimpleQueue[tuple[Request, Notice, set[Hashable]] | None] = SimpleQueue()
         self._stopped = False
-        self._outermost: ExecutionInfo | None = None
+        self._outermost: str | None = None
+        self._folder = os.curdir
         self._last: Notice | None = None
         self._recent_seconds = deque([0.0], maxlen=3)
         assert shell.history_manager
@@ -60,15 +62,16 @@ class _Watcher:
 
     def _before(self, info: ExecutionInfo) -> None:
         """`%%capture` runs its body as a cell within the cell."""
-        self._outermost = self._outermost or info
+        self._outermost = self._outermost or info.raw_cell
 
     def _after(self, result: ExecutionResult | None) -> None:
-        if result is not None and self._outermost not in (None, result.info):
+        info = result and result.info
+        if info and self._outermost not in (None, info.raw_cell):
             return
         self._outermost = None
-        if result is None or result.info is None:
+        if not result or not info:
             return
-        text, identity = result.info.raw_cell or "", result.info.cell_id
+        text, identity = info.raw_cell or "", info.cell_id
         # Jupyter tells the kernel which cells were deleted. Without an identity, a cell is its text.
         metadata = getattr(self._shell, "parent_header", {}).get("metadata", {})
         wiped: set[Hashable] = {*metadata.get("deletedCells", ()), *([identity] if identity else ())}
@@ -78,7 +81,11 @@ class _Watcher:
         if not result.error_before_exec:
             label = f"In [{result.execution_count or ' '}]"
             self._history.add(notice.cell, label, text, self._failed_line(text, result.error_in_exec))
-        request = Request(os.getcwd(), _notebook_name(), self._history.as_run(), self._history.as_corrected())
+        with suppress(OSError):  # the cell has removed it, which the review reports
+            self._folder = os.getcwd()
+        request = Request(
+            self._folder, _notebook_name(), self._history.as_run(), self._history.as_corrected()
+        )
         patience, self._last = self._patience(), notice
         self._jobs.put((request, notice, wiped))
         try:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 # Methods that change their object even where their result is used.
 _CHANGING = ("fit", "partial_fit", "pop", "train", "optimize")
+_UNLISTED = "*"
+"""Stands for the names of `from x import *`, which any statement may read."""
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _ONLY_SHOWS = frozenset([*dir(builtins), "display"])
 
@@ -35,8 +37,8 @@ def names_in(statement: str) -> Names:
             code = compile(tree, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError):  # the analysis reports it
         return Names()
-    reads: set[str] = set()
-    binds: set[str] = set()
+    reads = {_UNLISTED}
+    binds = {_UNLISTED} if statement.rstrip().endswith("import *") else set()
     for operation, name in _uses(code):
         if operation.startswith(("STORE", "DELETE")):
             binds.add(name)
@@ -55,7 +57,7 @@ def names_in(statement: str) -> Names:
 def _uses(code: CodeType, kinds: tuple[str, ...] = ("_NAME", "_GLOBAL")) -> Iterator[tuple[str, str]]:
     for instruction in dis.get_instructions(code):
         if isinstance(instruction.argval, CodeType):
-            yield from _uses(instruction.argval, ("LOAD_NAME", "_GLOBAL"))
+            yield from _uses(instruction.argval, ("LOAD_NAME", "LOAD_GLOBAL"))
         elif instruction.opname.endswith(kinds) and instruction.opname != "IMPORT_NAME":
             yield instruction.opname, instruction.argval
 

@@ -63,7 +63,7 @@ class Checker:
         try:
             if file.path not in reports:
                 reports[file.path] = await asyncio.to_thread(documents.lint, file, fixes=True)
-        except UsageError:  # it is on show as a diagnostic
+        except (UsageError, OSError):  # it is on show as a diagnostic
             return None
         return reports[file.path]
 

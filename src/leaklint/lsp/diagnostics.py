@@ -25,7 +25,7 @@ def diagnose(file: OpenFile, documents: Snapshot) -> Diagnosis:
     by_uri: dict[str, list[types.Diagnostic]] = {part.uri: [] for part in file.parts}
     try:
         report = documents.lint(file)
-    except UsageError as error:
+    except (UsageError, OSError) as error:
         problems: tuple[Problem, ...] = (Problem(file.path, str(error), whole_file=True),)
     else:
         problems = report.problems

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 from pygls.workspace import TextDocument
 
@@ -28,7 +27,8 @@ _checker = Checker(server)
 
 @server.feature(types.INITIALIZED)
 def _watch_settings_and_modules(_server: LanguageServer, _params: object) -> None:
-    if get_capability(server.client_capabilities, "workspace.did_change_watched_files.dynamic_registration"):
+    workspace = server.client_capabilities.workspace
+    if workspace and (watching := workspace.did_change_watched_files) and watching.dynamic_registration:
         options = types.DidChangeWatchedFilesRegistrationOptions(list(map(types.FileSystemWatcher, _WATCHED)))
         registration = types.Registration("leaklint", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([registration]))
