@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from leaklint.domain.guards import Guard
@@ -24,13 +25,15 @@ class Column(NamedTuple):
         return self.marks | {From(self.name)} if self.name and self.name[0] != "{" else self.marks
 
 
-class Columns(NamedTuple):
+class _Layout(NamedTuple):
     known: Mapping[str, Column]
     rest: Column | None = None
     dropped: frozenset[str] = frozenset()
     loose: Marks = NO_MARKS
     """Marks of columns with unknown names, and of the choice of columns. Picking by name sheds them."""
 
+
+class Columns(_Layout):
     @staticmethod
     def unknown(marks: Marks = NO_MARKS, *, sure: bool = True) -> Columns:
         return Columns({}, Column(marks, sure=sure))
@@ -51,7 +54,7 @@ class Columns(NamedTuple):
     def names(self) -> set[str]:
         return {column.name for column in self.known.values() if column.name}
 
-    @property
+    @cached_property
     def marks(self) -> Marks:
         marked = [c.marks if c.sure else c.lineage for c in self.all if c.marks]
         return self.loose.union(*marked) if marked else self.loose
@@ -85,7 +88,11 @@ class Columns(NamedTuple):
         return Columns(known, self.rest, self.dropped | gone, self.loose)
 
     def setting(self, name: str, column: Column) -> Columns:
-        return Columns({**self.known, name: column}, self.rest, self.dropped - {name}, self.loose)
+        columns = Columns({**self.known, name: column}, self.rest, self.dropped - {name}, self.loose)
+        old = self.known.get(name)
+        if column.sure and (not old or old.marks <= column.marks):
+            columns.marks = self.marks | column.marks  # or adding n columns would take n * n steps
+        return columns
 
     def renamed(self, names: Mapping[str, str]) -> Columns:
         present = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.catalog import Catalog, Entry
-from leaklint.domain.marks import Compared, Fitted, Learned, Mark, Predicted, Scored, has
+from leaklint.domain.marks import Compared, Fitted, Learned, Predicted, Scored, has, only
 from leaklint.domain.values import (
     Const,
     Either,
@@ -32,6 +32,7 @@ _PURE = frozenset(
     """.split()  # noqa: SIM905
 )
 _KINDS_OF_RECEIVER = ("table", "table-attribute", "list", "dict", "names", "scalar", "duck", "write")
+_FROM_A_MODEL = frozenset([Predicted, Compared, Scored, Fitted])
 _PLAIN = (Const, Scalar, Frame, Seq, Map, Range, Either)
 
 
@@ -80,10 +81,10 @@ def _is_pure_library(catalog: Catalog, path: str, attributes: frozenset[str]) ->
 
 def _is_plain_data(value: Value) -> bool:
     is_plain = type(value) in _PLAIN or (isinstance(value, Unknown) and value.frame is not None)
-    return is_plain and not any(map(_is_active, value.own_marks()))
-
-
-def _is_active(mark: Mark) -> bool:
-    if isinstance(mark, Learned):
-        return mark.use is None and mark.learning.is_hand_written
-    return isinstance(mark, Predicted | Compared | Scored | Fitted)
+    marks = value.own_marks()
+    kinds = set(map(type, marks))
+    if not is_plain or kinds & _FROM_A_MODEL:
+        return False
+    # Statistics that meet in one expression become one cause, even in a plot.
+    learned = only(marks, Learned) if Learned in kinds else ()
+    return not any(mark.use is None and mark.learning.is_hand_written for mark in learned)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from leaklint.catalog import Entry
-from leaklint.domain.marks import Marks
+from leaklint.domain.marks import NO_MARKS, Marks
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
     NONE,
@@ -107,7 +107,7 @@ def truth_of_setting(value: Value | None) -> bool | None:
 
 def write_through(machine: Machine, frame: Frame, table: Table) -> None:
     """Change a frame in place, and with it the frame that it is a column of."""
-    gained = table.columns.marks - frame.content.columns.marks
+    gained = table.columns.marks - frame.content.columns.marks if frame.view_of else NO_MARKS
     machine.heap.write(frame, table)
     if frame.view_of and gained:
         owner, key = frame.view_of
