@@ -48,11 +48,11 @@ def test_fix_reports_what_is_left_and_a_second_run_changes_nothing(project):
 
 @pytest.mark.parametrize("text", [LEAKY, LEAKY.replace("\n", "\r\n"), LEAKY.rstrip(), "\ufeff" + LEAKY])
 def test_git_applies_the_diff(project, text):
-    project.write({"a folder/train.py": text, "copy.py": text})
+    project.write({"a folder/train.py": text, "same.py": text})
     project.write({"fix.patch": project.start("--diff", "a folder").communicate()[0]})
     project.tool("git", "apply", "fix.patch")
-    project.run("--fix", "copy.py")
-    assert content("a folder/train.py") == content("copy.py") != text.encode()
+    project.run("--fix", "same.py")
+    assert content("a folder/train.py") == content("same.py") != text.encode()
 
 
 def test_the_diff_of_a_notebook_names_its_cells_and_keeps_text_as_text(project):
@@ -210,10 +210,13 @@ def test_a_module_whose_variables_others_import_is_not_fixed(project):
     assert project.read("train.py") == LEAKY
 
 
-def test_a_fix_that_would_bring_another_leak_to_light_is_withdrawn():
-    text = program(SCALE).replace("X_train, X_test, y_train", "X_train, X_test, y_train", 1)
-    text += "LogisticRegression().fit(X_train, y_train).predict(X_test - X_test.mean())\n"
-    assert [finding.code for finding in findings(text)] == ["LK101", "LK104"]
+def test_a_fix_that_leaves_a_leak_is_withdrawn():
+    # The folds would still share one scaler, and no untouched rows are scored.
+    ending = "cross_val_score(LogisticRegression(), X_train, y_train)\nmodel.predict(X_test)"
+    text = LEAKY.replace("print(model.score(X_test, y_test))", ending)
+    assert findings(text, check_fixes=False)[0].fix
+    assert findings(text)[0].fix is None
+    assert fixed(text) == text
 
 
 def test_json_carries_edits_that_give_the_fixed_file(project):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+from leaklint.codes import RULES
 from leaklint.findings import FileAnalysis, Finding, Fix
 from leaklint.fixes.rewriting import edited_text
 from leaklint.sources import Cell, Source
@@ -37,7 +38,8 @@ def checked(before: FileAnalysis, source: Source, analyse: Callable[[Source], Fi
 
 
 def _findings(analysis: FileAnalysis) -> list[Finding]:
-    return [*analysis.findings, *(finding for _, finding in analysis.if_uncalled)]
+    findings = (*analysis.findings, *(finding for _, finding in analysis.if_uncalled))
+    return [finding for finding in findings if RULES[finding.code].on_by_default]
 
 
 def _identity(finding: Finding, source: Source, fix: Fix | None) -> _Identity:

@@ -204,9 +204,10 @@ def _keeps(case: Case, value: cst.BaseExpression, column: str | None) -> bool:
 
 
 def _listed(case: Case, key: cst.CSTNode | None) -> list[str]:
-    """The names in a literal list, which may be kept in a variable that never changes."""
+    """The names in a literal list, which may be kept in a variable that has not changed."""
     if isinstance(key, cst.Name):
-        writes = [each for each in case.program.with_word(key.value) if changes(each, key.value)]
+        earlier = (it for it in case.program.with_word(key.value) if it.index < case.statement.index)
+        writes = [each for each in earlier if changes(each, key.value)]
         key = writes[0].value if len(writes) == 1 else None
     return (texts_of(key) if isinstance(key, cst.List) else None) or []
 

@@ -29,7 +29,7 @@ def name_estimator(case: Case, class_name: str, at: Statement) -> str:
         comes_round = any(loop in each.loops for each in mentions for loop in at.loops)
         if (not mentions or (is_spent and is_alike and not comes_round)) and case.draft.claim(name):
             return name
-    return case.draft.fresh_name(*wishes)
+    return case.draft.fresh_name(f"{wishes[-1]}_step")
 
 
 def says_prepared(name: str) -> bool:
