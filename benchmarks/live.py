@@ -12,6 +12,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import psutil
 from growth import END, START, TEN_LINES, steps
 from jupyter_client.manager import start_new_kernel
 from lsprotocol import types
@@ -33,8 +34,8 @@ def show(what: str, seconds: Sequence[float]) -> None:
     print(f"{what:<58}median {median * 1000:6.1f} ms, 90% within {slow * 1000:6.1f} ms")
 
 
-async def edits(folder: Path, cells: list[str], runs: int) -> list[float]:
-    """From sending an edit to getting its diagnostics, less the pause that waits for more typing."""
+async def edits(folder: Path, cells: list[str], runs: int) -> tuple[list[float], float]:
+    """The times from an edit to its diagnostics, less the pause for typing; and the server's CPU time."""
     client = LanguageClient("benchmark", "1")
     arrived: asyncio.Queue[float] = asyncio.Queue()
     client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(
@@ -47,7 +48,8 @@ async def edits(folder: Path, cells: list[str], runs: int) -> list[float]:
     notebook = types.NotebookDocument((folder / "study.ipynb").as_uri(), "jupyter-notebook", 0, listed)
     client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
     await asyncio.wait_for(arrived.get(), 60)
-    seconds = []
+    (server,) = psutil.Process().children()
+    seconds, cpu_at_start = [], sum(server.cpu_times()[:2])
     for version in range(1, runs + 1):
         item = items[version * 7 % len(items)]
         text = types.TextDocumentContentChangeWholeDocument(f"{item.text}\nedit = {version}\n")
@@ -63,10 +65,11 @@ async def edits(folder: Path, cells: list[str], runs: int) -> list[float]:
             )
         )
         seconds.append(await asyncio.wait_for(arrived.get(), 60) - start - PAUSE_SECONDS)
+    cpu = sum(server.cpu_times()[:2]) - cpu_at_start
     await client.shutdown_async(None)
     client.exit(None)
     await client.stop()
-    return seconds
+    return seconds, cpu
 
 
 def session(folder: Path, count: int, first_cell: str) -> tuple[list[float], list[float]]:
@@ -108,7 +111,9 @@ def main() -> None:
             middle = cells_of(arguments.notebook) if arguments.notebook else steps(TEN_LINES, 49)
             cells = [*middle, START + END] if arguments.notebook else [START, *middle, END]
             size = f"{sum(len(cell.splitlines()) for cell in cells)} lines in {len(cells)} cells"
-            show(f"an edit, {size}", asyncio.run(edits(folder, cells, arguments.runs)))
+            seconds, cpu = asyncio.run(edits(folder, cells, arguments.runs))
+            show(f"an edit, {size}", seconds)
+            print(f"{'  CPU time of the server':<58}mean   {cpu / arguments.runs * 1000:6.1f} ms")
             return
         (folder / "rows.csv").write_text("a,label\n" + "".join(f"{n},{n % 2}\n" for n in range(40)))
         plain, _ = session(folder, arguments.runs, "import leaklint.ipython")
