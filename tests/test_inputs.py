@@ -3,10 +3,10 @@ import fnmatch
 import json
 import sys
 
-import leaklint.analysis
 import pytest
 from samples import EVALUATE, FIXTURES, IMPORTS, LEAKY, LEAKY_NOTEBOOK, LOAD, SCALE, notebook, places
 
+import leaklint.analysis
 from leaklint import lint_paths, lint_text
 
 with (FIXTURES / "inputs" / "expected.tsv").open(encoding="utf-8", newline="") as table:
