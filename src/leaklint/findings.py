@@ -46,6 +46,14 @@ class Edit(NamedTuple):
     place: Place
     text: str
 
+    def touches(self, other: Place) -> bool:
+        own = self.place
+        return (
+            (own.path, own.cell) == (other.path, other.cell)
+            and (own.line, own.column) < (other.end_line, other.end_column)
+            and (other.line, other.column) < (own.end_line, own.end_column)
+        )
+
 
 class Fix(NamedTuple):
     """Repairs one finding. Its edits are in the finding's file, sorted, and never touch each other."""

@@ -38,7 +38,7 @@ def fix_in_memory(report: Report, unsaved: Unsaved, lint: Callable[[Mapping[str,
             fixed[path] += codes.get(path, now).total() - now.total()
             accepted[path], codes[path] = content, now
             try:
-                if edits := _next_edits([finding.fix for finding in found[path] if finding.fix]):
+                if edits := _next_edits(found[path]):
                     trying[path] = rewritten(path, content, edits)
             except UnreadableError as error:
                 problems.append(_not_fixed(path, str(error)))
@@ -75,12 +75,22 @@ def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return grouped
 
 
-def _next_edits(fixes: Sequence[Fix]) -> Sequence[Edit]:
+def _next_edits(findings: Sequence[Finding]) -> Sequence[Edit]:
     """Fixes that each stay within a line of their own go together. Any other has a round to itself."""
-    if not fixes or not _line_of(fixes[0]):
-        return fixes[0].edits if fixes else ()
-    by_line = {line: fix for fix in reversed(fixes) if (line := _line_of(fix))}
-    return [edit for fix in by_line.values() for edit in fix.edits]
+    fixable = [(finding.place, finding.fix) for finding in findings if finding.fix]
+    if not fixable:
+        return ()
+    first = fixable[0][1]
+    if _line_of(first):
+        by_line = {line: fix for _, fix in reversed(fixable) if (line := _line_of(fix))}
+        return [edit for fix in by_line.values() for edit in fix.edits]
+    # Steps that move to one place by themselves keep their order if the last goes first.
+    rivals = [
+        fix
+        for place, fix in fixable
+        if fix.edits[-1].place == first.edits[-1].place and not any(it.touches(place) for it in first.edits)
+    ]
+    return (rivals[-1] if rivals else first).edits
 
 
 def _line_of(fix: Fix) -> tuple[int | None, int] | None:

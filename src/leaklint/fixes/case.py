@@ -17,7 +17,7 @@ from leaklint.evaluations import Evaluation, Study
 from leaklint.fixes.draft import Draft
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import called_name, name_of
-from leaklint.fixes.program import Program, Statement
+from leaklint.fixes.program import Program
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.uses import owner
 from leaklint.record import Binding
@@ -31,6 +31,8 @@ class Setting(NamedTuple):
     study: Study
     leaks: Sequence[Leak]
     catalog: Catalog
+    tables: set[str]
+    """The names that hold a table at some time."""
 
 
 class Case:
@@ -39,14 +41,14 @@ class Case:
     def __init__(self, leak: Leak, setting: Setting) -> None:
         self.leak = leak
         self.setting = setting
-        self.program, self.study, self.leaks, self.catalog = setting
+        self.program, self.study, self.leaks, self.catalog, self.tables = setting
         self.draft = Draft(self.program)
-        self.statement = self.statement_of(leak.site)
+        self.statement = self.program.at(leak.site)
 
     @property
     def call(self) -> cst.Call:
         """The call that is reported."""
-        return self.program.call_at(self.leak.site.place())[1]
+        return self.program.call_at(self.leak.site)[1]
 
     @cached_property
     def marks(self) -> list[Learned]:
@@ -74,11 +76,6 @@ class Case:
 
     def _is_reported(self, site: Site) -> bool:
         return site.time == self.leak.site.time and site.statement is self.leak.site.statement
-
-    @cached_property
-    def tables(self) -> set[str]:
-        """The names that hold a table at some time."""
-        return {each.name for each in self.study.record.bindings if isinstance(resolved(each.value), Frame)}
 
     def bindings(self, name: str, site: Site | None = None) -> Iterator[Binding]:
         """What the variable was given before a site, latest first. The default is the reported site."""
@@ -131,9 +128,6 @@ class Case:
         # An encoder raises an error on a category that the training rows lack.
         require(entry.facts.get("learns") != "categories" or "handle_unknown" in settings)
         return entry
-
-    def statement_of(self, site: Site) -> Statement:
-        return self.program.at(site.place())
 
 
 def learned_by(evaluation: Evaluation) -> list[Learned]:

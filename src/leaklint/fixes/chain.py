@@ -141,7 +141,7 @@ def picking_other_columns(chain: Chain, statement: Statement) -> set[cst.CSTNode
 def counting_rows(chain: Chain, statement: Statement) -> set[cst.CSTNode]:
     """The names in `len(X)`, `X.shape[0]` and `folds.split(X, y)`. Resampling changes the first two."""
     found: set[cst.CSTNode] = set()
-    for node in walk(statement.tree) if statement.tree else ():
+    for node in statement.nodes:
         if isinstance(node, cst.Call) and method_call(node, "split") and statement.keyword == "for":
             counted = (chain.current, chain.final_labels) if chain.resampler else (chain.current,)
             found.update(each.value for each in node.args[: len(counted)] if name_of(each.value) in counted)

@@ -142,8 +142,9 @@ def _from_binding(case: Case, statement: Statement, name: str, column: str | Non
 
 def _may_share(statement: Statement, name: str) -> bool:
     """Whether the table gets another name, or goes into a collection, through which it can change."""
-    nodes = walk(statement.tree) if statement.tree else []
-    holders = (node for node in nodes if isinstance(node, cst.Element | cst.DictElement | cst.Assign))
+    holders = (
+        node for node in statement.nodes if isinstance(node, cst.Element | cst.DictElement | cst.Assign)
+    )
     return any(name_of(holder.value) == name for holder in holders)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
 from typing import NamedTuple
@@ -20,22 +19,25 @@ def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind) if not field.name.startswith(_LAYOUT + _LABELS))
 
 
-def children(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+def children(node: cst.CSTNode) -> list[cst.CSTNode]:
     """Many times quicker than `node.children`, which rebuilds the node."""
+    found = []
     for name in _child_fields(type(node)):
         value = getattr(node, name)
-        for child in value if type(value) in (tuple, list) else (value,):
-            if hasattr(child, "visit"):
-                yield child
+        if type(value) in (tuple, list):
+            found += value
+        elif hasattr(value, "visit"):
+            found.append(value)
+    return found
 
 
 def walk(node: cst.CSTNode) -> list[cst.CSTNode]:
     """The node and all within it, in the order of the text."""
-    return [node, *(inner for child in children(node) for inner in walk(child))]
-
-
-def calls_in(node: cst.CSTNode) -> list[cst.Call]:
-    return [each for each in walk(node) if type(each) is cst.Call]
+    found, waiting = [], [node]
+    while waiting:
+        found.append(waiting.pop())
+        waiting += reversed(children(found[-1]))
+    return found
 
 
 def variables_in(node: cst.CSTNode) -> list[cst.Name]:

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import libcst as cst
 
+from leaklint.domain.sites import Site
 from leaklint.findings import Place
-from leaklint.fixes.nodes import calls_in, variables_in, walk
-from leaklint.fixes.refusal import present, require
+from leaklint.fixes.nodes import called_name, variables_in, walk
+from leaklint.fixes.refusal import expect, present, require
 from leaklint.sources import Cell, LogicalLine, Source
 from leaklint.sources.nesting import expression_excess
 from leaklint.syntax import TopStatement
@@ -33,6 +34,7 @@ class Statement:
         self.line = line
         self.code = line.code
         self.parent = parent
+        self._spans: dict[cst.CSTNode, tuple[int, int]] = {}
 
     @property
     def start(self) -> int:
@@ -116,9 +118,13 @@ class Statement:
         """The expression that it assigns, or consists of."""
         return self.node.value if isinstance(self.node, cst.Assign | cst.Expr) else None
 
-    @property
+    @cached_property
+    def nodes(self) -> list[cst.CSTNode]:
+        return walk(self.tree) if self.tree else []
+
+    @cached_property
     def calls(self) -> list[cst.Call]:
-        return calls_in(self.tree) if self.tree else []
+        return [node for node in self.nodes if type(node) is cst.Call]
 
     @cached_property
     def variables(self) -> list[cst.Name]:
@@ -127,8 +133,7 @@ class Statement:
     @cached_property
     def targets(self) -> list[cst.Name]:
         """The names that it binds without reading them."""
-        nodes = walk(self.tree) if self.tree else []
-        return [name for node in nodes for target in _bound_by(node) for name in _plain_names(target)]
+        return [name for node in self.nodes for target in _bound_by(node) for name in _plain_names(target)]
 
     @cached_property
     def reads(self) -> frozenset[str]:
@@ -144,8 +149,9 @@ class Statement:
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """Where a node of `tree` starts and ends in the cell's text, without its own brackets."""
-        place = self._locator.place(node)
-        return self.cell.offset(place.line, place.column), self.cell.offset(place.end_line, place.end_column)
+        if node not in self._spans:
+            self._spans[node] = _span_of(self._locator.place(node), self.cell)
+        return self._spans[node]
 
     def text(self, node: cst.CSTNode | None = None, replacing: Replacements | None = None) -> str:
         """The user's own text of the statement or of a node. Of nested replacements the outer one counts."""
@@ -178,6 +184,10 @@ class Statement:
         return TopStatement(present(self.tree), "", self.cell, [self.line], {})
 
 
+def _span_of(place: Place, cell: Cell) -> tuple[int, int]:
+    return cell.offset(place.line, place.column), cell.offset(place.end_line, place.end_column)
+
+
 def _bound_by(node: cst.CSTNode) -> list[cst.CSTNode]:
     match node:
         case cst.AssignTarget() | cst.For() | cst.NamedExpr():
@@ -202,6 +212,7 @@ def _plain_names(target: cst.CSTNode) -> Iterator[cst.Name]:
 class Program:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self._places: dict[object, Place] = {}
         self._mentioning: dict[str, list[Statement]] = {}
 
     @cached_property
@@ -216,17 +227,23 @@ class Program:
                 statements.append(around[-1])
         return statements
 
-    def at(self, place: Place) -> Statement:
-        require(place.path == self.source.path)
-        start = (place.cell or 0, self.source.cell(place.cell).offset(place.line, place.column))
+    def at(self, site: Site) -> Statement:
+        place = self._place(site)
+        start = (place.cell or 0, _span_of(place, self.source.cell(place.cell))[0])
         index = bisect_right(self.statements, start, key=lambda each: (each.cell.number or 0, each.start))
         return self.statements[index - 1]
 
-    def call_at(self, place: Place) -> tuple[Statement, cst.Call]:
-        statement = self.at(place)
-        offset = statement.cell.offset
-        span = offset(place.line, place.column), offset(place.end_line, place.end_column)
-        return statement, present(next((c for c in statement.calls if statement.span(c) == span), None))
+    def call_at(self, site: Site) -> tuple[Statement, cst.Call]:
+        statement, name = self.at(site), called_name(expect(site.node, cst.Call))
+        span = _span_of(self._place(site), statement.cell)
+        alike = (call for call in statement.calls if called_name(call) == name)
+        return statement, present(next((call for call in alike if statement.span(call) == span), None))
+
+    def _place(self, site: Site) -> Place:
+        if site.node not in self._places:
+            self._places[site.node] = site.place()
+        require(self._places[site.node].path == self.source.path)
+        return self._places[site.node]
 
     def with_word(self, word: str) -> list[Statement]:
         if word not in self._mentioning:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from leaklint.catalog import Catalog
+from leaklint.domain.values import Frame, resolved
 from leaklint.evaluations import Study
 from leaklint.findings import Finding, Fix, Place
 from leaklint.fixes.case import Case, Setting
@@ -20,7 +21,8 @@ from leaklint.sources import Source
 
 def with_fixes(leaks: Sequence[Leak], source: Source, study: Study, catalog: Catalog) -> list[Finding]:
     """Each leak's finding. Where several calls reach the same code, one fix must suit them all."""
-    setting = Setting(Program(source), study, leaks, catalog)
+    tables = {each.name for each in study.record.bindings if isinstance(resolved(each.value), Frame)}
+    setting = Setting(Program(source), study, leaks, catalog, tables)
     findings = [leak.finding() for leak in leaks]
     proposals: dict[tuple[str, Place], set[Fix | None]] = defaultdict(set)
     for leak, finding in zip(leaks, findings, strict=True):

@@ -125,7 +125,7 @@ class _Reader:
 
     def _find_source(self, target: cst.BaseExpression | None, value: cst.BaseExpression) -> str:
         """The first step reads whatever its reported call does."""
-        call = self.case.program.call_at(self._learning_site().place())[1]
+        call = self.case.program.call_at(self._learning_site())[1]
         if statistic := read_statistic(call, self.case.tables):
             return statistic.table.value
         given = present(value_given(call, "X", at=0))

@@ -94,7 +94,7 @@ def changes(statement: Statement, name: str) -> bool:
 
 
 def _changed_in_place(statement: Statement) -> Iterator[str | None]:
-    for node in walk(present(statement.tree)):
+    for node in statement.nodes:
         if isinstance(node, cst.AssignTarget | cst.AugAssign | cst.Del):
             parts = node.target.elements if isinstance(node.target, cst.Tuple | cst.List) else None
             for target in [part.value for part in parts] if parts else [node.target]:

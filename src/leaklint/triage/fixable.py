@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from leaklint.findings import Finding, Fix, Place
+from leaklint.findings import Finding, Fix
 from leaklint.report import ReportedFinding
 from leaklint.running import Outcome
 
@@ -27,12 +27,4 @@ def with_wanted_fixes(
 
 
 def _alters(fix: Fix, finding: Finding) -> bool:
-    return fix == finding.fix or any(_overlap(edit.place, finding.place) for edit in fix.edits)
-
-
-def _overlap(one: Place, other: Place) -> bool:
-    return (
-        (one.path, one.cell) == (other.path, other.cell)
-        and (one.line, one.column) < (other.end_line, other.end_column)
-        and (other.line, other.column) < (one.end_line, one.end_column)
-    )
+    return fix == finding.fix or any(edit.touches(finding.place) for edit in fix.edits)

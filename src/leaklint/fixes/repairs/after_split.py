@@ -19,7 +19,7 @@ from leaklint.fixes.chain import (
 from leaklint.fixes.draft import comments_going_along, trailing_comment
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.naming import says_prepared
-from leaklint.fixes.nodes import name_of, names_in
+from leaklint.fixes.nodes import called_name, name_of, names_in, walk
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.sides import SideWriter
@@ -29,7 +29,7 @@ from leaklint.fixes.uses import changes, later_uses, mentions_of
 
 def repair(case: Case) -> str:
     site = _split_site(case)
-    at = case.statement_of(site)
+    at = case.program.at(site)
     split = read_split_call(case.program, at) or read_picks(
         case.program, at, lambda name: _gets_training_rows(case, name, site)
     )
@@ -77,7 +77,11 @@ class _Mover:
             self.labels = the_only(array for array in split.arrays if array.spelling == chain.final_labels)
             require(not chain.resampler or len(split.arrays) == 2)
         head = chain.steps[0].head
-        if head and says_prepared(chain.start) and not self.rows.picks and not chain.counted:
+        # Where the expression is written twice, it must give the same rows twice.
+        is_repeatable = head and all(
+            called_name(it) == "drop" for it in walk(head) if isinstance(it, cst.Call)
+        )
+        if is_repeatable and says_prepared(chain.start) and not self.rows.picks and not chain.counted:
             chain.start = case.statement.text(head)
 
     def move(self) -> None:
@@ -123,6 +127,7 @@ class _Mover:
             require(not any(each.binds(name) for each in self.split.statements for name in self._inputs()))
         if self.is_nested:
             require(not rebound and len(chain.members) == len(chain.steps))
+            require(not any("\n" in each.text() for each in chain.members))  # it would need indenting
             readers = {use for name in chain.learned for use in later_uses(program, name, self.last)}
             require(all(each in chain.members or self.last.always_precedes(each) for each in readers))
         return needed

@@ -21,7 +21,6 @@ from leaklint.fixes.nodes import (
     text_of,
     unpacks,
     value_given,
-    walk,
 )
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import expect, present, require
@@ -38,8 +37,8 @@ def repair(case: Case) -> str:
     require(all(each.is_fold for each in case.affected))
     sites = sorted({present(each.split_site) for each in case.affected}, key=lambda site: site.time)
     require(all(site.context.calls == case.leak.site.context.calls for site in sites))
-    takers = {case.program.call_at(site.place()): site for site in sites}
-    builder = _Builder(case, follow_chain(case, case.statement_of(sites[0]), sites[0]), sites[0])
+    takers = {case.program.call_at(site): site for site in sites}
+    builder = _Builder(case, follow_chain(case, case.program.at(sites[0]), sites[0]), sites[0])
     for statement, call in takers:
         builder.hand_pipeline_to(statement, call)
     builder.remove_the_steps()
@@ -54,6 +53,8 @@ class _Builder:
         self.chain = chain
         self.site = site
         require(not chain.narrowed_from and all(map(_is_bare, chain.steps)))
+        kinds = {case.estimator(step.fit.receiver, site).does for step in chain.steps if step.fit}
+        require(not {"resampler", "pipeline"} <= kinds)  # imbalanced-learn refuses a Pipeline as a step
         self.stages = [_stage(step) for step in chain.steps if step.fit]
         require(len({stage.label for stage in self.stages}) == len(self.stages))
         self.handled: set[cst.CSTNode] = set()
@@ -150,9 +151,8 @@ class _Builder:
 
     def _adapt_use(self, statement: Statement, search: str) -> None:
         """The search now prepares its own input, and its parameters have new names."""
-        nodes = walk(present(statement.tree))
         accepted = set()
-        for node in nodes:
+        for node in statement.nodes:
             if (called := method_call(node, *KNOWN.search_methods)) and name_of(called.receiver) == search:
                 self._pass_raw_rows(statement, called.call)
                 accepted.add(called.receiver)
@@ -244,7 +244,7 @@ def _shown(statement: Statement) -> Iterator[cst.BaseExpression]:
     """The expressions that the statement only displays."""
     if isinstance(statement.node, cst.Expr):
         yield statement.node.value
-    for node in walk(present(statement.tree)):
+    for node in statement.nodes:
         if isinstance(node, cst.Call) and called_name(node) in ("print", "display", "format"):
             for each in node.args:
                 items = each.value.elements if isinstance(each.value, cst.Tuple) else [each]

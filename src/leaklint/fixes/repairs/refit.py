@@ -79,7 +79,7 @@ def _counterpart(case: Case, refit: _Fit, evaluation: Evaluation) -> _Fit:
         it for it in _fits_behind(case, evaluation.fit.features) if it.site.time < case.leak.site.time
     ]
     require(all(case.study.separation(each.rows, evaluation.rows) for each in learnings))
-    fits = [_Fit(*case.program.call_at(each.site.place())) for each in learnings]
+    fits = [_Fit(*case.program.call_at(each.site)) for each in learnings]
     alike = [fit for fit in fits if _columns(fit) == _columns(refit)]
     # Several groups of columns may be scaled in turn. Then the names must pair them up.
     if len(alike) > 1 or len(_fits_behind(case, evaluation.features)) > 1:

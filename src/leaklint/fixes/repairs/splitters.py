@@ -151,6 +151,7 @@ def _folds(case: Case) -> _Folds:
 def _change_splitter(case: Case, statement: Statement, call: cst.Call, better: Mapping[str, str]) -> str:
     name = present(better.get(called_name(call) or ""))
     require(not unpacks(call) and len(positional(call)) <= 1)
+    require(all(each.keyword.value in KNOWN.splitter_parameters for each in call.args if each.keyword))
     # A whole number counts rows in one splitter, and groups in the other.
     require(not isinstance(value_given(call, "test_size", "train_size"), cst.Integer))
     if isinstance(call.func, cst.Attribute):

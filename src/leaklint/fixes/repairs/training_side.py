@@ -11,7 +11,7 @@ from leaklint.domain.relations import contains
 from leaklint.domain.values import Frame, resolved
 from leaklint.fixes.case import Case
 from leaklint.fixes.history import Event, history, outline
-from leaklint.fixes.nodes import called_name, method_call, name_of, names_in, value_given, walk
+from leaklint.fixes.nodes import called_name, method_call, name_of, names_in, value_given
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.statistics import Statistic, read_statistic
@@ -22,12 +22,13 @@ def repair_statistic(case: Case) -> str:
     statement = case.statement
     require(case.learning.kind == "statistic" and not case.learning.by)
     # A function may be called with other tables, and a lambda is.
-    require(not any(isinstance(node, cst.Lambda) for node in walk(present(statement.tree))))
+    require("lambda" not in statement.words)
     marks = [mark for mark in case.marks if mark.learning.rows == case.learning.rows]
     require({mark.use for mark in marks} & {"fill", "scale"})
+    require(any(_holds_training_rows(case, name) for name in case.tables))  # before any parsing
     subject = present(read_statistic(_call_of_learning(case), case.tables)).table.value
     statistics = [each for each in _statistics_in(case, statement) if each.table.value == subject]
-    calls = {case.program.call_at(mark.learning.site.place())[1] for mark in marks}
+    calls = {case.program.call_at(mark.learning.site)[1] for mark in marks}
     require(calls <= {each.call for each in statistics})
     if statement.assignment and (stored := name_of(statement.assignment[0])) not in case.tables:
         require(role_in(stored or "") in (None, "train"))  # `test_mean` would no longer be what it says
@@ -70,7 +71,7 @@ def _training_part(case: Case, given: cst.BaseExpression) -> str:
 
 
 def _call_of_learning(case: Case) -> cst.Call:
-    statement, call = case.program.call_at(case.learning.site.place())
+    statement, call = case.program.call_at(case.learning.site)
     require(statement is case.statement)
     return call
 
@@ -92,8 +93,8 @@ def _counterpart(case: Case, subject: str, column: str | None) -> tuple[str, Sta
 
     If its own copy of the reported statement has rescaled it already, that statement comes with it.
     """
-    wanted = _outlines(history(case, subject, column))
     candidates = [name for name in sorted(case.tables - {subject}) if _holds_training_rows(case, name)]
+    wanted = _outlines(history(case, subject, column))
     for name in sorted(candidates, key=lambda name: -SequenceMatcher(None, name, subject).ratio()):
         try:
             _require_same_kind(case, name, subject)
