@@ -17,22 +17,22 @@ BEHAVIOURS = frozenset(
     accessor aggregate alias among append apply backward blank blur build bundled-data by-period callback
     carry clone column columns combine concat copy cross-validation cut dataset dataset-method date describe
     dict distinct drop dummies entries explode extend extreme fill filter find-item fit fit-predict
-    fit-transform folder folds gaps generated get-attribute group ignore index insert labelled-data
-    learn-and-apply list load look-up loss map member-of merge metric mix model namespace network next none
-    nonzero objective over own-estimate paired partial passes path pipe pipeline pivot pivot-table plain pop
-    pop-item positions predict query random random-split record reindex remove rename repeat resample
-    resampler reset-index restore rows same sample save score score-model search search-result sections
-    select self set-index set-params setting shape shift shuffle side-by-side size slice snapshot sort
-    sorted source split split-data splitter statistic step step-of subset sweep take test tool train trainer
-    transform transformer transpose where window windows with-columns zip
+    fit-transform folder folds gaps generated get-attribute group has-attribute ignore index insert
+    labelled-data learn-and-apply list load look-up loss map member-of merge metric mix model namespace
+    network next none nonzero objective over own-estimate paired partial passes path pipe pipeline pivot
+    pivot-table plain pop pop-item positions predict query random random-split record reindex remove rename
+    repeat resample resampler reset-index restore rows same sample save score score-model search
+    search-result sections select self set-index set-params setting shape shift shuffle side-by-side size
+    slice snapshot sort sorted source split split-data splitter statistic step step-of subset sweep take
+    test tool train trainer transform transformer transpose where window windows with-columns zip
     """.split()  # noqa: SIM905
 )
 
 _FLAGS = """
-    accumulates bounds by_index by_position continues correlation counts crossed curve dataset duck
-    extreme flat_rows from_end in_place keeps_row many names_label needs_count negated on_columns
-    on_fitted_rows only_grouped per_row picks predictive returns_history summary time whole
-    whole_by_default with_parameter with_positions
+    accumulates bounds by_index by_position continues correlation counts crossed curve dataset deduplicates
+    duck extreme flat_rows from_end in_place keeps_row many names_label needs_count negated on_columns
+    on_fitted_rows only_grouped per_row picks predictive returns_history summary time whole whole_by_default
+    with_parameter with_positions
     """.split()  # noqa: SIM905
 
 FACTS: Mapping[str, type | tuple[str, ...]] = {

@@ -107,6 +107,7 @@ class Subset:
 
     token: Hashable
     opaque: bool = False
+    without_copies: bool = False
 
 
 @dataclass(eq=False, slots=True)

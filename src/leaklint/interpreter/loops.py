@@ -10,7 +10,7 @@ from typing import TypeVar
 import libcst as cst
 
 from leaklint.domain.guards import Condition
-from leaklint.domain.marks import Learned, keeping
+from leaklint.domain.marks import Learned, Swept, keeping
 from leaklint.domain.sites import Loop, tick
 from leaklint.domain.values import Const, Items, Map, Scalar, Seq, Value, identity_of, marks_of
 from leaklint.interpreter.objects import Scope
@@ -30,10 +30,11 @@ _MOST_NESTED_PASSES = 64
 def within(state: State, loop: Loop, body: Callable[[], T]) -> T:
     context = state.context
     state.context = context._replace(loops=(*context.loops, loop))
+    loop.running = True
     try:
         return body()
     finally:
-        state.context = context
+        state.context, loop.running = context, False
 
 
 def _iterate(
@@ -41,7 +42,7 @@ def _iterate(
     target: cst.BaseExpression,
     iterable: Value,
     body: Callable[[], Exit],
-    widen: Callable[[], None] | None = None,
+    widen: Callable[[Loop], None] | None = None,
 ) -> Exit:
     items = listed_items(iterable)
     passes = prod(loop.passes for loop in state.context.loops) * len(items or ())
@@ -55,7 +56,7 @@ def _iterate(
         len(items) > 1 and (passes > _MOST_NESTED_PASSES or state.steps > state.step_limit // 2)
     ):
         if widen:
-            widen()
+            widen(loop)
         return within(state, loop, partial(one_pass, None))
     loop.symbolic, loop.passes = False, len(items)
     for item in items:
@@ -77,14 +78,15 @@ def for_loop(state: State, node: cst.For) -> Exit:
 
 @statement(cst.While)
 def while_loop(state: State, node: cst.While) -> Exit:
-    _widen(state, node.body)
+    loop = Loop(tick(), state.context.guard)
+    _widen(state, node.body, loop)
 
     def one_pass() -> Exit:
         state.statement = node.test
         state.evaluate(node.test)
         return state.run_block(node.body)
 
-    return _after_loop(state, node, within(state, Loop(tick(), state.context.guard), one_pass))
+    return _after_loop(state, node, within(state, loop, one_pass))
 
 
 def _after_loop(state: State, node: cst.For | cst.While, outcome: Exit) -> Exit:
@@ -95,22 +97,24 @@ def _after_loop(state: State, node: cst.For | cst.While, outcome: Exit) -> Exit:
     return None
 
 
-def _widen(state: State, body: cst.BaseSuite) -> None:
-    """A constant that the loop changes is not known in a typical pass."""
-    for name in _assigned_in(body.body):
+def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
+    """A constant that the loop changes is not known in a typical pass. One that it steps is swept."""
+    for name, is_stepped in _assigned_in(body.body):
         cell = state.scope.variables.get(name)
         if cell and isinstance(cell.content, Const) and not isinstance(cell.content.value, str):
-            state.heap.write(cell, Scalar(cell.content.marks))
+            state.heap.write(cell, Scalar(cell.content.marks.union([Swept(loop)] if is_stepped else ())))
 
 
-def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[str]:
+def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[tuple[str, bool]]:
     for node in nodes:
         targets = [each.target for each in node.targets] if isinstance(node, cst.Assign) else []
         for target in [node.target] if isinstance(node, cst.AugAssign) else targets:
             parts = (
                 [element.value for element in target.elements] if isinstance(target, cst.Tuple) else [target]
             )
-            yield from (part.value for part in parts if isinstance(part, cst.Name))
+            yield from (
+                (part.value, isinstance(node, cst.AugAssign)) for part in parts if isinstance(part, cst.Name)
+            )
         if not isinstance(node, cst.FunctionDef | cst.ClassDef):
             for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
                 if block:

@@ -87,6 +87,12 @@ def _has_candidates(decision: Decision, used: list[Consultation]) -> bool:
         return False
     over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
     loops = [loop for loop in score.site.context.loops if not loop.over_batches and loop not in over_rows]
+    # One model that is scored on changing inputs is being examined, not chosen.
+    inputs = evaluation.features.marks
+    examined = {mark.loop for mark in inputs if isinstance(mark, Swept | Varied)}.difference(
+        evaluation.fit.site.context.loops
+    )
+    loops = [loop for loop in loops if loop not in examined]
     if decision.kind != "pick":
         loops = [loop for loop in loops if loop in decision.site.context.loops]
     if any(loop.symbolic or loop.passes > 1 for loop in loops):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.domain.relations import contains
-from leaklint.domain.rows import Copies, Rows, Side, Span, Step
+from leaklint.domain.rows import Copies, Rows, Side, Span, Step, Subset
 from leaklint.evaluations import Evaluation, Study, Trial
 from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_note
 
@@ -22,7 +22,12 @@ def check(study: Study) -> Iterator[Leak]:
 
 def _copies_before(rows: Rows, step: Step | None) -> set[Copies]:
     parts = (part.steps[: part.steps.index(step)] for part in rows.parts if step in part.steps)
-    copies = {earlier for steps in parts for earlier in steps if isinstance(earlier, Copies)}
+    copies: set[Copies] = set()
+    for steps in parts:
+        cleaned = [
+            index for index, each in enumerate(steps) if isinstance(each, Subset) and each.without_copies
+        ]
+        copies.update(each for each in steps[max(cleaned, default=0) :] if isinstance(each, Copies))
     return {each for each in copies if _repeats_rows(each, rows)}
 
 
@@ -146,7 +151,14 @@ def _scored_on_train(study: Study, excused: set[str]) -> Iterator[Leak]:
     for trial in on_train:
         fit = trial.fit
         scores = [score for score in trial.scores if score.kind == "explicit" and score.metric not in losses]
-        if scores and fit.predictive and fit.model not in excused and fit.born not in reported:
+        reconstructs = fit.labels is not None and fit.labels is fit.features
+        if (
+            scores
+            and fit.predictive
+            and not reconstructs
+            and fit.model not in excused
+            and fit.born not in reported
+        ):
             reported.add(fit.born)
             message = f"{fit.model} is scored only on the rows that it was fitted on"
             advice = "Score it on held-out rows, or with `cross_val_score`."

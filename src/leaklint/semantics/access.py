@@ -29,9 +29,9 @@ from leaklint.domain.values import (
 from leaklint.semantics.attributes import get_attribute
 from leaklint.semantics.calls import write_through
 from leaklint.semantics.choosing import pick_best
-from leaklint.semantics.coercion import as_frame, holds_data, known_table, with_each_table
+from leaklint.semantics.coercion import as_frame, holds_data, known_table, tables_in, with_each_table
 from leaklint.semantics.collections import index_entries, index_items, store_entry, store_item
-from leaklint.semantics.combining import combine
+from leaklint.semantics.combining import combine, derived
 from leaklint.semantics.dispatch import call_library
 from leaklint.semantics.indexing import Axes, index_table, select_rows
 from leaklint.semantics.keys import drop_columns
@@ -51,6 +51,9 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         indexer, container = _INDEXERS.get(container.name), container.receiver
         if not indexer:
             return container
+    if (row := known_table(key)) and row.shape == "row" and row.selects is None and _is_lookup(container):
+        marks = keeping(marks_of(container), Learned)
+        return combine(machine, [Frame(derived(row)), Scalar(marks)])
     if isinstance(container, Seq):
         return index_items(machine, container, key)
     if isinstance(container, Map):
@@ -78,6 +81,13 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     return _looked_up(
         machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key
     )
+
+
+def _is_lookup(container: Value) -> bool:
+    """Whether one row's value would look a value up in it, as a word does in a vocabulary."""
+    if isinstance(container, Frame):
+        return container.content.shape == "unknown"
+    return isinstance(container, Unknown) or (isinstance(container, Seq | Map) and bool(tables_in(container)))
 
 
 def _key_marks(key: Value) -> Marks:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from leaklint.domain.marks import Fitted, Learned, Marks, Scored, Swept, Trait, Varied, keeping, only
-from leaklint.domain.sites import Loop
+from leaklint.domain.marks import Fitted, Learned, Marks, Scored, Swept, Trait, Varied, has, keeping, only
+from leaklint.domain.sites import Loop, tick
 from leaklint.domain.sizes import ZERO, Size
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
@@ -32,6 +32,7 @@ from leaklint.domain.values import (
 from leaklint.semantics.calls import BEHAVIOURS, Call, behaviour, table_behaviour
 from leaklint.semantics.choosing import decide, pick_best
 from leaklint.semantics.coercion import as_table, holds_data, tables_in
+from leaklint.semantics.collections import collected
 from leaklint.semantics.datasets import as_dataset
 from leaklint.semantics.iteration import Zipped, as_list, listed_items, swept, typical_item
 from leaklint.semantics.tools import cloned
@@ -129,8 +130,11 @@ def map_items(call: Call) -> Value:
     if (items := listed_items(iterable)) is not None:
         return Seq.of(*(machine.call(function, Arguments([item])) for item in items))
 
+    began = tick()
+
     def one(loop: Loop) -> Value:
-        return machine.call(function, Arguments([swept(typical_item(machine, iterable, loop), loop)]))
+        item = machine.call(function, Arguments([swept(typical_item(machine, iterable, loop), loop)]))
+        return collected(machine, item, began)[0]
 
     return Seq.repeating(machine.repeatedly(one))
 
@@ -197,7 +201,29 @@ def partial(call: Call) -> Value:
 def get_attribute(call: Call) -> Value:
     owner, name, *_ = [*call.arguments.positional, NONE, NONE]
     text = text_of(name)
+    if text and len(call.arguments.positional) > 2 and _has_attribute(call, owner, text) is False:
+        return call.arguments.positional[2]
     return call.machine.attribute(owner, text) if text else Unknown(marks_of(owner, name))
+
+
+@behaviour("has-attribute")
+def has_attribute(call: Call) -> Value:
+    owner, name, *_ = [*call.arguments.positional, NONE, NONE]
+    answer = _has_attribute(call, owner, text_of(name))
+    return Scalar() if answer is None else Const(answer)
+
+
+def _has_attribute(call: Call, owner: Value, name: str | None) -> bool | None:
+    if name is None:
+        return None
+    if isinstance(owner, Tool) and name.endswith("_") and has(marks_of(owner), Learned, Fitted):
+        return True
+    if not isinstance(owner, Instance):
+        return None
+    cell = owner.fields.get(name)
+    if (cell and cell.content is not None) or call.machine.own_method(owner, name):
+        return True
+    return None if owner.base else False
 
 
 @table_behaviour("rows")

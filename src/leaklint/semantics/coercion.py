@@ -149,9 +149,15 @@ def passed_through_unknown_code(table: Table) -> Table:
     return Table(rows, table.columns.blurred(), "row" if table.shape == "row" else "unknown", table.row_marks)
 
 
-def gathered(table: Table) -> Table:
-    """What a loop collects, when each pass gives it this row, window or group."""
-    for span in moving_spans(table.rows)[:1]:
+def gathered(table: Table, *, early: bool = False) -> Table:
+    """What a loop collects, when each pass gives it this row, window or group.
+
+    Inside the loop it is still one row, unless `early` asks what it will have collected.
+    """
+    spans = [span for span in moving_spans(table.rows) if early or not span.loops[0].running]
+    if spans and table.shape == "row":
+        table = table._replace(shape="array")
+    for span in spans[:1]:
         rows = swept_by(table.rows, span)
         width = span.stop.minus(span.start) if span.stop else None
         stride = (span.loops[0].step or ONE).scaled(dict(span.start.terms)[span.loops[0]])
@@ -167,8 +173,7 @@ def gathered(table: Table) -> Table:
             for part in table.rows.parts
         )
         table = table._replace(rows=Rows(parts), row_marks=without(table.row_marks, Within))
-    shape = "array" if table.shape == "row" else table.shape
-    return table._replace(shape=shape, row_marks=without(table.row_marks, Swept))
+    return table._replace(row_marks=without(table.row_marks, Swept))
 
 
 def made_in(loop: Loop, table: Table) -> bool:

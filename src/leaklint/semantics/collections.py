@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from leaklint.domain.joins import any_of, stand_ins
 from leaklint.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, has, keeping
-from leaklint.domain.rows import Where
+from leaklint.domain.relations import contains
+from leaklint.domain.rows import Copies, Where
 from leaklint.domain.slicing import moving_spans
 from leaklint.domain.tables import Table
 from leaklint.domain.values import (
@@ -26,7 +27,7 @@ from leaklint.domain.values import (
 )
 from leaklint.semantics.calls import Call, behaviour
 from leaklint.semantics.choosing import pick_best
-from leaklint.semantics.coercion import as_table, holds_data, made_in, tables_in, with_each_table
+from leaklint.semantics.coercion import as_table, holds_data, known_table, made_in, tables_in, with_each_table
 from leaklint.semantics.indexing import index_table
 from leaklint.semantics.machine import Machine
 
@@ -152,11 +153,23 @@ def _add(call: Call, sequence: Seq, added: Items) -> Value:
     machine = call.machine
     known = [collected(machine, value, sequence.born) for value in added.known]
     more = [collected(machine, value, sequence.born)[0] for value in added.more]
-    more += [value for value, repeats in known if repeats]
+    more += [_noting_copies(call, sequence, value) for value, repeats in known if repeats]
     once = tuple(value for value, repeats in known if not repeats)
     new = Seq(Items(once, tuple(more), added.marks, added.all_columns_but))
     machine.heap.write(sequence, joined_items(sequence, new))
     return NONE
+
+
+def _noting_copies(call: Call, sequence: Seq, value: Value) -> Value:
+    """A second version of one sample, such as its mirror image, is a copy of that row."""
+    new = as_table(value) if holds_data(value) else None
+    if not new or new.columns.only_one or not (new.shape == "row" or Trait.ONE_OF_MANY in new.row_marks):
+        return value
+    earlier = filter(None, map(known_table, sequence.content.more))
+    if not any(contains(table.rows, new.rows) and not table.columns.only_one for table in earlier):
+        return value
+    copies = Copies(call.site, "adding another version of each row", beside_originals=True)
+    return Frame(new.with_rows(new.rows.narrowed(copies)))
 
 
 @behaviour("append")

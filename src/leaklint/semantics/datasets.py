@@ -36,7 +36,7 @@ def as_dataset(machine: Machine, value: Value) -> Value:
         loop.start, loop.step = ZERO, ONE
         item = machine.call(method, Arguments([Scalar(size=Size.of(loop))]))
         return with_each_table(
-            item, lambda table: as_one_row(table) if made_in(loop, table) else gathered(table)
+            item, lambda table: as_one_row(table) if made_in(loop, table) else gathered(table, early=True)
         )
 
     item = machine.repeatedly(one_item)

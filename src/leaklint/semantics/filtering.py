@@ -38,7 +38,9 @@ def subset(call: Call, table: Table) -> Value:
     """Dropping incomplete or repeated rows, which makes no split."""
     if call.is_across_columns:
         return call.result(table.with_columns(table.columns.blurred()))
-    step = Subset((call.name, identity_of(call.get("subset"))))
+    step = Subset(
+        (call.name, identity_of(call.get("subset"))), without_copies=call.fact("deduplicates", False)
+    )
     return call.result(table.with_rows(table.rows.narrowed(step)))
 
 

@@ -124,6 +124,8 @@ def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
     if table.by is not None:
         group = table.with_rows(table.rows.narrowed(Where(table.by, "==", loop, site)))
         return Seq.of(Scalar(), Frame(group.row_marked(frozenset([Within(table.by), Swept(loop)]))))
+    if table.shape == "row":
+        return Frame(table)  # the parts of one row, such as a text's words
     if table.is_summary or table.rows.is_from("distinct"):
         return Scalar(keeping(table.marks, Learned, Scored))
     if table.shape == "frame":

@@ -29,7 +29,7 @@ from leaklint.domain.values import (
 from leaklint.record import Export
 from leaklint.semantics.calls import Call, behaviour
 from leaklint.semantics.choosing import decide
-from leaklint.semantics.coercion import as_table, known_table, tables_in, with_each_table
+from leaklint.semantics.coercion import as_frame, as_table, known_table, tables_in, with_each_table
 from leaklint.semantics.keys import names_of
 from leaklint.semantics.masks import side_by_name
 
@@ -123,7 +123,8 @@ def load(call: Call) -> Value:
         return with_each_table(cell.content, lambda table: table)
     loaded = Unknown()
     loaded.name = PurePosixPath(call.text("path") or "").name or None
-    return loaded
+    is_one_array = call.fact("shape") and loaded.name and not loaded.name.endswith(".npz")
+    return as_frame(loaded) or loaded if is_one_array else loaded
 
 
 def _published(call: Call) -> Table:

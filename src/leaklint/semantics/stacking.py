@@ -23,7 +23,15 @@ from leaklint.domain.slicing import sliced
 from leaklint.domain.tables import Table
 from leaklint.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
 from leaklint.semantics.calls import Call, behaviour, table_behaviour
-from leaklint.semantics.coercion import as_table, gathered, is_blank, side_by_side, stacked, tables_in
+from leaklint.semantics.coercion import (
+    as_table,
+    gathered,
+    is_blank,
+    is_per_row,
+    side_by_side,
+    stacked,
+    tables_in,
+)
 from leaklint.semantics.combining import applied
 from leaklint.semantics.keys import names_of
 
@@ -50,7 +58,7 @@ def concat(call: Call) -> Value:
     is_across = call.is_across_columns or call.text("how") == "horizontal"
     if is_across and not (call.fact("flat_rows") and _are_apart(tables)):
         return Frame(side_by_side(tables))
-    tables = list(map(gathered, tables))
+    tables = [gathered(table, early=len(tables) < len(values)) for table in tables]
     if not any(isinstance(value, Seq) for value in values):
         tables = _with_copies_noted(call, tables)
     whole = stacked(tables).marked(keeping(marks, Scored))
@@ -70,7 +78,10 @@ def _are_apart(tables: list[Table]) -> bool:
 
 
 def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
-    if any(only(table.columns.marks, Predicted) or table.shape == "index" for table in tables):
+    if any(
+        only(table.columns.marks, Predicted) or table.shape == "index" or is_per_row(table)
+        for table in tables
+    ):
         return tables
     if (
         all(table.columns.only_one for table in tables)

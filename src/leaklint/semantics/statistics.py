@@ -57,6 +57,8 @@ def statistic(call: Call) -> Value:
     others = tables_in(*call.others) if call.fact("correlation") else []
     if any(only(each.columns.marks, Predicted) for each in (table, *others)):
         return score_values(call.machine, [Frame(table), Frame(others[0])], call.site) if others else Scalar()
+    if table.shape == "index":
+        return Scalar(keeping(table.marks, Learned) | keeping(table.columns.marks, Trait))
     if Trait.GAPS in table.columns.marks or (call.fact("only_grouped") and table.by is None):
         return Frame(_aggregated(call, table, None)) if table.by is not None else Scalar()
     return _across_rows(call, table, others)

@@ -50,7 +50,8 @@ def store_in_table(
     if stored and row_key is not None and any(made_in(loop, stored) for loop in machine.context.loops):
         value = Frame(as_one_row(stored))
     elif stored and not stored.is_summary and is_blank(table):
-        table = table.with_rows(gathered(stored).rows).row_marked(gathered(stored).row_marks)
+        whole = gathered(stored, early=True)
+        table = table.with_rows(whole.rows).row_marked(whole.row_marks)
     elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
         table = table.with_rows(Rows.of(Source("opaque")))
     if column_key is not None and row_key is None and not is_everything(column_key) and indexer != "position":
