@@ -64,7 +64,12 @@ def test_full_shows_the_source_the_trace_and_the_help(project):
     assert " 8 | " + EVALUATE.splitlines()[0] in lines
     for step in finding["trace"]:
         assert any(step["message"] in line for line in lines)
-    assert lines[-3:] == [f"help: {finding['help']}", "", "Checked 1 file: found 1 warning."]
+    assert lines[-5:-1] == [
+        f"help: {finding['help']}",
+        f"fixable: {finding['fix']['message']}.",
+        "",
+        "Checked 1 file: found 1 warning.",
+    ]
 
 
 def test_full_names_each_file_and_cell_of_a_trace(mixed):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 Severity = Literal["warning", "error"]
@@ -115,3 +116,11 @@ class FileAnalysis:
     called: frozenset[str] = frozenset()
     """The functions of other files that this one calls."""
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def all_findings(self) -> tuple[Finding, ...]:
+        return (*self.findings, *(finding for _, finding in self.if_uncalled))
+
+    def mapped(self, change: Callable[[Finding], Finding]) -> FileAnalysis:
+        if_uncalled = tuple((function, change(finding)) for function, finding in self.if_uncalled)
+        return replace(self, findings=tuple(map(change, self.findings)), if_uncalled=if_uncalled)

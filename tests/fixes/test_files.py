@@ -243,3 +243,11 @@ def test_the_full_format_says_what_is_fixable(project):
 def test_the_api_works_out_fixes_only_when_asked():
     assert leaklint.lint_text(LEAKY).findings[0].fix is None
     assert findings(LEAKY)[0].fix.edits
+
+
+def test_the_cache_gives_each_run_the_fixes_that_it_asks_for(project):
+    ending = "cross_val_score(LogisticRegression(), X_train, y_train)\nmodel.predict(X_test)"
+    project.write({"train.py": LEAKY, "withdrawn.py": LEAKY.replace(REST.splitlines()[1], ending)})
+    kinds = [{}, {"fixes": True}, {"fixes": True, "check_fixes": False}, {"fixes": True}, {}]
+    for options in (leaklint.Options(**kind) for kind in kinds):
+        assert leaklint.lint_paths(".", options._replace(cache=True)) == leaklint.lint_paths(".", options)

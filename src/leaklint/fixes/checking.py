@@ -30,16 +30,11 @@ def checked(before: FileAnalysis, source: Source, analyse: Callable[[Source], Fi
     def sound(finding: Finding) -> Finding:
         return replace(finding, fix=None) if finding.fix and not holds(finding.fix) else finding
 
-    return replace(
-        before,
-        findings=tuple(map(sound, before.findings)),
-        if_uncalled=tuple((function, sound(finding)) for function, finding in before.if_uncalled),
-    )
+    return before.mapped(sound)
 
 
 def _findings(analysis: FileAnalysis) -> list[Finding]:
-    findings = (*analysis.findings, *(finding for _, finding in analysis.if_uncalled))
-    return [finding for finding in findings if RULES[finding.code].on_by_default]
+    return [finding for finding in analysis.all_findings if RULES[finding.code].on_by_default]
 
 
 def _identity(finding: Finding, source: Source, fix: Fix | None) -> _Identity:

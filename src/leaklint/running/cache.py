@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib.machinery import PathFinder
 
@@ -37,8 +38,13 @@ class Cache:
                 checksum, _, body = file.read().partition(b"\n")
             if checksum != _checksum(task, body):
                 return None
-            outcome = from_plain(json.loads(body))
+            plain = json.loads(body)
         except OSError:
+            return None
+        outcome = from_plain(plain)
+        if not task.fixes:
+            outcome = outcome._replace(analysis=outcome.analysis.mapped(lambda it: replace(it, fix=None)))
+        elif plain["fixes"] != [True, task.check_fixes] and outcome.analysis.all_findings:
             return None
         if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
             return None
@@ -47,7 +53,8 @@ class Cache:
     def store(self, task: Task, outcome: Outcome) -> None:
         if not outcome.repeatable:
             return
-        body = json.dumps(to_plain(outcome), separators=(",", ":")).encode()
+        plain = to_plain(outcome) | {"fixes": [task.fixes, task.check_fixes]}
+        body = json.dumps(plain, separators=(",", ":")).encode()
         with suppress(OSError):
             if not self._written:
                 self._create()
@@ -74,8 +81,7 @@ class Cache:
             write_atomically(os.path.join(self._folder, ".gitignore"), b"*\n")
 
     def _entry(self, task: Task) -> str:
-        name = digest(f"{task.path}{task.data_root}{task.fixes}{task.check_fixes}")
-        return os.path.join(self._folder, f"{name}.entry")
+        return os.path.join(self._folder, f"{digest(f'{task.path}{task.data_root}')}.entry")
 
     def _state(self, path: str) -> str | None:
         if path not in self._states:
@@ -89,6 +95,7 @@ class Cache:
 
 def _checksum(task: Task, body: bytes) -> bytes:
     """It covers the settings and the installation too, so one comparison rejects damage and age alike."""
+    task = task._replace(fixes=False, check_fixes=False)  # an entry with fixes serves a run without too
     return digest(f"{_installation()}{task!r}{digest(body)}").encode()
 
 

@@ -34,6 +34,7 @@ class _Stage(NamedTuple):
 
 
 def repair(case: Case) -> str:
+    require(case.leak.code == "LK201" or not case.learning.is_hand_written)
     require(all(each.is_fold for each in case.affected))
     sites = sorted({present(each.split_site) for each in case.affected}, key=lambda site: site.time)
     require(all(site.context.calls == case.leak.site.context.calls for site in sites))

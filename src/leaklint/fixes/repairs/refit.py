@@ -39,6 +39,7 @@ class _Fit(NamedTuple):
 
 
 def repair(case: Case) -> str:
+    require(not case.learning.is_hand_written)
     refit = _Fit(case.statement, case.call)
     fit = _training_fit(case, refit)
     require(fit.statement.always_precedes(refit.statement) and fit.statement.scope is refit.statement.scope)
