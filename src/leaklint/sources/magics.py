@@ -6,6 +6,7 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from leaklint.sources.scanner import Comment, LogicalLine, line_end, match_end, scan_line, string_end
 
@@ -53,6 +54,7 @@ def mask_script(text: str) -> Masked:
     return _mask(text, in_notebook=False)
 
 
+@lru_cache(1024)  # an editor asks for the same cells again and again
 def mask_cell(text: str) -> Masked:
     if _FIRST_PROMPT.match(text):
         return _mask_excerpt(*_without_prompts(text))

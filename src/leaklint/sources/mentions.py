@@ -6,6 +6,7 @@ import keyword
 import re
 import symtable
 import warnings
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -31,6 +32,7 @@ _ATTRIBUTE = re.compile(r"\.\s*([^\W\d]\w*)")
 _LONGEST_LINE = 20_000
 
 
+@lru_cache(2048)
 def expression_mentions(code: str) -> Mentions | None:
     """What a logical line mentions, if it is an expression that assigns nothing."""
     first = _WORD.match(code)

@@ -68,7 +68,7 @@ def _parse_cell(source: Source, cell: Cell, repeat: int) -> list[TopStatement | 
         raise _RefusedError(cell.masked.skipped)
     if excess := too_deep(cell.masked.lines):
         raise _RefusedError(excess[1], excess[0])
-    later = {} if source.parse_all else _postponed(source.path, cell)
+    later = {} if source.parse_all else _postponed(source.path, cell, repeat)
     placeholders = {f"postponed_line_{offset}": statement for offset, statement in later.items()}
     pending = [lines for lines in cell.statements if len(lines) > 1 or lines[0].offsets[0] not in later]
     shortened = [
@@ -92,13 +92,13 @@ def _parse_cell(source: Source, cell: Cell, repeat: int) -> list[TopStatement | 
     return [parsed[statement[0].offsets[0]] for statement in cell.statements]
 
 
-def _postponed(path: str, cell: Cell) -> dict[int, Postponed]:
+def _postponed(path: str, cell: Cell, repeat: int) -> dict[int, Postponed]:
     """The cell's expression statements, by offset. Any syntax error among them is left for the parser."""
     found = [(line, mentions) for line in cell.masked.lines if (mentions := expression_mentions(line.code))]
     if not found or not compiles("\n".join(line.code for line, _ in found)):
         return {}
     return {
-        line.offsets[0]: Postponed(mentions, partial(_parse_alone, path, cell, line))
+        line.offsets[0]: Postponed(mentions, partial(_parse_alone, path, cell, repeat, line))
         for line, mentions in found
     }
 
@@ -108,8 +108,10 @@ def _placeholder(line: LogicalLine) -> LogicalLine:
     return LogicalLine(line.indent, name, [line.offsets[0]] * len(name))
 
 
-def _parse_alone(path: str, cell: Cell, line: LogicalLine) -> TopStatement:
-    return TopStatement(_parse_code(f"{line.code}\n")[0], path, cell, [line], {})
+def _parse_alone(path: str, cell: Cell, repeat: int, line: LogicalLine) -> TopStatement:
+    code, identity = f"{line.code}\n", (path, cell.text, repeat, line.offsets[0])
+    nodes = _parse_code(code) if cell.number is None else _remembered(code, *identity)
+    return TopStatement(nodes[0], path, cell, [line], {})
 
 
 @lru_cache(_REMEMBERED_CELLS)
