@@ -39,11 +39,14 @@ SAVED_AS = {
     ("name", "text"), [("a.py", LEAKY), ("a.ipynb", LEAKY_NOTEBOOK)], ids=["py", "ipynb"]
 )
 def test_the_way_of_saving_changes_nothing(project, name, text, save):
-    project.write({name: text})
-    expected = project.report()
-    project.write({name: save(text)})
-    assert project.report() == expected
-    assert expected["findings"]
+    reports = []
+    for content in (text, save(text)):
+        project.write({name: content})
+        reports.append(project.report())
+        for finding in reports[-1]["findings"]:
+            finding["fix"] = finding["fix"] is not None  # its edits keep the file's own spacing
+    assert reports[0] == reports[1]
+    assert reports[0]["findings"]
 
 
 def test_a_script_with_bare_carriage_returns():

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from leaklint.catalog import Catalog
 from leaklint.sources import Source
+from leaklint.sources.mentions import without_strings
 
 _FOLDERS_ABOVE = 3
-_IMPORT = re.compile(r"\b(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\n]*)")
+_IMPORT = re.compile(r"(?:^|[;:])\s*(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\n]*)", re.MULTILINE)
 _DOTTED = re.compile(r"(?:^|[,(])\s*([\w.]+)")
 
 
@@ -37,7 +38,10 @@ class ModuleSearch(NamedTuple):
     def importable(self, source: Source) -> Iterator[Path]:
         """Every file that the source's imports may stand for, read off its text."""
         code = "\n".join(
-            line.code for cell in source.cells for line in cell.masked.lines if "import" in line.code
+            without_strings(line.code)
+            for cell in source.cells
+            for line in cell.masked.lines
+            if "import" in line.code
         )
         for dots, origin, names in _IMPORT.findall(code):
             for listed in [*_DOTTED.findall(names), ""]:

@@ -46,6 +46,8 @@ class Learned(Mark):
     about: frozenset[str] = frozenset()
     """The columns that a statistic summarises."""
     guard: Guard = ALWAYS
+    only_on: Rows | None = None
+    """In a stack of tables, the piece that it was applied to, if the others were spared."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from leaklint.domain.guards import compatible
 from leaklint.domain.marks import Learned, Learning, only
-from leaklint.domain.rows import Where
+from leaklint.domain.rows import Rows, Where
 from leaklint.evaluations import Evaluation, Study
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 
@@ -15,7 +15,7 @@ from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 def check(study: Study) -> Iterator[Leak]:
     affected: dict[tuple[str, Learning], list[Evaluation]] = defaultdict(list)
     for evaluation in study.evaluations:
-        for mark, in_training in _learned(evaluation):
+        for mark, in_training in _learned(study, evaluation):
             if code := _code(study, mark, evaluation, in_training):
                 affected[code, mark.learning].append(evaluation)
     reported: set[tuple[str, Learning]] = set()
@@ -33,7 +33,7 @@ def check(study: Study) -> Iterator[Leak]:
             yield _leak(code, learning, worst, only_tuning)
 
 
-def _learned(evaluation: Evaluation) -> Iterator[tuple[Learned, bool]]:
+def _learned(study: Study, evaluation: Evaluation) -> Iterator[tuple[Learned, bool]]:
     """What the model's inputs have learned, and whether each was among its training inputs."""
     fit = evaluation.fit
     training = set(only(fit.features.marks, Learned))
@@ -45,9 +45,17 @@ def _learned(evaluation: Evaluation) -> Iterator[tuple[Learned, bool]]:
             for mark in only(fit.labels.columns.marks, Learned)
             if mark.use in ("fill", "scale") or not mark.learning.is_hand_written
         )
-    for mark in training.union(only(evaluation.features.marks, Learned)):
+    training = {mark for mark in training if _reaches(study, mark, evaluation.train)}
+    held = (
+        mark for mark in only(evaluation.features.marks, Learned) if _reaches(study, mark, evaluation.rows)
+    )
+    for mark in training.union(held):
         if compatible(evaluation.guard, mark.guard | mark.learning.site.guard):
             yield mark, mark in training
+
+
+def _reaches(study: Study, mark: Learned, rows: Rows) -> bool:
+    return mark.only_on is None or study.overlaps(mark.only_on, rows)
 
 
 def _code(study: Study, mark: Learned, evaluation: Evaluation, in_training: bool) -> str | None:

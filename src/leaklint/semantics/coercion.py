@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from leaklint.domain.columns import Column, Columns
 from leaklint.domain.guards import ALWAYS
@@ -205,6 +206,8 @@ def as_windows(table: Table, site: Site, *, certain: bool = True) -> Table:
 
 def stacked(tables: list[Table]) -> Table:
     """The tables, one under another."""
+    shared = frozenset.intersection(*(table.marks for table in tables))
+    tables = [_confined(table, shared) for table in tables]
     columns, row_marks = tables[0].columns, tables[0].row_marks
     for table in tables[1:]:
         columns = columns.joined(table.columns, ALWAYS, ALWAYS)
@@ -212,6 +215,19 @@ def stacked(tables: list[Table]) -> Table:
     return Table(
         Rows.stacked(dict.fromkeys(table.rows for table in tables)), columns, tables[0].shape, row_marks
     )
+
+
+def _confined(table: Table, shared: Marks) -> Table:
+    """Keep what only this piece has learned from spreading to the pieces that it is stacked with."""
+    own = {mark for mark in only(table.columns.marks - shared, Learned) if not mark.only_on}
+    if not own:
+        return table
+
+    def confine(column: Column) -> Column:
+        confined = (replace(mark, only_on=table.rows) for mark in own & column.marks)
+        return column._replace(marks=column.marks.difference(own).union(confined))
+
+    return table._replace(columns=table.columns.mapped(confine))
 
 
 def side_by_side(tables: list[Table]) -> Table:

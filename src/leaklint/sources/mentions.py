@@ -38,7 +38,7 @@ def expression_mentions(code: str) -> Mentions | None:
     first = _WORD.match(code)
     if (first and keyword.iskeyword(first[0])) or len(code) > _LONGEST_LINE or _PLAIN_ASSIGNMENT.match(code):
         return None
-    bare = _STRING.sub("''", code)
+    bare = without_strings(code)
     outline, count = bare.removesuffix(";"), 1
     while count:
         outline, count = _INNERMOST_BRACKETS.subn("", outline)
@@ -48,8 +48,12 @@ def expression_mentions(code: str) -> Mentions | None:
     return Mentions(frozenset(_VARIABLE.findall(searched)), frozenset(_ATTRIBUTE.findall(searched)))
 
 
+def without_strings(code: str) -> str:
+    return _STRING.sub("''", code)
+
+
 def words_in(code: str) -> set[str]:
-    return set(_WORD.findall(code if _FORMAT_STRING.search(code) else _STRING.sub("''", code)))
+    return set(_WORD.findall(code if _FORMAT_STRING.search(code) else without_strings(code)))
 
 
 def compiles(code: str) -> bool:
