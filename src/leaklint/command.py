@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -71,6 +72,7 @@ def deliver(text: str, output_file: str | None) -> None:
 
 def exit_after(work: Callable[[], int]) -> NoReturn:
     """`work` returns the exit status."""
+    gc.freeze()  # what the imports made lives to the end, so the collector need not walk it
     try:
         status = work()
     except (UsageError, OSError) as error:

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import sha256
 
 from leaklint.errors import UnreadableError
@@ -85,6 +86,11 @@ def write_atomically(path: str, content: bytes) -> None:
 
 def relative(path: str, folder: str = os.curdir) -> str:
     """The path as seen from a folder, with forward slashes."""
+    return _relative(path, folder, os.getcwd())
+
+
+@lru_cache(4096)  # a report names each file many times
+def _relative(path: str, folder: str, working_folder: str) -> str:
     with suppress(ValueError):  # on another drive
         path = os.path.relpath(path, folder)
     return path.replace(os.sep, "/")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import groupby
 
 from click import style
@@ -82,5 +83,6 @@ def _snippets(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt], margi
     yield bar
 
 
+@cache
 def _frame(text: str) -> str:
     return style(text, fg="blue", bold=True)
