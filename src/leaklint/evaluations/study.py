@@ -121,7 +121,9 @@ class Study:
 
         def is_untouched(train: Rows | None, held: Rows) -> bool:
             if train is None:
-                return all(self.separation(rows, held) for rows in touched)
+                is_test_file = any(source.role == "test" for source in held.sources)
+                is_same_study = is_test_file or any(related(rows, held) for rows in touched)
+                return is_same_study and all(self.separation(rows, held) for rows in touched)
             is_same_study = any(related(train, rows) for rows in touched)
             return is_same_study and all(self._may_be_apart(rows, held) for rows in touched)
 

@@ -15,6 +15,7 @@ from leaklint.domain.marks import (
     Scored,
     Swept,
     Trait,
+    Varied,
     Within,
     keeping,
     only,
@@ -247,7 +248,7 @@ def is_blank(table: Table) -> bool:
 
 
 def _table_behind(value: Unknown) -> Table:
-    marks = without(value.marks, From)
+    marks = without(value.marks, From, Varied)
     if value.inputs:
         if same_rows(value.inputs):
             return passed_through_unknown_code(value.inputs[0]).marked(without(marks, Learned))

@@ -6,7 +6,6 @@ from leaklint.catalog import Entry
 from leaklint.domain.marks import (
     NO_MARKS,
     Marks,
-    Swept,
     Tuned,
     Varied,
     keeping,
@@ -141,9 +140,7 @@ def _as_model(machine: Machine, value: Unknown) -> Tool:
 def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
     entry = machine.catalog.method("duck", "__init__")
     assert entry
-    return Tool(
-        entry, name, ToolState({"its arguments": Scalar(keeping(marks, Swept, Varied, Tuned))}), born=born
-    )
+    return Tool(entry, name, ToolState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}), born=born)
 
 
 def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arguments) -> Value:

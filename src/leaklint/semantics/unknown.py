@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from leaklint.domain.marks import Fitted, Learned, Predicted, Scored, Swept, Tuned, Varied, keeping, only
-from leaklint.domain.values import Arguments, Instance, Scalar, Tool, Unknown, Value, marks_of, walk
+from leaklint.domain.values import Arguments, Instance, Scalar, Tool, Unknown, Value, marks_of, text_of, walk
 from leaklint.semantics.coercion import holds_data, tables_in
 from leaklint.semantics.machine import Machine
 from leaklint.semantics.scoring import score_values
+from leaklint.semantics.tools import setting_marks
 
 
 def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -> Value:
@@ -26,4 +27,12 @@ def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -
         score = score_values(machine, [value for value in values if holds_data(value)], machine.site())
         return Scalar(marks_of(score))
     plain = marks_of(*(value for value in values if not tables_in(value) and not isinstance(value, Tool)))
+    if not tables:  # it may be making a model. A swept name would only say which one
+        settings = [
+            *arguments.keywords.items(),
+            *(("", value) for value in (*arguments.positional, *arguments.unknown)),
+        ]
+        plain = plain.union(
+            *(setting_marks(name, value) for name, value in settings if text_of(value) is None)
+        )
     return Unknown(keeping(plain, Swept, Scored, Tuned, Varied, Learned), inputs=tuple(tables))
