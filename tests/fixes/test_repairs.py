@@ -11,6 +11,7 @@ from sklearn.model_selection import train_test_split
 REPAIRED = ("LK101", "LK102", "LK103", "LK104", "LK201", "LK401", "LK402", "LK502")
 AFTER_SPLIT = changes_in("after_split")
 HELD_OUT = changes_in("held_out", PREDICT)
+LABEL_CODES = changes_in("label_codes", PREDICT)
 SELF_CHECKING = [*changes_in("other_splits"), *changes_in("folds")]
 MANUAL = re.findall(r"```diff\n(.*?)```", (REPOSITORY / "docs/fixes.md").read_text(), flags=re.DOTALL)
 
@@ -30,7 +31,7 @@ def imports_and_rest(text):
     return imported, re.sub(r"^from \S+ import (\([^)]*\)|.*)\n", "", text, flags=re.MULTILINE)
 
 
-@pytest.mark.parametrize("change", [*AFTER_SPLIT, *HELD_OUT, *SELF_CHECKING])
+@pytest.mark.parametrize("change", [*AFTER_SPLIT, *HELD_OUT, *LABEL_CODES, *SELF_CHECKING])
 def test_the_fix_is_the_expected_text(change):
     result = fixed(change.before)
     assert imports_and_rest(result)[1] == imports_and_rest(change.after)[1]
@@ -65,6 +66,17 @@ def test_a_prediction_no_longer_depends_on_the_other_held_out_rows(change):
 
     assert not np.array_equal(*first_row_among_two_test_sets(change.before))
     assert np.array_equal(*first_row_among_two_test_sets(fixed(change.before)))
+
+
+@pytest.mark.parametrize("change", LABEL_CODES)
+def test_a_category_gets_the_code_that_it_had_in_training(change):
+    before, after = execute(change.before), execute(fixed(change.before))
+    code_of = dict(zip(table(0)["text"], before["X_train"]["text"], strict=True))
+    expected = [code_of.get(text, -1) for text in table(1)["text"]]
+    assert min(expected) == -1 < max(expected)
+    assert list(before["X_test"]["text"]) != expected
+    assert list(after["X_test"]["text"]) == expected
+    assert after["X_train"].equals(before["X_train"])
 
 
 @pytest.mark.parametrize("change", SELF_CHECKING)

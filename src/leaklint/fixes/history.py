@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from leaklint.domain.values import resolved
 from leaklint.fixes.case import Case
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import (
@@ -56,25 +57,26 @@ def _outlined(case: Case, token: re.Match[str]) -> str:
     return "_" if token[0] in case.tables else token[0].strip().removeprefix("fit_")
 
 
-def history(case: Case, name: str, column: str | None) -> list[Event]:
-    """Latest first, as of the reported statement. Without a `column`, it is of the whole table."""
-    loops = case.statement.loops
+def outlines(events: list[Event]) -> list[object]:
+    return [event.outline for event in events]
+
+
+def history(case: Case, name: str, column: str | None, at: Statement | None = None) -> list[Event]:
+    """Latest first, as of the reported statement or one before it. With no `column`, of the whole table."""
+    at = at or case.statement
     # What comes later in a loop has happened in its earlier passes.
-    limit = case.program.last_of(loops[-1]).index + 1 if loops else case.statement.index
+    limit = case.program.last_of(at.loops[-1]).index + 1 if at.loops else at.index
     events = list(_events(case, name, column, limit))
     # Losing other columns changes no value. It only leaves in doubt whether this one is still there.
-    reads = _reads_of(case, name, column)
+    reads = _reads_of(case, name, column, at)
     return [it for it in events if not (it.narrows and reads and reads[0].index > it.statement.index)]
 
 
-def _reads_of(case: Case, name: str, column: str | None) -> list[Statement]:
-    """The statements up to the reported one that read the column by its name, latest first."""
-    read = re.compile(rf"""\b{name}\[["']{re.escape(column or "")}["']\](?!\s*=[^=])""")
-    earlier = (
-        it
-        for it in case.program.with_word(name)
-        if it is case.statement or it.always_precedes(case.statement)
-    )
+def _reads_of(case: Case, name: str, column: str | None, at: Statement) -> list[Statement]:
+    """The statements up to `at` that read the column by its name, latest first."""
+    key = re.escape(column or "")
+    read = re.compile(rf"""\b{name}(?:\[["']{key}["']\]|\.{key}\b)(?!\s*=[^=])""")
+    earlier = (it for it in case.program.with_word(name) if it is at or it.always_precedes(at))
     return [each for each in earlier if column and read.search(each.code)][::-1]
 
 
@@ -85,7 +87,7 @@ def _events(case: Case, name: str, column: str | None, limit: int) -> Iterator[E
         if statement.binds(name) or is_parameter(statement, name):
             yield from _from_binding(case, statement, name, column)
             return
-        if _may_share(statement, name):
+        if _may_share(statement, name) and not _names_a_spare(case, statement):
             yield Event(statement, statement)
         elif _is_handed_on(case, statement, name) or (
             changes(statement, name) and not _spares(statement, name, column)
@@ -111,7 +113,8 @@ def _only_reads(case: Case, statement: Statement, name: str) -> bool:
 def _from_binding(case: Case, statement: Statement, name: str, column: str | None) -> Iterator[Event]:
     if statement.keyword == "for" and statement in case.statement.loops:
         frame = case.frame(name)
-        own_name = the_only(it for it in case.aliases(frame) - {name} if case.value(it) is frame)
+        own_name = next(it.name for it in case.study.record.bindings if resolved(it.value) is frame)
+        require(own_name != name and case.value(own_name) is frame)
         yield from history(case, own_name, column)
         return
     require(statement.always_precedes(case.statement))
@@ -148,6 +151,18 @@ def _may_share(statement: Statement, name: str) -> bool:
     return any(name_of(holder.value) == name for holder in holders)
 
 
+def _names_a_spare(case: Case, statement: Statement) -> bool:
+    """As in `backup = train`, where nothing touches `backup` before the reported statement."""
+    target, value = statement.assignment or (None, None)
+    spare = name_of(target)
+    if not (spare and name_of(value)):
+        return False
+    loops = case.statement.loops
+    last = case.program.last_of(loops[-1]) if loops else case.statement
+    others = (each for each in case.program.with_word(spare) if each is not statement)
+    return all(each.index > last.index and each.scope is statement.scope for each in others)
+
+
 def _is_handed_on(case: Case, statement: Statement, name: str) -> bool:
     own_calls = (call for call in statement.calls if called_name(call) in case.program.defined)
     return any(name_of(argument.value) == name for call in own_calls for argument in call.args)
@@ -168,6 +183,15 @@ def _spares(statement: Statement, name: str, column: str | None) -> bool:
     if isinstance(call, cst.Call) and is_in_place(call):
         return _are_others(columns_picked(first_access(call)), column) or _call_keeps(call, column)
     return False
+
+
+def keeps_off(statement: Statement, name: str, columns: list[str]) -> bool:
+    """Whether it only assigns to other columns of the table, if it names the table at all."""
+    if name not in statement.words:
+        return True
+    target = statement.assignment[0] if statement.assignment else None
+    picked = columns_picked(first_access(target)) if target and name_of(root_of(target)) == name else None
+    return all(_are_others(picked, column) for column in columns)
 
 
 def _are_others(picked: list[str] | None, column: str | None) -> bool:

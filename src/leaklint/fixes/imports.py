@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 import libcst as cst
@@ -9,7 +10,7 @@ import libcst as cst
 from leaklint.fixes.draft import Draft
 from leaklint.fixes.nodes import name_of
 from leaklint.fixes.program import Program, Statement
-from leaklint.fixes.refusal import require
+from leaklint.fixes.refusal import require, the_only
 
 
 def imported(
@@ -36,6 +37,16 @@ def imported(
     else:
         _add_line(draft, imports, at, module, f"from {module} import {clause}")
     return spelling
+
+
+def module_name(program: Program, at: Statement, module: str) -> str:
+    """What the file calls a module that it has imported by then."""
+    imports = (it for it in program.with_word(module) if _is_import(it) and it.always_precedes(at))
+    aliases = (alias for it in imports if isinstance(it.node, cst.Import) for alias in it.node.names)
+    name = the_only(it.evaluated_alias or module for it in aliases if it.evaluated_name == module)
+    bindings = (it for it in program.with_word(name) if re.search(rf"\b{name}\b(?!\.)", it.code))
+    require(all(_is_import(it) or not it.binds(name) for it in bindings))
+    return name
 
 
 def _is_taken(program: Program, name: str, module: str) -> bool:

@@ -9,6 +9,7 @@ import libcst as cst
 from leaklint.domain.names import words
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import called_name, columns_picked, method_call, name_of, names_in, positional
+from leaklint.fixes.program import Statement
 
 
 class Statistic(NamedTuple):
@@ -53,6 +54,10 @@ def read_statistic(node: cst.CSTNode, tables: set[str]) -> Statistic | None:
     if picks_columns and isinstance(table := getattr(subject, "value", None), cst.Name):
         return Statistic(called.call, table, subject)
     return None
+
+
+def statistics_in(statement: Statement, tables: set[str]) -> list[Statistic]:
+    return [found for call in statement.calls if (found := read_statistic(call, tables))]
 
 
 def _is_keyed_by_variable(node: cst.CSTNode, tables: set[str]) -> bool:

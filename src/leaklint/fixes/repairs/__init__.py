@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from leaklint.fixes.case import Case
-from leaklint.fixes.repairs import after_split, pipeline, refit, splitters, training_side
+from leaklint.fixes.repairs import (
+    after_split,
+    label_codes,
+    pipeline,
+    refit,
+    splitters,
+    table_loop,
+    training_side,
+)
 
 Repair = Callable[[Case], str]
 
@@ -13,7 +21,7 @@ REPAIRS: Mapping[str, tuple[Repair, ...]] = {
     "LK101": (after_split.repair, pipeline.repair, training_side.repair_fit),
     "LK102": (after_split.repair, pipeline.repair, training_side.repair_fit),
     "LK103": (training_side.repair_statistic, after_split.repair),
-    "LK104": (refit.repair, training_side.repair_statistic),
+    "LK104": (label_codes.repair, refit.repair, table_loop.repair, training_side.repair_statistic),
     "LK201": (after_split.repair, pipeline.repair),
     "LK401": (splitters.keep_order, splitters.use_time_folds),
     "LK402": (splitters.use_time_folds,),

@@ -1,0 +1,110 @@
+"""Gives a held-out column the training rows' category codes, where a label encoder is fitted on it anew.
+
+The encoder's own `transform` raises an error on a new category. Looking it up in `classes_` gives it -1.
+"""
+
+from __future__ import annotations
+
+import re
+
+from leaklint.domain.names import is_time_column, words
+from leaklint.fixes.case import Case
+from leaklint.fixes.draft import trailing_comment
+from leaklint.fixes.fits import Fit, changes_between, construction, fits_of, made_at, training_fit
+from leaklint.fixes.history import history, outlines
+from leaklint.fixes.imports import module_name
+from leaklint.fixes.knowledge import KNOWN
+from leaklint.fixes.nodes import called_name, columns_picked, name_of, root_of
+from leaklint.fixes.program import Statement
+from leaklint.fixes.refusal import present, require, the_only
+from leaklint.fixes.table_loops import read_table_loop
+from leaklint.fixes.uses import definition, later_uses
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_NOTE = "  # -1 if unseen in training"
+
+
+def repair(case: Case) -> str:
+    require(case.learning.what in KNOWN.label_encoders)
+    statement, refit = case.statement, Fit(case.statement, case.call)
+    tool, column = _encoder_and_column(case, refit)
+    _require_no_other_use(case, tool)
+    loop = statement.parent if statement.parent and statement.parent.binds(_table(refit)) else None
+    classes = _fit_above_loop(case, refit, column) if loop else _from_training_fit(case, refit, column)
+    case.draft.replace(statement, refit.call.func, f"{classes}.get_indexer")
+    if not trailing_comment(statement):
+        case.draft.splice(statement, statement.end, statement.end, _NOTE)
+    return f"Give `{column}` the training rows' codes"
+
+
+def _table(fit: Fit) -> str:
+    return present(root_of(fit.data)).value
+
+
+def _encoder_and_column(case: Case, fit: Fit) -> tuple[str, str]:
+    """Of a statement such as `table["port"] = encoder.fit_transform(table["port"])`."""
+    require(fit.statement.assignment and fit.statement.value is fit.call)
+    require(called_name(fit.call) == "fit_transform" and [it.keyword for it in fit.call.args] == [None])
+    require(name_of(getattr(fit.data, "value", None)) and case.is_pandas(_table(fit)))
+    return present(fit.tool), the_only(present(columns_picked(fit.data)))
+
+
+def _require_shared_categories(case: Case, column: str, training: Statement | None = None) -> None:
+    """Dates, identifiers and each table's own bins would all be new, and all get -1."""
+    require(not is_time_column(column) and set(words(column)).isdisjoint(KNOWN.words_for_identifier))
+    sources = set(_WORD.findall(column))
+    for statement in reversed(case.program.statements[: case.statement.index]):
+        target, is_assigned, value = statement.code.partition("=")
+        if is_assigned and statement is not training and not sources.isdisjoint(_WORD.findall(target)):
+            require(statement.words.isdisjoint(KNOWN.makes_own_categories))
+            sources |= set(_WORD.findall(value)) - case.tables
+
+
+def _require_no_other_use(case: Case, tool: str) -> None:
+    """Nothing may need what the removed fit learned, or codes from 0 up."""
+    program, statement = case.program, case.statement
+    for use in later_uses(program, tool, statement):
+        require(len(fits_of(use, tool)) == sum(name.value == tool for name in use.variables))
+    start = statement.loops[-1] if statement.loops else statement
+    later = (each for each in program.statements if each.index > start.index or each.scope)
+    code = (each for each in later if each.keyword not in ("import", "from"))
+    require(all(each.words.isdisjoint(KNOWN.needs_known_codes) for each in code))
+
+
+def _index_of(case: Case, encoder: str, at: Statement) -> str:
+    return f"{module_name(case.program, at, 'pandas')}.Index({encoder}.classes_)"
+
+
+def _name_classes(case: Case, column: str) -> str:
+    return case.draft.fresh_name(f"{'_'.join(words(column))}_classes")
+
+
+def _fit_above_loop(case: Case, refit: Fit, column: str) -> str:
+    loop, tool = read_table_loop(case, refit), present(refit.tool)
+    _require_shared_categories(case, column)
+    require(definition(case.program, tool, refit.statement).index < loop.header.index)
+    name, classes = _name_classes(case, column), f"{tool}.fit({loop.training_data})"
+    case.draft.insert_before(loop.header, [f"{name} = {_index_of(case, classes, loop.header)}"])
+    return name
+
+
+def _from_training_fit(case: Case, refit: Fit, column: str) -> str:
+    fit, statement = training_fit(case, refit), refit.statement
+    require(fit.statement.always_precedes(statement) and fit.statement.scope is statement.scope)
+    require(not statement.loops)
+    tool, theirs = _encoder_and_column(case, fit)
+    _require_shared_categories(case, column, fit.statement)
+    before_fit = history(case, _table(fit), theirs, fit.statement)
+    require(outlines(before_fit) == outlines(history(case, _table(refit), column)))
+    require(construction(case, fit) == construction(case, refit))
+    changes = changes_between(case, tool, fit.statement, statement)
+    made = made_at(case, refit)[0]
+    # An encoder that was made for this fit alone goes with it.
+    if later_uses(case.program, present(refit.tool), made) == [statement] and made.parent is statement.parent:
+        case.draft.delete(made)
+        changes = [each for each in changes if each is not made]
+    if not changes:
+        return _index_of(case, tool, statement)
+    name = _name_classes(case, column)
+    case.draft.insert_after(fit.statement, [f"{name} = {_index_of(case, tool, fit.statement)}"])
+    return name
