@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 import libcst as cst
@@ -190,6 +191,13 @@ def _picks_by_label(node: cst.CSTNode) -> bool:
     if isinstance(node, cst.Subscript) and name_of(getattr(node.value, "attr", None)) != "shape":
         return not isinstance(node.slice[0].slice, cst.Slice) or column_key(node) is None
     return False
+
+
+def require_no_fixed_width(case: Case, chain: Chain, split: Statement) -> None:
+    """Fewer rows can give fewer columns, which a network with a written-out input size cannot take."""
+    if any(step.changes_width for step in chain.steps):
+        later = case.program.statements[split.index :]
+        require(not any(re.search(KNOWN.fixed_width, each.code) for each in later))
 
 
 def _require_no_other_name(case: Case, name: str) -> None:

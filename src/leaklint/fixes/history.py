@@ -237,6 +237,18 @@ def _listed(case: Case, key: cst.CSTNode | None) -> list[str]:
     return (texts_of(key) if isinstance(key, cst.List) else None) or []
 
 
+def columns_meant(case: Case, access: cst.BaseExpression | None) -> list[str]:
+    """The columns of `table[key]`, where the key is a list of names, or runs over one in a loop."""
+    key = column_key(access) if isinstance(access, cst.Subscript) else None
+    name = name_of(key) or ""
+    loop = next((each for each in case.statement.loops if each.binds(name)), None)
+    if not loop:
+        return _listed(case, key)
+    is_rebound = any(changes(each, name) for each in case.program.body_of(loop))
+    header = expect(loop.tree, cst.For)
+    return _listed(case, header.iter) if name_of(header.target) and not is_rebound else []
+
+
 def _call_keeps(call: cst.Call, column: str | None) -> bool:
     if called_name(call) != "drop":
         return called_name(call) in KNOWN.keeps_values and _is_down_rows(call)

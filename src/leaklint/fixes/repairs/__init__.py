@@ -10,6 +10,7 @@ from leaklint.fixes.repairs import (
     label_codes,
     pipeline,
     refit,
+    several_splits,
     splitters,
     table_loop,
     training_side,
@@ -18,8 +19,8 @@ from leaklint.fixes.repairs import (
 Repair = Callable[[Case], str]
 
 REPAIRS: Mapping[str, tuple[Repair, ...]] = {
-    "LK101": (after_split.repair, pipeline.repair, training_side.repair_fit),
-    "LK102": (after_split.repair, pipeline.repair, training_side.repair_fit),
+    "LK101": (after_split.repair, pipeline.repair, several_splits.repair, training_side.repair_fit),
+    "LK102": (after_split.repair, pipeline.repair, several_splits.repair, training_side.repair_fit),
     "LK103": (training_side.repair_statistic, after_split.repair),
     "LK104": (label_codes.repair, refit.repair, table_loop.repair, training_side.repair_statistic),
     "LK201": (after_split.repair, pipeline.repair),

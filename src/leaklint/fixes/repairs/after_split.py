@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 import libcst as cst
 
 from leaklint.domain.sites import Site
@@ -15,9 +13,9 @@ from leaklint.fixes.chain import (
     follow_chain,
     keeps_to_other_columns,
     picking_other_columns,
+    require_no_fixed_width,
 )
 from leaklint.fixes.draft import comments_going_along, trailing_comment
-from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.naming import says_prepared
 from leaklint.fixes.nodes import called_name, name_of, names_in, walk
 from leaklint.fixes.program import Statement
@@ -87,7 +85,7 @@ class _Mover:
     def move(self) -> None:
         chain, members = self.chain, self._with_constructors()
         self._require_nothing_in_the_way(members)
-        self._require_no_fixed_width()
+        require_no_fixed_width(self.case, chain, self.last)
         needed = self._still_needed()
         writer = SideWriter(self.case, chain, self.split, self.site, self.rows, self.labels)
         head = chain.steps[0].head if chain.start == chain.steps[0].source else None
@@ -174,12 +172,6 @@ class _Mover:
         require(not any(each.reads & chain.learned for each in self.split.statements))
         # Slices are views, and a change in place would go through them.
         require(not (self.rows.picks and any(step.in_place for step in chain.steps)))
-
-    def _require_no_fixed_width(self) -> None:
-        """Fewer rows can give fewer columns, which a network with a written-out input size cannot take."""
-        if any(step.changes_width for step in self.chain.steps):
-            later = self.case.program.statements[self.last.index :]
-            require(not any(re.search(KNOWN.fixed_width, each.code) for each in later))
 
     def _split_the_unprepared_rows(self) -> None:
         chain = self.chain

@@ -39,7 +39,7 @@ def repair(case: Case) -> str:
     sites = sorted({present(each.split_site) for each in case.affected}, key=lambda site: site.time)
     require(all(site.context.calls == case.leak.site.context.calls for site in sites))
     takers = {case.program.call_at(site): site for site in sites}
-    builder = _Builder(case, follow_chain(case, case.program.at(sites[0]), sites[0]), sites[0])
+    builder = PipelineBuilder(case, follow_chain(case, case.program.at(sites[0]), sites[0]), sites[0])
     for statement, call in takers:
         builder.hand_pipeline_to(statement, call)
     builder.remove_the_steps()
@@ -47,7 +47,7 @@ def repair(case: Case) -> str:
     return f"Put {names} in a Pipeline with the model"
 
 
-class _Builder:
+class PipelineBuilder:
     def __init__(self, case: Case, chain: Chain, site: Site) -> None:
         self.case = case
         self.draft = case.draft
@@ -68,7 +68,7 @@ class _Builder:
     def hand_pipeline_to(self, statement: Statement, call: cst.Call) -> None:
         last = self.chain.steps[-1].statement
         require(last.always_precedes(statement) and statement.scope is last.scope and not unpacks(call))
-        self._require_unchanged_until(statement)
+        self.require_unchanged_until(statement)
         if fit := method_call(call, "fit"):
             require(len(call.args) <= 2)
             self._pass_unprepared(statement, value_given(call, "X", at=0), value_given(call, "y", at=1))
@@ -90,7 +90,7 @@ class _Builder:
             self._imports[name] = imported(self.case.program, self.draft, first, path)
         return self._imports[name]
 
-    def _require_unchanged_until(self, taker: Statement) -> None:
+    def require_unchanged_until(self, taker: Statement) -> None:
         chain, program = self.chain, self.case.program
         loops = [loop for loop in taker.loops if loop not in self.case.statement.ancestors]
         end = program.last_of(loops[-1]).index if loops else taker.index - 1

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import libcst as cst
 
 from leaklint.domain.names import role_in
 from leaklint.fixes.case import Case
 from leaklint.fixes.counterparts import counterpart, holds_training_rows
+from leaklint.fixes.history import columns_meant
 from leaklint.fixes.nodes import called_name, method_call, name_of, names_in, value_given
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import expect, present, require, the_only
@@ -31,8 +34,7 @@ def repair_statistic(case: Case) -> str:
     if stored and stored not in case.tables and role_in(stored) not in (None, "train"):
         return use_training_variables(case, subject)  # `test_mean` would no longer be what it says
 
-    columns = {each.column for each in statistics}
-    train, twin = counterpart(case, subject, columns.pop() if len(columns) == 1 else None)
+    train, twin = the_only(counterpart(case, subject, column) for column in _columns(case, statistics))
     if twin:
         _share_statistics(case, twin, train, statistics)
     else:
@@ -53,6 +55,12 @@ def repair_fit(case: Case) -> str:
         trains.append(_training_part(case, argument.value))
         case.draft.replace(case.statement, argument.value, trains[-1])
     return f"Fit on `{trains[0]}` only"
+
+
+def _columns(case: Case, statistics: list[Statistic]) -> Sequence[str | None]:
+    """Those that are summarised. None stands for the whole table."""
+    named = [[each.column] if each.column else columns_meant(case, each.access) for each in statistics]
+    return named[0] if named[0] and all(each == named[0] for each in named) else [None]
 
 
 def _training_part(case: Case, given: cst.BaseExpression) -> str:
