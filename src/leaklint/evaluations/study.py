@@ -114,6 +114,13 @@ class Study:
             if score.kind != "search" and self._may_be_apart(trial.train, trial.rows)
         ]
         consulted += [(site.time, None, rows) for site, rows in self.record.escaped_rows]
+        predictions = self.record.predictions
+        consulted += [
+            (score.site.time, None, predictions[index].features.rows)
+            for score in self.record.scores
+            for index in score.predictions
+            if not predictions[index].fits and score.kind == "explicit"  # as when a checkpoint is loaded
+        ]
         return {(train, held): time for time, train, held in sorted(consulted, key=lambda each: each[0])}
 
     def scores_untouched_rows(self, *touched: Rows, after: Site | None = None) -> bool:

@@ -107,7 +107,14 @@ def _is_scored_on_fitted_rows(study: Study, trial: Trial) -> bool:
 
 def _is_held_out_side(study: Study, trial: Trial) -> bool:
     role = study.naming(trial.rows)[0]
-    is_a_part = bool(trial.rows.steps) or not contains(trial.rows, trial.train)
+    named = [
+        wider
+        for part in trial.rows.parts
+        for wider, naming in study.record.names_along(part)
+        if naming.role == role
+    ]
+    # A model that lives within one whole file, whatever that is called, has no held-out side.
+    is_a_part = any(wider.steps for wider in named) or not trial.train.sources <= trial.rows.sources
     if role or (len(trial.rows.parts) > 1 and contains(trial.rows, trial.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(trial)
     sides = [step for step in trial.rows.steps if isinstance(step, Side)]
