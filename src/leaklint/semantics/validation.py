@@ -75,7 +75,7 @@ def cross_validation(call: Call) -> Value:
 def fit_search(call: Call, search: Tool, features: Table, labels: Table | None) -> None:
     machine = call.machine
     line_up([features, labels])
-    model = search.content.steps[0] if search.content.steps else Unknown()
+    model = _untuned(search.content.steps[0]) if search.content.steps else Unknown()
     cv = setting(search, "cv")
     if "**" in search.content.settings and cv is None:
         cv = Unknown()
@@ -86,6 +86,14 @@ def fit_search(call: Call, search: Tool, features: Table, labels: Table | None) 
     winner = cloned(model, tuned)
     invoke(machine, winner, "fit", features, labels)
     machine.heap.write(search, search.content._replace(marks=tuned, steps=(winner,)))
+
+
+def _untuned(model: Value) -> Value:
+    """A search starts afresh, whatever it chose the last time."""
+    if not isinstance(model, Tool):
+        return model
+    state = ToolState(model.content.settings, steps=tuple(map(_untuned, model.content.steps)))
+    return Tool(model.entry, model.name, state)
 
 
 @behaviour("search-result")
