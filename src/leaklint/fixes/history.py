@@ -90,7 +90,7 @@ def _events(case: Case, name: str, column: str | None, limit: int) -> Iterator[E
         if _may_share(statement, name) and not _names_a_spare(case, statement):
             yield Event(statement, statement)
         elif _is_handed_on(case, statement, name) or (
-            changes(statement, name) and not _spares(statement, name, column)
+            changes(statement, name) and not _spares(case, statement, name, column)
         ):
             yield Event(statement, outline(case, statement), _narrows(statement.value))
     raise NoFixError  # it comes from somewhere that cannot be seen
@@ -151,16 +151,20 @@ def _may_share(statement: Statement, name: str) -> bool:
     return any(name_of(holder.value) == name for holder in holders)
 
 
+def _last_run(case: Case) -> Statement:
+    """The last statement that can have run by the reported one, in an earlier pass of its loops."""
+    loops = case.statement.loops
+    return case.program.last_of(loops[-1]) if loops else case.statement
+
+
 def _names_a_spare(case: Case, statement: Statement) -> bool:
     """As in `backup = train`, where nothing touches `backup` before the reported statement."""
     target, value = statement.assignment or (None, None)
     spare = name_of(target)
     if not (spare and name_of(value)):
         return False
-    loops = case.statement.loops
-    last = case.program.last_of(loops[-1]) if loops else case.statement
     others = (each for each in case.program.with_word(spare) if each is not statement)
-    return all(each.index > last.index and each.scope is statement.scope for each in others)
+    return all(each.index > _last_run(case).index and each.scope is statement.scope for each in others)
 
 
 def _is_handed_on(case: Case, statement: Statement, name: str) -> bool:
@@ -168,12 +172,14 @@ def _is_handed_on(case: Case, statement: Statement, name: str) -> bool:
     return any(name_of(argument.value) == name for call in own_calls for argument in call.args)
 
 
-def _spares(statement: Statement, name: str, column: str | None) -> bool:
+def _spares(case: Case, statement: Statement, name: str, column: str | None) -> bool:
     """Whether a change in place leaves the column's values as they are, but for its gaps."""
     node = statement.node
     if statement.assignment and name_of(root_of(statement.assignment[0])) == name:
         target, value = statement.assignment
-        picked = columns_picked(first_access(target))
+        access = first_access(target)
+        key = column_key(access) if isinstance(access, cst.Subscript) else None
+        picked = columns_picked(access) or _listed(case, key) or None
         return _are_others(picked, column) or _fills(statement, target, value)
     if isinstance(node, cst.Del):
         return _are_others(columns_picked(node.target), column)
@@ -231,9 +237,9 @@ def _keeps(case: Case, value: cst.BaseExpression, column: str | None) -> bool:
 def _listed(case: Case, key: cst.CSTNode | None) -> list[str]:
     """The names in a literal list, which may be kept in a variable that has not changed."""
     if isinstance(key, cst.Name):
-        earlier = (it for it in case.program.with_word(key.value) if it.index < case.statement.index)
-        writes = [each for each in earlier if changes(each, key.value)]
-        key = writes[0].value if len(writes) == 1 else None
+        earlier = (it for it in case.program.with_word(key.value) if it.index <= _last_run(case).index)
+        writes = [each for each in earlier if changes(each, key.value) or is_parameter(each, key.value)]
+        key = writes[0].value if len(writes) == 1 and writes[0].assignment else None
     return (texts_of(key) if isinstance(key, cst.List) else None) or []
 
 
