@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from leaklint.evaluations import Evaluation, Study
 from leaklint.fixes.draft import Draft
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import called_name, name_of
-from leaklint.fixes.program import Program
+from leaklint.fixes.program import Program, Statement
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.uses import owner
 from leaklint.record import Binding
@@ -33,17 +33,23 @@ class Setting(NamedTuple):
     catalog: Catalog
     tables: set[str]
     """The names that hold a table at some time."""
+    learned: Mapping[int, Mapping[int, list[Learned]]]
+    """As `index_learned` gives it."""
 
 
 class Case:
-    """Serves one attempt at a repair, whose edits go into `draft`."""
+    """Serves each repair that is tried on the leak. Each gets a new `draft` for its edits."""
 
     def __init__(self, leak: Leak, setting: Setting) -> None:
         self.leak = leak
         self.setting = setting
-        self.program, self.study, self.leaks, self.catalog, self.tables = setting
+        self.program, self.study, self.leaks, self.catalog, self.tables, _ = setting
         self.draft = Draft(self.program)
-        self.statement = self.program.at(leak.site)
+
+    @cached_property
+    def statement(self) -> Statement:
+        """Found only when asked for, since most repairs give up on what the flow says."""
+        return self.program.at(self.leak.site)
 
     @property
     def call(self) -> cst.Call:
@@ -53,8 +59,11 @@ class Case:
     @cached_property
     def marks(self) -> list[Learned]:
         """What is learned at the reported statement, as it reaches models and held-out rows."""
-        found = (mark for each in self.study.evaluations for mark in learned_by(each))
-        return [mark for mark in found if mark.learning.site.statement is self.leak.site.statement]
+        return [mark for marks in self._marks_of.values() for mark in marks]
+
+    @property
+    def _marks_of(self) -> Mapping[int, list[Learned]]:
+        return self.setting.learned.get(id(self.leak.site.statement), {})
 
     @cached_property
     def learning(self) -> Learning:
@@ -64,14 +73,14 @@ class Case:
     @cached_property
     def affected(self) -> list[Evaluation]:
         """The evaluations whose held-out rows the reported fit, statistic or resampling has seen."""
-        found = [each for each in self.study.evaluations if self._reaches(each)]
+        found = [each for number, each in enumerate(self.study.evaluations) if self._reaches(number, each)]
         require(found)
         return found
 
-    def _reaches(self, evaluation: Evaluation) -> bool:
+    def _reaches(self, number: int, evaluation: Evaluation) -> bool:
         if self.leak.code == "LK201":
             return any(isinstance(it, Copies) and self._is_reported(it.site) for it in evaluation.rows.steps)
-        has_learned = any(self._is_reported(mark.learning.site) for mark in learned_by(evaluation))
+        has_learned = any(self._is_reported(mark.learning.site) for mark in self._marks_of.get(number, ()))
         return has_learned and not self.study.separation(self.learning.rows, evaluation.rows)
 
     def _is_reported(self, site: Site) -> bool:
@@ -130,7 +139,16 @@ class Case:
         return entry
 
 
-def learned_by(evaluation: Evaluation) -> list[Learned]:
+def index_learned(study: Study) -> dict[int, dict[int, list[Learned]]]:
+    """What reaches the evaluations: by the `id` of the statement that learns it, then by their number."""
+    index: dict[int, dict[int, list[Learned]]] = {}
+    for number, evaluation in enumerate(study.evaluations):
+        for mark in _learned_by(evaluation):
+            index.setdefault(id(mark.learning.site.statement), {}).setdefault(number, []).append(mark)
+    return index
+
+
+def _learned_by(evaluation: Evaluation) -> list[Learned]:
     fit = evaluation.fit
     marks = fit.features.marks | evaluation.features.marks
     return only(marks | fit.labels.marks if fit.labels else marks, Learned)

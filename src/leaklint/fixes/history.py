@@ -68,7 +68,7 @@ def history(case: Case, name: str, column: str | None, at: Statement | None = No
     limit = case.program.last_of(at.loops[-1]).index + 1 if at.loops else at.index
     events = list(_events(case, name, column, limit))
     # Losing other columns changes no value. It only leaves in doubt whether this one is still there.
-    reads = _reads_of(case, name, column, at)
+    reads = _reads_of(case, name, column, at) if any(it.narrows for it in events) else []
     return [it for it in events if not (it.narrows and reads and reads[0].index > it.statement.index)]
 
 
@@ -145,10 +145,8 @@ def _from_binding(case: Case, statement: Statement, name: str, column: str | Non
 
 def _may_share(statement: Statement, name: str) -> bool:
     """Whether the table gets another name, or goes into a collection, through which it can change."""
-    holders = (
-        node for node in statement.nodes if isinstance(node, cst.Element | cst.DictElement | cst.Assign)
-    )
-    return any(name_of(holder.value) == name for holder in holders)
+    holders = (node for node in statement.nodes if type(node) in (cst.Element, cst.DictElement, cst.Assign))
+    return any(name_of(getattr(holder, "value", None)) == name for holder in holders)
 
 
 def _last_run(case: Case) -> Statement:
@@ -179,7 +177,7 @@ def _spares(case: Case, statement: Statement, name: str, column: str | None) -> 
         target, value = statement.assignment
         access = first_access(target)
         key = column_key(access) if isinstance(access, cst.Subscript) else None
-        picked = columns_picked(access) or _listed(case, key) or None
+        picked = columns_picked(access) or (_listed(case, key) if column else None) or None
         return _are_others(picked, column) or _fills(statement, target, value)
     if isinstance(node, cst.Del):
         return _are_others(columns_picked(node.target), column)
@@ -237,8 +235,9 @@ def _keeps(case: Case, value: cst.BaseExpression, column: str | None) -> bool:
 def _listed(case: Case, key: cst.CSTNode | None) -> list[str]:
     """The names in a literal list, which may be kept in a variable that has not changed."""
     if isinstance(key, cst.Name):
-        earlier = (it for it in case.program.with_word(key.value) if it.index <= _last_run(case).index)
-        writes = [each for each in earlier if changes(each, key.value) or is_parameter(each, key.value)]
+        name, last = key.value, _last_run(case)
+        earlier = (it for it in case.program.with_word(name) if it.index <= last.index)
+        writes = [each for each in earlier if changes(each, name) or is_parameter(each, name)]
         key = writes[0].value if len(writes) == 1 and writes[0].assignment else None
     return (texts_of(key) if isinstance(key, cst.List) else None) or []
 

@@ -21,6 +21,19 @@ _WORD = re.compile(r"[^\W\d]\w*")
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
+# The commonest nodes, which are spared the slow checks against LibCST's abstract classes.
+_BINDS_NOTHING = frozenset(
+    (
+        cst.Name,
+        cst.Attribute,
+        cst.Call,
+        cst.Arg,
+        cst.SimpleString,
+        cst.Subscript,
+        cst.SubscriptElement,
+        cst.Index,
+    )
+)
 
 Replacements = Mapping[cst.CSTNode, str]
 
@@ -133,7 +146,8 @@ class Statement:
     @cached_property
     def targets(self) -> list[cst.Name]:
         """The names that it binds without reading them."""
-        return [name for node in self.nodes for target in _bound_by(node) for name in _plain_names(target)]
+        binders = (node for node in self.nodes if type(node) not in _BINDS_NOTHING)
+        return [name for node in binders for target in _bound_by(node) for name in _plain_names(target)]
 
     @cached_property
     def reads(self) -> frozenset[str]:

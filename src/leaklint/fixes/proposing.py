@@ -11,7 +11,8 @@ from leaklint.catalog import Catalog
 from leaklint.domain.values import Frame, resolved
 from leaklint.evaluations import Study
 from leaklint.findings import Finding, Fix, Place
-from leaklint.fixes.case import Case, Setting
+from leaklint.fixes.case import Case, Setting, index_learned
+from leaklint.fixes.draft import Draft
 from leaklint.fixes.program import Program
 from leaklint.fixes.refusal import NoFixError
 from leaklint.fixes.repairs import REPAIRS
@@ -22,7 +23,7 @@ from leaklint.sources import Source
 def with_fixes(leaks: Sequence[Leak], source: Source, study: Study, catalog: Catalog) -> list[Finding]:
     """Each leak's finding. Where several calls reach the same code, one fix must suit them all."""
     tables = {each.name for each in study.record.bindings if isinstance(resolved(each.value), Frame)}
-    setting = Setting(Program(source), study, leaks, catalog, tables)
+    setting = Setting(Program(source), study, leaks, catalog, tables, index_learned(study))
     findings = [leak.finding() for leak in leaks]
     proposals: dict[tuple[str, Place], set[Fix | None]] = defaultdict(set)
     for leak, finding in zip(leaks, findings, strict=True):
@@ -32,8 +33,9 @@ def with_fixes(leaks: Sequence[Leak], source: Source, study: Study, catalog: Cat
 
 
 def _fix(leak: Leak, setting: Setting) -> Fix | None:
+    case = Case(leak, setting)
     for repair in REPAIRS.get(leak.code, ()):
         with suppress(NoFixError):
-            case = Case(leak, setting)
+            case.draft = Draft(setting.program)
             return case.draft.finish(repair(case))
     return None

@@ -7,15 +7,18 @@ from collections.abc import Iterable, Iterator
 import libcst as cst
 
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import called_name, is_in_place, method_call, name_of, names_in, root_of, walk
+from leaklint.fixes.nodes import called_name, is_in_place, method_call, name_of, names_in, root_of
 from leaklint.fixes.program import Program, Statement
 from leaklint.fixes.refusal import present, require
 
+# Looking a type up is many times quicker than `isinstance` on LibCST's abstract classes.
+_MAY_CHANGE = frozenset((cst.AssignTarget, cst.AugAssign, cst.Del, cst.Call))
+
 
 def is_parameter(function: Statement | None, name: str) -> bool:
-    if not (function and name in function.words and function.tree):
+    if not (function and name in function.words and function.words & {"def", "lambda"} and function.tree):
         return False
-    return any(isinstance(node, cst.Param) and node.name.value == name for node in walk(function.tree))
+    return any(isinstance(node, cst.Param) and node.name.value == name for node in function.nodes)
 
 
 def owner(program: Program, statement: Statement, name: str) -> Statement | None:
@@ -95,6 +98,8 @@ def changes(statement: Statement, name: str) -> bool:
 
 def _changed_in_place(statement: Statement) -> Iterator[str | None]:
     for node in statement.nodes:
+        if type(node) not in _MAY_CHANGE:
+            continue
         if isinstance(node, cst.AssignTarget | cst.AugAssign | cst.Del):
             parts = node.target.elements if isinstance(node.target, cst.Tuple | cst.List) else None
             for target in [part.value for part in parts] if parts else [node.target]:

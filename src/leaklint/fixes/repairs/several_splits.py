@@ -17,8 +17,8 @@ from leaklint.fixes.uses import later_uses
 
 
 def repair(case: Case) -> str:
+    require(not case.learning.is_hand_written and not case.statement.loops)
     program, statement = case.program, case.statement
-    require(not case.learning.is_hand_written and not statement.loops)
     sites = sorted({present(each.split_site) for each in case.affected}, key=lambda site: site.time)
     require(all(site.context.calls == case.leak.site.context.calls for site in sites))
     takers = (*KNOWN.split_functions, *KNOWN.takes_pipeline)

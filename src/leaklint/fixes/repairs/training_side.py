@@ -19,13 +19,13 @@ from leaklint.fixes.uses import changes
 
 
 def repair_statistic(case: Case) -> str:
-    statement = case.statement
     require(case.learning.kind == "statistic" and not case.learning.by)
-    # A function may be called with other tables, and a lambda is.
-    require("lambda" not in statement.words)
     marks = [mark for mark in case.marks if mark.learning.rows == case.learning.rows]
     require({mark.use for mark in marks} & {"fill", "scale"})
     require(any(holds_training_rows(case, name) for name in case.tables))  # before any parsing
+    statement = case.statement
+    # A function may be called with other tables, and a lambda is.
+    require("lambda" not in statement.words)
     subject = present(read_statistic(_call_of_learning(case), case.tables)).table.value
     statistics = [each for each in statistics_in(statement, case.tables) if each.table.value == subject]
     calls = {case.program.call_at(mark.learning.site)[1] for mark in marks}
