@@ -161,9 +161,9 @@ def _reversed(order: Order) -> Order:
 
 def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Table:
     is_number = isinstance(key, Const) and not isinstance(key.value, str)
-    if isinstance(key, Slice) and (column := table.columns.only_one):
+    if isinstance(key, Slice) and (single := table.columns.only_one):
         # Along a sequence, different slices of one column are different values.
-        return table.with_columns(Columns.single(column._replace(name=None)))
+        return table.with_columns(Columns.single(single._replace(name=None)))
     if table.columns.only_one and (is_number or (is_per_row(table) and table.name is None)):
         return table
     if is_number and not by_position and table.shape == "frame":
