@@ -114,7 +114,9 @@ class Case:
         """Every name that the table has at some time."""
         return {each.name for each in self.study.record.bindings if resolved(each.value) is frame}
 
-    def estimator(self, node: cst.BaseExpression, site: Site | None = None) -> Entry:
+    def estimator(
+        self, node: cst.BaseExpression, site: Site | None = None, *, refitted: bool = False
+    ) -> Entry:
         """The catalogue's entry for a variable, or of a constructor's call.
 
         It is a library's own estimator, and what it learns can be applied to other rows without an error.
@@ -126,7 +128,9 @@ class Case:
         tool = expect(self.value(name_of(node), site), Tool)
         for part in walk(tool):
             inner = expect(part, Tool)
-            self._applicable(inner.name, set(inner.content.settings), inner)
+            # Fitted again, it gives a new category a column that the model does not have, which fails too.
+            if not (refitted and inner.name in KNOWN.one_column_for_each_category):
+                self._applicable(inner.name, set(inner.content.settings), inner)
         return tool.entry
 
     def _applicable(self, name: str, settings: set[str | None], tool: Tool | None = None) -> Entry:

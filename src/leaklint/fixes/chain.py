@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import libcst as cst
@@ -193,9 +194,9 @@ def _picks_by_label(node: cst.CSTNode) -> bool:
     return False
 
 
-def require_no_fixed_width(case: Case, chain: Chain, split: Statement) -> None:
+def require_no_fixed_width(case: Case, steps: Sequence[Step], split: Statement) -> None:
     """Fewer rows can give fewer columns, which a network with a written-out input size cannot take."""
-    if any(step.changes_width for step in chain.steps):
+    if any(step.changes_width for step in steps):
         later = case.program.statements[split.index :]
         require(not any(re.search(KNOWN.fixed_width, each.code) for each in later))
 

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 
 import libcst as cst
 
 from leaklint.domain.relations import contains
-from leaklint.domain.values import Frame, resolved
+from leaklint.domain.values import Frame, Value, resolved
 from leaklint.fixes.case import Case
-from leaklint.fixes.history import history, outline, outlines
+from leaklint.fixes.history import Event, history, outline, outlines
 from leaklint.fixes.nodes import name_of
 from leaklint.fixes.program import Statement
-from leaklint.fixes.refusal import NoFixError, expect, require
+from leaklint.fixes.refusal import NoFixError, expect, present, require
 from leaklint.fixes.uses import owner
+
+_NOTHING_FITS_ABOVE = ("elif", "else", "except", "finally", "case", "def", "class")
 
 
 def holds_training_rows(case: Case, name: str) -> bool:
-    frame = case.value(name)
+    return is_training_table(case, case.value(name))
+
+
+def is_training_table(case: Case, frame: Value | None) -> bool:
     if not isinstance(frame, Frame) or frame.content.by is not None:
         return False
     rows = frame.content.rows
@@ -29,19 +36,40 @@ def counterpart(case: Case, subject: str, column: str | None) -> tuple[str, Stat
 
     If its own copy of the reported statement has rescaled it already, that statement comes with it.
     """
-    candidates = [name for name in sorted(case.tables - {subject}) if holds_training_rows(case, name)]
     wanted = outlines(history(case, subject, column))
-    for name in sorted(candidates, key=lambda name: -SequenceMatcher(None, name, subject).ratio()):
-        try:
-            _require_same_kind(case, name, subject)
-            events = history(case, name, column)
-        except NoFixError:
-            continue
+    for name, events in _candidates(case, subject, column):
         if outlines(events) == wanted:
             return name, None
         if outlines(events) == [outline(case, case.statement), *wanted]:
             return name, events[0].statement
     raise NoFixError
+
+
+def earlier_counterpart(case: Case, subject: str, column: str | None) -> tuple[str, Statement]:
+    """The variable that had the training rows of the column as `subject` has it, and what ended that."""
+    wanted = outlines(history(case, subject, column))
+    for name, events in _candidates(case, subject, column):
+        with suppress(NoFixError):
+            require(len(events) > len(wanted))
+            change = events[-len(wanted) - 1].statement
+            until = next(
+                (it for it in (change, *change.ancestors) if it.always_precedes(case.statement)), None
+            )
+            require(until and until.scope is case.statement.scope)
+            require(present(until).keyword not in _NOTHING_FITS_ABOVE)
+            require(outlines(history(case, name, column, until)) == wanted)
+            require(all(is_training_table(case, resolved(each.value)) for each in case.bindings(name)))
+            return name, present(until)
+    raise NoFixError
+
+
+def _candidates(case: Case, subject: str, column: str | None) -> Iterator[tuple[str, list[Event]]]:
+    """The tables of training rows with the column's history in each, the most alike in name first."""
+    names = [name for name in sorted(case.tables - {subject}) if holds_training_rows(case, name)]
+    for name in sorted(names, key=lambda name: -SequenceMatcher(None, name, subject).ratio()):
+        with suppress(NoFixError):
+            _require_same_kind(case, name, subject)
+            yield name, history(case, name, column)
 
 
 def _require_same_kind(case: Case, train: str, subject: str) -> None:

@@ -81,10 +81,15 @@ class Draft:
         start = statement.start - len(statement.indent)
         self.splice(statement, start, start, "".join(f"{statement.indent}{line}\n" for line in lines))
 
+    def insert_above_comments(self, statement: Statement, lines: Iterable[str]) -> None:
+        """For lines that have nothing to do with the statement, which keeps its comment."""
+        start = _start_of_lines(statement, len(_comments_above(statement)))
+        self.splice(statement, start, start, "".join(f"{statement.indent}{line}\n" for line in lines))
+
     def delete(self, statement: Statement, comment_lines: int = 0) -> None:
         """Remove the statement's lines, and so many lines above it."""
         cell = statement.cell
-        start = cell.offset(cell.position(statement.start - len(statement.indent))[0] - comment_lines, 1)
+        start = _start_of_lines(statement, comment_lines)
         self.splice(statement, start, min(line_end(cell.text, statement.end) + 1, len(cell.text)), "")
 
     def finish(self, message: str) -> Fix:
@@ -96,6 +101,11 @@ class Draft:
         cell = change.cell
         span = (*cell.position(change.start), *cell.position(change.end))
         return Edit(Place(self._program.source.path, cell.number, *span), change.text)
+
+
+def _start_of_lines(statement: Statement, lines_above: int) -> int:
+    cell = statement.cell
+    return cell.offset(cell.position(statement.start - len(statement.indent))[0] - lines_above, 1)
 
 
 def argument_span(statement: Statement, argument: cst.Arg) -> tuple[int, int]:

@@ -8,13 +8,24 @@ import libcst as cst
 
 from leaklint.domain.marks import Learned, Learning, only
 from leaklint.domain.names import role_in, words
+from leaklint.domain.sites import Site
 from leaklint.domain.tables import Table
 from leaklint.evaluations import Evaluation
 from leaklint.fixes.case import Case
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import MethodCall, method_call, name_of, names_in, root_of, value_given
+from leaklint.fixes.nodes import (
+    MethodCall,
+    called_name,
+    columns_picked,
+    method_call,
+    name_of,
+    names_in,
+    root_of,
+    value_given,
+)
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.split_statement import read_split_call
 from leaklint.fixes.uses import changes, definition, mentions_of
 
 FITS = ("fit", "fit_transform")
@@ -61,12 +72,15 @@ def _counterpart(case: Case, refit: Fit, evaluation: Evaluation) -> Fit:
     require(all(case.study.separation(each.rows, evaluation.rows) for each in learnings))
     fits = [Fit(*case.program.call_at(each.site)) for each in learnings]
     alike = [fit for fit in fits if _columns(fit) == _columns(refit)]
+    is_alone = len(_fits_behind(case, evaluation.features)) <= 1
+    if not alike and is_alone and len(fits) == 1 and _line_up(case, fits[0], refit, evaluation):
+        alike = fits
     # Several groups of columns may be scaled in turn. Then the names must pair them up.
-    if len(alike) > 1 or len(_fits_behind(case, evaluation.features)) > 1:
+    if len(alike) > 1 or not is_alone:
         alike = [fit for fit in alike if _table_words(fit) == _table_words(refit)]
     own = [fit for fit in alike if fit.tool and fit.tool == refit.tool]
     fit = own[-1] if own else the_only(alike)
-    keys = names_in(fit.data) - {present(root_of(fit.data)).value}
+    keys = (names_in(fit.data) & names_in(refit.data)) - {present(root_of(fit.data)).value}
     between = case.program.between(fit.statement, refit.statement)
     require(not any(changes(each, key) for each in between for key in keys))
     return fit
@@ -75,6 +89,43 @@ def _counterpart(case: Case, refit: Fit, evaluation: Evaluation) -> Fit:
 def _columns(fit: Fit) -> str:
     spelled = fit.statement.text(fit.data, {present(root_of(fit.data)): "_"})
     return "".join(spelled.split()).replace('"', "'")
+
+
+def _line_up(case: Case, fit: Fit, refit: Fit, evaluation: Evaluation) -> bool:
+    """Whether the code treats both results as having the same columns, however those were picked."""
+    listed = [columns_picked(each.data) for each in (fit, refit)]
+    if all(listed):
+        return listed[0] == listed[1]
+    labels = _column_labels(case, fit)
+    if labels and labels == _column_labels(case, refit):
+        return True
+    return _feeds(case, fit, evaluation.fit.site) and _feeds(case, refit, evaluation.site)
+
+
+def _column_labels(case: Case, fit: Fit) -> str | None:
+    """The variable in `DataFrame(result, columns=names)`, around the fit or on the next line."""
+    stored = name_of(fit.statement.assignment[0]) if fit.statement.assignment else None
+    is_stored = stored and fit.statement.value is fit.call
+    for statement in case.program.statements[fit.statement.index : fit.statement.index + 2]:
+        for call in (each for each in statement.calls if called_name(each) == "DataFrame"):
+            given, labels = value_given(call, "data", at=0), value_given(call, "columns")
+            if labels and (given is fit.call or (is_stored and name_of(given) == stored)):
+                return statement.text(labels)
+    return None
+
+
+def _feeds(case: Case, fit: Fit, model_call: Site) -> bool:
+    """Whether the result reaches the model with all its columns: as it is, or as a side of a split."""
+    statement, call = case.program.call_at(model_call)
+    features = value_given(call, "X", at=0)
+    while name := name_of(features):
+        origin = definition(case.program, name, statement)
+        if any(changes(each, name) for each in case.program.between(origin, statement)):
+            return False
+        statement, split = origin, read_split_call(case.program, origin)
+        sides = (each.given for each in split.arrays if name in (each.train, each.held)) if split else None
+        features = next(sides) if sides else present(origin.assignment)[1]
+    return features is fit.call
 
 
 def _table_words(fit: Fit) -> list[str]:

@@ -128,9 +128,8 @@ def _from_binding(case: Case, statement: Statement, name: str, column: str | Non
         root = name_of(parts[0].value) if parts else None
     sources = {root} if root and root in case.tables else names_in(value) & case.tables
     if not sources and isinstance(value, cst.Call) and not split:
-        options = sorted(
-            statement.text(each.value) + each.keyword.value for each in value.args if each.keyword
-        )
+        named = ((each.keyword.value, each.value) for each in value.args if each.keyword)
+        options = sorted((key, statement.text(it)) for key, it in named if key not in KNOWN.reading_extent)
         yield Event(statement, (called_name(value), *options))  # two files that are read alike
     elif len(sources) != 1:
         yield Event(statement, (statement, statement.text(value)))

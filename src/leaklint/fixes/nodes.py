@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import fields
 from functools import cache
 from typing import NamedTuple
@@ -78,6 +79,10 @@ def texts_of(node: cst.CSTNode | None) -> list[str] | None:
     items = [element.value for element in node.elements] if isinstance(node, cst.List) else [node]
     texts = [text for item in items if (text := text_of(item)) is not None]
     return texts if len(texts) == len(items) else None
+
+
+def snake_case(column: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", column).strip("_").lower()
 
 
 def root_of(node: cst.CSTNode | None) -> cst.Name | None:

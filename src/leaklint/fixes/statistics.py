@@ -6,9 +6,16 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.domain.names import words
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import called_name, columns_picked, method_call, name_of, names_in, positional
+from leaklint.fixes.nodes import (
+    called_name,
+    columns_picked,
+    method_call,
+    name_of,
+    names_in,
+    positional,
+    snake_case,
+)
 from leaklint.fixes.program import Statement
 
 
@@ -29,7 +36,7 @@ class Statistic(NamedTuple):
 
     def variable_names(self, table: str) -> list[str]:
         """What to call its value, best first."""
-        what, column = str(called_name(self.call)), "_".join(words(self.column or ""))
+        what, column = str(called_name(self.call)), snake_case(self.column or "")
         return [f"{column}_{what}", f"{table}_{column}_{what}"] if column else [f"{table}_{what}"]
 
 

@@ -13,16 +13,31 @@ from leaklint.fixes.repairs import (
     several_splits,
     splitters,
     table_loop,
-    training_side,
+    training_fit,
+    training_slice,
+    training_statistic,
 )
 
 Repair = Callable[[Case], str]
 
+_FOR_A_FIT = (
+    after_split.repair,
+    pipeline.repair,
+    several_splits.repair,
+    training_fit.repair,
+    training_slice.repair,
+)
+_FOR_A_STATISTIC = (
+    training_statistic.take_here,
+    training_statistic.take_earlier,
+    training_statistic.take_for_each_column,
+)
+
 REPAIRS: Mapping[str, tuple[Repair, ...]] = {
-    "LK101": (after_split.repair, pipeline.repair, several_splits.repair, training_side.repair_fit),
-    "LK102": (after_split.repair, pipeline.repair, several_splits.repair, training_side.repair_fit),
-    "LK103": (training_side.repair_statistic, after_split.repair),
-    "LK104": (label_codes.repair, refit.repair, table_loop.repair, training_side.repair_statistic),
+    "LK101": _FOR_A_FIT,
+    "LK102": _FOR_A_FIT,
+    "LK103": (training_statistic.take_here, after_split.repair),
+    "LK104": (label_codes.repair, refit.repair, table_loop.repair, *_FOR_A_STATISTIC),
     "LK201": (after_split.repair, pipeline.repair),
     "LK401": (splitters.keep_order, splitters.use_time_folds),
     "LK402": (splitters.use_time_folds,),

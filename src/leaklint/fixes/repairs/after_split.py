@@ -85,7 +85,7 @@ class _Mover:
     def move(self) -> None:
         chain, members = self.chain, self._with_constructors()
         self._require_nothing_in_the_way(members)
-        require_no_fixed_width(self.case, chain, self.last)
+        require_no_fixed_width(self.case, chain.steps, self.last)
         needed = self._still_needed()
         writer = SideWriter(self.case, chain, self.split, self.site, self.rows, self.labels)
         head = chain.steps[0].head if chain.start == chain.steps[0].source else None

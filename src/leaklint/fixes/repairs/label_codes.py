@@ -6,19 +6,30 @@ The encoder's own `transform` raises an error on a new category. Looking it up i
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+
+import libcst as cst
 
 from leaklint.domain.names import is_time_column, words
 from leaklint.fixes.case import Case
 from leaklint.fixes.draft import trailing_comment
 from leaklint.fixes.fits import Fit, changes_between, construction, fits_of, made_at, training_fit
-from leaklint.fixes.history import history, outlines
+from leaklint.fixes.history import columns_meant, history, outlines
 from leaklint.fixes.imports import module_name
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import called_name, columns_picked, name_of, root_of
+from leaklint.fixes.nodes import (
+    called_name,
+    column_key,
+    columns_picked,
+    name_of,
+    root_of,
+    snake_case,
+    value_given,
+)
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import present, require, the_only
 from leaklint.fixes.table_loops import read_table_loop
-from leaklint.fixes.uses import definition, later_uses
+from leaklint.fixes.uses import changes, definition, later_uses
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _NOTE = "  # -1 if unseen in training"
@@ -27,10 +38,15 @@ _NOTE = "  # -1 if unseen in training"
 def repair(case: Case) -> str:
     require(case.learning.what in KNOWN.label_encoders)
     statement, refit = case.statement, Fit(case.statement, case.call)
-    tool, column = _encoder_and_column(case, refit)
-    _require_no_other_use(case, tool)
-    loop = statement.parent if statement.parent and statement.parent.binds(_table(refit)) else None
-    classes = _fit_above_loop(case, refit, column) if loop else _from_training_fit(case, refit, column)
+    _require_no_other_use(case, _encoder(case, refit))
+    key = name_of(column_key(refit.data)) if isinstance(refit.data, cst.Subscript) else None
+    column = key or _named_column(refit)
+    if key:
+        classes = _from_same_pass(case, refit, key)
+    elif statement.parent and statement.parent.binds(_table(refit)):
+        classes = _fit_above_loop(case, refit, column)
+    else:
+        classes = _from_training_fit(case, refit, column)
     case.draft.replace(statement, refit.call.func, f"{classes}.get_indexer")
     if not trailing_comment(statement):
         case.draft.splice(statement, statement.end, statement.end, _NOTE)
@@ -41,12 +57,16 @@ def _table(fit: Fit) -> str:
     return present(root_of(fit.data)).value
 
 
-def _encoder_and_column(case: Case, fit: Fit) -> tuple[str, str]:
+def _encoder(case: Case, fit: Fit) -> str:
     """Of a statement such as `table["port"] = encoder.fit_transform(table["port"])`."""
     require(fit.statement.assignment and fit.statement.value is fit.call)
     require(called_name(fit.call) == "fit_transform" and [it.keyword for it in fit.call.args] == [None])
     require(name_of(getattr(fit.data, "value", None)) and case.is_pandas(_table(fit)))
-    return present(fit.tool), the_only(present(columns_picked(fit.data)))
+    return present(fit.tool)
+
+
+def _named_column(fit: Fit) -> str:
+    return the_only(present(columns_picked(fit.data)))
 
 
 def _require_shared_categories(case: Case, column: str, training: Statement | None = None) -> None:
@@ -68,7 +88,22 @@ def _require_no_other_use(case: Case, tool: str) -> None:
     start = statement.loops[-1] if statement.loops else statement
     later = (each for each in program.statements if each.index > start.index or each.scope)
     code = (each for each in later if each.keyword not in ("import", "from"))
-    require(all(each.words.isdisjoint(KNOWN.needs_known_codes) for each in code))
+    doubtful = (each for each in code if not each.words.isdisjoint(KNOWN.needs_known_codes))
+    require(all(_only_scores(case, each) for each in doubtful))
+
+
+def _only_scores(case: Case, statement: Statement) -> bool:
+    """As in `np.sqrt(mean_squared_error(y, predicted))`, where the function never sees a code."""
+    calls = [each for each in statement.calls if called_name(each) in KNOWN.needs_known_codes]
+    for call in calls:
+        given = value_given(call, at=0)
+        score = given.expression if isinstance(given, cst.UnaryOperation) else given
+        name = called_name(score) if isinstance(score, cst.Call) else None
+        if name not in KNOWN.takes_pipeline and not case.catalog.function(
+            f"sklearn.metrics.{name}", exact=True
+        ):
+            return False
+    return statement.words.intersection(KNOWN.needs_known_codes) == set(map(called_name, calls))
 
 
 def _index_of(case: Case, encoder: str, at: Statement) -> str:
@@ -76,7 +111,7 @@ def _index_of(case: Case, encoder: str, at: Statement) -> str:
 
 
 def _name_classes(case: Case, column: str) -> str:
-    return case.draft.fresh_name(f"{'_'.join(words(column))}_classes")
+    return case.draft.fresh_name(f"{snake_case(column)}_classes")
 
 
 def _fit_above_loop(case: Case, refit: Fit, column: str) -> str:
@@ -92,19 +127,44 @@ def _from_training_fit(case: Case, refit: Fit, column: str) -> str:
     fit, statement = training_fit(case, refit), refit.statement
     require(fit.statement.always_precedes(statement) and fit.statement.scope is statement.scope)
     require(not statement.loops)
-    tool, theirs = _encoder_and_column(case, fit)
+    tool, theirs = _encoder(case, fit), _named_column(fit)
     _require_shared_categories(case, column, fit.statement)
     before_fit = history(case, _table(fit), theirs, fit.statement)
     require(outlines(before_fit) == outlines(history(case, _table(refit), column)))
     require(construction(case, fit) == construction(case, refit))
-    changes = changes_between(case, tool, fit.statement, statement)
+    refits = changes_between(case, tool, fit.statement, statement)
     made = made_at(case, refit)[0]
     # An encoder that was made for this fit alone goes with it.
     if later_uses(case.program, present(refit.tool), made) == [statement] and made.parent is statement.parent:
         case.draft.delete(made)
-        changes = [each for each in changes if each is not made]
-    if not changes:
+        refits = [each for each in refits if each is not made]
+    if not refits:
         return _index_of(case, tool, statement)
     name = _name_classes(case, column)
     case.draft.insert_after(fit.statement, [f"{name} = {_index_of(case, tool, fit.statement)}"])
     return name
+
+
+def _from_same_pass(case: Case, refit: Fit, key: str) -> str:
+    """In a loop over columns, each pass fits the encoder on the training table first."""
+    statement, tool = refit.statement, present(refit.tool)
+    loop = present(statement.parent)
+    require(statement.loops == [loop] and loop.binds(key))
+    fit = training_fit(case, refit)
+    require(fit.statement.parent is loop and fit.statement.index < statement.index)
+    require(_encoder(case, fit) == tool and not changes_between(case, tool, fit.statement, statement))
+    require(not any(changes(each, key) for each in case.program.body_of(loop)))
+    columns = columns_meant(case, refit.data)
+    for column in columns:
+        _require_shared_categories(case, column, fit.statement)
+    meant: Sequence[str | None] = columns
+    for name in meant or [None]:
+        # Both tables have the column, since both are read. So what else they have lost does not count.
+        training, held_out = (
+            [event for event in history(case, _table(each), name) if not event.narrows]
+            for each in (fit, refit)
+        )
+        training = [event for event in training if event.statement is not fit.statement]
+        require(outlines(training) == outlines(held_out))
+        require(all(it.statement.words.isdisjoint(KNOWN.makes_own_categories) for it in held_out))
+    return _index_of(case, tool, statement)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.domain.sites import Site
+from leaklint.evaluations import Evaluation
 from leaklint.fixes.case import Case
 from leaklint.fixes.chain import Chain, follow_chain
+from leaklint.fixes.helpers import Handover, read_helper_call
 from leaklint.fixes.imports import imported
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.naming import variable_for
@@ -23,7 +25,7 @@ from leaklint.fixes.nodes import (
     value_given,
 )
 from leaklint.fixes.program import Statement
-from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.steps import RESAMPLING, Step
 from leaklint.fixes.uses import changes, definition, later_uses
 
@@ -35,9 +37,7 @@ class _Stage(NamedTuple):
 
 def repair(case: Case) -> str:
     require(case.leak.code == "LK201" or not case.learning.is_hand_written)
-    require(all(each.is_fold for each in case.affected))
-    sites = sorted({present(each.split_site) for each in case.affected}, key=lambda site: site.time)
-    require(all(site.context.calls == case.leak.site.context.calls for site in sites))
+    sites = sorted({_handed_over_at(case, each) for each in case.affected}, key=lambda site: site.time)
     takers = {case.program.call_at(site): site for site in sites}
     builder = PipelineBuilder(case, follow_chain(case, case.program.at(sites[0]), sites[0]), sites[0])
     for statement, call in takers:
@@ -45,6 +45,20 @@ def repair(case: Case) -> str:
     builder.remove_the_steps()
     names = " and ".join(f"`{stage.code.partition('(')[0]}`" for stage in builder.stages)
     return f"Put {names} in a Pipeline with the model"
+
+
+def _handed_over_at(case: Case, evaluation: Evaluation) -> Site:
+    """The cross-validation, or the call of the user's helper in which the rows are split."""
+    # Calls that make equal folds share the site of their split, so that of the fit tells them apart.
+    site, own_calls = evaluation.fit.site, case.leak.site.context.calls
+    require(evaluation.split and site.context.calls[: len(own_calls)] == own_calls)
+    inner_calls = site.context.calls[len(own_calls) :]
+    if not inner_calls:
+        require(evaluation.is_fold)
+        return site
+    paths = (f"{package}.{evaluation.fit.model}" for package in KNOWN.model_packages)
+    require(any(case.catalog.function(path, exact=True) for path in paths))
+    return the_only(inner_calls)
 
 
 class PipelineBuilder:
@@ -60,7 +74,9 @@ class PipelineBuilder:
         require(len({stage.label for stage in self.stages}) == len(self.stages))
         self.handled: set[cst.CSTNode] = set()
         """The names of prepared variables that the edits have dealt with."""
-        self.has_search = self.predicts_each_row = False
+        self.predicts_each_row = False
+        self.fits_the_steps = False
+        """A search or a helper leaves a model that expects the rows as its own Pipeline prepares them."""
         self.applied: dict[Statement, str] = {}
         """The statements that prepare other rows for a search, with the variables that they store."""
         self._imports: dict[str, str] = {}
@@ -74,14 +90,21 @@ class PipelineBuilder:
             self._pass_unprepared(statement, value_given(call, "X", at=0), value_given(call, "y", at=1))
             self._wrap_search(statement, expect(fit.receiver, cst.Name).value)
             return
+        model, rows, labels = self._handover(call)
+        self._pass_unprepared(statement, rows, labels)
+        parts = ", ".join([*(stage.code for stage in self.stages), statement.text(model)])
+        self.draft.replace(statement, model, f"{self._imported('make_pipeline', statement)}({parts})")
+
+    def _handover(self, call: cst.Call) -> Handover:
+        if called_name(call) in self.case.program.defined:
+            self.fits_the_steps = True
+            return read_helper_call(self.case.program, call, self.chain.current)
         require(called_name(call) in KNOWN.takes_pipeline)
         require(not value_given(call, "params", "fit_params", "return_estimator"))
         require(not (self.chain.resampler and value_given(call, "groups")))
-        self._pass_unprepared(statement, value_given(call, "X", at=1), value_given(call, "y", at=2))
         self.predicts_each_row |= called_name(call) in KNOWN.predicts_every_row
         model = present(value_given(call, "estimator", at=0))
-        parts = ", ".join([*(stage.code for stage in self.stages), statement.text(model)])
-        self.draft.replace(statement, model, f"{self._imported('make_pipeline', statement)}({parts})")
+        return Handover(model, value_given(call, "X", at=1), value_given(call, "y", at=2))
 
     def _imported(self, name: str, at: Statement) -> str:
         if name not in self._imports:
@@ -94,8 +117,10 @@ class PipelineBuilder:
         chain, program = self.chain, self.case.program
         loops = [loop for loop in taker.loops if loop not in self.case.statement.ancestors]
         end = program.last_of(loops[-1]).index if loops else taker.index - 1
-        names = {name for step in chain.steps for name in step.statement.reads} | chain.prepared
         for statement in program.statements[self.case.statement.index + 1 : end + 1]:
+            # A step's estimator may well be made after the steps before it.
+            done = (step.statement for step in chain.steps if step.statement.index < statement.index)
+            names = chain.prepared.union(*(each.reads for each in done))
             require(statement in chain.members or not any(changes(statement, name) for name in names))
 
     def _pass_unprepared(
@@ -127,7 +152,7 @@ class PipelineBuilder:
         name = self.draft.fresh_name("pipeline", f"{search}_pipeline")
         self.draft.insert_before(statement, [f"{name} = {self._imported('Pipeline', statement)}([{listed}])"])
         self.draft.replace(statement, model, name)
-        self.has_search = True
+        self.fits_the_steps = True
         for use in later_uses(program, search, statement):
             if use is not fitted_at:
                 self._adapt_use(use, search)
@@ -201,7 +226,7 @@ class PipelineBuilder:
         }
         if uses:
             require(not (chain.resampler and self.predicts_each_row))
-            require(not self.has_search and not chain.steps[0].head)
+            require(not self.fits_the_steps and not chain.steps[0].head)
             require(chain.start not in chain.prepared and self.chain.first_labels not in chain.prepared)
             require(all(isinstance(step.fit.receiver, cst.Name) for step in chain.steps if step.fit))
             return

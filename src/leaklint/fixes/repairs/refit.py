@@ -22,7 +22,7 @@ def repair(case: Case) -> str:
     if called_name(refit.call) in KNOWN.class_of_function:
         return _replace_function(case, fit, refit)
     tool, method = present(fit.tool), present(method_call(refit.call, *FITS))
-    case.estimator(cst.Name(tool))
+    case.estimator(cst.Name(tool), refitted=True)
     require(len(fits_of(fit.statement, tool)) <= 1 and len(fits_of(refit.statement, tool)) <= 1)
     if refit.tool == tool:
         require(name_of(method.receiver) == tool)

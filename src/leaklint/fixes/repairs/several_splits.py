@@ -49,7 +49,7 @@ def repair(case: Case) -> str:
 def _fit_after(case: Case, chain: Chain, statement: Statement, site: Site) -> None:
     split, step = present(read_split_call(case.program, statement)), chain.steps[0]
     require(not any(map(statement.binds, step.statement.reads)))
-    require_no_fixed_width(case, chain, statement)
+    require_no_fixed_width(case, chain.steps, statement)
     rows = the_only(array for array in split.arrays if array.spelling == chain.current)
     labels = the_only(it for it in split.arrays if it.spelling == chain.final_labels) if step.labels else None
     case.draft.replace(statement, rows.given, chain.start)
