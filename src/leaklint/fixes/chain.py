@@ -175,11 +175,16 @@ def _only_shows(case: Case, chain: Chain, statement: Statement) -> bool:
     """A look at the prepared rows, or at what was learned, that works as well on the training rows."""
     if not isinstance(statement.node, cst.Expr) or "inplace" in statement.words:
         return False
-    tables = statement.reads & case.tables
+    naming = {
+        it.value for it in statement.nodes if isinstance(it, cst.Attribute) and it.attr.value == "columns"
+    }
+    rows = (it.value for it in statement.variables if it not in naming or it.value in chain.prepared)
+    tables = case.tables.intersection(rows)
     is_all_there = tables <= ({chain.current} | chain.prepared) and not tables & _superseded(chain)
     # The table may yet lose columns before it is split, and a row's label may end up on the other side.
     picks = any(_picks_by_label(node) for node in walk(statement.node)) and tables
-    return is_all_there and not picks and all(called_name(call) in KNOWN.shows for call in statement.calls)
+    harmless = KNOWN.shows if tables else [*KNOWN.shows, *KNOWN.saves]
+    return is_all_there and not picks and all(called_name(call) in harmless for call in statement.calls)
 
 
 def _superseded(chain: Chain) -> set[str]:

@@ -176,7 +176,7 @@ def _spares(case: Case, statement: Statement, name: str, column: str | None) -> 
         target, value = statement.assignment
         access = first_access(target)
         key = column_key(access) if isinstance(access, cst.Subscript) else None
-        picked = columns_picked(access) or (_listed(case, key) if column else None) or None
+        picked = columns_picked(access) or (listed_in(case, key) if column else None) or None
         return _are_others(picked, column) or _fills(statement, target, value)
     if isinstance(node, cst.Del):
         return _are_others(columns_picked(node.target), column)
@@ -226,12 +226,12 @@ def _keeps(case: Case, value: cst.BaseExpression, column: str | None) -> bool:
         if isinstance(table, cst.Attribute) and table.attr.value in ("loc", "iloc"):
             return column_key(value) is None and _keeps(case, table.value, column)
         key = column_key(value)
-        has_column = column in _listed(case, key)
+        has_column = column in listed_in(case, key)
         return (has_column or isinstance(key, _ROW_TESTS)) and _keeps(case, table, column)
     return isinstance(value, cst.Name)
 
 
-def _listed(case: Case, key: cst.CSTNode | None) -> list[str]:
+def listed_in(case: Case, key: cst.CSTNode | None) -> list[str]:
     """The names in a literal list, which may be kept in a variable that has not changed."""
     if isinstance(key, cst.Name):
         name, last = key.value, _last_run(case)
@@ -247,10 +247,10 @@ def columns_meant(case: Case, access: cst.BaseExpression | None) -> list[str]:
     name = name_of(key) or ""
     loop = next((each for each in case.statement.loops if each.binds(name)), None)
     if not loop:
-        return _listed(case, key)
+        return listed_in(case, key)
     is_rebound = any(changes(each, name) for each in case.program.body_of(loop))
     header = expect(loop.tree, cst.For)
-    return _listed(case, header.iter) if name_of(header.target) and not is_rebound else []
+    return listed_in(case, header.iter) if name_of(header.target) and not is_rebound else []
 
 
 def _call_keeps(call: cst.Call, column: str | None) -> bool:

@@ -12,6 +12,7 @@ from leaklint.catalog import Entry
 from leaklint.domain.sites import Site
 from leaklint.domain.values import Const, Map, Scalar, Seq, Unknown
 from leaklint.fixes.case import Case
+from leaklint.fixes.history import listed_in
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import (
     MethodCall,
@@ -146,7 +147,11 @@ class _Reader:
             return
         require(not step.unindexed or isinstance(target, cst.Subscript))
         self._rows(target)
-        picks = column_picks(present(self.statement.tree))
+        subscripts = (node for node in self.statement.nodes if isinstance(node, cst.Subscript))
+        picks: dict[cst.CSTNode, list[str]] = {
+            it.value: listed_in(self.case, column_key(it)) for it in subscripts
+        }
+        picks |= column_picks(present(self.statement.tree))
         own = [picks.get(name) for name in self.statement.variables if name.value == step.source]
         if all(own):
             step.columns = sorted({column for columns in own for column in columns or ()})
