@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from leaklint.domain.heap import Cell
 from leaklint.domain.marks import Evidence, Fitted, Learning, Marks
-from leaklint.domain.names import Role, role_in
+from leaklint.domain.names import Role, picks_rows, role_in
 from leaklint.domain.rows import Part, Rows, Side, Source, Split, Step
 from leaklint.domain.sites import Context, Site
 from leaklint.domain.tables import Table
@@ -169,7 +169,8 @@ class Record:
             if len(rows.parts) > 1 and not (maybe_empty or any(isinstance(step, Side) for step in steps)):
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
-            if role and not naming.role:
+            # Splitters' positions are called `train_index` and `test_index` whatever the rows are for.
+            if role and (not naming.role or (picks_rows(naming.name) and not picks_rows(name))):
                 naming.name, naming.role = name, role
                 if not steps:
                     source.role = role

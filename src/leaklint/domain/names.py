@@ -96,5 +96,9 @@ def is_entity_column(name: str) -> bool:
     return (bool(parts) and parts[-1].removesuffix("id") in _ENTITIES) or parts == ["uid"]
 
 
+def is_identifier(name: str) -> bool:
+    return is_entity_column(name) or "id" in words(name)
+
+
 def picks_rows(name: str) -> bool:
     return bool(_ROW_PICKERS.intersection(words(name)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.domain.guards import compatible
-from leaklint.domain.marks import From, Future, has, only
+from leaklint.domain.marks import From, Future, Predicted, Trait, has, only
 from leaklint.evaluations import Study
 from leaklint.record import Fit
 from leaklint.rules.leak import Leak
@@ -19,7 +19,7 @@ def check(study: Study) -> Iterator[Leak]:
             continue
         shown = "the target" if target.startswith("{") else f"the target `{target}`"
         cause = (target, frozenset(fit.features.rows.sources), fit.site.context.uncalled)
-        if fit.features.columns.surely_holds(target) and not fit.names_its_label and cause not in reported:
+        if _holds_target(fit, target) and not fit.names_its_label and cause not in reported:
             reported.add(cause)
             message = f"{shown} is still among the features of {fit.model}"
             yield Leak("LK601", fit.site, message, f"Drop {shown} from the features before the fit.", [])
@@ -32,6 +32,17 @@ def check(study: Study) -> Iterator[Leak]:
                 yield Leak(
                     "LK602", mark.site, message, advice, [(fit.site, f"{fit.model} is fitted on it here")]
                 )
+
+
+def _holds_target(fit: Fit, target: str) -> bool:
+    columns = fit.features.columns
+    if not columns.surely_holds(target):
+        return False
+    if target in columns.known:
+        return not has(columns.known[target].marks, Predicted)  # a stack's input under the target's name
+    # A file's unnamed columns include only those that it came with.
+    is_named_by_code = fit.labels and fit.labels.columns.marks & {Trait.APPENDED, Trait.RENAMED}
+    return target in columns.names or not is_named_by_code
 
 
 def _target(fit: Fit) -> str | None:

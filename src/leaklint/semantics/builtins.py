@@ -65,7 +65,8 @@ def size(call: Call) -> Value:
 @table_behaviour("shape")
 def shape(call: Call, table: Table) -> Value:
     rows = Scalar() if table.transposed or table.shape == "row" else Scalar(size=table.rows.length)
-    return Seq(Items((rows, Scalar()), (Scalar(),)))
+    width = Scalar(frozenset([Trait.WIDTH]))
+    return Seq(Items((rows, width), (width,)))
 
 
 @behaviour("plain")

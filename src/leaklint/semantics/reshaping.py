@@ -27,6 +27,8 @@ from leaklint.semantics.keys import choice_marks, column_named, name_of, names_o
 from leaklint.semantics.storing import with_columns_set
 from leaklint.semantics.windows import filled_backward, filled_forward
 
+_RENAMED = frozenset([Trait.RENAMED])
+
 
 @behaviour("same")
 def same(call: Call) -> Value:
@@ -45,7 +47,17 @@ def same(call: Call) -> Value:
     shape = call.fact("shape")
     if not shape or table.shape in ("row", "index"):
         return call.result(table)
+    if _folds_rows(call):
+        table = table.row_marked(frozenset([Trait.SEQUENCES]))
     return call.result(table._replace(shape=shape))
+
+
+def _folds_rows(call: Call) -> bool:
+    """As in `X.reshape(-1, 80, X.shape[1])`: with every column kept, the middle axis is made of rows."""
+    axes = _axes(call)
+    if len(axes) != 3 or Trait.WIDTH not in axes[2].own_marks():
+        return False
+    return isinstance(axes[0], Const) and not (isinstance(axes[1], Const) and axes[1].value == 1)
 
 
 def _is_data(items: Seq) -> bool:
@@ -70,7 +82,10 @@ def build(call: Call) -> Value:
         if Trait.TIME in index.columns.marks:
             table = time_indexed(table, call.site)
     if key := call.get("columns") or call.get("name"):
-        table = table.with_columns(relabelled(table, key))
+        columns = relabelled(table, key)
+        # Of a data frame, the names pick columns.
+        is_renamed = columns.only_one and columns.names != table.columns.names and table.shape != "frame"
+        table = table.with_columns(columns.marked(_RENAMED) if is_renamed else columns)
     return Frame(table._replace(shape="series" if shape == "series" and table.columns.only_one else "frame"))
 
 
@@ -195,7 +210,7 @@ def rename(call: Call, table: Table) -> Value:
     if (name := text_of(mapping)) and (new := call.text("value")):
         mapping = Map.of({name: Const(new)})
     if isinstance(mapping, Const) and (column := columns.only_one):
-        columns = Columns.single(column._replace(name=name_of(mapping)))
+        columns = Columns.single(column._replace(name=name_of(mapping))).marked(_RENAMED)
     elif isinstance(mapping, Map) and not mapping.content.more:
         columns = columns.renamed(
             {str(old): name_of(new) or "" for old, new in mapping.content.known.items()}
