@@ -170,7 +170,10 @@ class Record:
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
             # Splitters' positions are called `train_index` and `test_index` whatever the rows are for.
-            if role and (not naming.role or (picks_rows(naming.name) and not picks_rows(name))):
+            is_better = (
+                picks_rows(naming.name) and not picks_rows(name) and role in (naming.role, "validation")
+            )
+            if role and (not naming.role or is_better):
                 naming.name, naming.role = name, role
                 if not steps:
                     source.role = role

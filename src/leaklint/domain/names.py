@@ -33,8 +33,9 @@ _NOT_ROW_TIME = {
 _ENTITIES = {
     "patient", "user", "customer", "client", "device", "document", "doc", "subject", "participant", "person",
     "account", "session", "speaker", "student", "member", "machine", "sensor", "player", "author", "driver",
-    "employee", "household", "visitor", "engine", "recording", "video", "encounter", "uid", "cust",
+    "employee", "household", "visitor", "recording", "video", "encounter", "uid", "cust",
 }  # fmt: skip
+_ENTITIES_IF_NUMBERED = {"engine"}  # by itself it names a kind
 _IDENTIFIERS = {"id", "ids", "no", "nr", "num", "number", "nbr", "key", "uuid", "name", "code"}
 _DATA_WORDS = {"x", "y", "data", "set", "dataset", "df", "features", "labels", "images", "targets", "loader"}
 _SPLIT_WORDS = {
@@ -93,7 +94,8 @@ def is_birth_column(name: str) -> bool:
 
 def is_entity_column(name: str) -> bool:
     parts = [word for word in words(name) if word not in _IDENTIFIERS]
-    return (bool(parts) and parts[-1].removesuffix("id") in _ENTITIES) or parts == ["uid"]
+    entities = _ENTITIES | _ENTITIES_IF_NUMBERED if len(parts) < len(words(name)) else _ENTITIES
+    return (bool(parts) and parts[-1].removesuffix("id") in entities) or parts == ["uid"]
 
 
 def is_identifier(name: str) -> bool:

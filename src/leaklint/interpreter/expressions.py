@@ -28,7 +28,7 @@ from leaklint.interpreter.paths import both_ways, control_marks, decided, for_ea
 from leaklint.interpreter.state import State, expression
 from leaklint.interpreter.variables import assign, key_of
 from leaklint.semantics.access import get_item
-from leaklint.semantics.collections import collected, items_of, joined_items
+from leaklint.semantics.collections import collected, items_of, joined_items, name_by_key
 from leaklint.semantics.combining import depending_on
 from leaklint.semantics.indexing import Axes
 from leaklint.semantics.operators import binary, compare, unary
@@ -107,6 +107,7 @@ def dictionary(state: State, node: cst.Dict) -> Value:
         value = state.evaluate(element.value)
         if isinstance(key, Const):
             known[key.value] = value
+            name_by_key(state, key, value)
         elif key is None and isinstance(value, Map):
             known.update(value.content.known)
             more += value.content.more

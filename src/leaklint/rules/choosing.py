@@ -41,7 +41,8 @@ def _swept(of_test: list[Consultation], reported: set[Loop]) -> Iterator[Leak]:
             mark for mark in only(fit.settings | fit.features.columns.marks, Varied) if mark.loop in loops
         ]
         # A loop over targets or data sets poses a new problem on each pass.
-        problem = evaluation.features.row_marks | (fit.labels.columns.marks if fit.labels else frozenset())
+        # A forecaster's series is its target.
+        problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = {mark.loop for mark in problem if isinstance(mark, Swept | Varied)}
         varied = [mark for mark in varied if mark.loop not in changing]
         if varied and score.kind == "explicit" and reported.isdisjoint(mark.loop for mark in varied):
@@ -129,7 +130,8 @@ def _searches(study: Study) -> Iterator[Leak]:
             "Score the winner on rows that the search has not seen, or nest the search in a cross-validation."
         )
         trace = [(search.site, f"{search.name} chooses its settings here")]
-        if role == "test" and search.rows.steps:
+        is_all_test = all(study.naming(Rows((part,)))[0] == "test" for part in search.rows.parts)
+        if role == "test" and is_all_test and search.rows.steps:
             message = f"{search.name} is fitted on `{name}`, so the test set chooses the settings"
             yield Leak("LK301", search.site, message, "Fit the search on the training rows.", [])
         elif again:

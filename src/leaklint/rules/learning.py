@@ -29,7 +29,12 @@ def check(study: Study) -> Iterator[Leak]:
             reported.add(cause)
             worst = min(
                 evaluations,
-                key=lambda each: (bool(each.site.context.uncalled), each.is_for_tuning, not each.scores),
+                key=lambda each: (
+                    bool(each.site.context.uncalled),
+                    code == "LK102" and not each.scores,  # rows that get no score may have no labels
+                    each.is_for_tuning,
+                    not each.scores,
+                ),
             )
             yield _leak(code, learning, worst, only_tuning)
 

@@ -127,8 +127,6 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
         store_item(machine, container, key, value)
     elif isinstance(container, Map):
         store_entry(machine, container, key, value)
-        if (name := text_of(key)) and side_named(name) and (table := known_table(value)):
-            machine.record.name(table.rows, name)
     elif isinstance(container, Frame | Unknown) and (frame := as_frame(container)):
         store_in_table(machine, frame, key, value, indexer)
     elif isinstance(container, Scalar):

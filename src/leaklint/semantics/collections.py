@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from leaklint.domain.joins import any_of, stand_ins
 from leaklint.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, has, keeping
+from leaklint.domain.names import side_named
 from leaklint.domain.relations import contains
 from leaklint.domain.rows import Copies, Where
 from leaklint.domain.slicing import moving_spans
@@ -11,6 +12,7 @@ from leaklint.domain.tables import Table
 from leaklint.domain.values import (
     NONE,
     Const,
+    Dataset,
     Entries,
     Frame,
     Items,
@@ -23,6 +25,7 @@ from leaklint.domain.values import (
     identity_of,
     literal_slice,
     marks_of,
+    text_of,
     with_marks,
 )
 from leaklint.semantics.calls import Call, behaviour
@@ -114,7 +117,15 @@ def index_entries(entries: Map, key: Value) -> Value:
     return with_marks(any_of(options), marks) if options else Unknown(marks)
 
 
+def name_by_key(machine: Machine, key: Value, value: Value) -> None:
+    """A key such as "val" names its rows as a variable would."""
+    if isinstance(value, Frame | Dataset) and (name := text_of(key)) and side_named(name):
+        for table in tables_in(value):
+            machine.record.name(table.rows, name)
+
+
 def store_entry(machine: Machine, entries: Map, key: Value, value: Value) -> None:
+    name_by_key(machine, key, value)
     known, more = entries.content
     if isinstance(key, Const):
         machine.heap.write(entries, Entries({**known, key.value: value}, more))

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 from leaklint.domain.marks import Fitted, Learned, Predicted, Scored, Swept, Tuned, Varied, keeping, only
+from leaklint.domain.tables import Table
 from leaklint.domain.values import Arguments, Instance, Scalar, Tool, Unknown, Value, marks_of, text_of, walk
+from leaklint.record import Record
 from leaklint.semantics.coercion import holds_data, tables_in
 from leaklint.semantics.machine import Machine
 from leaklint.semantics.scoring import score_values
 from leaklint.semantics.tools import setting_marks
+
+
+def _could_be_scored(record: Record, one: Table, other: Table) -> bool:
+    """Predictions beside the very features that they came from are being plotted."""
+    inputs = (
+        record.predictions[mark.prediction].features for mark in only(one.marks | other.marks, Predicted)
+    )
+    return one.rows == other.rows and not any(each.columns in (one.columns, other.columns) for each in inputs)
 
 
 def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -> Value:
@@ -23,7 +33,7 @@ def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -
         record.escaped_rows += [(machine.site(), table.rows) for table in tables]
         record.cross_validated.update(model.name for model in models if tables)
     predicted = [table for table in tables if only(table.columns.marks, Predicted)]
-    if len(predicted) == 1 and len(tables) == 2 and tables[0].rows == tables[1].rows:
+    if len(predicted) == 1 and len(tables) == 2 and _could_be_scored(record, *tables):
         score = score_values(machine, [value for value in values if holds_data(value)], machine.site())
         return Scalar(marks_of(score))
     plain = marks_of(*(value for value in values if not tables_in(value) and not isinstance(value, Tool)))
