@@ -63,11 +63,20 @@ def dataset(call: Call) -> Value:
     data = as_dataset(call.machine, arrays or call.get("data") or Unknown())
     if not isinstance(data, Dataset):
         members = data.content.known if isinstance(data, Seq) else ()
+        members = members or (() if labels else _unzipped(data))
         item = Seq.of(*(as_frame(member) or member for member in members)) if len(members) > 1 else data
         data = Dataset(Seq.of(as_frame(data) or data, as_frame(labels) or labels) if labels else item)
     if key := call.get("indices"):
         return with_each_table(data, lambda table: _picked(call, table, key))
     return data
+
+
+def _unzipped(examples: Value) -> tuple[Value, ...]:
+    """Of a list such as `list(zip(X, y))`, a list for each place in its pairs."""
+    pairs = examples.content.more if isinstance(examples, Seq) else ()
+    if len(pairs) != 1 or not isinstance(pair := pairs[0], Seq) or not pair.content.is_complete:
+        return ()
+    return tuple(map(Seq.repeating, pair.content.known))
 
 
 def _picked(call: Call, table: Table, key: Value) -> Table:
