@@ -110,6 +110,8 @@ def _one_per_chain(findings: Iterable[Finding]) -> list[Finding]:
 
 def _merged(findings: Sequence[Finding]) -> Finding:
     """The most severe one tells the story, and the other callers are added to its trace."""
+    if len(findings) == 1:
+        return findings[0]
     chosen = next((finding for finding in findings if finding.severity == "error"), findings[0])
     steps = {
         step.place: step for finding in findings for step in finding.trace if step.place in finding.calls
