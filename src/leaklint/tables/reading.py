@@ -12,6 +12,7 @@ import os
 import re
 import warnings
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from leaklint.tables.spelling import PLACEHOLDERS
 from leaklint.tables.table import Table, TableError, chunk_rows, chunks_of, quietly
 
 _FIRST_ROWS = 200
+_CHUNKS_AHEAD = 3
 _LONGEST_LINE = 10_000_000
 _JSON_ROWS_PER_CHUNK = 20_000
 EXCEL_ENGINES = {".xlsx": "openpyxl", ".xlsm": "openpyxl", ".xls": "xlrd"}
@@ -110,15 +112,15 @@ def _open_text(path: str, encoding: str) -> IO[str]:
 
 
 def _read_ahead(path: str, chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """The next chunk is read while this one is checked."""
+    """The next chunks are read while this one is checked."""
     with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, chunks, None)
+        coming = deque(reader.submit(next, chunks, None) for _ in range(_CHUNKS_AHEAD))
         while True:
             with explaining_failure(path):
-                chunk = coming.result()
+                chunk = coming.popleft().result()
             if chunk is None:
                 return
-            coming = reader.submit(next, chunks, None)
+            coming.append(reader.submit(next, chunks, None))
             yield chunk
 
 
