@@ -100,7 +100,8 @@ def real_callables():
         for name, entry in shelf(library).functions.items():
             yield from ((name, entry, getattr(place, name)) for place in places if name in dir(place))
     for (kind, name), entry in shelf("tables").methods.items():
-        if kind == "table" and callable(getattr(pd.DataFrame, name, None)):
+        # `first` and `last` are those of a groupby. In pandas 2, a data frame has others by these names.
+        if kind == "table" and name not in ("first", "last") and callable(getattr(pd.DataFrame, name, None)):
             yield name, entry, getattr(pd.DataFrame(), name)
 
 
