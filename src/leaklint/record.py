@@ -104,6 +104,12 @@ class Naming:
     name: str
     role: Role | None = None
 
+    def gives_way_to(self, name: str, role: Role) -> bool:
+        if not self.role:
+            return True
+        # Splitters' positions are called `train_index` and `test_index` whatever the rows are for.
+        return role in (self.role, "validation") and picks_rows(self.name) and not picks_rows(name)
+
 
 class Binding(NamedTuple):
     """A variable gets a value. Fixes read these to learn what a name holds."""
@@ -169,11 +175,7 @@ class Record:
             if len(rows.parts) > 1 and not (maybe_empty or any(isinstance(step, Side) for step in steps)):
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
-            # Splitters' positions are called `train_index` and `test_index` whatever the rows are for.
-            is_better = (
-                picks_rows(naming.name) and not picks_rows(name) and role in (naming.role, "validation")
-            )
-            if role and (not naming.role or is_better):
+            if role and naming.gives_way_to(name, role):
                 naming.name, naming.role = name, role
                 if not steps:
                     source.role = role

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from leaklint.domain.guards import Guard
+from leaklint.domain.marks import Trait
 from leaklint.domain.names import Role
 from leaklint.domain.relations import Separation
 from leaklint.domain.rows import Outside, Rows, Side, Span, Split, Step, Where
@@ -28,6 +29,11 @@ class Trial:
     @property
     def train(self) -> Rows:
         return self.fit.features.rows
+
+    @property
+    def trains_on_sequences(self) -> bool:
+        """Each training row is a whole run of its source's rows."""
+        return Trait.SEQUENCES in self.fit.features.row_marks
 
     @property
     def judged_at(self) -> Site:

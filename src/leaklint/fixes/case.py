@@ -103,6 +103,11 @@ class Case:
         latest = next(self.bindings(name, site), None) if name else None
         return resolved(latest.value) if latest and latest.context.guard <= site.guard else None
 
+    def next_value(self, name: str) -> Value | None:
+        """What the variable is first given after the reported site."""
+        later = (it for it in self.study.record.bindings if it.name == name and it.time > self.leak.site.time)
+        return next((resolved(it.value) for it in later), None)
+
     def frame(self, name: str | None, site: Site | None = None) -> Frame:
         return expect(self.value(name, site), Frame)
 

@@ -77,13 +77,9 @@ class Draft:
         end = line_end(statement.cell.text, statement.end)
         self.splice(statement, end, end, "".join(f"\n{statement.indent}{line}" for line in lines))
 
-    def insert_before(self, statement: Statement, lines: Iterable[str]) -> None:
-        start = statement.start - len(statement.indent)
-        self.splice(statement, start, start, "".join(f"{statement.indent}{line}\n" for line in lines))
-
-    def insert_above_comments(self, statement: Statement, lines: Iterable[str]) -> None:
-        """For lines that have nothing to do with the statement, which keeps its comment."""
-        start = _start_of_lines(statement, len(_comments_above(statement)))
+    def insert_before(self, statement: Statement, lines: Iterable[str], *, unrelated: bool = False) -> None:
+        """Lines that are `unrelated` to the statement go above its comment too."""
+        start = _start_of_lines(statement, len(_comments_above(statement)) if unrelated else 0)
         self.splice(statement, start, start, "".join(f"{statement.indent}{line}\n" for line in lines))
 
     def delete(self, statement: Statement, comment_lines: int = 0) -> None:

@@ -14,10 +14,10 @@ from leaklint.findings import Place
 from leaklint.fixes.nodes import called_name, variables_in, walk
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.sources import Cell, LogicalLine, Source
+from leaklint.sources.mentions import WORD
 from leaklint.sources.nesting import expression_excess
 from leaklint.syntax import TopStatement
 
-_WORD = re.compile(r"[^\W\d]\w*")
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
@@ -64,7 +64,7 @@ class Statement:
     @cached_property
     def words(self) -> frozenset[str]:
         """All that may be a variable, which is known without parsing."""
-        return frozenset(_WORD.findall(self.code))
+        return frozenset(WORD.findall(self.code))
 
     @cached_property
     def ancestors(self) -> tuple[Statement, ...]:

@@ -13,6 +13,7 @@ from leaklint.fixes.naming import class_for_function, name_estimator
 from leaklint.fixes.nodes import called_name, method_call, name_of, variables_in, walk
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.split_statement import SplitArray, SplitCode
+from leaklint.fixes.statistics import StatisticVariables
 from leaklint.fixes.steps import Step
 
 Rewrites = dict[cst.CSTNode, str]
@@ -88,13 +89,11 @@ class SideWriter:
         is_plain_fill = filled and not any(isinstance(it, cst.Call) for it in walk(filled.receiver))
         if is_plain_fill and len(step.statistics) == 1 and _is_whole_argument(step):
             return
-        names: dict[str, str] = {}
+        variables = StatisticVariables(self.case.draft, self.rows.train)
         for statistic in sorted(step.statistics, key=lambda each: step.statement.span(each.call)):
-            value = step.statement.text(statistic.call, on_train)
-            if value not in names:
-                names[value] = self.case.draft.fresh_name(*statistic.variable_names(self.rows.train))
-                yield f"{names[value]} = {value}"
-            fitting[statistic.call] = applying[statistic.call] = names[value]
+            name = variables.name(statistic, step.statement.text(statistic.call, on_train))
+            fitting[statistic.call] = applying[statistic.call] = name
+        yield from variables.assignments
 
     def _line(self, step: Step, rewrites: Rewrites, side: str | None = None) -> str:
         statement, fit = step.statement, step.fit

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from leaklint.fixes.draft import Draft
 from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.nodes import (
     called_name,
@@ -38,6 +39,24 @@ class Statistic(NamedTuple):
         """What to call its value, best first."""
         what, column = str(called_name(self.call)), snake_case(self.column or "")
         return [f"{column}_{what}", f"{table}_{column}_{what}"] if column else [f"{table}_{what}"]
+
+
+class StatisticVariables:
+    """New variables that keep statistics of the training rows. Equal spellings share one."""
+
+    def __init__(self, draft: Draft, train: str) -> None:
+        self._draft = draft
+        self._train = train
+        self._names: dict[str, str] = {}
+
+    def name(self, statistic: Statistic, spelling: str) -> str:
+        if spelling not in self._names:
+            self._names[spelling] = self._draft.fresh_name(*statistic.variable_names(self._train))
+        return self._names[spelling]
+
+    @property
+    def assignments(self) -> list[str]:
+        return [f"{name} = {spelling}" for spelling, name in self._names.items()]
 
 
 def read_statistic(node: cst.CSTNode, tables: set[str]) -> Statistic | None:

@@ -13,7 +13,7 @@ def printable(text: str) -> str:
     """One line, with control and invisible characters spelled out as in Python."""
     if not text.isprintable():
         text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-    if "::" in text and text.lstrip().startswith("::"):
+    if text.lstrip().startswith("::"):
         text = text.replace("::", r"\::", 1)
     return _LOG_COMMAND.sub(r"##\\", text) if "##" in text else text
 

@@ -117,7 +117,6 @@ def _searches(study: Study) -> Iterator[Leak]:
     for index, search in enumerate(study.record.searches):
         if study.scores_untouched_rows(search.rows, after=search.site):
             continue
-        role, name = study.naming(search.rows)
         estimates = [
             (score, each) for each in study.scored for score in each.scores if score.kind == "explicit"
         ]
@@ -131,7 +130,8 @@ def _searches(study: Study) -> Iterator[Leak]:
         )
         trace = [(search.site, f"{search.name} chooses its settings here")]
         is_all_test = all(study.naming(Rows((part,)))[0] == "test" for part in search.rows.parts)
-        if role == "test" and is_all_test and search.rows.steps:
+        if is_all_test and search.rows.steps:
+            name = study.naming(search.rows)[1]
             message = f"{search.name} is fitted on `{name}`, so the test set chooses the settings"
             yield Leak("LK301", search.site, message, "Fit the search on the training rows.", [])
         elif again:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.domain.guards import compatible
-from leaklint.domain.marks import Learned, Learning, Trait, only
+from leaklint.domain.marks import Learned, Learning, only
 from leaklint.domain.names import is_identifier
 from leaklint.domain.rows import Rows, Where
 from leaklint.evaluations import Evaluation, Study
@@ -107,7 +107,7 @@ def _uses_labels(mark: Learned, evaluation: Evaluation) -> bool:
 def _stays_in_group(learning: Learning, evaluation: Evaluation) -> bool:
     """A statistic within each entity cannot cross a split that keeps entities whole."""
     split, step = evaluation.split, evaluation.separation.first
-    if Trait.SEQUENCES in evaluation.fit.features.row_marks and any(map(is_identifier, learning.by)):
+    if evaluation.trains_on_sequences and any(map(is_identifier, learning.by)):
         return True
     if split and split.kind == "group":
         return bool(learning.by) and (split.group_key is None or split.group_key in learning.by)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.domain.guards import compatible
-from leaklint.domain.marks import Evidence, Trait, only
+from leaklint.domain.marks import Evidence, only
 from leaklint.domain.relations import related
 from leaklint.domain.rows import Outside, Side, Span
 from leaklint.evaluations import Evaluation, Study
@@ -16,7 +16,7 @@ from leaklint.rules.leak import Leak, judged_note
 def evidence_for(study: Study, evaluation: Evaluation, kind: str) -> Evidence | None:
     """The best sign that the model's rows are ordered in time, or come in groups."""
     fit = evaluation.fit
-    if Trait.SEQUENCES in fit.features.row_marks:
+    if evaluation.trains_on_sequences:
         return None  # the order and the groups lie within each row
     carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
     found = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.domain.guards import compatible
-from leaklint.domain.marks import Future, Trait, only
+from leaklint.domain.marks import Future, only
 from leaklint.domain.relations import precedes
 from leaklint.domain.rows import Span, Where
 from leaklint.evaluations import Evaluation, Study
@@ -16,7 +16,7 @@ from leaklint.rules.splits import evidence_for
 def check(study: Study) -> Iterator[Leak]:
     for evaluation in study.evaluations:
         # A model that is given a whole sequence at once has its later steps anyway.
-        if not evaluation.is_export and Trait.SEQUENCES not in evaluation.fit.features.row_marks:
+        if not evaluation.is_export and not evaluation.trains_on_sequences:
             yield from _future_features(study, evaluation)
         if evaluation.scores and _trains_on_later_rows(evaluation):
             held = held_rows(evaluation)

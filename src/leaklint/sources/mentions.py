@@ -26,7 +26,7 @@ _PLAIN_ASSIGNMENT = re.compile(r"""[\w., ]+(?:\[[^][()]*\] *)?=[^=]""")
 _INNERMOST_BRACKETS = re.compile(r"[(\[{][^][(){}]*[)\]}]")
 _NOT_AN_EXPRESSION = re.compile(r"[=:;@(\[{]")
 _CHANGES_SOMETHING = re.compile(r"inplace|:=|yield")
-_WORD = re.compile(r"[^\W\d]\w*")
+WORD = re.compile(r"[^\W\d]\w*")
 _VARIABLE = re.compile(r"(?<![\w.])[^\W\d]\w*(?!\w|=[^=])")
 _ATTRIBUTE = re.compile(r"\.\s*([^\W\d]\w*)")
 _LONGEST_LINE = 20_000
@@ -35,7 +35,7 @@ _LONGEST_LINE = 20_000
 @lru_cache(2048)
 def expression_mentions(code: str) -> Mentions | None:
     """What a logical line mentions, if it is an expression that assigns nothing."""
-    first = _WORD.match(code)
+    first = WORD.match(code)
     if (first and keyword.iskeyword(first[0])) or len(code) > _LONGEST_LINE or _PLAIN_ASSIGNMENT.match(code):
         return None
     bare = without_strings(code)
@@ -53,7 +53,7 @@ def without_strings(code: str) -> str:
 
 
 def words_in(code: str) -> set[str]:
-    return set(_WORD.findall(code if _FORMAT_STRING.search(code) else without_strings(code)))
+    return set(WORD.findall(code if _FORMAT_STRING.search(code) else without_strings(code)))
 
 
 def compiles(code: str) -> bool:

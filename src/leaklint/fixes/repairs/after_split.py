@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.domain.sites import Site
-from leaklint.domain.values import Frame, resolved
+from leaklint.domain.values import Frame
 from leaklint.fixes.case import Case
 from leaklint.fixes.chain import (
     Chain,
@@ -50,8 +50,7 @@ def _split_site(case: Case) -> Site:
 
 
 def _gets_training_rows(case: Case, name: str, split: Site) -> bool:
-    bindings = (it for it in case.study.record.bindings if it.name == name and it.time > case.leak.site.time)
-    rows = expect(resolved(present(next(bindings, None)).value), Frame).content.rows
+    rows = expect(case.next_value(name), Frame).content.rows
     held = (each.rows for each in case.affected if each.split_site is split)
     trained = (each.train for each in case.affected if each.split_site is split)
     return all(case.study.separation(rows, it) for it in held) and all(

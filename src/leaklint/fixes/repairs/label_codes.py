@@ -5,7 +5,6 @@ The encoder's own `transform` raises an error on a new category. Looking it up i
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import libcst as cst
@@ -30,8 +29,8 @@ from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import present, require, the_only
 from leaklint.fixes.table_loops import read_table_loop
 from leaklint.fixes.uses import changes, definition, later_uses
+from leaklint.sources.mentions import WORD
 
-_WORD = re.compile(r"[^\W\d]\w*")
 _NOTE = "  # -1 if unseen in training"
 
 
@@ -72,12 +71,12 @@ def _named_column(fit: Fit) -> str:
 def _require_shared_categories(case: Case, column: str, training: Statement | None = None) -> None:
     """Dates, identifiers and each table's own bins would all be new, and all get -1."""
     require(not is_time_column(column) and set(words(column)).isdisjoint(KNOWN.words_for_identifier))
-    sources = set(_WORD.findall(column))
+    sources = set(WORD.findall(column))
     for statement in reversed(case.program.statements[: case.statement.index]):
         target, is_assigned, value = statement.code.partition("=")
-        if is_assigned and statement is not training and not sources.isdisjoint(_WORD.findall(target)):
+        if is_assigned and statement is not training and not sources.isdisjoint(WORD.findall(target)):
             require(statement.words.isdisjoint(KNOWN.makes_own_categories))
-            sources |= set(_WORD.findall(value)) - case.tables
+            sources |= set(WORD.findall(value)) - case.tables
 
 
 def _require_no_other_use(case: Case, tool: str) -> None:

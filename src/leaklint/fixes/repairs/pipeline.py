@@ -38,7 +38,7 @@ class _Stage(NamedTuple):
 def repair(case: Case) -> str:
     require(case.leak.code == "LK201" or not case.learning.is_hand_written)
     sites = sorted({_handed_over_at(case, each) for each in case.affected}, key=lambda site: site.time)
-    takers = {case.program.call_at(site): site for site in sites}
+    takers = dict.fromkeys(map(case.program.call_at, sites))
     builder = PipelineBuilder(case, follow_chain(case, case.program.at(sites[0]), sites[0]), sites[0])
     for statement, call in takers:
         builder.hand_pipeline_to(statement, call)

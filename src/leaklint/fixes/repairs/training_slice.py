@@ -6,7 +6,6 @@ import builtins
 
 import libcst as cst
 
-from leaklint.domain.values import resolved
 from leaklint.fixes.case import Case
 from leaklint.fixes.chain import require_no_fixed_width
 from leaklint.fixes.counterparts import is_training_table
@@ -36,7 +35,8 @@ def _training_slice(case: Case, prepared: str) -> Pick:
     """Its bounds must be known by the time of the fit, and the rows still in their order."""
     program, fitted_at = case.program, case.statement
     picks = (pick for use in later_uses(program, prepared, fitted_at) for pick in slices_in(use))
-    pick = the_only(it for it in picks if it.table.value == prepared and _trains(case, it))
+    own = (it for it in picks if it.table.value == prepared)
+    pick = the_only(it for it in own if is_training_table(case, case.next_value(it.target)))
     require(fitted_at.always_precedes(pick.statement) and pick.statement.parent is fitted_at.parent)
     require(isinstance(pick.key, cst.Slice) and prepared not in names_in(pick.key))
     bounds = [name for name in names_in(pick.key) if not hasattr(builtins, name)]
@@ -44,9 +44,3 @@ def _training_slice(case: Case, prepared: str) -> Pick:
     passed = program.between(fitted_at, pick.statement)
     require(not any(changes(each, name) for each in passed for name in (prepared, *bounds)))
     return pick
-
-
-def _trains(case: Case, pick: Pick) -> bool:
-    later = (it for it in case.study.record.bindings if it.time > case.leak.site.time)
-    binding = next((it for it in later if it.name == pick.target), None)
-    return binding is not None and is_training_table(case, resolved(binding.value))

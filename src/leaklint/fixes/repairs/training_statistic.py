@@ -15,7 +15,7 @@ from leaklint.fixes.nodes import called_name, columns_picked, method_call, name_
 from leaklint.fixes.program import Statement
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.repairs.stored_statistics import use_training_variables
-from leaklint.fixes.statistics import Statistic, read_statistic, statistics_in
+from leaklint.fixes.statistics import Statistic, StatisticVariables, read_statistic, statistics_in
 from leaklint.fixes.uses import changes
 
 
@@ -40,14 +40,11 @@ def take_earlier(case: Case) -> str:
     subject = statistics[0].table.value
     require(not _is_named_after_held_out_rows(case))
     train, until = earlier_counterpart(case, subject, the_only(each.column for each in statistics))
-    variables: dict[str, str] = {}
+    variables = StatisticVariables(case.draft, train)
     for each in statistics:
         require(names_in(each.call) == {subject} and (each.column or not each.access))
-        value = _spelled_for(case, each, train)
-        if value not in variables:
-            variables[value] = case.draft.fresh_name(*each.variable_names(train))
-        case.draft.replace(case.statement, each.call, variables[value])
-    case.draft.insert_above_comments(until, (f"{name} = {value}" for value, name in variables.items()))
+        case.draft.replace(case.statement, each.call, variables.name(each, _spelled_for(case, each, train)))
+    case.draft.insert_before(until, variables.assignments, unrelated=True)
     return _message(statistics, train)
 
 
@@ -126,13 +123,11 @@ def _share_statistics(case: Case, twin: Statement, train: str, statistics: list[
     require(twin.always_precedes(statement) and twin.parent is statement.parent)
     theirs = [each for each in statistics_in(twin, case.tables) if each.table.value == train]
     require(len(theirs) == len(statistics))
-    variables: dict[str, str] = {}
+    variables = StatisticVariables(draft, train)
     for own, other in zip(statistics, theirs, strict=True):
         keys = names_in(other.call) - {train}
         require(not any(changes(each, key) for each in case.program.between(twin, statement) for key in keys))
-        value = twin.text(other.call)
-        if value not in variables:
-            variables[value] = draft.fresh_name(*other.variable_names(train))
-        draft.replace(twin, other.call, variables[value])
-        draft.replace(statement, own.call, variables[value])
-    draft.insert_before(twin, (f"{name} = {value}" for value, name in variables.items()))
+        name = variables.name(other, twin.text(other.call))
+        draft.replace(twin, other.call, name)
+        draft.replace(statement, own.call, name)
+    draft.insert_before(twin, variables.assignments)
