@@ -10,7 +10,7 @@ from pathlib import Path
 
 from timing import time_in_turns
 
-AUDIT = [sys.executable, "-c", "from leaklint.data_cli import main; main()", "--isolated"]
+AUDIT = [sys.executable, "-c", "from leaklint.cli.data import main; main()", "--isolated"]
 ROLES = ["--target", "failed", "--group", "pump_id", "--time", "read_at"]
 READERS = {"csv": "read_csv", "parquet": "read_parquet"}
 _ROWS_PER_PIECE = 200_000

@@ -5,7 +5,7 @@ import pytest
 from samples import CALLER, CLEAN, HELPER, LEAKY, LEAKY_NOTEBOOK, REPOSITORY, notebook, places
 
 from leaklint import Options, lint_paths
-from leaklint.running import cache
+from leaklint.runner import cache
 
 CACHED = Options(cache=True)
 

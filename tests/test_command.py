@@ -4,7 +4,7 @@ import pytest
 from samples import CLEAN, LEAKY, LEAKY_NOTEBOOK, REPOSITORY, SEVERE, notebook, places
 
 import leaklint
-from leaklint.codes import RULES
+from leaklint.core.codes import RULES
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from libcst import matchers
 from samples import EVALUATE, FIXTURES, IMPORTS, LEAKY_NOTEBOOK, LOAD, SCALE, notebook
 
 from leaklint import lint_text
+from leaklint.engine.syntax import parse
 from leaklint.formats import FORMATS, render
 from leaklint.sources import source_from
-from leaklint.syntax import parse
 
 JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.floats() | st.text() | st.sampled_from(["code", "python", SCALE]),

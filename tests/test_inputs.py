@@ -6,7 +6,7 @@ import sys
 import pytest
 from samples import EVALUATE, FIXTURES, IMPORTS, LEAKY, LEAKY_NOTEBOOK, LOAD, SCALE, notebook, places
 
-import leaklint.analysis
+import leaklint.runner.analysis
 from leaklint import lint_paths, lint_text
 
 with (FIXTURES / "inputs" / "expected.tsv").open(encoding="utf-8", newline="") as table:
@@ -131,12 +131,12 @@ def test_code_just_within_the_limits_is_analysed(code):
 
 
 def test_an_internal_error_costs_one_file(project, monkeypatch):
-    real = leaklint.analysis.analyse
+    real = leaklint.runner.analysis.analyse
 
     def faulty(source, **options):
         return real(source, **options) if source.path.endswith("b.py") else {}["key"]
 
-    monkeypatch.setattr(leaklint.analysis, "analyse", faulty)
+    monkeypatch.setattr(leaklint.runner.analysis, "analyse", faulty)
     project.write({"a.py": LEAKY, "b.py": LEAKY})
     report = lint_paths(".")
     (problem,) = report.problems

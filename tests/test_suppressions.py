@@ -4,7 +4,7 @@ import sys
 import pytest
 from samples import CALLER, CLEAN, EVALUATE, HELPER, IMPORTS, LEAKY, LOAD, SCALE, notebook, places, program
 
-from leaklint.rule_pages import rule_page
+from leaklint.core.rule_pages import rule_page
 
 FIT = SCALE.strip()
 IGNORE = "# leaklint: ignore[LK101]"

@@ -3,9 +3,9 @@
 from typing import Any
 
 from leaklint.api import audit_tables, fix_paths, lint_paths, lint_text, write_baseline, write_fixes
-from leaklint.errors import UsageError
-from leaklint.findings import Edit, Fix, Place, Problem, TraceStep
-from leaklint.report import Report, ReportedFinding
+from leaklint.core.errors import UsageError
+from leaklint.core.findings import Edit, Fix, Place, Problem, TraceStep
+from leaklint.core.report import Report, ReportedFinding
 from leaklint.settings import Options
 from leaklint.version import __version__
 

@@ -1,4 +1,4 @@
-from leaklint.cli import main
+from leaklint.cli.lint import main
 
 if __name__ == "__main__":
     main(prog_name="leaklint")

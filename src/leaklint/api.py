@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from leaklint.findings import Problem
-from leaklint.project import find_files, find_importers
-from leaklint.report import Fixes, Report
-from leaklint.running import Progress, run_tasks
+from leaklint.core.findings import Problem
+from leaklint.core.report import Fixes, Report
+from leaklint.runner import Progress, run_tasks
+from leaklint.runner.discovery import find_files, find_importers
+from leaklint.runner.triage import assemble_report, read_baseline, update_baseline
 from leaklint.settings import Options, SettingsResolver
-from leaklint.triage import assemble_report, read_baseline, update_baseline
 
 StrPath = str | os.PathLike[str]
 Contents = Mapping[Any, str | bytes]
@@ -63,7 +63,7 @@ def fix_paths(
     progress: Progress | None = None,
 ) -> Fixes:
     """Work out the files as they would be with every fix applied. Nothing is written."""
-    from leaklint.fixes.applying import fix_in_memory
+    from leaklint.fixes.editing.applying import fix_in_memory
 
     contents = {os.path.abspath(path): content for path, content in (unsaved or {}).items()}
     options = options._replace(fixes=True, check_fixes=True)
@@ -73,7 +73,7 @@ def fix_paths(
 
 def write_fixes(fixes: Fixes) -> tuple[Problem, ...]:
     """Save the fixed files. Returns a problem for each one that was left alone."""
-    from leaklint.fixes.applying import write
+    from leaklint.fixes.editing.applying import write
 
     return (*fixes.unedited, *filter(None, map(write, fixes.files)))
 
@@ -94,9 +94,9 @@ def audit_tables(
 
     Raises `UsageError` for wrong options or settings. Trouble with a file is in the report.
     """
-    from leaklint.table_report import report_on_tables
+    from leaklint.runner.table_report import report_on_tables
     from leaklint.tables import Roles
-    from leaklint.tables.reading import Reading
+    from leaklint.tables.reading.files import Reading
 
     paths = [os.path.abspath(path) for path in (train, test) if path is not None]
     settings = SettingsResolver(options).of_file(paths[0])

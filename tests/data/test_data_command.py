@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from made_tables import at_random, equipment, measurements, with_copies
 
 import leaklint
-from leaklint.data_cli import main
+from leaklint.cli.data import main
 from leaklint.formats import FORMATS
 
 ROLES = ("--target", "failed", "--time", "date")
@@ -200,7 +200,7 @@ def test_sheets(project):
 @pytest.mark.parametrize(("name", "package"), [("a.parquet", "pyarrow"), ("a.xlsx", "openpyxl")])
 def test_a_missing_reader_is_named(project, name, package):
     project.write({name: ""})
-    program = f"import sys; sys.modules['{package}'] = None; from leaklint.data_cli import main; main()"
+    program = f"import sys; sys.modules['{package}'] = None; from leaklint.cli.data import main; main()"
     result = subprocess.run([sys.executable, "-c", program, name], capture_output=True, text=True)
     assert (result.returncode, f"`pip install {package}`" in result.stdout) == (2, True), result.stderr
 

@@ -9,8 +9,8 @@ from made_tables import at_random, equipment, measurements, sales, with_copies
 from samples import REPOSITORY, notebook
 
 import leaklint
-from leaklint.loaded import data_files
-from leaklint.rule_pages import rule_page
+from leaklint.core.rule_pages import rule_page
+from leaklint.read_data import data_files
 
 IMPORTS = """\
 import os

@@ -19,7 +19,8 @@ from sklearn.experimental import enable_halving_search_cv, enable_iterative_impu
 
 from leaklint.catalog import Catalog, entries
 from leaklint.catalog.lookup import shelf
-from leaklint.semantics import access, calls  # noqa: F401 - it registers every behaviour
+from leaklint.engine.semantics import calls
+from leaklint.engine.semantics.python import access  # noqa: F401
 
 CATALOG = Catalog()
 ESTIMATORS = [("sklearn", *pair) for pair in sklearn.utils.all_estimators()]

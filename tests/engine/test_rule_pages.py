@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from cases import lint
 
-from leaklint.codes import RULES
+from leaklint.core.codes import RULES
 
 CODE_RULES = [code for code in RULES if not code.startswith("LK7")]
 

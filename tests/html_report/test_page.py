@@ -7,7 +7,7 @@ import pytest
 from samples import CALLER, CLEAN, EVALUATE, FIXTURES, HELPER, IMPORTS, LEAKY, LEAKY_NOTEBOOK, LOAD, SCALE
 
 import leaklint
-from leaklint.codes import RULES
+from leaklint.core.codes import RULES
 from leaklint.formats import render
 
 

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.catalog import Catalog, Entry
-from leaklint.domain.marks import Learned, Learning, only
-from leaklint.domain.rows import Copies
-from leaklint.domain.sites import Site
-from leaklint.domain.values import Frame, Tool, Value, resolved, walk
-from leaklint.evaluations import Evaluation, Study
-from leaklint.fixes.draft import Draft
+from leaklint.engine.domain.marks import Learned, Learning, only
+from leaklint.engine.domain.rows import Copies
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.values import Frame, Tool, Value, resolved, walk
+from leaklint.engine.evaluations import Evaluation, Study
+from leaklint.engine.record import Binding
+from leaklint.fixes.editing.draft import Draft
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import called_name, name_of
-from leaklint.fixes.program import Program, Statement
+from leaklint.fixes.reading.nodes import called_name, name_of
+from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.reading.uses import owner
 from leaklint.fixes.refusal import expect, present, require
-from leaklint.fixes.uses import owner
-from leaklint.record import Binding
 from leaklint.rules import Leak
 
 

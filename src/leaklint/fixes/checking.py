@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from leaklint.codes import RULES
-from leaklint.findings import FileAnalysis, Finding, Fix
-from leaklint.fixes.rewriting import edited_text
+from leaklint.core.codes import RULES
+from leaklint.core.findings import FileAnalysis, Finding, Fix
+from leaklint.fixes.editing.rewriting import edited_text
 from leaklint.sources import Cell, Source
 
 _Identity = tuple[str, str, int | None, int]

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from leaklint.catalog import Catalog
-from leaklint.domain.values import Frame, resolved
-from leaklint.evaluations import Study
-from leaklint.findings import Finding, Fix, Place
+from leaklint.core.findings import Finding, Fix, Place
+from leaklint.engine.domain.values import Frame, resolved
+from leaklint.engine.evaluations import Study
 from leaklint.fixes.case import Case, Setting, index_learned
-from leaklint.fixes.draft import Draft
-from leaklint.fixes.program import Program
+from leaklint.fixes.editing.draft import Draft
+from leaklint.fixes.reading.program import Program
 from leaklint.fixes.refusal import NoFixError
 from leaklint.fixes.repairs import REPAIRS
 from leaklint.rules import Leak

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from leaklint.domain.sites import Site
+from leaklint.engine.domain.sites import Site
 from leaklint.fixes.case import Case
-from leaklint.fixes.chain import Chain
-from leaklint.fixes.naming import class_for_function, name_estimator
-from leaklint.fixes.nodes import called_name, method_call, name_of, variables_in, walk
+from leaklint.fixes.editing.naming import class_for_function, name_estimator
+from leaklint.fixes.reading.chain import Chain
+from leaklint.fixes.reading.nodes import called_name, method_call, name_of, variables_in, walk
+from leaklint.fixes.reading.split_statement import SplitArray, SplitCode
+from leaklint.fixes.reading.statistics import StatisticVariables
+from leaklint.fixes.reading.steps import Step
 from leaklint.fixes.refusal import present, require
-from leaklint.fixes.split_statement import SplitArray, SplitCode
-from leaklint.fixes.statistics import StatisticVariables
-from leaklint.fixes.steps import Step
 
 Rewrites = dict[cst.CSTNode, str]
 

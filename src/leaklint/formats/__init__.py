@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from leaklint.report import Report
+from leaklint.core.report import Report
 
 FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab", "html")
 

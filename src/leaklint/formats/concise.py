@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from leaklint.core.report import Report
 from leaklint.formats.phrases import closing_lines, finding_line, joined
-from leaklint.report import Report
 
 
 def render(report: Report) -> str:

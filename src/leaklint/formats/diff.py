@@ -8,10 +8,10 @@ from difflib import unified_diff
 
 from click import style
 
-from leaklint.files import is_notebook, relative
-from leaklint.fixes.rewriting import encoding_of
+from leaklint.core.files import is_notebook, relative
+from leaklint.core.report import FixedFile
+from leaklint.fixes.editing.rewriting import encoding_of
 from leaklint.formats.escaping import printable
-from leaklint.report import FixedFile
 from leaklint.sources import source_from
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")

@@ -9,11 +9,11 @@ from itertools import groupby
 
 from click import style
 
-from leaklint.findings import Place
+from leaklint.core.findings import Place
+from leaklint.core.report import Excerpt, Report, ReportedFinding
 from leaklint.formats.escaping import printable
 from leaklint.formats.phrases import COLOURS, closing_lines, finding_line, joined, location, place_location
 from leaklint.formats.snippets import Row, underlined
-from leaklint.report import Excerpt, Report, ReportedFinding
 
 SHOWN_IN_FULL = 3
 """Of one rule in one file. The rest take a line each."""

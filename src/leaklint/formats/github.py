@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from leaklint.files import relative
-from leaklint.findings import Problem
+from leaklint.core.files import relative
+from leaklint.core.findings import Problem
+from leaklint.core.report import Note, Report, ReportedFinding
 from leaklint.formats.escaping import printable
 from leaklint.formats.phrases import NOT_ANALYSED, joined, place_location, problem_severity, with_cell
-from leaklint.report import Note, Report, ReportedFinding
 
 _IN_MESSAGE = str.maketrans({"%": "%25"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})

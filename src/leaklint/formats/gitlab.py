@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from leaklint.files import digest, relative
-from leaklint.findings import Problem, Severity
+from leaklint.core.files import digest, relative
+from leaklint.core.findings import Problem, Severity
+from leaklint.core.report import Report, ReportedFinding
 from leaklint.formats.escaping import json_text
 from leaklint.formats.phrases import NOT_ANALYSED, problem_severity, with_cell
-from leaklint.report import Report, ReportedFinding
 
 _SEVERITIES: dict[Severity, str] = {"error": "major", "warning": "minor"}
 

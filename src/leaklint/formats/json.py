@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from leaklint.files import relative
-from leaklint.findings import Fix, Place, Problem
+from leaklint.core.files import relative
+from leaklint.core.findings import Fix, Place, Problem
+from leaklint.core.report import Report, ReportedFinding, Resolution
 from leaklint.formats.escaping import json_text
-from leaklint.report import Report, ReportedFinding, Resolution
 
 VERSION = 1
 

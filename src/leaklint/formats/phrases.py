@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from click import style
 
-from leaklint.files import relative
-from leaklint.findings import Place, Problem, Severity
+from leaklint.core.files import relative
+from leaklint.core.findings import Place, Problem, Severity
+from leaklint.core.report import Report, ReportedFinding
 from leaklint.formats.escaping import printable
-from leaklint.report import Report, ReportedFinding
 
 COLOURS: dict[Severity, str] = {"error": "red", "warning": "yellow"}
 NOT_ANALYSED = "not-analysed"

@@ -6,13 +6,13 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from leaklint.codes import RULES, Rule
-from leaklint.files import relative
-from leaklint.findings import Place, Problem
+from leaklint.core.codes import RULES, Rule
+from leaklint.core.files import relative
+from leaklint.core.findings import Place, Problem
+from leaklint.core.report import Note, Report, ReportedFinding
+from leaklint.core.rule_pages import rule_page
 from leaklint.formats.escaping import json_text
 from leaklint.formats.phrases import problem_severity, with_cell
-from leaklint.report import Note, Report, ReportedFinding
-from leaklint.rule_pages import rule_page
 from leaklint.version import __version__
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

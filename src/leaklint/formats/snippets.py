@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from leaklint.findings import Place
+from leaklint.core.findings import Place
 from leaklint.formats.escaping import printable
 
 _MOST_CHARACTERS = 120

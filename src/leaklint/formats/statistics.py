@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
-from leaklint.codes import RULES
+from leaklint.core.codes import RULES
+from leaklint.core.report import Report
 from leaklint.formats.escaping import json_text
 from leaklint.formats.json import VERSION, problem_fields
 from leaklint.formats.phrases import closing_lines, joined
-from leaklint.report import Report
 
 FORMATS = ("full", "concise", "json")
 

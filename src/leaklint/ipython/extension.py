@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from traceback import walk_tb
 from typing import TYPE_CHECKING
 
-from leaklint.files import is_notebook
+from leaklint.core.files import is_notebook
 from leaklint.ipython.history import History
 from leaklint.ipython.notices import Board, Notice
 from leaklint.ipython.review import Request

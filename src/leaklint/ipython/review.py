@@ -9,16 +9,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from leaklint import api
-from leaklint.codes import UNUSED_SUPPRESSION
-from leaklint.errors import UsageError
-from leaklint.findings import Place
+from leaklint.core.codes import UNUSED_SUPPRESSION
+from leaklint.core.errors import UsageError
+from leaklint.core.findings import Place
+from leaklint.core.report import Report, ReportedFinding
 from leaklint.formats.escaping import printable
 from leaklint.formats.full import finding_lines
 from leaklint.formats.phrases import NOT_ANALYSED, problem_line
 from leaklint.ipython.history import Program
-from leaklint.open_cells import as_notebook
-from leaklint.report import Report, ReportedFinding
 from leaklint.settings import Options
+from leaklint.sources.open_cells import as_notebook
 
 Remarks = dict[Hashable, str]
 """The text of each finding and problem, by a key that survives running its cell again."""

@@ -55,7 +55,7 @@ def _start() -> subprocess.Popen[bytes]:
 
 def serve() -> None:
     """Answers until the session closes the pipe."""
-    import leaklint.analysis  # noqa: F401 - now, and not while a cell waits
+    import leaklint.runner.analysis  # noqa: F401 - now, and not while a cell waits
 
     with suppress(EOFError):
         while True:

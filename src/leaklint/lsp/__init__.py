@@ -6,8 +6,8 @@ from importlib.util import find_spec
 
 import click
 
-from leaklint.command import CONTEXT, exit_after
-from leaklint.errors import UsageError
+from leaklint.cli.shared import CONTEXT, exit_after
+from leaklint.core.errors import UsageError
 from leaklint.version import __version__
 
 

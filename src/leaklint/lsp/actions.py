@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from lsprotocol import types
 
-from leaklint.codes import UNUSED_SUPPRESSION
-from leaklint.findings import Edit, Place
+from leaklint.core.codes import UNUSED_SUPPRESSION
+from leaklint.core.findings import Edit, Place
+from leaklint.core.report import Report
 from leaklint.lsp.diagnostics import of_finding, place_within
 from leaklint.lsp.documents import OpenFile, Part, Snapshot
-from leaklint.report import Report
 from leaklint.sources import source_from
 
 _LINE_END = re.compile(r"\r\n?|\n")

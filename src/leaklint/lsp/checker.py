@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from leaklint.errors import UsageError
-from leaklint.files import is_notebook
+from leaklint.core.errors import UsageError
+from leaklint.core.files import is_notebook
+from leaklint.core.report import Report
 from leaklint.lsp.diagnostics import Diagnosis, diagnose
 from leaklint.lsp.documents import OpenFile, Snapshot, snapshot
 from leaklint.lsp.half_typed import carried_over
-from leaklint.report import Report
 
 PAUSE_SECONDS = 0.15
 """How long typing must rest before the text is linted."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from leaklint.errors import UsageError
-from leaklint.findings import Place, Problem
+from leaklint.core.errors import UsageError
+from leaklint.core.findings import Place, Problem
+from leaklint.core.report import Report, ReportedFinding
 from leaklint.formats.phrases import NOT_ANALYSED, location, place_location
 from leaklint.lsp.documents import OpenFile, Snapshot, lines_of
-from leaklint.report import Report, ReportedFinding
 
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 

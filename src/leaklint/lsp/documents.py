@@ -14,11 +14,11 @@ from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec, TextDocument, Workspace
 
 from leaklint import api
-from leaklint.files import is_code, is_notebook
-from leaklint.findings import Place
-from leaklint.open_cells import as_notebook
-from leaklint.report import Report
+from leaklint.core.files import is_code, is_notebook
+from leaklint.core.findings import Place
+from leaklint.core.report import Report
 from leaklint.settings import Options
+from leaklint.sources.open_cells import as_notebook
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # JupyterLab keeps the code of each notebook as a script below this folder.

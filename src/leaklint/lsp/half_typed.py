@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 from lsprotocol import types
 
-from leaklint.codes import RULES
+from leaklint.core.codes import RULES
 from leaklint.lsp.documents import lines_of
 
 

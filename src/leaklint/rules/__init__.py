@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.evaluations import Study
+from leaklint.engine.evaluations import Study
 from leaklint.rules import choosing, learning, overlap, splits, target, time
 from leaklint.rules.leak import Leak
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from leaklint.domain.marks import Swept, Tuned, Varied, only
-from leaklint.domain.rows import Rows
-from leaklint.domain.sites import Loop
-from leaklint.domain.slicing import moving_spans
-from leaklint.evaluations import Evaluation, Study
-from leaklint.record import Decision, Score
+from leaklint.engine.domain.marks import Swept, Tuned, Varied, only
+from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.sites import Loop
+from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.evaluations import Evaluation, Study
+from leaklint.engine.record import Decision, Score
 from leaklint.rules.leak import Leak, fit_note, held_rows, split_note
 
 _USE_VALIDATION = "Choose with validation rows or cross-validation, and score {held} once, at the end."

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from leaklint.codes import RULES
-from leaklint.domain.sites import Site
-from leaklint.evaluations import Evaluation, Trial
-from leaklint.findings import Finding, Flow, Place, Stage, TraceStep
+from leaklint.core.codes import RULES
+from leaklint.core.findings import Finding, Flow, Place, Stage, TraceStep
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.evaluations import Evaluation, Trial
 
 Note = tuple[Site | None, str]
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from leaklint.domain.guards import compatible
-from leaklint.domain.marks import Learned, Learning, only
-from leaklint.domain.names import is_identifier
-from leaklint.domain.rows import Rows, Where
-from leaklint.evaluations import Evaluation, Study
+from leaklint.catalog.words import is_identifier
+from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.marks import Learned, Learning, only
+from leaklint.engine.domain.rows import Rows, Where
+from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 
 

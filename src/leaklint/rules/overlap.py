@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from leaklint.domain.relations import contains
-from leaklint.domain.rows import Copies, Rows, Side, Span, Step, Subset
-from leaklint.evaluations import Evaluation, Study, Trial
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Copies, Rows, Side, Span, Step, Subset
+from leaklint.engine.evaluations import Evaluation, Study, Trial
 from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_note
 
 

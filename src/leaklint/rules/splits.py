@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from leaklint.domain.guards import compatible
-from leaklint.domain.marks import Evidence, only
-from leaklint.domain.relations import related
-from leaklint.domain.rows import Outside, Side, Span
-from leaklint.evaluations import Evaluation, Study
+from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.marks import Evidence, only
+from leaklint.engine.domain.relations import related
+from leaklint.engine.domain.rows import Outside, Side, Span
+from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.rules.leak import Leak, judged_note
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.domain.guards import compatible
-from leaklint.domain.marks import From, Future, Predicted, Trait, has, only
-from leaklint.evaluations import Study
-from leaklint.record import Fit
+from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.marks import From, Future, Predicted, Trait, has, only
+from leaklint.engine.evaluations import Study
+from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.domain.guards import compatible
-from leaklint.domain.marks import Future, only
-from leaklint.domain.relations import precedes
-from leaklint.domain.rows import Span, Where
-from leaklint.evaluations import Evaluation, Study
+from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.marks import Future, only
+from leaklint.engine.domain.relations import precedes
+from leaklint.engine.domain.rows import Span, Where
+from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_note
 from leaklint.rules.splits import evidence_for
 

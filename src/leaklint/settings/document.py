@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from leaklint.errors import UsageError, suggestion
+from leaklint.core.errors import UsageError, suggestion
 from leaklint.settings.model import FAIL_ON
 
 VERSION = 1

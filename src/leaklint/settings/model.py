@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from leaklint.findings import Severity
-from leaklint.patterns import Patterns
+from leaklint.core.findings import Severity
+from leaklint.core.patterns import Patterns
 
 FailOn = Literal["warning", "error", "never"]
 FAIL_ON: tuple[FailOn, ...] = get_args(FailOn)

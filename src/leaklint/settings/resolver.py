@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from leaklint.codes import DEFAULT_CODES, codes_of, select_codes
-from leaklint.errors import UsageError
-from leaklint.files import relative
-from leaklint.patterns import Patterns
+from leaklint.core.codes import DEFAULT_CODES, codes_of, select_codes
+from leaklint.core.errors import UsageError
+from leaklint.core.files import relative
+from leaklint.core.patterns import Patterns
 from leaklint.settings.document import Document, read_document
 from leaklint.settings.model import FAIL_ON, AnalysisSettings, Options, Settings
 

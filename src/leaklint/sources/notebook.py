@@ -6,8 +6,8 @@ import json
 import re
 from typing import Any
 
-from leaklint.errors import UnreadableError
-from leaklint.findings import Problem
+from leaklint.core.errors import UnreadableError
+from leaklint.core.findings import Problem
 from leaklint.sources.layout import NotebookLayout
 from leaklint.sources.source import Cell, Source
 

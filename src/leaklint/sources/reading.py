@@ -6,9 +6,9 @@ import os
 import re
 from importlib.util import decode_source
 
-from leaklint.errors import UnreadableError
-from leaklint.files import MAX_CODE_CHARACTERS, TOO_MUCH_CODE, is_notebook, read_code
-from leaklint.findings import skipped_file
+from leaklint.core.errors import UnreadableError
+from leaklint.core.files import MAX_CODE_CHARACTERS, TOO_MUCH_CODE, is_notebook, read_code
+from leaklint.core.findings import skipped_file
 from leaklint.sources.notebook import cell_text, read_notebook
 from leaklint.sources.source import Cell, Source
 

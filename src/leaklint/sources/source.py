@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
-from leaklint.findings import Problem
+from leaklint.core.findings import Problem
 from leaklint.sources.layout import NotebookLayout
 from leaklint.sources.magics import Masked, mask_cell, mask_script
 from leaklint.sources.scanner import LogicalLine

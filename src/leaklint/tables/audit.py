@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from leaklint.tables import entities, resolution
+from leaklint.tables.checks import entities, resolution
 from leaklint.tables.facts import Facts
 from leaklint.tables.results import Audit, Remark, amount, listed
 from leaklint.tables.survey import Survey

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from leaklint.report import Resolution
-from leaklint.tables import duplicates, entities, periods, resolution, telltale
+from leaklint.core.report import Resolution
+from leaklint.tables.checks import duplicates, entities, periods, resolution, telltale
 from leaklint.tables.plan import make_plan
 from leaklint.tables.results import Leak
 from leaklint.tables.survey import Survey

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
-from leaklint.tables.dates import Floats
-from leaklint.tables.spelling import LONG_INTEGER, distinct_texts
+from leaklint.tables.reading.dates import Floats
+from leaklint.tables.reading.spelling import LONG_INTEGER, distinct_texts
 
 Keys = NDArray[np.uint64]
 Counts = NDArray[np.int64]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 
-from leaklint.domain.names import is_entity_column, is_time_column, words
+from leaklint.catalog.words import is_entity_column, is_time_column, words
 
 _ID_WORDS = {"id", "uuid", "guid", "serial", "mrn"}
 _COUNT_WORDS = {"n", "no", "nr", "num", "number", "count", "total", "is", "has", "new", "per"}

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from leaklint.domain.names import is_birth_column
-from leaklint.errors import suggestion
-from leaklint.tables.dates import ISO, parse_dates
+from leaklint.catalog.words import is_birth_column
+from leaklint.core.errors import suggestion
 from leaklint.tables.names import entity_likeness, is_unnamed, may_number_rows, may_tell_time
+from leaklint.tables.reading.dates import ISO, parse_dates
+from leaklint.tables.reading.spelling import Spelling, distinct_texts, spelling_of
 from leaklint.tables.results import Remark, listed
-from leaklint.tables.spelling import Spelling, distinct_texts, spelling_of
 from leaklint.tables.table import Roles, Table, TableError
 
 Spellings = Mapping[str, Spelling]

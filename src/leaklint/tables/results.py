@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from leaklint.findings import Severity
-from leaklint.report import Resolution
+from leaklint.core.findings import Severity
+from leaklint.core.report import Resolution
 
 
 class Leak(NamedTuple):

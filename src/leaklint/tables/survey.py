@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from leaklint.tables.dates import Floats
 from leaklint.tables.keys import MISSING, Keys, Tally, in_column, number_keys, row_keys, text_keys
 from leaklint.tables.plan import Plan
-from leaklint.tables.spelling import numbers, plain_text, text_values
+from leaklint.tables.reading.dates import Floats
+from leaklint.tables.reading.spelling import numbers, plain_text, text_values
 from leaklint.tables.table import Table, TableError, chunk_rows, quietly
 
 

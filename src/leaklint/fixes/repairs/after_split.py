@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import libcst as cst
 
-from leaklint.domain.sites import Site
-from leaklint.domain.values import Frame
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.values import Frame
 from leaklint.fixes.case import Case
-from leaklint.fixes.chain import (
+from leaklint.fixes.editing.draft import comments_going_along, trailing_comment
+from leaklint.fixes.editing.naming import says_prepared
+from leaklint.fixes.reading.chain import (
     Chain,
     counting_rows,
     follow_chain,
@@ -15,14 +17,12 @@ from leaklint.fixes.chain import (
     picking_other_columns,
     require_no_fixed_width,
 )
-from leaklint.fixes.draft import comments_going_along, trailing_comment
-from leaklint.fixes.naming import says_prepared
-from leaklint.fixes.nodes import called_name, name_of, names_in, walk
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.nodes import called_name, name_of, names_in, walk
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.split_statement import Pick, SplitCode, read_picks, read_split_call
+from leaklint.fixes.reading.uses import changes, later_uses, mentions_of
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.sides import SideWriter
-from leaklint.fixes.split_statement import Pick, SplitCode, read_picks, read_split_call
-from leaklint.fixes.uses import changes, later_uses, mentions_of
 
 
 def repair(case: Case) -> str:

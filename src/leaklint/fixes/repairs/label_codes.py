@@ -9,14 +9,14 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from leaklint.domain.names import is_time_column, words
+from leaklint.catalog.words import is_time_column, words
 from leaklint.fixes.case import Case
-from leaklint.fixes.draft import trailing_comment
-from leaklint.fixes.fits import Fit, changes_between, construction, fits_of, made_at, training_fit
-from leaklint.fixes.history import columns_meant, history, outlines
-from leaklint.fixes.imports import module_name
+from leaklint.fixes.editing.draft import trailing_comment
+from leaklint.fixes.editing.imports import module_name
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import (
+from leaklint.fixes.reading.fits import Fit, changes_between, construction, fits_of, made_at, training_fit
+from leaklint.fixes.reading.history import columns_meant, history, outlines
+from leaklint.fixes.reading.nodes import (
     called_name,
     column_key,
     columns_picked,
@@ -25,10 +25,10 @@ from leaklint.fixes.nodes import (
     snake_case,
     value_given,
 )
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.table_loops import read_table_loop
+from leaklint.fixes.reading.uses import changes, definition, later_uses
 from leaklint.fixes.refusal import present, require, the_only
-from leaklint.fixes.table_loops import read_table_loop
-from leaklint.fixes.uses import changes, definition, later_uses
 from leaklint.sources.mentions import WORD
 
 _NOTE = "  # -1 if unseen in training"

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.domain.sites import Site
-from leaklint.evaluations import Evaluation
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.case import Case
-from leaklint.fixes.chain import Chain, follow_chain
-from leaklint.fixes.helpers import Handover, read_helper_call
-from leaklint.fixes.imports import imported
+from leaklint.fixes.editing.imports import imported
+from leaklint.fixes.editing.naming import variable_for
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.naming import variable_for
-from leaklint.fixes.nodes import (
+from leaklint.fixes.reading.chain import Chain, follow_chain
+from leaklint.fixes.reading.helpers import Handover, read_helper_call
+from leaklint.fixes.reading.nodes import (
     called_name,
     method_call,
     name_of,
@@ -24,10 +24,10 @@ from leaklint.fixes.nodes import (
     unpacks,
     value_given,
 )
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.steps import RESAMPLING, Step
+from leaklint.fixes.reading.uses import changes, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
-from leaklint.fixes.steps import RESAMPLING, Step
-from leaklint.fixes.uses import changes, definition, later_uses
 
 
 class _Stage(NamedTuple):

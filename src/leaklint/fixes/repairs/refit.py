@@ -5,13 +5,21 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.fixes.case import Case
-from leaklint.fixes.fits import FITS, Fit, changes_between, construction, fits_of, made_at, training_fit
+from leaklint.fixes.editing.naming import class_for_function
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.naming import class_for_function
-from leaklint.fixes.nodes import MethodCall, called_name, method_call, name_of
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.fits import (
+    FITS,
+    Fit,
+    changes_between,
+    construction,
+    fits_of,
+    made_at,
+    training_fit,
+)
+from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.uses import changes, later_uses
 from leaklint.fixes.refusal import present, require, the_only
-from leaklint.fixes.uses import changes, later_uses
 
 
 def repair(case: Case) -> str:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from leaklint.domain.sites import Site
+from leaklint.engine.domain.sites import Site
 from leaklint.fixes.case import Case
-from leaklint.fixes.chain import Chain, follow_chain, require_no_fixed_width
-from leaklint.fixes.draft import trailing_comment
+from leaklint.fixes.editing.draft import trailing_comment
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import called_name, name_of
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.chain import Chain, follow_chain, require_no_fixed_width
+from leaklint.fixes.reading.nodes import called_name, name_of
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.split_statement import read_split_call
+from leaklint.fixes.reading.uses import later_uses
 from leaklint.fixes.refusal import present, require, the_only
 from leaklint.fixes.repairs.pipeline import PipelineBuilder
 from leaklint.fixes.sides import SideWriter
-from leaklint.fixes.split_statement import read_split_call
-from leaklint.fixes.uses import later_uses
 
 
 def repair(case: Case) -> str:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.domain.values import Const
+from leaklint.engine.domain.values import Const
 from leaklint.fixes.case import Case
-from leaklint.fixes.draft import argument_span
-from leaklint.fixes.imports import imported
+from leaklint.fixes.editing.draft import argument_span
+from leaklint.fixes.editing.imports import imported
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import (
+from leaklint.fixes.reading.nodes import (
     argument,
     called_name,
     method_call,
@@ -23,9 +23,9 @@ from leaklint.fixes.nodes import (
     value_given,
     walk,
 )
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.uses import changes, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require
-from leaklint.fixes.uses import changes, definition, later_uses
 from leaklint.rules import Leak
 
 _MODULE = "sklearn.model_selection"

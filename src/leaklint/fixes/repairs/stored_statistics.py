@@ -5,12 +5,12 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.fixes.case import Case
-from leaklint.fixes.counterparts import counterpart
-from leaklint.fixes.nodes import is_in_place, name_of
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.counterparts import counterpart
+from leaklint.fixes.reading.nodes import is_in_place, name_of
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.statistics import Statistic, read_statistic
+from leaklint.fixes.reading.uses import changes, later_uses, mentions_of
 from leaklint.fixes.refusal import present, require, the_only
-from leaklint.fixes.statistics import Statistic, read_statistic
-from leaklint.fixes.uses import changes, later_uses, mentions_of
 
 
 def use_training_variables(case: Case, subject: str) -> str:

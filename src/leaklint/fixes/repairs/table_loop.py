@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from leaklint.fixes.case import Case
-from leaklint.fixes.fits import Fit, fits_of
-from leaklint.fixes.nodes import method_call, name_of
+from leaklint.fixes.reading.fits import Fit, fits_of
+from leaklint.fixes.reading.nodes import method_call, name_of
+from leaklint.fixes.reading.table_loops import read_table_loop
 from leaklint.fixes.refusal import present, require
-from leaklint.fixes.table_loops import read_table_loop
 
 
 def repair(case: Case) -> str:

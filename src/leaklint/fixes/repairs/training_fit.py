@@ -5,8 +5,8 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.fixes.case import Case
-from leaklint.fixes.counterparts import counterpart, holds_training_rows
-from leaklint.fixes.nodes import called_name, method_call, name_of, value_given
+from leaklint.fixes.reading.counterparts import counterpart, holds_training_rows
+from leaklint.fixes.reading.nodes import called_name, method_call, name_of, value_given
 from leaklint.fixes.refusal import expect, present, require, the_only
 
 

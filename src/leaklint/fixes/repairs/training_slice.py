@@ -7,13 +7,13 @@ import builtins
 import libcst as cst
 
 from leaklint.fixes.case import Case
-from leaklint.fixes.chain import require_no_fixed_width
-from leaklint.fixes.counterparts import is_training_table
-from leaklint.fixes.nodes import method_call, name_of, names_in
+from leaklint.fixes.reading.chain import require_no_fixed_width
+from leaklint.fixes.reading.counterparts import is_training_table
+from leaklint.fixes.reading.nodes import method_call, name_of, names_in
+from leaklint.fixes.reading.split_statement import Pick, slices_in
+from leaklint.fixes.reading.steps import read_step
+from leaklint.fixes.reading.uses import changes, definition, later_uses
 from leaklint.fixes.refusal import present, require, the_only
-from leaklint.fixes.split_statement import Pick, slices_in
-from leaklint.fixes.steps import read_step
-from leaklint.fixes.uses import changes, definition, later_uses
 
 
 def repair(case: Case) -> str:

@@ -6,17 +6,24 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from leaklint.domain.names import role_in
+from leaklint.catalog.words import role_in
 from leaklint.fixes.case import Case
-from leaklint.fixes.counterparts import counterpart, earlier_counterpart, holds_training_rows
-from leaklint.fixes.history import columns_meant
 from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.nodes import called_name, columns_picked, method_call, name_of, names_in, value_given
-from leaklint.fixes.program import Statement
+from leaklint.fixes.reading.counterparts import counterpart, earlier_counterpart, holds_training_rows
+from leaklint.fixes.reading.history import columns_meant
+from leaklint.fixes.reading.nodes import (
+    called_name,
+    columns_picked,
+    method_call,
+    name_of,
+    names_in,
+    value_given,
+)
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.statistics import Statistic, StatisticVariables, read_statistic, statistics_in
+from leaklint.fixes.reading.uses import changes
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.repairs.stored_statistics import use_training_variables
-from leaklint.fixes.statistics import Statistic, StatisticVariables, read_statistic, statistics_in
-from leaklint.fixes.uses import changes
 
 
 def take_here(case: Case) -> str:

@@ -6,14 +6,14 @@ import os
 from collections.abc import Mapping
 from itertools import groupby
 
-from leaklint.codes import RULES
-from leaklint.findings import Place
+from leaklint.core.codes import RULES
+from leaklint.core.findings import Place
+from leaklint.core.report import Excerpt, Report, ReportedFinding
 from leaklint.formats.html.annotated import annotated_source
 from leaklint.formats.html.diagram import ARROWHEADS, diagram
 from leaklint.formats.html.markup import prose, text
 from leaklint.formats.html.overview import file_anchors, overview, rule_filter_style
 from leaklint.formats.phrases import counted, location, place_location
-from leaklint.report import Excerpt, Report, ReportedFinding
 from leaklint.version import __version__
 
 # Should escaping ever fail, the browser still runs nothing and fetches nothing.

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from leaklint.findings import Place
+from leaklint.core.findings import Place
+from leaklint.core.report import Excerpt, ReportedFinding
 from leaklint.formats.html.markup import prose, text
 from leaklint.formats.phrases import location
 from leaklint.formats.snippets import marked_lines
-from leaklint.report import Excerpt, ReportedFinding
 
 _TAB = "    "
 _GAP = '<div class="gap">\N{VERTICAL ELLIPSIS}</div>'

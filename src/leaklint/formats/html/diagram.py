@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from leaklint.findings import Finding, Place
+from leaklint.core.findings import Finding, Place
 from leaklint.formats.html.markup import text
 from leaklint.formats.html.routes import Edge, Node, Route, route_of
 

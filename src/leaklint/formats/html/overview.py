@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from leaklint.codes import RULES
+from leaklint.core.codes import RULES
+from leaklint.core.report import Report
 from leaklint.formats.html.markup import prose, text
 from leaklint.formats.phrases import location, summary
-from leaklint.report import Report
 
 
 def overview(report: Report) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from leaklint.findings import Finding
+from leaklint.core.findings import Finding
 
 Node = Literal["source", "step", "split", "training", "held", "fit", "score"]
 Edge = tuple[Node, Node]

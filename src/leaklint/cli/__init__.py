@@ -1,0 +1,1 @@
+"""The `leaklint` and `leaklint-data` commands."""

@@ -1,0 +1,158 @@
+"""Merging what two exclusive paths through the program leave behind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from leaklint.engine.domain.guards import Condition, Guard, compatible
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.marks import joined
+from leaklint.engine.domain.values import (
+    Const,
+    Either,
+    Entries,
+    Frame,
+    Items,
+    Library,
+    Map,
+    Scalar,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    identity_of,
+    is_none,
+)
+
+T = TypeVar("T")
+
+# Paths beyond these limits are forgotten, which can hide a leak but not invent one.
+MOST_OPTIONS = 4
+MOST_STAND_INS = 12
+_DEEPEST_JOIN = 3
+
+
+def narrowed(value: Value, guard: Guard) -> Value:
+    """The value without the options that `guard` rules out."""
+    if not isinstance(value, Either) or not guard:
+        return value
+    options = tuple(option for option in value.options if compatible(guard, option[0]))
+    if len(options) == 1:
+        return options[0][1]
+    return Either(options) if 0 < len(options) < len(value.options) else value
+
+
+def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value:
+    kept: list[tuple[Guard, Value]] = []
+    for guard, value in _flattened(options):
+        for index, (other_guard, other) in enumerate(kept):
+            if (both := _as_one(other, value, other_guard, guard, depth)) is not None:
+                kept[index] = (other_guard & guard, both)
+                break
+        else:
+            kept.append((guard, value))
+    if not kept:
+        return Unknown()
+    return kept[0][1] if len(kept) == 1 else Either(tuple(kept[:MOST_OPTIONS]))
+
+
+def any_of(values: Iterable[Value]) -> Value:
+    """One of the values, with guards that keep the choice the same wherever it is used."""
+    choice = object()
+    return join_values((frozenset([Condition(choice, i, True)]), value) for i, value in enumerate(values))
+
+
+def join_contents(cell: Cell[Any], first: Any, second: Any, guards: tuple[Guard, Guard]) -> Any:
+    """What a cell holds after two paths have left `first` and `second` in it."""
+    if first is second or second is None:
+        return first
+    if first is None:
+        return second
+    if isinstance(cell, Frame):
+        return first.joined(second, *guards)
+    if isinstance(cell, Seq):
+        return _join_items(first, second, guards, 0)
+    if isinstance(cell, Map):
+        return _join_entries(first, second, guards, 0)
+    if isinstance(cell, Tool):
+        settings = _join_entries(Entries(first.settings), Entries(second.settings), guards, 0).known
+        steps = max(first.steps, second.steps, key=len)
+        marks = joined(first.marks, second.marks, *guards)
+        return ToolState({str(name): value for name, value in settings.items()}, marks, steps)
+    return join_values(zip(guards, (first, second), strict=True))
+
+
+def stand_ins(values: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(values))[-MOST_STAND_INS:]
+
+
+def _flattened(options: Iterable[tuple[Guard, Value]]) -> Iterable[tuple[Guard, Value]]:
+    for guard, value in options:
+        if isinstance(value, Either):
+            yield from (
+                (guard | inner, option) for inner, option in value.options if compatible(guard, inner)
+            )
+        else:
+            yield guard, value
+
+
+def _as_one(first: Value, second: Value, first_guard: Guard, second_guard: Guard, depth: int) -> Value | None:
+    """One value that stands for both without inventing anything, if there is one."""
+    if first is second:
+        return first
+    guards = (first_guard, second_guard)
+    if isinstance(first, Const | Scalar) and isinstance(second, Const | Scalar):
+        return _join_plain(first, second, guards)
+    if isinstance(first, Frame) and isinstance(second, Frame) and first.content.can_join(second.content):
+        return Frame(first.content.joined(second.content, *guards))
+    if isinstance(first, Library) and isinstance(second, Library) and first.path == second.path:
+        return first
+    if depth < _DEEPEST_JOIN and isinstance(first, Seq) and isinstance(second, Seq):
+        return Seq(_join_items(first.content, second.content, guards, depth + 1))
+    if depth < _DEEPEST_JOIN and isinstance(first, Map) and isinstance(second, Map):
+        return Map(_join_entries(first.content, second.content, guards, depth + 1))
+    return None
+
+
+def _join_plain(first: Const | Scalar, second: Const | Scalar, guards: tuple[Guard, Guard]) -> Value | None:
+    marks = joined(first.marks, second.marks, *guards)
+    if isinstance(first, Const) and isinstance(second, Const) and first.value == second.value:
+        return Const(first.value, marks)
+    if is_none(first) or is_none(second):
+        return None
+    unknowns = [value for value in (first, second) if isinstance(value, Unknown)]
+    if any(value.frame or value.tool for value in unknowns):
+        return None
+    return Unknown(marks, parent=unknowns[0]) if unknowns else Scalar(marks)
+
+
+def _join_items(first: Items, second: Items, guards: tuple[Guard, Guard], depth: int) -> Items:
+    more = [*first.more, *second.more]
+    if len(first.known) == len(second.known):
+        pairs = zip(first.known, second.known, strict=True)
+        known = tuple(join_values(zip(guards, pair, strict=True), depth) for pair in pairs)
+    else:
+        known, optional = _shared_and_optional(first.known, second.known)
+        more += optional
+    excluded = first.all_columns_but
+    if excluded != second.all_columns_but:
+        excluded = (excluded or frozenset()) & (second.all_columns_but or frozenset())
+        more.append(Scalar())
+    return Items(known, stand_ins(more), joined(first.marks, second.marks, *guards), excluded)
+
+
+def _shared_and_optional(
+    first: Sequence[Value], second: Sequence[Value]
+) -> tuple[tuple[Value, ...], list[Value]]:
+    shared = set(map(identity_of, first)) & set(map(identity_of, second))
+    optional = [item for item in (*first, *second) if identity_of(item) not in shared]
+    return tuple(item for item in first if identity_of(item) in shared), optional
+
+
+def _join_entries(first: Entries, second: Entries, guards: tuple[Guard, Guard], depth: int) -> Entries:
+    known = {**first.known, **second.known}
+    for key in first.known.keys() & second.known.keys():
+        known[key] = join_values(zip(guards, (first.known[key], second.known[key]), strict=True), depth)
+    return Entries(known, stand_ins([*first.more, *second.more]))

@@ -1,0 +1,198 @@
+"""Marks: facts about where a value came from, which travel with it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Literal, TypeVar
+
+from leaklint.engine.domain.guards import ALWAYS, Guard
+from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.sites import Loop, Site
+
+Use = Literal["fill", "scale", "bin", "filter", "select", "feature"]
+LearningKind = Literal["categories", "features", "labels", "statistic", "correlation"]
+EvidenceKind = Literal["time", "group"]
+
+
+class Mark:
+    __slots__ = ()
+
+
+Marks = frozenset[Mark]
+NO_MARKS: Marks = frozenset()
+
+
+@dataclass(eq=False, slots=True)
+class Learning:
+    """One act of learning across rows: a fit, or a hand-written statistic."""
+
+    site: Site
+    what: str
+    rows: Rows
+    kind: LearningKind
+    by: tuple[str, ...] = ()
+    """The columns that a statistic was grouped by."""
+
+    @property
+    def is_hand_written(self) -> bool:
+        return self.kind in ("statistic", "correlation")
+
+
+@dataclass(frozen=True, slots=True)
+class Learned(Mark):
+    learning: Learning
+    use: Use | None = None
+    about: frozenset[str] = frozenset()
+    """The columns that a statistic summarises."""
+    guard: Guard = ALWAYS
+    only_on: Rows | None = None
+    """In a stack of tables, the piece that it was applied to, if the others were spared."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fitted(Mark):
+    """On a model: the fit, by its index in the record, that the model remembers."""
+
+    fit: int
+    guard: Guard = ALWAYS
+
+
+@dataclass(frozen=True, slots=True)
+class From(Mark):
+    """Computed from this column of the same row, by the statement at `site` once it is stored."""
+
+    column: str
+    site: Site | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Future(Mark):
+    """Holds values from `reach` rows later."""
+
+    site: Site
+    what: str
+    reach: float = 1
+    needs_order: bool = False
+    """Only a look into the future if other evidence shows that the rows are in time order."""
+
+
+@dataclass(eq=False, slots=True)
+class Evidence(Mark):
+    """Shows that `rows` are ordered in time, or come in groups."""
+
+    kind: EvidenceKind
+    rows: Rows
+    site: Site
+    what: str
+    strong: bool = True
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Swept(Mark):
+    """Changes with each pass of the loop."""
+
+    loop: Loop
+
+
+@dataclass(frozen=True, slots=True)
+class Varied(Mark):
+    """Depends on a hyperparameter, or on a choice of columns, that the loop sweeps."""
+
+    loop: Loop
+    setting: str
+
+
+@dataclass(frozen=True, slots=True)
+class Predicted(Mark):
+    prediction: int
+
+
+@dataclass(frozen=True, slots=True)
+class Compared(Mark):
+    """Predictions set against their labels, row by row. Summing them up gives a score."""
+
+    prediction: int
+
+
+@dataclass(frozen=True, slots=True)
+class Scored(Mark):
+    score: int
+
+
+@dataclass(frozen=True, slots=True)
+class Tuned(Mark):
+    """Chosen by this search."""
+
+    search: int
+
+
+@dataclass(frozen=True, slots=True)
+class Within(Mark):
+    """On rows: they are one group of a `groupby` on these keys."""
+
+    keys: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnsOf(Mark):
+    """On column names: they were listed from a table of these rows."""
+
+    rows: Rows
+
+
+class Trait(Mark, Enum):
+    TIME = "holds dates or times"
+    FLAG = "is one constant for a whole table"
+    RANDOM = "is drawn at random"
+    GAPS = "says only which values are missing"
+    FORWARD_FILLED = "has just been filled forward"
+    RUNNING = "is a running total, which includes the row itself"
+    COUNT = "is the length of a literal list"
+    ONE_OF_MANY = "was made afresh in each pass of a loop, as an image is that is read from a file"
+    APPENDED = "is a column that the code added after those that were loaded"
+    RENAMED = "is a column whose name the code gave, which its source's columns do not go by"
+    WIDTH = "is a table's number of columns"
+    SEQUENCES = "has a whole run of its source's rows in each row"
+    BEST = "is the highest or lowest of several scores"
+    RANKED = "is sorted by score"
+    SNAPSHOT = "is a copy of a model's weights"
+
+
+M = TypeVar("M", bound=Mark)
+
+
+def only(marks: Marks, kind: type[M]) -> list[M]:
+    return [mark for mark in marks if isinstance(mark, kind)]
+
+
+def has(marks: Marks, *kinds: type[Mark]) -> bool:
+    return any(isinstance(mark, kinds) for mark in marks)
+
+
+def keeping(marks: Marks, *kinds: type[Mark]) -> Marks:
+    return frozenset([mark for mark in marks if isinstance(mark, kinds)]) if marks else marks
+
+
+def without(marks: Marks, *kinds: type[Mark]) -> Marks:
+    return frozenset([mark for mark in marks if not isinstance(mark, kinds)]) if marks else marks
+
+
+def joined(first: Marks, second: Marks, first_guard: Guard, second_guard: Guard) -> Marks:
+    """The marks of two exclusive paths. One that only one path gives keeps that path's guard."""
+    if first == second:
+        return first
+    return (first & second) | _under(first - second, first_guard) | _under(second - first, second_guard)
+
+
+_LONGEST_GUARD = 8
+
+
+def _under(marks: Marks, guard: Guard) -> Marks:
+    return frozenset(
+        replace(mark, guard=mark.guard | guard)
+        if isinstance(mark, Learned | Fitted) and len(mark.guard) < _LONGEST_GUARD
+        else mark
+        for mark in marks
+    )

@@ -1,0 +1,205 @@
+"""How two sets of rows relate. Every answer is a proof: False means "not shown", never "the opposite"."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from leaklint.engine.domain.rows import (
+    Copies,
+    Outside,
+    Part,
+    Rows,
+    Side,
+    Source,
+    Span,
+    Split,
+    Step,
+    Subset,
+    Where,
+    cuts_across,
+)
+from leaklint.engine.domain.sizes import ZERO
+
+
+class Separation(NamedTuple):
+    """The steps that keep two sets of rows apart. There are none between separate sources."""
+
+    first: Step | None = None
+    second: Step | None = None
+
+
+def separation(first: Rows, second: Rows) -> Separation | None:
+    """What keeps these rows apart, if they provably share none."""
+    found = None
+    for one in first.parts:
+        for other in second.parts:
+            between = part_separation(one, other)
+            if between is None:
+                return None
+            if found is None or found.first is None:
+                found = between
+    return found
+
+
+def part_separation(one: Part, other: Part) -> Separation | None:
+    for step in one.steps:
+        for other_step in other.steps:
+            if _excludes(step, other_step):
+                return Separation(step, other_step)
+        if isinstance(step, Outside) and _within(other, step.steps):
+            return Separation(step, step.steps[-1])
+    for step in other.steps:
+        if isinstance(step, Outside) and _within(one, step.steps):
+            return Separation(step.steps[-1], step)
+    return _source_separation(one.source.root(), other.source.root())
+
+
+def overlaps(first: Rows, second: Rows, *, ignoring: Collection[Step] = ()) -> bool:
+    """Whether some of `second` are among `first`. Steps in `ignoring` are known to be mere filters."""
+    met = [any(_parts_overlap(one, other, ignoring) for one in first.parts) for other in second.parts]
+    sure = any(is_met and _has_rows(part) for is_met, part in zip(met, second.parts, strict=True))
+    return sure or (bool(met) and all(met))
+
+
+def _has_rows(part: Part) -> bool:
+    """When a training and a test file are stacked and parted again, the training rows get split."""
+    is_split = any(isinstance(step, Side) for step in part.steps)
+    return not part.maybe_empty or (is_split and part.source.role == "train")
+
+
+def contains(outer: Rows, inner: Rows) -> bool:
+    return bool(inner.parts) and all(
+        any(part_contains(one, other) for one in outer.parts) for other in inner.parts
+    )
+
+
+def part_contains(outer: Part, inner: Part) -> bool:
+    return outer.source.root() is inner.source.root() and _within(inner, outer.steps)
+
+
+def related(first: Rows, second: Rows) -> bool:
+    return not first.sources.isdisjoint(second.sources)
+
+
+def _source_separation(one: Source, other: Source) -> Separation | None:
+    if one is other:
+        return None
+    if one.parent and other.parent:
+        return separation(one.parent, other.parent)
+    both_concrete = {one.kind, other.kind} <= {"file", "made"}
+    named_apart = one.role != other.role and bool({one.role, other.role} & {"test", "validation"})
+    return Separation() if both_concrete or named_apart else None
+
+
+def _within(part: Part, steps: tuple[Step, ...]) -> bool:
+    return all(
+        step in part.steps or (isinstance(step, Span) and any(_span_within(own, step) for own in part.steps))
+        for step in steps
+    )
+
+
+def _span_within(inner: Step, outer: Span) -> bool:
+    if not isinstance(inner, Span) or inner.frame != outer.frame or not outer.start.at_most(inner.start):
+        return False
+    return outer.stop is None or (inner.stop is not None and inner.stop.at_most(outer.stop))
+
+
+def _excludes(one: Step, other: Step) -> bool:
+    if isinstance(one, Side):
+        return isinstance(other, Side) and one.split is other.split and one.index != other.index
+    if isinstance(one, Span):
+        return (
+            isinstance(other, Span)
+            and one.frame == other.frame
+            and (precedes(one, other) or precedes(other, one))
+        )
+    if isinstance(one, Where) and isinstance(other, Where) and one.subject == other.subject:
+        return _tests_exclude(one, other) or _tests_exclude(other, one)
+    return False
+
+
+def precedes(one: Span, other: Span) -> bool:
+    if one.stop is None:
+        return False
+    if other.windowed and one.start == ZERO and other.start != ZERO:
+        # Windows start a little early on purpose, to give the first held-out row its history.
+        return other.stop is None or one.stop.below(other.stop)
+    return one.stop.at_most(other.start)
+
+
+def _tests_exclude(one: Where, other: Where) -> bool:
+    left: Any = one.operand
+    right: Any = other.operand
+    operators = (one.operator, other.operator)
+    if left == right:
+        return operators in {
+            ("==", "!="),
+            ("in", "not in"),
+            ("<", ">="),
+            ("<=", ">"),
+            ("<", ">"),
+            ("<", "=="),
+            ("==", ">"),
+        }
+    if operators == ("in", "in"):
+        return isinstance(left, frozenset) and isinstance(right, frozenset) and left.isdisjoint(right)
+    comparable = all(isinstance(x, str) for x in (left, right)) or all(
+        isinstance(x, int | float) for x in (left, right)
+    )
+    if not comparable:
+        return False
+    if operators == ("==", "=="):
+        return True
+    return one.operator in ("<", "<=", "==") and other.operator in (">", ">=", "==") and bool(left < right)
+
+
+def _parts_overlap(one: Part, other: Part, ignoring: Collection[Step]) -> bool:
+    if one.source.root() is not other.source.root() or part_separation(one, other):
+        return False
+    own = [step for step in one.steps if not _within(other, (step,))]
+    if own and one.maybe_empty and not all(map(cuts_across, own)):
+        return False
+    theirs = [step for step in other.steps if step not in one.steps and step not in ignoring]
+    if any(isinstance(step, Subset) and step.opaque for step in own):
+        return False
+    return all(_independent(step, other_step) for step in own for other_step in theirs)
+
+
+def _independent(one: Step, other: Step) -> bool:
+    """Whether rows that pass one step must include some that pass the other."""
+    if isinstance(one, Subset | Copies):
+        return True
+    if isinstance(other, Subset):
+        return not other.opaque
+    if isinstance(one, Side) and isinstance(other, Side):
+        return _splits_differ(one.split, other.split)
+    if isinstance(one, Span) and isinstance(other, Span):
+        return one.frame == other.frame and _starts_inside(one, other) and _starts_inside(other, one)
+    if isinstance(one, Outside) or isinstance(other, Outside):
+        return False
+    if isinstance(one, Where) and isinstance(other, Where):
+        return one.incidental and one.subject != other.subject
+    return cuts_across(one) or cuts_across(other)
+
+
+def _starts_inside(one: Span, other: Span) -> bool:
+    return other.stop is None or one.start == ZERO or one.start.below(other.stop)
+
+
+def _splits_differ(one: Split, other: Split) -> bool:
+    if "random" not in (one.kind, other.kind) or "unknown" in (one.kind, other.kind):
+        return False
+    if one.seed is None or other.seed is None or one.is_fold != other.is_fold:
+        return True
+    if not (isinstance(one.seed, int) and isinstance(other.seed, int)):
+        return False
+    if one.seed != other.seed or one.stratified != other.stratified:
+        return True
+    if one.parent.parts != other.parent.parts:
+        # The rows may be the same ones, reached in ways that the analysis cannot compare.
+        return False
+    if one.parent.order != other.parent.order:
+        return True
+    # With one seed, a larger held-out share holds the smaller one and some of its training rows.
+    return one.held_share is not None and other.held_share is not None and one.held_share < other.held_share

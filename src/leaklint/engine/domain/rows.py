@@ -1,0 +1,258 @@
+"""Which rows a value holds: a sequence of parts, each a source narrowed by a path of steps."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from leaklint.catalog.words import Role
+from leaklint.engine.domain.sites import Loop, Site, tick
+from leaklint.engine.domain.sizes import ZERO, Size
+
+SourceKind = Literal["file", "made", "opaque", "positions", "aggregate", "distinct"]
+SplitKind = Literal["random", "folds", "time", "group", "unknown"]
+
+
+class Reading(NamedTuple):
+    """How the code reads a file, with `...` for each argument that is not a literal."""
+
+    reader: str
+    path: str | None
+    options: Mapping[str, object]
+
+
+@dataclass(eq=False, slots=True)
+class Source:
+    """Where rows come from. An opaque source may be anything, another source's rows included."""
+
+    kind: SourceKind
+    site: Site | None = None
+    parent: Rows | None = None
+    """For aggregates and distinct values, the rows that they summarise."""
+    role: Role | None = None
+    same_as: Source | None = None
+    """A source that is known to line up with this one, as a file of features does with its labels."""
+    reading: Reading | None = None
+    born: int = field(default_factory=tick)
+
+    def root(self) -> Source:
+        return self.same_as.root() if self.same_as else self
+
+
+@dataclass(eq=False, slots=True)
+class Split:
+    kind: SplitKind
+    parent: Rows
+    is_fold: bool = False
+    seed: Hashable = None
+    """None when unseeded."""
+    held_share: float | None = None
+    stratified: bool = False
+    group_key: str | None = None
+    by_label: bool = False
+    """One side was made by dropping the other's index labels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """One side of a split. Side 0 is the one that is meant for training."""
+
+    split: Split
+    index: int
+    site: Site = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The rows from `start` up to `stop` of `frame`, in its order."""
+
+    frame: Rows
+    start: Size
+    stop: Size | None
+    site: Site = field(compare=False)
+    windowed: bool = field(default=False, compare=False)
+    """Windows were cut from these rows, so the first few are only history."""
+
+    @property
+    def loops(self) -> list[Loop]:
+        """The loops that move this span along its frame."""
+        return [symbol for symbol, _ in self.start.terms if isinstance(symbol, Loop)]
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """The rows for which `subject operator operand` holds."""
+
+    subject: Hashable
+    operator: str
+    operand: Hashable
+    site: Site = field(compare=False)
+    incidental: bool = field(default=False, compare=False)
+    """The test is about an ordinary feature, so it cuts across any split rather than making one."""
+    on_time: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Outside:
+    """The rows that `steps` together leave out."""
+
+    steps: tuple[Step, ...]
+    site: Site = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Subset:
+    """Some of the rows. An opaque subset came from unknown code, which may have made a split."""
+
+    token: Hashable
+    opaque: bool = False
+    without_copies: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Copies:
+    """Rows that were duplicated, synthesised from their neighbours, or cleaned by them."""
+
+    site: Site
+    what: str
+    adds_rows: bool = True
+    beside_originals: bool = False
+    """These rows are unique by themselves, and only repeat those of another part."""
+    share_labels: bool = False
+    """A copy still has its original's index label."""
+
+
+Step = Side | Span | Where | Outside | Subset | Copies
+
+_OPPOSITE = {
+    "==": "!=",
+    "!=": "==",
+    "<": ">=",
+    ">=": "<",
+    ">": "<=",
+    "<=": ">",
+    "in": "not in",
+    "not in": "in",
+}
+
+
+def complement(steps: tuple[Step, ...], site: Site) -> tuple[Step, ...]:
+    match steps:
+        case [Where() as test]:
+            opposite = _OPPOSITE[test.operator]
+            return (Where(test.subject, opposite, test.operand, site, test.incidental, test.on_time),)
+        case [Side(split, index) as side] if index < 2:
+            return (Side(split, 1 - index, side.site),)
+        case [Outside(inner)]:
+            return inner
+    return (Outside(steps, site),)
+
+
+class Part(NamedTuple):
+    source: Source
+    steps: tuple[Step, ...] = ()
+    maybe_empty: bool = False
+    """A step was applied to several stacked sources, and may have kept nothing of this one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """The order that rows were last put in."""
+
+    kind: Literal["stored", "shuffled", "sorted", "oldest first", "newest first"]
+    token: Hashable = None
+
+
+STORED = Order("stored")
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    parts: tuple[Part, ...] = ()
+    order: Order = STORED
+    pieces: tuple[Rows, ...] = field(default=(), compare=False)
+    """What was stacked to give these rows, for as long as the pieces keep their places."""
+    known_length: Size | None = field(default=None, compare=False)
+    _hash: int = field(default=0, compare=False, init=False, repr=False)
+
+    def __hash__(self) -> int:
+        # Spans nest their frames, so an uncached hash would walk the whole history each time.
+        if not self._hash:
+            object.__setattr__(self, "_hash", hash((self.parts, self.order)))
+        return self._hash
+
+    @staticmethod
+    def of(source: Source) -> Rows:
+        return Rows((Part(source),))
+
+    @staticmethod
+    def stacked(pieces: Iterable[Rows]) -> Rows:
+        flat = tuple(inner for piece in pieces if piece.parts for inner in piece.pieces or (piece,))
+        if len(flat) == 1:
+            return flat[0]
+        length = ZERO
+        for piece in flat:
+            length = length.plus(piece.length)
+        parts = tuple(dict.fromkeys(part for piece in flat for part in piece.parts))
+        return Rows(parts, STORED, flat, length)
+
+    @property
+    def length(self) -> Size:
+        return self.known_length or Size.of(Rows(self.parts))
+
+    @property
+    def sources(self) -> set[Source]:
+        return {part.source.root() for part in self.parts}
+
+    @property
+    def steps(self) -> list[Step]:
+        return list(dict.fromkeys(step for part in self.parts for step in part.steps))
+
+    def is_from(self, *kinds: SourceKind) -> bool:
+        return bool(self.parts) and all(part.source.kind in kinds for part in self.parts)
+
+    def narrowed(self, *steps: Step, length: Size | None = None) -> Rows:
+        if not steps:
+            return self
+        may_part_them = len(self.parts) > 1 and not all(map(cuts_across, steps))
+        parts = tuple(
+            Part(source, old + tuple(step for step in steps if step not in old), maybe_empty or may_part_them)
+            for source, old, maybe_empty in self.parts
+        )
+        return Rows(parts, self.order, known_length=length)
+
+    def reordered(self, order: Order) -> Rows:
+        return Rows(self.parts, order, known_length=self.known_length)
+
+
+def cuts_across(step: Step) -> bool:
+    """Whether the step keeps some of every sizeable group of rows."""
+    match step:
+        case Side(split):
+            return split.kind == "random"
+        case Span(frame):
+            return frame.order.kind == "shuffled"
+        case Where():
+            return step.incidental
+        case Outside(inner):
+            return all(map(cuts_across, inner))
+        case Subset():
+            return not step.opaque
+    return True
+
+
+def relabel(rows: Rows) -> None:
+    """Note that the rows get a new index."""
+    for step in rows.steps:
+        if isinstance(step, Copies):
+            step.share_labels = False
+
+
+def rows_of_length(size: Size) -> Rows | None:
+    """The rows whose length this is, if it is exactly that."""
+    if len(size.terms) == 1 and not size.constant:
+        [(symbol, weight)] = size.terms
+        if isinstance(symbol, Rows) and weight == 1:
+            return symbol
+    return None

@@ -1,0 +1,65 @@
+"""Where and when something happens in a run of the program."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple, Protocol
+
+from leaklint.core.findings import Place
+from leaklint.engine.domain.guards import ALWAYS, Guard
+from leaklint.engine.domain.sizes import Size
+
+tick = count(1).__next__
+"""A clock that orders events and the births of objects."""
+
+
+class Locator(Protocol):
+    """A top-level statement, which can work out the position of any node inside it."""
+
+    def place(self, node: Any) -> Place: ...
+
+
+@dataclass(eq=False, slots=True)
+class Loop:
+    """A loop, a comprehension, or a library that calls an objective again and again."""
+
+    born: int
+    outer_guard: Guard
+    symbolic: bool = True
+    """The body ran once, standing for every pass. Otherwise it ran once for each item."""
+    passes: int = 1
+    over_batches: bool = False
+    running: bool = False
+    start: Size | None = None
+    stop: Size | None = None
+    step: Size | None = None
+
+
+class Context(NamedTuple):
+    """How execution got here."""
+
+    calls: tuple[Site, ...] = ()
+    guard: Guard = ALWAYS
+    loops: tuple[Loop, ...] = ()
+    uncalled: str | None = None
+    """The function that nobody calls, when this is a trial run of it."""
+
+
+@dataclass(eq=False, slots=True)
+class Site:
+    node: object
+    statement: object
+    locator: Locator
+    context: Context
+    time: int
+
+    def place(self) -> Place:
+        return self.locator.place(self.node)
+
+    def whole_statement(self) -> Site:
+        return Site(self.statement, self.statement, self.locator, self.context, self.time)
+
+    @property
+    def guard(self) -> Guard:
+        return self.context.guard

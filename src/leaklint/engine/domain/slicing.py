@@ -1,0 +1,97 @@
+"""Cutting rows by position."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from leaklint.engine.domain.rows import Part, Rows, Span
+from leaklint.engine.domain.sites import Loop, Site
+from leaklint.engine.domain.sizes import ONE, ZERO, Size
+
+
+def sliced(rows: Rows, start: Size | None, stop: Size | None, site: Site) -> Rows:
+    """`rows[start:stop]`."""
+    length = rows.length
+    first = _from_front(start, length) or ZERO
+    last = _from_front(stop, length)
+    if last == length:
+        last = None
+    if first == ZERO and last is None:
+        return rows
+    if rows.pieces and (whole_pieces := _between_seams(rows, first, last)):
+        return whole_pieces
+    new_length = (last or length).minus(first)
+    outer = _last_span(rows)
+    moves = any(isinstance(symbol, Loop) for symbol, _ in first.terms | (last or ZERO).terms)
+    if outer and not outer.windowed and not moves and not outer.loops:
+        # A slice of a slice is a slice of the first frame, where it can be compared with its siblings.
+        end = outer.stop if last is None else outer.start.plus(last)
+        return outer.frame.narrowed(Span(outer.frame, outer.start.plus(first), end, site), length=new_length)
+    return rows.narrowed(Span(rows, first, last, site), length=new_length)
+
+
+def moving_spans(rows: Rows) -> list[Span]:
+    """The spans that a loop moves along the rows."""
+    return [step for part in rows.parts for step in part.steps if isinstance(step, Span) and step.loops]
+
+
+def swept_by(rows: Rows, span: Span) -> Rows:
+    """All the rows that a moving span visits."""
+    parts = tuple(part._replace(steps=tuple(s for s in part.steps if s != span)) for part in rows.parts)
+    if parts != span.frame.parts:
+        return Rows(parts, rows.order)
+    loop = span.loops[0]
+    start = span.start.with_value(loop, loop.start or ZERO)
+    stop = span.stop.with_value(loop, loop.stop.minus(ONE)) if span.stop and loop.stop else None
+    if stop and {term for term in stop.terms if isinstance(term[0], Rows)} >= span.frame.length.terms:
+        stop = None
+    return sliced(span.frame, None if start.is_negative else start, stop, span.site)
+
+
+def as_history(rows: Rows) -> Rows:
+    """The same rows, noting that windows were cut from them."""
+    parts = tuple(
+        Part(
+            source, tuple(replace(s, windowed=True) if isinstance(s, Span) else s for s in steps), maybe_empty
+        )
+        for source, steps, maybe_empty in rows.parts
+    )
+    return Rows(parts, rows.order)
+
+
+def _from_front(position: Size | None, length: Size) -> Size | None:
+    return length.plus(position) if position and position.is_negative else position
+
+
+def _last_span(rows: Rows) -> Span | None:
+    last = rows.parts[0].steps[-1] if rows.parts and rows.parts[0].steps else None
+    if isinstance(last, Span) and last.frame.order == rows.order and len(last.frame.parts) == len(rows.parts):
+        return last
+    return None
+
+
+def _between_seams(rows: Rows, start: Size, stop: Size | None) -> Rows | None:
+    first = 0 if start == ZERO else _seam_at(rows, start)
+    last = len(rows.pieces) if stop is None else _seam_at(rows, stop)
+    if first is None or last is None or first >= last:
+        return None
+    return Rows.stacked(rows.pieces[first:last])
+
+
+def _seam_at(rows: Rows, position: Size) -> int | None:
+    """How many stacked pieces lie before this position, if it falls between two of them."""
+    if any(isinstance(symbol, Loop) for symbol, _ in position.terms):
+        return None
+    offset = ZERO
+    for index, piece in enumerate(rows.pieces[:-1], 1):
+        offset = offset.plus(piece.length)
+        if not any(isinstance(symbol, Rows) for symbol, _ in position.minus(offset).terms):
+            return index
+    # Two tables that are stacked and cut at a literal, or at one of their lengths, are being parted again.
+    whole_terms = all(
+        abs(weight) == 1 and not isinstance(symbol, frozenset) for symbol, weight in position.terms
+    )
+    is_preview = not position.terms and position.constant <= 20
+    if len(rows.pieces) == 2 == len(rows.sources) and whole_terms and not is_preview:
+        return 1
+    return None

@@ -1,0 +1,79 @@
+"""Anything with rows: a data frame, a series, an array, a tensor, or one row of them."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.guards import Guard
+from leaklint.engine.domain.marks import NO_MARKS, Marks, joined
+from leaklint.engine.domain.rows import Rows, Source, Step, Subset
+
+Shape = Literal["frame", "series", "array", "row", "index", "unknown"]
+
+
+class Table(NamedTuple):
+    rows: Rows
+    columns: Columns
+    shape: Shape = "unknown"
+    row_marks: Marks = NO_MARKS
+    """Marks on the choice and the order of the rows, which every column shares."""
+    by: tuple[str, ...] | None = None
+    """The keys of a pending `groupby`. An unknown key is the empty string."""
+    window: Marks | None = None
+    """The marks that a pending `rolling` or `expanding` will give to its statistic."""
+    selects: tuple[Step, ...] | None = None
+    """For a boolean mask, the steps that it applies."""
+    transposed: bool = False
+
+    @staticmethod
+    def of(source: Source, shape: Shape = "unknown", marks: Marks = NO_MARKS) -> Table:
+        return Table(Rows.of(source), Columns.unknown(marks, sure=source.kind == "file"), shape)
+
+    @property
+    def marks(self) -> Marks:
+        return self.columns.marks | self.row_marks
+
+    @property
+    def name(self) -> str | None:
+        column = self.columns.only_one
+        return column.name if column else None
+
+    @property
+    def is_summary(self) -> bool:
+        """Whether this is a lookup from groups to values, or has no rows of data at all."""
+        return not self.rows.parts or self.rows.is_from("aggregate")
+
+    def with_rows(self, rows: Rows) -> Table:
+        return Table(rows, self.columns, self.shape, self.row_marks, transposed=self.transposed)
+
+    def with_columns(self, columns: Columns, shape: Shape | None = None) -> Table:
+        return Table(self.rows, columns, shape or self.shape, self.row_marks, transposed=self.transposed)
+
+    def with_column(self, column: Column) -> Table:
+        return self.with_columns(Columns.single(column), "row" if self.shape == "row" else "series")
+
+    def marked(self, marks: Marks) -> Table:
+        return self._replace(columns=self.columns.marked(marks)) if marks else self
+
+    def row_marked(self, marks: Marks) -> Table:
+        return self._replace(row_marks=self.row_marks | marks) if marks else self
+
+    def joined(self, other: Table, guard: Guard, other_guard: Guard) -> Table:
+        return self._replace(
+            rows=self.rows if self.rows.parts else other.rows,
+            columns=self.columns.joined(other.columns, guard, other_guard),
+            row_marks=joined(self.row_marks, other.row_marks, guard, other_guard),
+            selects=self.selects if self.selects == other.selects else None,
+        )
+
+    def can_join(self, other: Table) -> bool:
+        """Whether one table can stand for both, because they differ at most by dropped incomplete rows."""
+        return self.rows is other.rows or _outline(self.rows) == _outline(other.rows)
+
+
+def _outline(rows: Rows) -> object:
+    def matters(step: Step) -> bool:
+        return not isinstance(step, Subset) or step.opaque
+
+    return rows.order, [(part.source, list(filter(matters, part.steps))) for part in rows.parts]

@@ -1,0 +1,349 @@
+"""The values that variables hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from leaklint.catalog import Entry
+from leaklint.engine.domain.guards import Condition, Guard
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.marks import NO_MARKS, Marks
+from leaklint.engine.domain.rows import Source
+from leaklint.engine.domain.sites import tick
+from leaklint.engine.domain.sizes import Size
+from leaklint.engine.domain.tables import Table
+
+
+class Value:
+    def children(self) -> Iterable[Value]:
+        return ()
+
+    def own_marks(self) -> Marks:
+        return NO_MARKS
+
+
+def marks_of(*values: Value | None) -> Marks:
+    """The marks of the values and of all that they contain."""
+    marks = NO_MARKS
+    for value in values:
+        if type(value) is Const or type(value) is Scalar:
+            marks = marks | value.marks if marks else value.marks
+        elif type(value) is Frame:
+            marks = marks | value.content.marks
+        elif value is not None:
+            marks = marks.union(*[inner.own_marks() for inner in walk(value)])
+    return marks
+
+
+def walk(*values: Value) -> list[Value]:
+    """The values and all that they contain, each once."""
+    if len(values) == 1 and not values[0].children():
+        return [values[0]]
+    seen = dict.fromkeys(values)
+    found = list(seen)
+    for value in found:
+        for child in value.children():
+            if child not in seen:
+                seen[child] = None
+                found.append(child)
+    return found
+
+
+class Const(Value):
+    def __init__(self, value: Hashable, marks: Marks = NO_MARKS) -> None:
+        self.value = value
+        self.marks = marks
+
+    def own_marks(self) -> Marks:
+        return self.marks
+
+
+NONE = Const(None)
+
+
+class Scalar(Value):
+    """Something unknown that has no rows of data: a size, a statistic, a score, a piece of text."""
+
+    def __init__(
+        self,
+        marks: Marks = NO_MARKS,
+        *,
+        size: Size | None = None,
+        text: str | None = None,
+        condition: Condition | None = None,
+    ) -> None:
+        self.marks = marks
+        self.size = size
+        self.text = text
+        """A string with placeholders for its unknown pieces. Equal texts are equal strings."""
+        self.condition = condition
+        self.born = tick()
+
+    def own_marks(self) -> Marks:
+        return self.marks
+
+
+class Unknown(Scalar):
+    """Anything at all. It becomes a table or a model once the code uses it as one."""
+
+    def __init__(
+        self,
+        marks: Marks = NO_MARKS,
+        *,
+        size: Size | None = None,
+        parent: Unknown | None = None,
+        attribute: str | None = None,
+        inputs: tuple[Table, ...] = (),
+    ) -> None:
+        super().__init__(marks, size=size)
+        self.parent = parent
+        """What this was computed from, or is the `attribute` of."""
+        self.attribute = attribute
+        self.inputs = inputs
+        """The tables that went into the unknown call that returned this."""
+        self.name = attribute
+        self.attributes: dict[str, Value] = {}
+        self.frame: Frame | None = None
+        self.tool: Tool | None = None
+
+    def children(self) -> Iterable[Value]:
+        return [known for known in (self.frame, self.tool) if known]
+
+
+class Frame(Value, Cell[Table]):
+    def __init__(
+        self, table: Table, view_of: tuple[Frame, Value] | None = None, born: int | None = None
+    ) -> None:
+        super().__init__(table, born)
+        self.view_of = view_of
+        """The frame and the columns that a change in place is written through to."""
+
+    def own_marks(self) -> Marks:
+        return self.content.marks
+
+
+class Items(NamedTuple):
+    known: tuple[Value, ...] = ()
+    more: tuple[Value, ...] = ()
+    """Values that each stand for any number of further items."""
+    marks: Marks = NO_MARKS
+    all_columns_but: frozenset[str] | None = None
+    """For a list of a table's column names: it also holds all but these, as far as `more` is empty."""
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.more and self.all_columns_but is None
+
+
+class Seq(Value, Cell[Items]):
+    """A list, a tuple, a set or an iterator."""
+
+    source: Source | None = None
+    """Stands for the items as rows, once the list has been used as data."""
+
+    @staticmethod
+    def of(*values: Value) -> Seq:
+        return Seq(Items(values))
+
+    @staticmethod
+    def repeating(*values: Value) -> Seq:
+        return Seq(Items(more=values))
+
+    def children(self) -> Iterable[Value]:
+        return self.content.known + self.content.more
+
+    def own_marks(self) -> Marks:
+        return self.content.marks
+
+
+class Entries(NamedTuple):
+    known: Mapping[Hashable, Value]
+    more: tuple[tuple[Value, Value], ...] = ()
+    """Entries whose keys are unknown."""
+
+
+class Map(Value, Cell[Entries]):
+    @staticmethod
+    def of(known: Mapping[str, Value]) -> Map:
+        return Map(Entries(dict(known.items())))
+
+    def children(self) -> Iterable[Value]:
+        return [*self.content.known.values(), *(value for pair in self.content.more for value in pair)]
+
+
+class ToolState(NamedTuple):
+    settings: Mapping[str, Value]
+    marks: Marks = NO_MARKS
+    """What its latest fit taught it."""
+    steps: tuple[Value, ...] = ()
+    """The tools that it is made of."""
+
+
+class Tool(Value, Cell[ToolState]):
+    """An object from the catalogue: an estimator, a splitter, a callback, an optimiser."""
+
+    def __init__(self, entry: Entry, name: str, state: ToolState, born: int | None = None) -> None:
+        super().__init__(state, born)
+        self.entry = entry
+        self.name = name
+
+    def children(self) -> Iterable[Value]:
+        return self.content.steps
+
+    def own_marks(self) -> Marks:
+        return self.content.marks
+
+
+@dataclass(eq=False)
+class Dataset(Value):
+    """Tables that travel together, such as a loader or a DMatrix. `item` is what iterating over it gives."""
+
+    item: Value
+
+    def children(self) -> Iterable[Value]:
+        return (self.item,)
+
+
+@dataclass(eq=False)
+class Deferred(Value):
+    """A column expression of polars or Spark, which means nothing until it is given a table."""
+
+    evaluate: Callable[[Table], Value]
+    name: str | None = None
+
+
+@dataclass(eq=False)
+class Library(Value):
+    """A dotted name in a library."""
+
+    path: str
+
+
+@dataclass(eq=False)
+class Member(Value):
+    """A method or an indexer of a value that the user's code does not define."""
+
+    receiver: Value
+    name: str
+
+
+@dataclass(eq=False)
+class Slice(Value):
+    start: Value | None = None
+    stop: Value | None = None
+    step: Value | None = None
+
+
+@dataclass(eq=False)
+class Range(Value):
+    start: Size
+    stop: Size | None
+    step: Size | None
+    marks: Marks = NO_MARKS
+    counts_items: bool = False
+    """It runs over the positions in a literal list."""
+
+
+class Routine(Value):
+    """A function or a class that the user's code defines."""
+
+
+class Instance(Value):
+    """An object of one of the user's classes."""
+
+    def __init__(self, kind: Routine, name: str) -> None:
+        self.kind = kind
+        self.name = name
+        self.born = tick()
+        self.fields: dict[str, Cell[Value | None]] = {}
+        self.base: Tool | None = None
+        """The part of it that a library's class provides."""
+
+    def children(self) -> Iterable[Value]:
+        held = [self.base, *(cell.content for cell in self.fields.values())]
+        return [value for value in held if value is not None]
+
+
+@dataclass(eq=False)
+class Either(Value):
+    """Different values on different paths."""
+
+    options: tuple[tuple[Guard, Value], ...]
+
+    def children(self) -> Iterable[Value]:
+        return [value for _, value in self.options]
+
+
+@dataclass
+class Arguments:
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    unknown: list[Value] = field(default_factory=list)
+    """What was unpacked with `*` or `**` and could not be told apart."""
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.positional, *self.keywords.values(), *self.unknown]
+
+    def after(self, *leading: Value) -> Arguments:
+        return Arguments([*leading, *self.positional], self.keywords, self.unknown)
+
+
+def resolved(value: Value) -> Value:
+    """The table or the model that an unknown value turned out to be, or else the value."""
+    return (value.frame or value.tool or value) if type(value) is Unknown else value
+
+
+def size_of(value: Value | None) -> Size | None:
+    """The value as a symbolic number, if it may be a number."""
+    if isinstance(value, Const):
+        number = value.value
+        return Size(constant=number) if isinstance(number, int | float) and abs(number) < 1e18 else None
+    if isinstance(value, Scalar) and value.size:
+        return value.size
+    return Size.of(value) if value is not None else None
+
+
+def literal_slice(key: Slice) -> slice | None:
+    bounds = [bound.value if isinstance(bound, Const) else bound for bound in (key.start, key.stop, key.step)]
+    numbers = [bound for bound in bounds if bound is None or isinstance(bound, int)]
+    return slice(*numbers) if len(numbers) == len(bounds) and numbers[2] != 0 else None
+
+
+def text_of(value: Value | None) -> str | None:
+    return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
+
+
+def is_none(value: Value | None) -> bool:
+    return value is None or (isinstance(value, Const) and value.value is None)
+
+
+def identity_of(value: Value | None) -> Hashable:
+    """A key that two values share only if they are equal."""
+    if value is None or isinstance(value, Const):
+        return value and value.value
+    if isinstance(value, Scalar):
+        return ("text", value.text) if value.text else value.size or value
+    if isinstance(value, Seq) and value.content.is_complete:
+        return tuple(item.value if isinstance(item, Const) else item for item in value.content.known)
+    return value
+
+
+def with_marks(value: Value, marks: Marks) -> Value:
+    """A plain value, or a literal collection of them, with more marks."""
+    if not marks:
+        return value
+    if isinstance(value, Const):
+        return Const(value.value, value.marks | marks)
+    if isinstance(value, Scalar) and not isinstance(value, Unknown):
+        return Scalar(value.marks | marks, size=value.size, text=value.text, condition=value.condition)
+    if isinstance(value, Seq) and all(isinstance(item, Const | Scalar) for item in value.children()):
+        known, more, own, excluded = value.content
+        known, more = (tuple(with_marks(item, marks) for item in items) for items in (known, more))
+        return Seq(Items(known, more, own | marks, excluded))
+    if isinstance(value, Map) and all(isinstance(item, Const | Scalar) for item in value.children()):
+        entries = {key: with_marks(item, marks) for key, item in value.content.known.items()}
+        return Map(Entries(entries, value.content.more))
+    return value

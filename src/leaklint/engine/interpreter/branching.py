@@ -1,0 +1,127 @@
+"""Following exclusive paths one at a time, and joining what they leave behind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+from leaklint.engine.domain.guards import Condition, Guard, compatible, contradicts
+from leaklint.engine.domain.heap import Changes
+from leaklint.engine.domain.joins import join_contents, join_values
+from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, keeping
+from leaklint.engine.domain.values import Either, Value, is_none, marks_of
+from leaklint.engine.interpreter.state import Exit, State
+from leaklint.engine.semantics.coercion import known_table
+from leaklint.engine.semantics.python.operators import truth
+
+T = TypeVar("T")
+_LONGEST_GUARD = 12
+_DEEPEST_CHOICE = 2
+
+
+@dataclass
+class Path(Generic[T]):
+    guard: Guard
+    result: T
+    changes: Changes
+
+
+def decided(state: State, value: Value) -> bool | Condition:
+    """The value's truth, given the conditions that hold here."""
+    outcome = truth(value)
+    if isinstance(outcome, bool):
+        return outcome
+    guard = state.context.guard
+    return True if outcome in guard else False if contradicts(guard, outcome) else outcome
+
+
+def control_marks(value: Value) -> Marks:
+    """What code that runs under this condition depends on."""
+    table = known_table(value)
+    marks = table.columns.merged().lineage if table else marks_of(value)
+    return keeping(marks, Scored, From, Learned, Compared)
+
+
+def follow(state: State, guard: Guard, action: Callable[[], T], control: Marks = NO_MARKS) -> Path[T]:
+    """Run `action` under more conditions, and take its writes back."""
+    context, outer_control = state.context, state.control
+    place = (state.node, state.statement)
+    if len(context.guard) < _LONGEST_GUARD:
+        state.context = context._replace(guard=context.guard | guard)
+    state.control = outer_control | control
+    try:
+        result, changes = state.heap.tentatively(action)
+    finally:
+        state.context, state.control = context, outer_control
+        state.node, state.statement = place
+    return Path(guard, result, changes)
+
+
+def merge(state: State, paths: Sequence[Path[T]]) -> None:
+    for cell in dict.fromkeys(cell for path in paths for cell in path.changes):
+        content, guard = paths[0].changes.get(cell, cell.content), paths[0].guard
+        for path in paths[1:]:
+            content = join_contents(cell, content, path.changes.get(cell, cell.content), (guard, path.guard))
+            guard &= path.guard
+        state.heap.write(cell, content)
+
+
+def merge_blocks(state: State, paths: Sequence[Path[Exit]]) -> Exit:
+    """Join the arms of a statement. One that leaves the function has no say in its variables."""
+    live = [path for path in paths if path.result != "raise"]
+    if not live:
+        return "raise"
+    staying = [path for path in live if path.result != "return"]
+    if staying and len(staying) < len(live):
+        local = set(state.scope.variables.values())
+        for path in live:
+            if path.result == "return":
+                path.changes = {cell: content for cell, content in path.changes.items() if cell not in local}
+                path.changes.update({cell: new for cell, new in staying[0].changes.items() if cell in local})
+    merge(state, live)
+    going_on = [path for path in live if path.result is None]
+    if len(going_on) == 1 < len(live) and len(state.context.guard) < _LONGEST_GUARD:
+        state.context = state.context._replace(guard=state.context.guard | going_on[0].guard)
+    if going_on:
+        return None
+    return "continue" if any(path.result == "continue" for path in staying) else (staying or live)[0].result
+
+
+def both_ways(state: State, condition: Condition, control: Marks, *actions: Callable[[], T]) -> list[Path[T]]:
+    guards = (frozenset([condition]), frozenset([condition.negated()]))
+    return [follow(state, guard, action, control) for guard, action in zip(guards, actions, strict=True)]
+
+
+def merge_values(state: State, paths: Sequence[Path[Value]]) -> Value:
+    merge(state, paths)
+    return join_values((path.guard, path.result) for path in paths)
+
+
+def each_option(state: State, choice: Either, action: Callable[[Value], Value]) -> Value:
+    options = [option for option in choice.options if compatible(state.context.guard, option[0])]
+    # Code that uses a value is not reached on the paths where it is None.
+    options = [option for option in options if not is_none(option[1])] or list(choice.options)
+    if len(options) == 1 or state.choices_open >= _DEEPEST_CHOICE or state.steps > state.step_limit:
+        options = options[:1]
+    state.choices_open += 1
+    try:
+        paths = [follow(state, guard, partial(action, value)) for guard, value in options]
+    finally:
+        state.choices_open -= 1
+    return merge_values(state, paths)
+
+
+def for_each_choice(
+    state: State, values: Sequence[Value], action: Callable[[Sequence[Value]], Value]
+) -> Value:
+    """Run `action` on the values, once for each option of those that differ by path."""
+    choice = next((value for value in values if type(value) is Either), None)
+    if choice is None:
+        return action(values)
+
+    def given(option: Value) -> Value:
+        return for_each_choice(state, [option if value is choice else value for value in values], action)
+
+    return each_option(state, choice, given)

@@ -1,0 +1,119 @@
+"""Routing a call or an attribute to the user's code, or else to the semantics of libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from leaklint.engine.domain.joins import narrowed
+from leaklint.engine.domain.values import (
+    Arguments,
+    Either,
+    Instance,
+    Library,
+    Member,
+    Unknown,
+    Value,
+    resolved,
+)
+from leaklint.engine.interpreter.branching import each_option, for_each_choice
+from leaklint.engine.interpreter.classes import (
+    call_on_instance,
+    class_member,
+    instance_attribute,
+    instantiate,
+    is_super,
+)
+from leaklint.engine.interpreter.functions import call_function
+from leaklint.engine.interpreter.objects import Bound, Class, Function, Imported, Module, Super
+from leaklint.engine.interpreter.state import State
+from leaklint.engine.semantics.dispatch import call_library, call_method, call_object
+from leaklint.engine.semantics.python.attributes import get_attribute
+from leaklint.engine.semantics.python.builtins import Partial
+
+
+def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
+    callee = resolved(callee)
+    if isinstance(callee, Member):
+        return _call_member(state, resolved(callee.receiver), callee.name, arguments)
+    if isinstance(callee, Function):
+        return call_function(state, callee, arguments)
+    if isinstance(callee, Bound):
+        return call_function(state, callee.function, arguments.after(callee.receiver))
+    if isinstance(callee, Class):
+        return instantiate(state, callee, arguments)
+    if isinstance(callee, Instance):
+        return call_on_instance(state, callee, "__call__", arguments, None)
+    if isinstance(callee, Either):
+        return each_option(state, callee, lambda option: call_value(state, option, arguments))
+    if isinstance(callee, Partial):
+        bound = callee.arguments
+        keywords, unknown = {**bound.keywords, **arguments.keywords}, bound.unknown + arguments.unknown
+        return call_value(
+            state, callee.function, Arguments(bound.positional + arguments.positional, keywords, unknown)
+        )
+    if is_super(callee):
+        function, receiver = state.activation.function, state.activation.receiver
+        return (
+            Super(receiver, function.owner)
+            if function and function.owner and isinstance(receiver, Instance)
+            else Unknown()
+        )
+    if isinstance(callee, Library):
+        path = callee.path
+        return _with_each_choice(state, arguments, lambda chosen: call_library(state, path, chosen))
+    return _with_each_choice(state, arguments, lambda chosen: call_object(state, callee, chosen))
+
+
+def _call_member(state: State, receiver: Value, name: str, arguments: Arguments) -> Value:
+    if isinstance(receiver, Either):
+        return each_option(
+            state, receiver, lambda option: _call_member(state, resolved(option), name, arguments)
+        )
+    if isinstance(receiver, Instance):
+        return call_on_instance(state, receiver, name, arguments, None)
+    if isinstance(receiver, Super):
+        return call_on_instance(state, receiver.instance, name, arguments, receiver.after)
+    if isinstance(receiver, Module | Class):
+        return call_value(state, attribute_of(state, receiver, name), arguments)
+    return _with_each_choice(state, arguments, lambda chosen: call_method(state, receiver, name, chosen))
+
+
+def _with_each_choice(state: State, arguments: Arguments, action: Callable[[Arguments], Value]) -> Value:
+    values = [*arguments.positional, *arguments.keywords.values()]
+    if not any(type(value) is Either for value in values):
+        return action(arguments)
+    count = len(arguments.positional)
+
+    def run(chosen: Sequence[Value]) -> Value:
+        keywords = dict(zip(arguments.keywords, chosen[count:], strict=True))
+        return action(Arguments(list(chosen[:count]), keywords, arguments.unknown))
+
+    return for_each_choice(state, values, run)
+
+
+def attribute_of(state: State, owner: Value, name: str) -> Value:
+    if isinstance(owner, Either):
+        return each_option(state, owner, lambda option: attribute_of(state, option, name))
+    if isinstance(owner, Instance):
+        return resolved(narrowed(instance_attribute(state, owner, name), state.context.guard))
+    if isinstance(owner, Class):
+        return class_member(state, owner, owner, name) or Unknown()
+    if isinstance(owner, Module):
+        return module_attribute(state, owner, name)
+    return get_attribute(state, owner, name)
+
+
+def module_attribute(state: State, module: Module, name: str) -> Value:
+    if state.catalog.described_by_user(f"{module.name}.{name}"):
+        return Library(f"{module.name}.{name}")
+    cell = module.loaded().find(name)
+    if cell and isinstance(origin := cell.content, Imported):
+        cell.content = None  # a package that imports its own module must find the module, not this name
+        cell.content = module_attribute(state, origin.module, origin.name)
+    if cell:
+        return cell.content or Unknown()
+    if inner := state.submodule(module, name):
+        return inner
+    unset = module.scope.cell(name).content = Unknown()
+    unset.name = name
+    return unset

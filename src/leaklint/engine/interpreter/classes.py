@@ -1,0 +1,161 @@
+"""The user's classes, including those that extend a library's."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from leaklint.engine.domain.marks import Predicted, only
+from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, Tool, Unknown, Value, marks_of
+from leaklint.engine.interpreter.functions import call_function, decorator_names
+from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
+from leaklint.engine.interpreter.state import Exit, State, statement
+from leaklint.engine.interpreter.variables import field_of, store
+from leaklint.engine.semantics.calls import invoke
+from leaklint.engine.semantics.dispatch import call_library, call_method, call_object, unknown_model
+from leaklint.engine.semantics.ml.library_objects import CONSTRUCTORS, update_settings
+from leaklint.engine.semantics.ml.scoring import score_values
+from leaklint.engine.semantics.python.attributes import get_attribute
+from leaklint.engine.semantics.unknown import call_unknown
+
+
+@statement(cst.ClassDef)
+def define_class(state: State, node: cst.ClassDef) -> Exit:
+    outer = state.scope
+    bases = [state.evaluate(base.value) for base in node.bases]
+    kind = Class(node.name.value, Scope(outer.module, outer, f"{outer.name}{node.name.value}."), bases)
+    state.scope = kind.scope
+    try:
+        state.run_block(node.body)
+    finally:
+        state.scope = outer
+    for cell in kind.scope.variables.values():
+        if isinstance(cell.content, Function) and cell.content.scope is kind.scope:
+            cell.content.owner = kind
+    is_record = any(base.path.endswith(("NamedTuple", "BaseModel")) for base in kind.library_bases)
+    if is_record or decorator_names(node.decorators) & {"dataclass", "define"}:
+        inherited = [name for base in bases if isinstance(base, Class) for name in base.fields]
+        kind.fields = list(dict.fromkeys([*inherited, *_annotated_names(node)]))
+    state.heap.write(outer.cell(node.name.value), kind)
+    return None
+
+
+def _annotated_names(node: cst.ClassDef) -> list[str]:
+    lines = [line for line in node.body.body if isinstance(line, cst.SimpleStatementLine)]
+    targets = [small.target for line in lines for small in line.body if isinstance(small, cst.AnnAssign)]
+    return [target.value for target in targets if isinstance(target, cst.Name)]
+
+
+def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
+    instance = Instance(kind, kind.name)
+    initialiser = kind.member("__init__")
+    # A network's own arguments are its hyperparameters. An estimator's reach its base through `super()`.
+    extend_library_class(state, instance, arguments)
+    if isinstance(initialiser, Function):
+        call_function(state, initialiser, arguments.after(instance))
+    elif kind.fields:
+        for name, value in [
+            *zip(kind.fields, arguments.positional, strict=False),
+            *arguments.keywords.items(),
+        ]:
+            store(state, field_of(instance, name), name, value)
+        if isinstance(finish := kind.member("__post_init__"), Function):
+            call_function(state, finish, Arguments([instance]))
+    return instance
+
+
+def extend_library_class(state: State, instance: Instance, arguments: Arguments) -> None:
+    for base in instance.kind.library_bases if isinstance(instance.kind, Class) else ():
+        entry = state.catalog.function(base.path, exact=True)
+        tool = call_library(state, base.path, arguments) if entry and entry.does in CONSTRUCTORS else None
+        if isinstance(tool, Tool) and instance.base:
+            update_settings(state, instance.base, dict(tool.content.settings))
+            return
+        if isinstance(tool, Tool):
+            tool.name, instance.base = instance.name, tool
+            return
+
+
+def class_member(
+    state: State, kind: Class, receiver: Value, name: str, after: Class | None = None
+) -> Value | None:
+    member = kind.member(name, after)
+    if not isinstance(member, Function) or "staticmethod" in member.decorators:
+        return member
+    if "classmethod" in member.decorators:
+        return Bound(member, kind)
+    if isinstance(receiver, Instance) and member.decorators & {"property", "cached_property"}:
+        return call_function(state, member, Arguments([receiver]))
+    return Bound(member, receiver) if isinstance(receiver, Instance) else member
+
+
+def own_attribute(state: State, instance: Instance, name: str, after: Class | None = None) -> Value | None:
+    cell = None if after else instance.fields.get(name)
+    if cell and cell.content is not None:
+        return cell.content
+    return (
+        class_member(state, instance.kind, instance, name, after)
+        if isinstance(instance.kind, Class)
+        else None
+    )
+
+
+def instance_attribute(state: State, instance: Instance, name: str) -> Value:
+    if (value := own_attribute(state, instance, name)) is not None:
+        return value
+    if instance.base and instance.base.entry.does != "network":
+        return get_attribute(state, instance.base, name)
+    unset = field_of(instance, name).content = Unknown()
+    unset.name = name
+    return unset
+
+
+def call_on_instance(
+    state: State, instance: Instance, name: str, arguments: Arguments, after: Class | None
+) -> Value:
+    base = instance.base
+    if base and base.entry.facts.get("continues") and name in ("__call__", "forward"):
+        return call_object(state, base, arguments)
+    if (method := own_attribute(state, instance, name, after)) is not None:
+        return _call_own(state, instance, name, method, arguments)
+    if name == "__init__":
+        extend_library_class(state, instance, arguments)
+        return NONE
+    if (result := _mixin_method(state, instance, name, arguments)) is not None:
+        return result
+    if not base:
+        return call_unknown(state, instance, arguments)
+    result = call_method(state, base, name, arguments)
+    return instance if result is base else result
+
+
+def _call_own(state: State, instance: Instance, name: str, method: Value, arguments: Arguments) -> Value:
+    fits = len(state.record.fits)
+    result = state.call(method, arguments)
+    if not (state.own_method(instance, "fit") and state.own_method(instance, "predict")):
+        return result
+    # A model that is written from scratch calls no library, so its own methods fit and predict.
+    if name == "fit" and len(state.record.fits) == fits and arguments.positional:
+        instance.base = instance.base or unknown_model(state, instance.name, instance.born)
+        call_method(state, instance.base, name, arguments)
+    elif name.startswith("predict") and instance.base and not only(marks_of(result), Predicted):
+        return call_method(state, instance.base, "predict", arguments)
+    return result
+
+
+def _mixin_method(state: State, instance: Instance, name: str, arguments: Arguments) -> Value | None:
+    """What scikit-learn's mixins build from a class's own methods."""
+    data = arguments.positional
+    if (
+        name == "fit_transform"
+        and data
+        and (state.own_method(instance, "fit") or state.own_method(instance, "transform"))
+    ):
+        call_on_instance(state, instance, "fit", arguments, None)
+        return invoke(state, instance, "transform", data[0])
+    if name == "score" and len(data) > 1 and state.own_method(instance, "predict"):
+        return score_values(state, [invoke(state, instance, "predict", data[0]), data[1]], state.site())
+    return None
+
+
+def is_super(callee: Value) -> bool:
+    return isinstance(callee, Library) and callee.path == "builtins.super"

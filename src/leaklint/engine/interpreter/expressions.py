@@ -1,0 +1,276 @@
+"""Literals, operators, attributes, subscripts and calls."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+
+import libcst as cst
+
+from leaklint.engine.domain.guards import fresh_condition
+from leaklint.engine.domain.joins import stand_ins
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Const,
+    Either,
+    Entries,
+    Instance,
+    Items,
+    Map,
+    Member,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
+from leaklint.engine.interpreter.branching import (
+    both_ways,
+    control_marks,
+    decided,
+    for_each_choice,
+    merge_values,
+)
+from leaklint.engine.interpreter.state import State, expression
+from leaklint.engine.interpreter.variables import assign, key_of
+from leaklint.engine.semantics.frames.elementwise import depending_on
+from leaklint.engine.semantics.frames.indexing import Axes
+from leaklint.engine.semantics.python.access import get_item
+from leaklint.engine.semantics.python.collections import collected, items_of, joined_items, name_by_key
+from leaklint.engine.semantics.python.operators import binary, compare, unary
+from leaklint.engine.semantics.python.texts import joined_text
+
+SYMBOLS: dict[type, str] = {
+    cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//",
+    cst.Modulo: "%", cst.BitAnd: "&", cst.BitOr: "|", cst.And: "&", cst.Or: "|", cst.AddAssign: "+",
+    cst.SubtractAssign: "-", cst.MultiplyAssign: "*", cst.DivideAssign: "/", cst.BitAndAssign: "&",
+    cst.BitOrAssign: "|", cst.Equal: "==", cst.NotEqual: "!=", cst.LessThan: "<", cst.LessThanEqual: "<=",
+    cst.GreaterThan: ">", cst.GreaterThanEqual: ">=", cst.In: "in", cst.NotIn: "not in", cst.Is: "is",
+    cst.IsNot: "is not", cst.Not: "not", cst.Minus: "-", cst.BitInvert: "~",
+}  # fmt: skip
+_LONGEST_NUMBER = 30
+
+
+@expression(cst.Integer, cst.Float)
+def number(state: State, node: cst.Integer | cst.Float) -> Value:
+    if len(node.value) > _LONGEST_NUMBER:
+        return Scalar()
+    return Const(int(node.value, 0) if isinstance(node, cst.Integer) else float(node.value))
+
+
+@expression(cst.SimpleString)
+def string(state: State, node: cst.SimpleString) -> Value:
+    if "\\" not in node.value:
+        return Const(node.raw_value)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # invalid escapes, which Windows paths are full of
+        try:
+            return Const(node.evaluated_value)
+        except (SyntaxError, ValueError):
+            return Const(node.raw_value)
+
+
+@expression(cst.Ellipsis)
+def ellipsis(state: State, node: cst.Ellipsis) -> Value:
+    return Const(...)
+
+
+@expression(cst.ConcatenatedString)
+def concatenated(state: State, node: cst.ConcatenatedString) -> Value:
+    return joined_text([state.evaluate(node.left), state.evaluate(node.right)])
+
+
+@expression(cst.FormattedString)
+def formatted(state: State, node: cst.FormattedString) -> Value:
+    pieces: list[Value] = []
+    for part in node.parts:
+        if isinstance(part, cst.FormattedStringExpression):
+            pieces.append(state.evaluate(part.expression))
+        elif isinstance(part, cst.FormattedStringText):
+            pieces.append(Const(part.value))
+    return joined_text(pieces)
+
+
+@expression(cst.List, cst.Tuple, cst.Set)
+def display(state: State, node: cst.List | cst.Tuple | cst.Set) -> Value:
+    plain: list[Value] = []
+    items = Items()
+    for element in node.elements:
+        value = state.evaluate(element.value)
+        if isinstance(element, cst.StarredElement):
+            items, plain = joined_items(Seq(joined_items(Seq(items), Seq.of(*plain))), value), []
+        else:
+            plain.append(value)
+    return Seq(joined_items(Seq(items), Seq.of(*plain))) if items != Items() else Seq.of(*plain)
+
+
+@expression(cst.Dict)
+def dictionary(state: State, node: cst.Dict) -> Value:
+    known: dict[object, Value] = {}
+    more: list[tuple[Value, Value]] = []
+    for element in node.elements:
+        key = state.evaluate(element.key) if isinstance(element, cst.DictElement) else None
+        value = state.evaluate(element.value)
+        if isinstance(key, Const):
+            known[key.value] = value
+            name_by_key(state, key, value)
+        elif key is None and isinstance(value, Map):
+            known.update(value.content.known)
+            more += value.content.more
+        else:
+            more.append((key or Scalar(), value))
+    return Map(Entries(known, stand_ins(more)))
+
+
+@expression(cst.BinaryOperation)
+def binary_operation(state: State, node: cst.BinaryOperation) -> Value:
+    return operate(state, node, state.evaluate(node.left), node.operator, state.evaluate(node.right))
+
+
+def operate(state: State, node: cst.CSTNode, left: Value, operator: cst.CSTNode, right: Value) -> Value:
+    state.node = node
+    symbol = SYMBOLS.get(type(operator), "**")
+    return for_each_choice(state, [left, right], lambda pair: binary(state, pair[0], symbol, pair[1]))
+
+
+@expression(cst.UnaryOperation)
+def unary_operation(state: State, node: cst.UnaryOperation) -> Value:
+    operand, symbol = state.evaluate(node.expression), SYMBOLS.get(type(node.operator))
+    state.node = node
+    if symbol in (None, "not"):
+        return unary(state, symbol, operand) if symbol else operand
+    return for_each_choice(state, [operand], lambda values: unary(state, symbol, values[0]))
+
+
+@expression(cst.Comparison)
+def comparison(state: State, node: cst.Comparison) -> Value:
+    left = state.evaluate(node.left)
+    results = []
+    for target in node.comparisons:
+        right, symbol = state.evaluate(target.comparator), SYMBOLS[type(target.operator)]
+        state.node = node
+        results.append(_compared(state, left, symbol, right))
+        left = right
+    return results[0] if len(results) == 1 else Scalar(frozenset().union(*map(control_marks, results)))
+
+
+def _compared(state: State, left: Value, symbol: str, right: Value) -> Value:
+    if symbol.startswith("is"):
+        return compare(state, left, symbol, right)
+    return for_each_choice(state, [left, right], lambda pair: compare(state, pair[0], symbol, pair[1]))
+
+
+@expression(cst.BooleanOperation)
+def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
+    left = state.evaluate(node.left)
+    outcome, stops_on = decided(state, left), isinstance(node.operator, cst.Or)
+    if outcome is stops_on:
+        return left
+    right = state.evaluate(node.right)
+    if isinstance(outcome, bool):
+        return right
+    other = decided(state, right)
+    if not isinstance(right, Const | Scalar) or (
+        isinstance(right, Const) and not isinstance(right.value, bool)
+    ):
+        # `value or default`
+        return (
+            merge_values(state, both_ways(state, outcome, frozenset(), lambda: left, lambda: right))
+            if stops_on
+            else right
+        )
+    if isinstance(other, bool):
+        return right if other is stops_on else left
+    return Scalar(control_marks(left) | control_marks(right), condition=fresh_condition())
+
+
+@expression(cst.IfExp)
+def conditional(state: State, node: cst.IfExp) -> Value:
+    test = state.evaluate(node.test)
+    outcome = decided(state, test)
+    if isinstance(outcome, bool):
+        return state.evaluate(node.body if outcome else node.orelse)
+    control = control_marks(test)
+    paths = both_ways(
+        state, outcome, control, lambda: state.evaluate(node.body), lambda: state.evaluate(node.orelse)
+    )
+    for path in paths:
+        path.result = depending_on(state, path.result, test)
+    return merge_values(state, paths)
+
+
+@expression(cst.NamedExpr)
+def named(state: State, node: cst.NamedExpr) -> Value:
+    value = state.evaluate(node.value)
+    assign(state, node.target, value)
+    return value
+
+
+@expression(cst.Await)
+def awaited(state: State, node: cst.Await) -> Value:
+    return state.evaluate(node.expression)
+
+
+@expression(cst.Yield)
+def yielded(state: State, node: cst.Yield) -> Value:
+    activation = state.activation
+    if isinstance(node.value, cst.From):
+        activation.yielded += [
+            (item, True) for item in Seq(items_of(state.evaluate(node.value.item))).children()
+        ]
+    else:
+        value = state.evaluate(node.value) if node.value else NONE
+        activation.yielded.append(collected(state, value, activation.born))
+    return Unknown()
+
+
+@expression(cst.Attribute)
+def attribute(state: State, node: cst.Attribute) -> Value:
+    owner = state.evaluate(node.value)
+    state.node = node
+    return state.attribute(owner, node.attr.value)
+
+
+@expression(cst.Subscript)
+def subscript(state: State, node: cst.Subscript) -> Value:
+    container, key = state.evaluate(node.value), key_of(state, node)
+    state.node = node
+    if isinstance(container, Instance):
+        method = state.own_method(container, "__getitem__")
+        return state.call(method, Arguments([key])) if method else Unknown()
+    if isinstance(key, Axes) and any(isinstance(axis, Either) for axis in key.content.known):
+        axes = [container, *key.content.known]
+        return for_each_choice(
+            state, axes, lambda each: get_item(state, each[0], Axes(Items(tuple(each[1:]))))
+        )
+    return for_each_choice(state, [container, key], lambda pair: get_item(state, pair[0], pair[1]))
+
+
+@expression(cst.Call)
+def call(state: State, node: cst.Call) -> Value:
+    function = node.func
+    if isinstance(function, cst.Attribute):
+        callee: Value = Member(state.evaluate(function.value), function.attr.value)
+    else:
+        callee = state.evaluate(function)
+    arguments = _arguments(state, node.args)
+    state.node = node
+    return state.call(callee, arguments)
+
+
+def _arguments(state: State, nodes: Sequence[cst.Arg]) -> Arguments:
+    arguments = Arguments()
+    for node in nodes:
+        value = state.evaluate(node.value)
+        if node.keyword:
+            arguments.keywords[node.keyword.value] = value
+        elif not node.star:
+            arguments.positional.append(value)
+        elif isinstance(value, Map):
+            arguments.keywords.update({str(name): item for name, item in value.content.known.items()})
+            arguments.unknown += [item for _, item in value.content.more]
+        elif isinstance(value, Seq) and value.content.is_complete:
+            arguments.positional += value.content.known
+        else:
+            arguments.unknown.append(value)
+    return arguments

@@ -1,0 +1,161 @@
+"""Defining the user's functions, and following calls into them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import libcst as cst
+
+from leaklint.catalog.words import role_in
+from leaklint.engine.domain.joins import join_values, stand_ins
+from leaklint.engine.domain.marks import Compared, Predicted, Scored, keeping
+from leaklint.engine.domain.rows import Rows, Side
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Entries,
+    Frame,
+    Items,
+    Map,
+    Scalar,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    marks_of,
+    walk,
+)
+from leaklint.engine.interpreter.objects import Function, Scope
+from leaklint.engine.interpreter.state import Activation, Exit, State, expression, statement
+from leaklint.engine.interpreter.variables import note_name
+from leaklint.engine.semantics.unknown import call_unknown
+
+DEEPEST_CALL = 500
+_IDLE_CALLS = 8
+_IDLE_CALLS_IN_A_TRIAL = 3
+
+
+def parameters_of(node: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
+    return [*node.params.posonly_params, *node.params.params, *node.params.kwonly_params]
+
+
+def decorator_names(decorators: Sequence[cst.Decorator]) -> frozenset[str]:
+    calls = (
+        each.decorator.func if isinstance(each.decorator, cst.Call) else each.decorator for each in decorators
+    )
+    names = (call.attr if isinstance(call, cst.Attribute) else call for call in calls)
+    return frozenset(name.value for name in names if isinstance(name, cst.Name))
+
+
+def _function(state: State, node: cst.FunctionDef | cst.Lambda, name: str) -> Function:
+    defaults = {
+        param.name.value: state.evaluate(param.default) for param in parameters_of(node) if param.default
+    }
+    return Function(node, state.scope.name + name, state.scope, state.locator, defaults)
+
+
+@statement(cst.FunctionDef)
+def define_function(state: State, node: cst.FunctionDef) -> Exit:
+    """A decorator is taken to pass calls through."""
+    function = _function(state, node, node.name.value)
+    function.decorators = decorator_names(node.decorators)
+    state.defined.setdefault(node, function)
+    if "setter" not in function.decorators:
+        state.heap.write(state.scope.cell(node.name.value), function)
+    return None
+
+
+@expression(cst.Lambda)
+def define_lambda(state: State, node: cst.Lambda) -> Value:
+    return _function(state, node, "<lambda>")
+
+
+def call_function(state: State, function: Function, arguments: Arguments, *, is_trial: bool = False) -> Value:
+    calls = state.context.calls
+    idle = 0 if any(map(_is_loaded, arguments.values)) else state.activation.calls_without_data + 1
+    # The callee gets a trial run of its own instead, which no data from here would have changed.
+    is_far_from_data = idle > (_IDLE_CALLS_IN_A_TRIAL if state.context.uncalled else _IDLE_CALLS)
+    if function.node in state.running or is_far_from_data:
+        return call_unknown(state, None, arguments)
+    if len(calls) >= DEEPEST_CALL or state.steps > state.step_limit:
+        # What a trial run does not reach gets a trial of its own, so nothing is left out.
+        if not state.context.uncalled:
+            state.gave_up_at = state.gave_up_at or state.site()
+        return call_unknown(state, None, arguments)
+    state.entered.setdefault(function.node, (function, set()))[1].add(state.context.uncalled)
+    saved = (state.scope, state.activation, state.locator, state.context, state.node, state.statement)
+    began, control = state.statement_began, state.control
+    if isinstance(function.node, cst.FunctionDef) and not is_trial:
+        state.context = state.context._replace(calls=(*calls, state.site()))
+    elif function.locator is not state.locator:
+        state.statement = function.node
+    # The body of a class is not among the scopes that its methods see.
+    enclosing = function.owner.scope.parent if function.owner else function.scope
+    state.scope = Scope(function.scope.module, enclosing, f"{function.name}.")
+    state.activation = Activation(function, next(iter(arguments.positional), None), idle)
+    state.locator = function.locator
+    state.running.add(function.node)
+    try:
+        _bind(state, function, arguments)
+        return _run_body(state, function.node)
+    finally:
+        state.running.discard(function.node)
+        state.scope, state.activation, state.locator, state.context, state.node, state.statement = saved
+        state.statement_began, state.control = began, control
+
+
+def _is_loaded(argument: Value) -> bool:
+    return any(
+        isinstance(value, Tool) or (isinstance(value, Frame) and _has_known_origin(value.content.rows))
+        for value in walk(argument)
+    )
+
+
+def _has_known_origin(rows: Rows) -> bool:
+    return any(
+        part.source.kind == "file" or part.source.site or any(isinstance(step, Side) for step in part.steps)
+        for part in rows.parts
+    )
+
+
+def _run_body(state: State, node: cst.FunctionDef | cst.Lambda) -> Value:
+    if isinstance(node, cst.Lambda):
+        state.steps += 1
+        return state.evaluate(node.body)
+    outer_guard, activation = state.context.guard, state.activation
+    if state.run_block(node.body) is None:
+        activation.returned.append((state.context.guard, NONE))
+    if activation.yielded:
+        once = tuple(value for value, repeats in activation.yielded if not repeats)
+        return Seq(Items(once, stand_ins(value for value, repeats in activation.yielded if repeats)))
+    return join_values((guard - outer_guard, value) for guard, value in activation.returned)
+
+
+def _bind(state: State, function: Function, arguments: Arguments) -> None:
+    params = function.node.params
+    by_position = [param.name.value for param in (*params.posonly_params, *params.params)]
+    given = dict(zip(by_position, arguments.positional, strict=False))
+    keywords = dict(arguments.keywords)
+    values: dict[str, Value] = {}
+    for name in (param.name.value for param in parameters_of(function.node)):
+        value = given.get(name) or keywords.pop(name, None)
+        if value is None and not arguments.unknown:
+            value = function.defaults.get(name)
+        values[name] = value or _missing(arguments)
+    if isinstance(params.star_arg, cst.Param):
+        extra = tuple(arguments.positional[len(by_position) :])
+        values[params.star_arg.name.value] = Seq(Items(extra, tuple(arguments.unknown)))
+    if params.star_kwarg:
+        more = tuple((Scalar(), value) for value in arguments.unknown)
+        values[params.star_kwarg.name.value] = Map(Entries(dict(keywords.items()), more))
+    for name, value in values.items():
+        if role_in(name) or isinstance(value, Unknown):
+            note_name(state, name, value)
+        state.scope.cell(name).content = value
+        if isinstance(function.node, cst.FunctionDef):
+            state.note_binding(name, value)
+
+
+def _missing(arguments: Arguments) -> Value:
+    marks = marks_of(*(value for value in arguments.unknown if isinstance(value, Scalar)))
+    return Unknown(marks - keeping(marks, Scored, Predicted, Compared))

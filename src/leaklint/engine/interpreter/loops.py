@@ -1,0 +1,189 @@
+"""Loops and comprehensions. A short literal list is unrolled; any other loop runs once, for every pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import prod
+from typing import TypeVar
+
+import libcst as cst
+
+from leaklint.engine.domain.guards import Condition
+from leaklint.engine.domain.marks import Learned, Swept, keeping
+from leaklint.engine.domain.sites import Loop, tick
+from leaklint.engine.domain.values import Const, Items, Map, Scalar, Seq, Value, identity_of, marks_of
+from leaklint.engine.interpreter.branching import control_marks
+from leaklint.engine.interpreter.objects import Scope
+from leaklint.engine.interpreter.state import Exit, State, expression, statement
+from leaklint.engine.interpreter.statements import branch
+from leaklint.engine.interpreter.variables import assign
+from leaklint.engine.semantics.calls import invoke
+from leaklint.engine.semantics.python.collections import collected, store_entry
+from leaklint.engine.semantics.python.iteration import listed_items, swept, typical_item
+from leaklint.engine.semantics.python.operators import truth
+
+T = TypeVar("T")
+_MOST_NESTED_PASSES = 64
+
+
+def within(state: State, loop: Loop, body: Callable[[], T]) -> T:
+    context = state.context
+    state.context = context._replace(loops=(*context.loops, loop))
+    loop.running = True
+    try:
+        return body()
+    finally:
+        state.context, loop.running = context, False
+
+
+def _iterate(
+    state: State,
+    target: cst.BaseExpression,
+    iterable: Value,
+    body: Callable[[], Exit],
+    widen: Callable[[Loop], None] | None = None,
+) -> Exit:
+    items = listed_items(iterable)
+    passes = prod(loop.passes for loop in state.context.loops) * len(items or ())
+    loop = Loop(tick(), state.context.guard)
+
+    def one_pass(item: Value | None) -> Exit:
+        assign(state, target, swept(item or typical_item(state, iterable, loop), loop))
+        return body()
+
+    if items is None or (
+        len(items) > 1 and (passes > _MOST_NESTED_PASSES or state.steps > state.step_limit // 2)
+    ):
+        if widen:
+            widen(loop)
+        return within(state, loop, partial(one_pass, None))
+    loop.symbolic, loop.passes = False, len(items)
+    for item in items:
+        if (outcome := within(state, loop, partial(one_pass, item))) in ("break", "return", "raise"):
+            return outcome
+    return None
+
+
+@statement(cst.For)
+def for_loop(state: State, node: cst.For) -> Exit:
+    state.statement = node.iter
+    iterable = state.evaluate(node.iter)
+    state.node = node.iter
+    outcome = _iterate(
+        state, node.target, iterable, partial(state.run_block, node.body), partial(_widen, state, node.body)
+    )
+    return _after_loop(state, node, outcome)
+
+
+@statement(cst.While)
+def while_loop(state: State, node: cst.While) -> Exit:
+    loop = Loop(tick(), state.context.guard)
+    _widen(state, node.body, loop)
+
+    def one_pass() -> Exit:
+        state.statement = node.test
+        state.evaluate(node.test)
+        return state.run_block(node.body)
+
+    return _after_loop(state, node, within(state, loop, one_pass))
+
+
+def _after_loop(state: State, node: cst.For | cst.While, outcome: Exit) -> Exit:
+    if outcome == "return":
+        return outcome
+    if node.orelse and outcome != "break":
+        return branch(state, Scalar(), partial(state.run_block, node.orelse.body), lambda: None)
+    return None
+
+
+def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
+    """A constant that the loop changes is not known in a typical pass. One that it steps is swept."""
+    for name, is_stepped in _assigned_in(body.body):
+        cell = state.scope.variables.get(name)
+        if cell and isinstance(cell.content, Const) and not isinstance(cell.content.value, str):
+            state.heap.write(cell, Scalar(cell.content.marks.union([Swept(loop)] if is_stepped else ())))
+
+
+def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[tuple[str, bool]]:
+    for node in nodes:
+        targets = [each.target for each in node.targets] if isinstance(node, cst.Assign) else []
+        for target in [node.target] if isinstance(node, cst.AugAssign) else targets:
+            parts = (
+                [element.value for element in target.elements] if isinstance(target, cst.Tuple) else [target]
+            )
+            yield from (
+                (part.value, isinstance(node, cst.AugAssign)) for part in parts if isinstance(part, cst.Name)
+            )
+        if not isinstance(node, cst.FunctionDef | cst.ClassDef):
+            for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
+                if block:
+                    yield from _assigned_in(block if isinstance(block, Sequence) else [block])
+
+
+@expression(cst.ListComp, cst.SetComp, cst.GeneratorExp, cst.DictComp)
+def comprehension(state: State, node: cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp) -> Value:
+    iterable = state.evaluate(node.for_in.iter)
+    outer = state.scope
+    state.scope = Scope(outer.module, outer, outer.name)
+    try:
+        if not isinstance(node, cst.DictComp) and (names := _filtered_column_names(state, node, iterable)):
+            return names
+        result = Map.of({}) if isinstance(node, cst.DictComp) else Seq.of()
+        _clause(state, node.for_in, iterable, partial(_collect, state, node, result))
+        return result
+    finally:
+        state.scope = outer
+
+
+def _collect(state: State, node: cst.BaseComp, result: Value) -> Exit:
+    if isinstance(node, cst.DictComp) and isinstance(result, Map):
+        key, value = state.evaluate(node.key), state.evaluate(node.value)
+        store_entry(state, result, key, collected(state, value, result.born)[0])
+    elif isinstance(node, cst.BaseSimpleComp):
+        value = state.evaluate(node.elt)
+        state.node = node
+        invoke(state, result, "append", value)
+    return None
+
+
+def _clause(state: State, clause: cst.CompFor, iterable: Value, collect: Callable[[], Exit]) -> Exit:
+    def filtered(tests: Sequence[cst.CompIf]) -> Exit:
+        if tests:
+            return branch(state, state.evaluate(tests[0].test), partial(filtered, tests[1:]), lambda: None)
+        inner = clause.inner_for_in
+        return _clause(state, inner, state.evaluate(inner.iter), collect) if inner else collect()
+
+    state.node = clause.iter
+    return _iterate(state, clause.target, iterable, partial(filtered, clause.ifs))
+
+
+def _filtered_column_names(state: State, node: cst.BaseSimpleComp, names: Value) -> Seq | None:
+    """`[c for c in table.columns if c not in ...]` is still all the columns but some."""
+    clause = node.for_in
+    if not isinstance(names, Seq) or names.content.all_columns_but is None or clause.inner_for_in:
+        return None
+    if not isinstance(node.elt, cst.Name) or not node.elt.deep_equals(clause.target):
+        return None
+    known, more, marks, excluded = names.content
+    name = Scalar()
+    assign(state, clause.target, name)
+    removed: set[object] = set()
+    for test in (state.evaluate(part) for each in clause.ifs for part in _conjuncts(each.test)):
+        outcome = truth(test)
+        marks |= keeping(control_marks(test), Learned)
+        is_exclusion = isinstance(outcome, Condition) and outcome.subject is name and not outcome.holds
+        value = outcome.value if isinstance(outcome, Condition) and is_exclusion else None
+        removed |= value if isinstance(value, frozenset) else {value}
+    texts = frozenset(item for item in removed if isinstance(item, str))
+    marks |= keeping(marks_of(*(item for item in removed if isinstance(item, Value))), Learned)
+    kept = tuple(item for item in known if identity_of(item) not in texts)
+    if len(texts) < len(removed):
+        kept, more = (), (Scalar(),)
+    return Seq(Items(kept, more, marks, (excluded or frozenset()) | texts))
+
+
+def _conjuncts(test: cst.BaseExpression) -> list[cst.BaseExpression]:
+    if isinstance(test, cst.BooleanOperation) and isinstance(test.operator, cst.And):
+        return [*_conjuncts(test.left), *_conjuncts(test.right)]
+    return [test]

@@ -1,0 +1,121 @@
+"""Scopes, and the values that the user's code defines: modules, functions and classes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import libcst as cst
+
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.sites import Locator, tick
+from leaklint.engine.domain.values import Instance, Library, Routine, Value
+
+
+class Scope:
+    def __init__(self, module: Module, parent: Scope | None = None, name: str = "") -> None:
+        self.module = module
+        self.parent = parent
+        self.name = name
+        """The qualified name of the function or class, with a final dot."""
+        self.born = tick()
+        self.variables: dict[str, Cell[Value | None]] = {}
+
+    def cell(self, name: str) -> Cell[Value | None]:
+        cell = self.variables.get(name)
+        if cell is None:
+            cell = self.variables[name] = Cell(None, self.born)
+        return cell
+
+    def find(self, name: str) -> Cell[Value | None] | None:
+        scope: Scope | None = self
+        while scope:
+            cell = scope.variables.get(name)
+            if cell and cell.content is not None:
+                return cell
+            scope = scope.parent
+        return None
+
+
+class Module(Value):
+    def __init__(self, name: str, path: str, folder: Path | None = None) -> None:
+        self.name = name
+        self.path = path
+        self.folder = folder
+        """For a package, where its modules are."""
+        self.scope = Scope(self)
+        self.starred: list[str] = []
+        """The libraries that it imports everything from."""
+        self.run: Callable[[], None] | None = None
+
+    def loaded(self) -> Scope:
+        """A module runs when something in it is first needed. In a large project, most never are."""
+        run, self.run = self.run, None
+        if run:
+            run()
+        return self.scope
+
+
+@dataclass(eq=False)
+class Imported(Value):
+    """A name from one of the project's modules, which may not have run yet."""
+
+    module: Module
+    name: str
+
+
+@dataclass(eq=False)
+class Function(Routine):
+    node: cst.FunctionDef | cst.Lambda
+    name: str
+    scope: Scope
+    locator: Locator
+    defaults: dict[str, Value]
+    decorators: frozenset[str] = frozenset()
+    owner: Class | None = None
+
+    @property
+    def identity(self) -> str:
+        return f"{self.scope.module.path}:{self.name}"
+
+
+@dataclass(eq=False)
+class Class(Routine):
+    name: str
+    scope: Scope
+    bases: list[Value]
+    fields: list[str] = field(default_factory=list)
+    """The annotated names of a dataclass or a named tuple, in order."""
+
+    def lineage(self) -> Iterator[Class]:
+        yield self
+        for base in self.bases:
+            if isinstance(base, Class):
+                yield from base.lineage()
+
+    def member(self, name: str, after: Class | None = None) -> Value | None:
+        kinds = list(self.lineage())
+        for kind in kinds[kinds.index(after) + 1 :] if after in kinds else kinds:
+            if (cell := kind.scope.variables.get(name)) and cell.content is not None:
+                return cell.content
+        return None
+
+    @property
+    def library_bases(self) -> list[Library]:
+        return [base for kind in self.lineage() for base in kind.bases if isinstance(base, Library)]
+
+
+@dataclass(eq=False)
+class Bound(Routine):
+    function: Function
+    receiver: Value
+
+    def children(self) -> Iterable[Value]:
+        return (self.receiver,)
+
+
+@dataclass(eq=False)
+class Super(Value):
+    instance: Instance
+    after: Class

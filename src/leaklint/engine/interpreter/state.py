@@ -1,0 +1,119 @@
+"""Where the interpreter is, and the tables that lead from a node to the code that follows it."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import libcst as cst
+
+from leaklint.catalog import Catalog
+from leaklint.core.findings import Place
+from leaklint.engine.domain.guards import Guard
+from leaklint.engine.domain.heap import Heap
+from leaklint.engine.domain.marks import NO_MARKS
+from leaklint.engine.domain.sites import Context, Locator, Site, tick
+from leaklint.engine.domain.values import Unknown, Value
+from leaklint.engine.interpreter.objects import Function, Module, Scope
+from leaklint.engine.record import Binding, Record
+from leaklint.engine.semantics.machine import Hints, Machine
+
+Exit = Literal["return", "break", "continue", "raise"] | None
+"""How a statement leaves its block, if it does on every path."""
+
+
+@dataclass
+class Activation:
+    """One call of a function."""
+
+    function: Function | None = None
+    receiver: Value | None = None
+    calls_without_data: int = 0
+    """How many calls in a row have led here without being given any loaded data."""
+    born: int = field(default_factory=tick)
+    returned: list[tuple[Guard, Value]] = field(default_factory=list)
+    yielded: list[tuple[Value, bool]] = field(default_factory=list)
+
+
+class _Nowhere:
+    def place(self, node: object) -> Place:
+        raise LookupError("no statement has run yet")
+
+
+class State(Machine):
+    def __init__(self, catalog: Catalog, hints: Hints, module: Module) -> None:
+        self.record = Record()
+        self.heap = Heap()
+        self.catalog = catalog
+        self.hints = hints
+        self.context = Context()
+        self.control = NO_MARKS
+        self.statement_began = 0
+        self.scope: Scope = module.scope
+        self.activation = Activation()
+        self.locator: Locator = _Nowhere()
+        self.node: object = None
+        self.statement: object = None
+        self.steps = 0
+        self.step_limit = 0
+        self.choices_open = 0
+        self.gave_up_at: Site | None = None
+        """The first call that was not followed, because the program was too large or too deep."""
+        self.running: set[object] = set()
+        self.defined: dict[object, Function] = {}
+        self.entered: dict[object, tuple[Function, set[str | None]]] = {}
+        """Each function that ran, with the trial runs that it ran in."""
+
+    def site(self) -> Site:
+        return Site(self.node, self.statement, self.locator, self.context, tick())
+
+    def note_binding(self, name: str, value: Value) -> None:
+        self.record.bindings.append(Binding(tick(), name, value, self.scope.module.path, self.context))
+
+    def evaluate(self, node: cst.BaseExpression) -> Value:
+        handler = EXPRESSIONS.get(type(node))
+        return handler(self, node) if handler else Unknown()
+
+    def execute(self, node: cst.CSTNode) -> Exit:
+        self.steps += 1
+        self.statement = self.node = node
+        self.statement_began = tick()
+        handler = STATEMENTS.get(type(node))
+        return handler(self, node) if handler else None
+
+    def run_block(self, block: cst.BaseSuite | cst.SimpleStatementLine) -> Exit:
+        for statement in block.body:
+            if outcome := self.execute(statement):
+                return outcome
+        return None
+
+    @abstractmethod
+    def import_module(self, name: str, level: int = 0) -> Value:
+        """The project's module of this name, or else the library's."""
+
+    @abstractmethod
+    def submodule(self, package: Module, name: str) -> Module | None: ...
+
+
+EXPRESSIONS: dict[type, Callable[[State, Any], Value]] = {}
+STATEMENTS: dict[type, Callable[[State, Any], Exit]] = {}
+E = TypeVar("E", bound=Callable[[State, Any], Value])
+S = TypeVar("S", bound=Callable[[State, Any], Exit])
+
+
+def expression(*kinds: type) -> Callable[[E], E]:
+    def register(handler: E) -> E:
+        EXPRESSIONS.update(dict.fromkeys(kinds, handler))
+        return handler
+
+    return register
+
+
+def statement(*kinds: type) -> Callable[[S], S]:
+    def register(handler: S) -> S:
+        STATEMENTS.update(dict.fromkeys(kinds, handler))
+        return handler
+
+    return register

@@ -1,0 +1,199 @@
+"""Simple statements, and those that branch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import libcst as cst
+
+from leaklint.engine.domain.guards import Condition, fresh_condition
+from leaklint.engine.domain.marks import Compared, From, Learned, Predicted, Scored, keeping, only
+from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Value, marks_of, with_marks
+from leaklint.engine.interpreter.branching import both_ways, control_marks, decided, follow, merge_blocks
+from leaklint.engine.interpreter.expressions import operate
+from leaklint.engine.interpreter.skipping import run_postponed
+from leaklint.engine.interpreter.state import Exit, State, statement
+from leaklint.engine.interpreter.variables import assign, key_of
+from leaklint.engine.semantics.calls import invoke, write_through
+from leaklint.engine.semantics.ml.decisions import decide
+from leaklint.engine.semantics.ml.scoring import summed_up
+from leaklint.engine.semantics.python.access import delete_item
+from leaklint.engine.semantics.python.operators import compare
+from leaklint.engine.syntax import TopStatement
+
+
+@statement(cst.SimpleStatementLine)
+def line(state: State, node: cst.SimpleStatementLine) -> Exit:
+    return state.run_block(node)
+
+
+@statement(cst.Expr)
+def expression_statement(state: State, node: cst.Expr) -> Exit:
+    value, locator = node.value, state.locator
+    if type(value) is cst.Name and isinstance(locator, TopStatement) and value.value in locator.postponed:
+        run_postponed(state, locator.postponed[value.value])
+    else:
+        state.evaluate(value)
+    return None
+
+
+@statement(cst.Assign)
+def assignment(state: State, node: cst.Assign) -> Exit:
+    value = state.evaluate(node.value)
+    for target in node.targets:
+        assign(state, target.target, value)
+    return None
+
+
+@statement(cst.AnnAssign)
+def annotated_assignment(state: State, node: cst.AnnAssign) -> Exit:
+    if node.value:
+        assign(state, node.target, state.evaluate(node.value))
+    return None
+
+
+@statement(cst.AugAssign)
+def augmented_assignment(state: State, node: cst.AugAssign) -> Exit:
+    old, operand = state.evaluate(node.target), state.evaluate(node.value)
+    state.node = node
+    if isinstance(old, Seq) and isinstance(node.operator, cst.AddAssign):
+        invoke(state, old, "extend", operand)
+        return None
+    if isinstance(old, Const | Scalar) and (score := summed_up(state, state.control | marks_of(operand))):
+        operand = score  # counting the rows that a model got right
+    new = operate(state, node, old, node.operator, operand)
+    if isinstance(old, Frame) and isinstance(new, Frame) and isinstance(node.target, cst.Name):
+        write_through(state, old, new.content)
+        return None
+    if isinstance(new, Const | Scalar) and any(loop.symbolic for loop in state.context.loops):
+        new = Scalar(new.marks | keeping(state.control, Scored))
+    assign(state, node.target, new)
+    return None
+
+
+@statement(cst.Del)
+def deletion(state: State, node: cst.Del) -> Exit:
+    elements = node.target.elements if isinstance(node.target, cst.Tuple | cst.List) else ()
+    for target in [element.value for element in elements] or [node.target]:
+        if isinstance(target, cst.Subscript):
+            container, key = state.evaluate(target.value), key_of(state, target)
+            state.node = node
+            delete_item(state, container, key)
+    return None
+
+
+@statement(cst.Return)
+def return_statement(state: State, node: cst.Return) -> Exit:
+    value = state.evaluate(node.value) if node.value else NONE
+    kinds = (Learned, From, Predicted, Compared, *([Scored] if isinstance(value, Const) else []))
+    state.activation.returned.append((state.context.guard, with_marks(value, keeping(state.control, *kinds))))
+    return "return"
+
+
+@statement(cst.Raise)
+def raise_statement(state: State, node: cst.Raise) -> Exit:
+    return "raise"
+
+
+@statement(cst.Break)
+def break_statement(state: State, node: cst.Break) -> Exit:
+    if only(state.control, Scored):
+        decide(state, state.control, "stop")
+    return "break"
+
+
+@statement(cst.Continue)
+def continue_statement(state: State, node: cst.Continue) -> Exit:
+    return "continue"
+
+
+@statement(cst.Global, cst.Nonlocal)
+def outer_names(state: State, node: cst.Global | cst.Nonlocal) -> Exit:
+    scope = state.scope
+    for name in (item.name.value for item in node.names):
+        found = scope.parent.find(name) if isinstance(node, cst.Nonlocal) and scope.parent else None
+        scope.variables[name] = found or scope.module.scope.cell(name)
+    return None
+
+
+@statement(cst.With)
+def with_statement(state: State, node: cst.With) -> Exit:
+    for item in node.items:
+        state.statement = item.item
+        value = state.evaluate(item.item)
+        if item.asname:
+            assign(state, item.asname.name, value)
+    return state.run_block(node.body)
+
+
+@statement(cst.If)
+def if_statement(state: State, node: cst.If) -> Exit:
+    state.statement = node.test
+    return branch(
+        state,
+        state.evaluate(node.test),
+        partial(state.run_block, node.body),
+        partial(_otherwise, state, node),
+    )
+
+
+def _otherwise(state: State, node: cst.If) -> Exit:
+    if isinstance(node.orelse, cst.If):
+        return state.execute(node.orelse)
+    return state.run_block(node.orelse.body) if node.orelse else None
+
+
+def branch(state: State, test: Value, then: Callable[[], Exit], otherwise: Callable[[], Exit]) -> Exit:
+    outcome, control = decided(state, test), control_marks(test)
+    if isinstance(outcome, Condition) or only(control, Scored):
+        condition = outcome if isinstance(outcome, Condition) else fresh_condition()
+        return merge_blocks(state, both_ways(state, condition, control, then, otherwise))
+    return then() if outcome else otherwise()
+
+
+@statement(cst.Match)
+def match_statement(state: State, node: cst.Match) -> Exit:
+    state.statement = node.subject
+    subject = state.evaluate(node.subject)
+
+    def from_case(index: int) -> Exit:
+        if index == len(node.cases):
+            return None
+        case = node.cases[index]
+        test: Value = Scalar()
+        if isinstance(case.pattern, cst.MatchValue | cst.MatchSingleton) and not case.guard:
+            test = compare(state, subject, "==", state.evaluate(case.pattern.value))
+        elif isinstance(case.pattern, cst.MatchAs) and not case.pattern.pattern and not case.guard:
+            test = Const(True)
+        return branch(state, test, partial(state.run_block, case.body), partial(from_case, index + 1))
+
+    return from_case(0)
+
+
+@statement(cst.Try, cst.TryStar)
+def try_statement(state: State, node: cst.Try | cst.TryStar) -> Exit:
+    def attempt() -> Exit:
+        return state.run_block(node.body) or (state.run_block(node.orelse.body) if node.orelse else None)
+
+    choice = object()
+    guards = [frozenset([Condition(choice, index, True)]) for index in range(len(node.handlers) + 1)]
+    paths = [follow(state, guards[0], attempt)]
+    handlers: Sequence[cst.ExceptHandler | cst.ExceptStarHandler] = node.handlers
+    for guard, handler in zip(guards[1:], handlers, strict=True):
+        path = follow(state, guard, partial(state.run_block, handler.body))
+        # A handler that only reports the error is no second way to go on.
+        if paths[0].result == "raise" or (path.changes and not _only_imports(node.body)):
+            paths.append(path)
+    outcome = merge_blocks(state, paths)
+    return (state.run_block(node.finalbody.body) if node.finalbody else None) or outcome
+
+
+def _only_imports(block: cst.BaseSuite) -> bool:
+    return all(map(_is_import, block.body))
+
+
+def _is_import(node: cst.CSTNode) -> bool:
+    if isinstance(node, cst.SimpleStatementLine):
+        return all(map(_is_import, node.body))
+    return isinstance(node, cst.Import | cst.ImportFrom)

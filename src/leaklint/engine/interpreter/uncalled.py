@@ -1,0 +1,77 @@
+"""Trial runs of the functions that nobody calls, with arguments that only their names describe."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import libcst as cst
+
+from leaklint.engine.domain.sites import Context
+from leaklint.engine.domain.values import Arguments, Const, Instance, Unknown, Value
+from leaklint.engine.interpreter.classes import extend_library_class, instantiate
+from leaklint.engine.interpreter.functions import call_function, parameters_of
+from leaklint.engine.interpreter.objects import Class, Function, Module
+from leaklint.engine.interpreter.state import State
+from leaklint.engine.record import Export
+from leaklint.engine.semantics.coercion import tables_in
+
+_STEPS_FOR_A_TRIAL = 1000
+
+
+def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
+    """Returns the functions whose trial is void, because a later trial called them."""
+    tried: list[Function] = []
+    # Callers tend to be defined after their helpers.
+    for function in reversed(list(state.defined.values())):
+        is_own = function.scope.module is module and (function.owner or function.scope is module.scope)
+        if is_own and function.node not in state.entered and not _is_layer_code(function):
+            tried.append(function)
+            state.heap.tentatively(partial(_try, state, function))
+    return frozenset(each.identity for each in tried if len(state.entered.get(each.node, (each, ()))[1]) > 1)
+
+
+def _is_layer_code(function: Function) -> bool:
+    return function.owner is not None and function.name.endswith((".forward", ".call"))
+
+
+def _try(state: State, function: Function) -> None:
+    node = function.node
+    assert isinstance(node, cst.FunctionDef)
+    state.context = Context(uncalled=function.identity)
+    state.steps, state.step_limit = 0, _STEPS_FOR_A_TRIAL
+    state.scope, state.locator = function.scope, function.locator
+    state.node = state.statement = node.name
+    arguments = _stand_ins(function)
+    if function.owner and "staticmethod" not in function.decorators:
+        is_fresh = node.name.value == "__init__"
+        arguments = arguments.after(_receiver(state, function, function.owner, is_fresh))
+    state.node = state.statement = node.name
+    result = call_function(state, function, arguments, is_trial=True)
+    if tables := tables_in(result):
+        state.record.exports.append(Export(state.site(), tables))
+
+
+def _stand_ins(function: Function) -> Arguments:
+    names = [param.name.value for param in parameters_of(function.node)]
+    is_bound = function.owner and "staticmethod" not in function.decorators
+    return Arguments(
+        keywords={name: _stand_in(function.defaults.get(name)) for name in names[bool(is_bound) :]}
+    )
+
+
+def _stand_in(default: Value | None) -> Value:
+    """A default that turns something off is there to be overridden."""
+    return Unknown() if default is None or (isinstance(default, Const) and not default.value) else default
+
+
+def _receiver(state: State, function: Function, kind: Class, is_fresh: bool) -> Value:
+    if "classmethod" in function.decorators:
+        return kind
+    initialiser = kind.member("__init__")
+    if is_fresh:
+        instance = Instance(kind, kind.name)
+        extend_library_class(state, instance, Arguments())
+        return instance
+    if isinstance(initialiser, Function):
+        return instantiate(state, kind, _stand_ins(initialiser))
+    return instantiate(state, kind, Arguments(keywords={name: Unknown() for name in kind.fields}))

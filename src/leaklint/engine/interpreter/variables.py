@@ -1,0 +1,170 @@
+"""Reading names, and storing into any kind of target."""
+
+from __future__ import annotations
+
+import builtins
+
+import libcst as cst
+
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.joins import join_values, narrowed
+from leaklint.engine.domain.marks import From, Learned, Scored, Swept, keeping, only
+from leaklint.engine.domain.values import (
+    NONE,
+    Const,
+    Dataset,
+    Either,
+    Frame,
+    Instance,
+    Library,
+    Seq,
+    Slice,
+    Unknown,
+    Value,
+    marks_of,
+    resolved,
+    with_marks,
+)
+from leaklint.engine.interpreter.branching import for_each_choice
+from leaklint.engine.interpreter.objects import Class, Imported, Module
+from leaklint.engine.interpreter.state import State, expression
+from leaklint.engine.semantics.coercion import tables_in
+from leaklint.engine.semantics.frames.indexing import Axes
+from leaklint.engine.semantics.ml.decisions import note_kept
+from leaklint.engine.semantics.python.access import set_attribute, set_item
+from leaklint.engine.semantics.python.iteration import unpacked
+
+_KEYWORDS = {"None": NONE, "True": Const(True), "False": Const(False)}
+
+
+@expression(cst.Name)
+def load(state: State, node: cst.Name) -> Value:
+    name = node.value
+    if name in _KEYWORDS:
+        return _KEYWORDS[name]
+    cell = state.scope.find(name)
+    value = cell.content if cell and cell.content is not None else _undefined(state, name)
+    if type(value) is Either:
+        value = narrowed(value, state.context.guard)
+    if type(value) is Either and any(type(option) is Imported for option in value.children()):
+        return join_values((guard, _fetched(state, option)) for guard, option in value.options)
+    return resolved(_fetched(state, value))
+
+
+def _fetched(state: State, value: Value) -> Value:
+    return state.attribute(value.module, value.name) if type(value) is Imported else value
+
+
+def library_path(state: State, name: str) -> str | None:
+    """What a name that no scope defines stands for: a name from a star import, a builtin, or a convention."""
+    starred = (f"{library}.{name}" for library in reversed(state.scope.module.starred))
+    path = next((path for path in starred if state.catalog.function(path, exact=True)), None)
+    return path or (
+        f"builtins.{name}" if hasattr(builtins, name) else state.catalog.conventional_import(name)
+    )
+
+
+def _undefined(state: State, name: str) -> Value:
+    module, path = state.scope.module, library_path(state, name)
+    value = Library(path) if path else Unknown()
+    if isinstance(value, Unknown):
+        value.name, value.born = name, module.scope.born
+    module.scope.cell(name).content = value
+    return value
+
+
+def store(state: State, cell: Cell[Value | None], name: str, value: Value) -> None:
+    if state.control:
+        note_kept(state, value)
+        is_counter = isinstance(value, Const) and not only(value.marks, Swept)
+        kinds = (Learned, From, Scored) if is_counter else (Learned, From)
+        value = with_marks(value, keeping(state.control, *kinds))
+    note_name(state, name, value)
+    state.heap.write(cell, value)
+
+
+def note_name(state: State, name: str, value: Value) -> None:
+    if isinstance(value, Frame):
+        state.record.name(value.content.rows, name)
+    elif isinstance(value, Dataset | Either):
+        for table in tables_in(value):
+            state.record.name(table.rows, name)
+    elif isinstance(value, Unknown) and not value.name:
+        value.name = name
+
+
+def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
+    if isinstance(target, cst.Name):
+        store(state, state.scope.cell(target.value), target.value, value)
+        state.note_binding(target.value, value)
+    elif isinstance(target, cst.Tuple | cst.List):
+        _assign_each(state, target, value)
+    elif isinstance(target, cst.Attribute):
+        name = target.attr.value
+        owner = state.evaluate(target.value)
+        state.node = target
+        for_each_choice(state, [owner], lambda owners: _store_attribute(state, owners[0], name, value))
+    elif isinstance(target, cst.Subscript):
+        operands = [state.evaluate(target.value), key_of(state, target), value]
+        state.node = target
+        for_each_choice(state, operands, lambda values: _store_item(state, *values))
+
+
+def _store_item(state: State, container: Value, key: Value, value: Value) -> Value:
+    note_kept(state, value)
+    set_item(state, container, key, value)
+    return NONE
+
+
+def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Value:
+    if isinstance(owner, Instance):
+        store(state, field_of(owner, name), name, value)
+    elif isinstance(owner, Module | Class):
+        store(state, (owner.loaded() if isinstance(owner, Module) else owner.scope).cell(name), name, value)
+    else:
+        if isinstance(owner, Unknown):
+            note_name(state, name, value)
+        set_attribute(state, owner, name, value)
+    return NONE
+
+
+def field_of(instance: Instance, name: str) -> Cell[Value | None]:
+    if name not in instance.fields:
+        instance.fields[name] = Cell(None, instance.born)
+    return instance.fields[name]
+
+
+def _assign_each(state: State, target: cst.Tuple | cst.List, value: Value) -> None:
+    elements = target.elements
+    if isinstance(value, Instance) and isinstance(value.kind, Class) and value.kind.fields:
+        value = Seq.of(*(field_of(value, name).content or Unknown() for name in value.kind.fields))
+    star = next((i for i, element in enumerate(elements) if isinstance(element, cst.StarredElement)), None)
+    if star is not None and isinstance(value, Seq) and value.content.is_complete:
+        known = value.content.known
+        stop = len(known) - (len(elements) - star - 1)
+        value = Seq.of(*known[:star], Seq.of(*known[star:stop]), *known[stop:])
+    elif star is not None:
+        value = Unknown(marks_of(value))
+    parts = unpacked(state, value, [_name_in(element.value) for element in elements])
+    for element, part in zip(elements, parts, strict=True):
+        assign(state, element.value, part)
+
+
+def _name_in(target: cst.BaseExpression) -> str:
+    if isinstance(target, cst.Attribute):
+        return target.attr.value
+    return target.value if isinstance(target, cst.Name) else ""
+
+
+def key_of(state: State, node: cst.Subscript) -> Value:
+    keys = [_axis(state, element.slice) for element in node.slice]
+    is_tuple = len(keys) > 1 or isinstance(node.slice[0].comma, cst.Comma)
+    return Axes(Seq.of(*keys).content) if is_tuple else keys[0]
+
+
+def _axis(state: State, node: cst.BaseSlice) -> Value:
+    if isinstance(node, cst.Slice):
+        return Slice(
+            *(state.evaluate(bound) if bound else None for bound in (node.lower, node.upper, node.step))
+        )
+    return state.evaluate(node.value) if isinstance(node, cst.Index) else Unknown()

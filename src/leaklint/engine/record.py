@@ -1,0 +1,190 @@
+"""The record of what a program does with data. The interpreter writes it, and the rules read it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from leaklint.catalog.words import Role, picks_rows, role_in
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks
+from leaklint.engine.domain.rows import Part, Rows, Side, Source, Split, Step
+from leaklint.engine.domain.sites import Context, Site
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Value
+
+
+@dataclass(eq=False, slots=True)
+class Fit:
+    site: Site
+    model: str
+    features: Table
+    labels: Table | None
+    settings: Marks
+    """The marks of the model's hyperparameters."""
+    born: int
+    """When the model was made."""
+    predictive: bool = True
+    """False for clustering, inference, and models that the catalogue does not know."""
+    continues: bool = False
+    """The model keeps what earlier fits taught it."""
+    names_its_label: bool = False
+    """The library takes the whole table with the label's name, and sets the label aside itself."""
+
+    @property
+    def targets(self) -> set[str]:
+        return self.labels.columns.names if self.labels else set()
+
+
+@dataclass(eq=False, slots=True)
+class Prediction:
+    site: Site
+    fits: list[Fitted]
+    features: Table
+    model: object
+    labels: Table | None = None
+    """The labels that the predictions were set against, row by row."""
+    trains: bool = False
+    """A forward pass of a hand-written training loop."""
+
+
+@dataclass(eq=False, slots=True)
+class Score:
+    site: Site
+    predictions: list[int]
+    labels: Table | None
+    kind: Literal["explicit", "logged", "search", "loss"] = "explicit"
+    """Asked for by the code; computed during a fit; computed inside a search; or minimised by training."""
+    is_curve: bool = False
+    """One value for each threshold."""
+    metric: object = None
+    rows: Rows | None = None
+    """The rows of the predictions as they were scored, which a mask may have narrowed."""
+
+
+@dataclass(eq=False, slots=True)
+class Decision:
+    """The program acts on scores."""
+
+    site: Site
+    scores: list[int]
+    kind: Literal["pick", "keep", "stop", "steer"]
+    """Take the best of several; save a model; leave a loop; or let a library adjust training."""
+    what: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class Search:
+    site: Site
+    rows: Rows
+    name: str
+    score_reads: list[Site] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Export:
+    """Tables that leave the program, for a model that the analysis will not see."""
+
+    site: Site
+    tables: list[Table]
+
+
+@dataclass(eq=False, slots=True)
+class IgnoredGroups:
+    site: Site
+    splitter: str
+    split: Split
+
+
+@dataclass(slots=True)
+class Naming:
+    """What the program first calls some rows."""
+
+    name: str
+    role: Role | None = None
+
+    def gives_way_to(self, name: str, role: Role) -> bool:
+        if not self.role:
+            return True
+        # Splitters' positions are called `train_index` and `test_index` whatever the rows are for.
+        return role in (self.role, "validation") and picks_rows(self.name) and not picks_rows(name)
+
+
+class Binding(NamedTuple):
+    """A variable gets a value. Fixes read these to learn what a name holds."""
+
+    time: int
+    name: str
+    value: Value
+    path: str
+    context: Context
+
+
+@dataclass
+class Record:
+    bindings: list[Binding] = field(default_factory=list)
+    fits: list[Fit] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    scores: list[Score] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    searches: list[Search] = field(default_factory=list)
+    exports: list[Export] = field(default_factory=list)
+    ignored_groups: list[IgnoredGroups] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    """Evidence about whole sources. The rest travels with the data, as marks."""
+    escaped_fits: set[int] = field(default_factory=set)
+    """Models that were handed to unknown code, which may have scored them."""
+    escaped_rows: list[tuple[Site, Rows]] = field(default_factory=list)
+    """Rows that unknown code got together with a model, or that were scored by a model of unknown origin."""
+    maybe_reset: set[int] = field(default_factory=set)
+    """The models, by birth, whose weights the code may set back."""
+    cross_validated: set[str] = field(default_factory=set)
+    """The kinds of model that get an honest score which the record does not otherwise show."""
+    files: dict[Hashable, Cell[Any]] = field(default_factory=dict)
+    """What the program has read from or written to each path."""
+    backpropagated: list[int] = field(default_factory=list)
+    """The predictions whose gradients wait for an optimiser's step."""
+    last_applied: tuple[int, list[Learning]] = (0, [])
+    """The statement that last applied statistics to data, by its start, and those statistics."""
+    same_cause: dict[Learning, Learning] = field(default_factory=dict)
+    namings: dict[tuple[Source, tuple[Step, ...]], Naming] = field(default_factory=dict)
+    _splits: dict[Hashable, Split] = field(default_factory=dict)
+
+    def canonical(self, split: Split, settings: Hashable) -> Split:
+        """The earlier split that puts the same rows apart as this one, or else this one."""
+        if split.seed is None:
+            return split
+        key = (split.kind, split.parent, split.is_fold, split.seed, split.stratified, settings)
+        return self._splits.setdefault(key, split)
+
+    def link(self, learnings: list[Learning]) -> None:
+        """Note that these statistics meet in one expression."""
+        first, *others = sorted(map(self.cause_of, learnings), key=lambda learning: learning.site.time)
+        self.same_cause.update({other: first for other in others if other is not first})
+
+    def cause_of(self, learning: Learning) -> Learning:
+        while learning in self.same_cause:
+            learning = self.same_cause[learning]
+        return learning
+
+    def name(self, rows: Rows, name: str) -> None:
+        """Note a variable's name for its rows. The first telling name decides their role."""
+        role = role_in(name)
+        for source, steps, maybe_empty in rows.parts:
+            if len(rows.parts) > 1 and not (maybe_empty or any(isinstance(step, Side) for step in steps)):
+                continue
+            naming = self.namings.setdefault((source, steps), Naming(name))
+            if role and naming.gives_way_to(name, role):
+                naming.name, naming.role = name, role
+                if not steps:
+                    source.role = role
+
+    def names_along(self, part: Part) -> list[tuple[Part, Naming]]:
+        """The names of the part and of each wider set of rows that it came from, widest first."""
+        prefixes = (part.steps[:length] for length in range(len(part.steps) + 1))
+        return [
+            (Part(part.source, steps), naming)
+            for steps in prefixes
+            if (naming := self.namings.get((part.source, steps)))
+        ]

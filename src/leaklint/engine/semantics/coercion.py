@@ -1,0 +1,307 @@
+"""Seeing a value as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from leaklint.catalog.words import role_in
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.guards import ALWAYS
+from leaklint.engine.domain.marks import (
+    Evidence,
+    From,
+    Learned,
+    Marks,
+    Scored,
+    Swept,
+    Trait,
+    Varied,
+    Within,
+    keeping,
+    only,
+    without,
+)
+from leaklint.engine.domain.relations import contains, related
+from leaklint.engine.domain.rows import Rows, Source, Subset, Where, rows_of_length
+from leaklint.engine.domain.sites import Loop, Site
+from leaklint.engine.domain.sizes import ONE, ZERO, Size
+from leaklint.engine.domain.slicing import as_history, moving_spans, swept_by
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Const,
+    Dataset,
+    Either,
+    Entries,
+    Frame,
+    Items,
+    Map,
+    Range,
+    Seq,
+    Unknown,
+    Value,
+    marks_of,
+    resolved,
+    walk,
+)
+from leaklint.engine.semantics.machine import Hints
+
+LABEL_KEYS = ("labels", "label", "target", "targets", "y")
+
+
+def known_table(value: Value | None) -> Table | None:
+    """The value's table, if the code has already shown it to be one."""
+    value = value and resolved(value)
+    return value.content if isinstance(value, Frame) else None
+
+
+def as_frame(value: Value | None) -> Frame | None:
+    """The value as a table, given that the code is using it as one."""
+    if isinstance(value, Frame) or value is None:
+        return value
+    if isinstance(value, Unknown):
+        if not value.frame and not value.tool:
+            value.frame = Frame(_table_behind(value), born=value.born)
+        return value.frame
+    if isinstance(value, Either):
+        return next(filter(None, map(as_frame, value.children())), None)
+    if isinstance(value, Dataset):
+        return as_frame(features_and_labels(value)[0])
+    if isinstance(value, Range):
+        return Frame(positions(value.stop if value.start == ZERO else None))
+    if isinstance(value, Seq):
+        return Frame(_table_of_items(value))
+    return Frame(_table_of_entries(value)) if isinstance(value, Map) else None
+
+
+def as_table(value: Value | None) -> Table | None:
+    frame = as_frame(value)
+    return frame.content if frame else None
+
+
+def positions(length: Size | None) -> Table:
+    """The numbers from 0 up to `length`, which are the positions of some rows if it is their count."""
+    rows = (length and rows_of_length(length)) or Rows.of(Source("positions"))
+    return Table(rows, Columns.single(Column()), "index")
+
+
+def is_per_row(table: Table) -> bool:
+    """Whether this is one row, or one window, of many that are treated alike."""
+    return table.shape == "row" or bool(moving_spans(table.rows))
+
+
+def holds_data(value: Value) -> bool:
+    """Whether the value is a table, or came from unknown code that was given one."""
+    if isinstance(value, Unknown):
+        return bool(
+            value.frame or value.inputs or (value.parent and not value.attribute and holds_data(value.parent))
+        )
+    return isinstance(value, Frame)
+
+
+def tables_in(*values: Value) -> list[Table]:
+    found = (as_table(value) for value in walk(*values) if holds_data(value) and resolved(value) is value)
+    return [table for table in found if table and table.rows.parts]
+
+
+def features_and_labels(value: Value) -> tuple[Value, Value | None]:
+    """The two halves of a dataset, or of a pair."""
+    item = value.item if isinstance(value, Dataset) else value
+    if isinstance(item, Seq) and len(item.content.known) > 1:
+        known = item.content.known
+        return known[0], known[1]
+    if isinstance(item, Map):
+        entries = dict(item.content.known)
+        labels = next((entries.pop(key) for key in LABEL_KEYS if key in entries), None)
+        return Map(Entries(entries, item.content.more)), labels
+    return item, None
+
+
+def with_each_table(value: Value, change: Callable[[Table], Table], depth: int = 0) -> Value:
+    """The same structure of containers, with each table in it changed."""
+
+    def inner(item: Value) -> Value:
+        return with_each_table(item, change, depth + 1)
+
+    if holds_data(value) and (table := as_table(value)):
+        return Frame(change(table))
+    if depth > 3 or not any(map(holds_data, walk(value))):
+        return value
+    if isinstance(value, Dataset):
+        return Dataset(inner(value.item))
+    if isinstance(value, Either):
+        return Either(tuple((guard, inner(option)) for guard, option in value.options))
+    if isinstance(value, Seq):
+        known, more, marks, _ = value.content
+        return Seq(Items(tuple(map(inner, known)), tuple(map(inner, more)), marks))
+    if isinstance(value, Map):
+        return Map(
+            Entries({key: inner(item) for key, item in value.content.known.items()}, value.content.more)
+        )
+    return value
+
+
+def same_rows(tables: Sequence[Table]) -> bool:
+    first = tables[0].rows
+    return all(contains(first, table.rows) and contains(table.rows, first) for table in tables[1:])
+
+
+def passed_through_unknown_code(table: Table) -> Table:
+    rows = table.rows if is_per_row(table) else table.rows.narrowed(Subset(object(), opaque=True))
+    return Table(rows, table.columns.blurred(), "row" if table.shape == "row" else "unknown", table.row_marks)
+
+
+def gathered(table: Table, *, early: bool = False) -> Table:
+    """What a loop collects, when each pass gives it this row, window or group.
+
+    Inside the loop it is still one row, unless `early` asks what it will have collected.
+    """
+    spans = [span for span in moving_spans(table.rows) if early or not span.loops[0].running]
+    if spans and table.shape == "row":
+        table = table._replace(shape="array")
+    for span in spans[:1]:
+        rows = swept_by(table.rows, span)
+        width = span.stop.minus(span.start) if span.stop else None
+        stride = (span.loops[0].step or ONE).scaled(dict(span.start.terms)[span.loops[0]])
+        table = table.with_rows(rows)
+        if width and width not in (ONE, stride) and not any(isinstance(s, Rows) for s, _ in width.terms):
+            table = as_windows(table, span.site, certain=stride == ONE)
+    if within := only(table.row_marks, Within):
+        keys = within[0].keys
+        parts = tuple(
+            part._replace(
+                steps=tuple(s for s in part.steps if not (isinstance(s, Where) and s.subject == keys))
+            )
+            for part in table.rows.parts
+        )
+        table = table._replace(rows=Rows(parts), row_marks=without(table.row_marks, Within))
+    return table._replace(row_marks=without(table.row_marks, Swept))
+
+
+def made_in(loop: Loop, table: Table) -> bool:
+    return bool(table.rows.parts) and all(source.born > loop.born for source in table.rows.sources)
+
+
+def as_one_row(table: Table) -> Table:
+    """A whole array that becomes one row of a table. What it learned from itself stays within that row."""
+    own = {mark for mark in only(table.marks, Learned) if related(mark.learning.rows, table.rows)}
+    columns = table.columns.mapped(lambda column: column._replace(marks=column.marks - own))
+    row_marks = without(table.row_marks, Trait, Evidence) - own
+    return table._replace(columns=columns._replace(loose=columns.loose - own), row_marks=row_marks)
+
+
+def as_windows(table: Table, site: Site, *, certain: bool = True) -> Table:
+    """Overlapping runs of the rows. Their columns are earlier rows' values, so they lose their names."""
+    evidence = (
+        [Evidence("time", table.rows, site, "sliding windows are cut from the rows")] if certain else []
+    )
+    for within in only(table.row_marks, Within):
+        for key in filter(Hints().is_entity, within.keys):
+            evidence.append(
+                Evidence("group", table.rows, site, f"windows are cut from each `{key}`", key=key)
+            )
+    return Table(
+        as_history(table.rows), table.columns.mixed(), "array", table.row_marks | frozenset(evidence)
+    )
+
+
+def stacked(tables: list[Table]) -> Table:
+    """The tables, one under another."""
+    shared = frozenset.intersection(*(table.marks for table in tables))
+    tables = [_confined(table, shared) for table in tables]
+    columns, row_marks = tables[0].columns, tables[0].row_marks
+    for table in tables[1:]:
+        columns = columns.joined(table.columns, ALWAYS, ALWAYS)
+        row_marks |= table.row_marks
+    return Table(
+        Rows.stacked(dict.fromkeys(table.rows for table in tables)), columns, tables[0].shape, row_marks
+    )
+
+
+def _confined(table: Table, shared: Marks) -> Table:
+    """Keep what only this piece has learned from spreading to the pieces that it is stacked with."""
+    own = {mark for mark in only(table.columns.marks - shared, Learned) if not mark.only_on}
+    if not own:
+        return table
+
+    def confine(column: Column) -> Column:
+        confined = (replace(mark, only_on=table.rows) for mark in own & column.marks)
+        return column._replace(marks=column.marks.difference(own).union(confined))
+
+    return table._replace(columns=table.columns.mapped(confine))
+
+
+def side_by_side(tables: list[Table]) -> Table:
+    """The tables' columns together, on the rows of the first that has rows of data."""
+    main = next((table for table in tables if not table.is_summary and not is_blank(table)), tables[0])
+    columns, row_marks = tables[0].columns, main.row_marks
+    for table in tables[1:]:
+        is_foreign = table.columns.rest and table.rows.sources != main.rows.sources
+        columns = columns.beside(table.columns.blurred() if is_foreign else table.columns)
+        row_marks |= keeping(table.row_marks, Evidence)
+    return Table(main.rows, columns, "frame" if main.shape == "series" else main.shape, row_marks)
+
+
+def is_blank(table: Table) -> bool:
+    """Whether the table was made empty, to be filled with the rows of another."""
+    return not table.rows.parts or table.rows.is_from("positions")
+
+
+def _table_behind(value: Unknown) -> Table:
+    marks = without(value.marks, From, Varied)
+    if value.inputs:
+        if same_rows(value.inputs):
+            return passed_through_unknown_code(value.inputs[0]).marked(without(marks, Learned))
+    elif value.parent and not value.attribute and (table := as_table(value.parent)):
+        return table.marked(marks)
+    elif value.parent and value.parent.frame and value.attribute and not role_in(value.attribute):
+        table = value.parent.frame.content
+        return table.with_column(table.columns.get(value.attribute))
+    source = Source("opaque", role=role_in(value.name or ""), born=value.born)
+    return Table(Rows.of(source), Columns.unknown(marks), row_marks=keeping(marks, Swept))
+
+
+def _table_of_items(items: Seq) -> Table:
+    tables = [as_one_row(t) if Trait.ONE_OF_MANY in t.row_marks else gathered(t) for t in tables_in(items)]
+    plain_marks = marks_of(
+        *(item for item in walk(items) if isinstance(item, Const | Unknown) or not item.children())
+    )
+    if not tables:
+        return _table_of_plain(items, plain_marks)
+    extra = without(plain_marks.difference(*(table.marks for table in tables_in(items))), Swept, Trait)
+    if len(tables) > 1 and all(table.rows.parts == tables[0].rows.parts for table in tables):
+        return side_by_side(tables).marked(extra)
+    return stacked(tables).marked(extra)
+
+
+def _table_of_plain(items: Seq, marks: Marks) -> Table:
+    if not items.source:
+        is_literal = (
+            all(isinstance(item, Const | Seq | Map) for item in walk(items)) and not items.content.more
+        )
+        items.source = Source("made" if is_literal else "opaque")
+    rows = Rows.of(items.source) if items.children() else Rows()
+    return Table(
+        rows, Columns.unknown(marks if only(marks, Scored) else without(marks, Swept), sure=False), "array"
+    )
+
+
+def _table_of_entries(entries: Map) -> Table:
+    tables: list[Table] = []
+    columns = Columns({}, Column(sure=False) if entries.content.more else None)
+    pairs: Iterable[tuple[object, Value]] = [*entries.content.known.items(), *entries.content.more]
+    for key, value in pairs:
+        table = as_table(value) if tables_in(value) else None
+        marks = table.columns.merged().marks if table else marks_of(value)
+        if table:
+            tables.append(table)
+        columns = (
+            columns.setting(key, Column(marks, key))
+            if isinstance(key, str)
+            else columns.loosely_marked(marks)
+        )
+    if tables:
+        return side_by_side(tables).with_columns(columns, "row" if tables[0].shape == "row" else "frame")
+    is_literal = all(isinstance(item, Const | Seq | Map) for item in walk(entries))
+    rows = Rows.of(Source("made" if is_literal else "opaque")) if entries.children() else Rows()
+    return Table(rows, columns, "frame")

@@ -1,0 +1,164 @@
+"""Finding the meaning of a call, for every value that the user's code does not define."""
+
+from __future__ import annotations
+
+from leaklint.catalog import Entry
+from leaklint.engine.domain.marks import NO_MARKS, Marks, Tuned, Varied, keeping
+from leaklint.engine.domain.values import (
+    Arguments,
+    Const,
+    Dataset,
+    Deferred,
+    Library,
+    Map,
+    Member,
+    Range,
+    Scalar,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    marks_of,
+    resolved,
+    text_of,
+)
+from leaklint.engine.semantics.calls import BEHAVIOURS, Call
+from leaklint.engine.semantics.coercion import holds_data, tables_in
+from leaklint.engine.semantics.frames import applying, concat_merge, filtering  # noqa: F401
+from leaklint.engine.semantics.frames.column_expressions import column_expression, deferred
+from leaklint.engine.semantics.frames.elementwise import combine
+from leaklint.engine.semantics.frames.statistics import about_columns
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml import estimators, networks, trainers  # noqa: F401
+from leaklint.engine.semantics.python import builtins  # noqa: F401
+from leaklint.engine.semantics.python.file_paths import path_method
+from leaklint.engine.semantics.python.texts import text_method
+from leaklint.engine.semantics.unknown import call_unknown
+
+
+def run(
+    machine: Machine, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None
+) -> Value:
+    return BEHAVIOURS[entry.does](Call(machine, entry, name, arguments, receiver))
+
+
+def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:
+    entry = machine.catalog.function(path)
+    if entry is None:
+        return call_unknown(machine, None, arguments)
+    name = path.rpartition(".")[2]
+    if entry.facts.get("on_columns") or (entry.does == "combine" and _has_expression(arguments)):
+        return _column_function(machine, entry, name, arguments)
+    return run(machine, entry, name, arguments)
+
+
+def _has_expression(arguments: Arguments) -> bool:
+    return any(isinstance(value, Deferred) for value in arguments.values)
+
+
+def _column_function(machine: Machine, entry: Entry, name: str, arguments: Arguments) -> Value:
+    """A function of polars or Spark, whose first argument may name a column."""
+    operands = list(arguments.positional)
+    if operands and text_of(operands[0]) and entry.facts.get("on_columns"):
+        operands[0] = column_expression(Call(machine, entry, name, arguments), operands[0])
+    site = machine.site()
+
+    def compute(values: list[Value]) -> Value:
+        call = Call(machine, entry, name, Arguments(values, arguments.keywords))
+        call.site = site
+        return BEHAVIOURS[entry.does](call)
+
+    return deferred(operands, compute)
+
+
+def call_method(machine: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
+    receiver, catalog = resolved(receiver), machine.catalog
+    if isinstance(receiver, Library):
+        return call_library(machine, f"{receiver.path}.{name}", arguments)
+    if isinstance(receiver, Member):
+        return _call_accessor(machine, receiver, name, arguments)
+    if isinstance(receiver, Const):
+        given = arguments.values
+        return path_method(receiver, name, given) or text_method(machine, receiver, name, given)
+    if isinstance(receiver, Deferred):
+        return _call_expression(machine, receiver, name, arguments)
+    if isinstance(receiver, Unknown) and not holds_data(receiver) and catalog.method("duck", name):
+        receiver = _as_model(machine, receiver)
+    for kind in kinds_of(receiver):
+        if entry := catalog.method(kind, name):
+            if type(receiver) is Scalar and receiver.marks:
+                receiver = Scalar(about_columns(receiver.marks, *arguments.values), size=receiver.size)
+            return run(machine, entry, name, arguments, receiver)
+    if isinstance(receiver, Scalar) and not isinstance(receiver, Unknown):
+        return (
+            combine(machine, [receiver, *arguments.values])
+            if receiver.marks
+            else Scalar(_plain_marks(arguments))
+        )
+    if isinstance(receiver, Unknown) and receiver.inputs and catalog.method("duck", name):
+        return call_method(machine, _as_model(machine, receiver), name, arguments)
+    return call_unknown(machine, receiver, arguments)
+
+
+def _plain_marks(arguments: Arguments) -> Marks:
+    return marks_of(*(value for value in arguments.values if not tables_in(value)))
+
+
+def kinds_of(receiver: Value) -> tuple[str, ...]:
+    if isinstance(receiver, Tool):
+        protocol = receiver.entry.facts.get("protocol")
+        return (*([protocol] if protocol else []), receiver.entry.does, "estimator")
+    if isinstance(receiver, Seq):
+        is_names = receiver.content.all_columns_but is not None or not tables_in(receiver)
+        return ("names", "list", "table") if is_names else ("list", "table")
+    if isinstance(receiver, Map):
+        return ("dict",)
+    if isinstance(receiver, Dataset):
+        return ("dataset",)
+    return ("scalar", "table") if isinstance(receiver, Scalar | Range) else ("table",)
+
+
+def _as_model(machine: Machine, value: Unknown) -> Tool:
+    """An unknown object that the code fits or predicts with is a model."""
+    value.tool = unknown_model(machine, value.name or "the model", value.born, value.marks)
+    return value.tool
+
+
+def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
+    entry = machine.catalog.method("duck", "__init__")
+    assert entry
+    return Tool(entry, name, ToolState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}), born=born)
+
+
+def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arguments) -> Value:
+    """A method behind `.str`, `.dt`, `.na` or `.write`, or on an attribute that nothing is known about."""
+    if entry := machine.catalog.method(accessor.name, name) or machine.catalog.method(accessor.name, "*"):
+        return run(machine, entry, name, arguments, accessor.receiver)
+    return Scalar()
+
+
+def _call_expression(machine: Machine, receiver: Deferred, name: str, arguments: Arguments) -> Value:
+    if entry := machine.catalog.method("expression", name):
+        return run(machine, entry, name, arguments, receiver)
+    entry, site = machine.catalog.method("table", name), machine.site()
+
+    def compute(values: list[Value]) -> Value:
+        if entry is None:
+            return combine(machine, values)
+        call = Call(machine, entry, name, Arguments(values[1:], arguments.keywords), values[0])
+        call.site = site
+        return BEHAVIOURS[entry.does](call)
+
+    return deferred([receiver, *arguments.positional], compute)
+
+
+def call_object(machine: Machine, callee: Value, arguments: Arguments) -> Value:
+    """Calling a value that is not a function: a network, a loss, a layer."""
+    if isinstance(callee, Tool):
+        for kind in kinds_of(callee):
+            if entry := machine.catalog.method(kind, "__call__"):
+                return run(machine, entry, callee.name, arguments, callee)
+    if type(callee) is Scalar:
+        return combine(machine, [callee, *arguments.values])
+    return call_unknown(machine, callee, arguments)

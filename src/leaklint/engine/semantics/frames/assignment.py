@@ -1,0 +1,138 @@
+"""`table[key] = value`."""
+
+from __future__ import annotations
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    Evidence,
+    From,
+    Future,
+    Learned,
+    Marks,
+    Predicted,
+    Scored,
+    Swept,
+    Trait,
+    Use,
+    Varied,
+    keeping,
+    only,
+    without,
+)
+from leaklint.engine.domain.rows import Rows, Source, Where
+from leaklint.engine.domain.tables import Shape, Table
+from leaklint.engine.domain.values import Const, Deferred, Frame, Seq, Unknown, Value, marks_of
+from leaklint.engine.semantics.calls import write_through
+from leaklint.engine.semantics.coercion import (
+    as_one_row,
+    as_table,
+    gathered,
+    holds_data,
+    is_blank,
+    known_table,
+    made_in,
+    tables_in,
+)
+from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient
+from leaklint.engine.semantics.frames.indexing import is_everything, split_key
+from leaklint.engine.semantics.frames.keys import is_placeholder, names_of
+from leaklint.engine.semantics.frames.masks import MISSING
+from leaklint.engine.semantics.machine import Machine
+
+
+def store_in_table(
+    machine: Machine, frame: Frame, key: Value, value: Value, indexer: str | None = None
+) -> None:
+    table = frame.content
+    row_key, column_key = split_key(table, key, indexer)
+    stored = as_table(value) if holds_data(value) or tables_in(value) else None
+    if stored and row_key is not None and any(made_in(loop, stored) for loop in machine.context.loops):
+        value = Frame(as_one_row(stored))
+    elif stored and not stored.is_summary and is_blank(table):
+        whole = gathered(stored, early=True)
+        table = table.with_rows(whole.rows).row_marked(whole.row_marks)
+    elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
+        table = table.with_rows(Rows.of(Source("opaque")))
+    if column_key is not None and row_key is None and not is_everything(column_key) and indexer != "position":
+        table = with_columns_set(machine, table, column_key, value)
+    else:
+        table = _with_cells_set(machine, table, row_key, None if indexer == "position" else column_key, value)
+    write_through(machine, frame, table)
+
+
+def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -> Table:
+    """The table with whole columns added or replaced."""
+    if isinstance(value, Deferred):
+        value = value.evaluate(table)
+    names = names_of(key)
+    incoming = _incoming(machine, value, "feature")
+    columns = table.columns
+    for name in names.known:
+        column = incoming.get(name) if len(names.known) > 1 and name in incoming.known else incoming.merged()
+        marks = _stored_as(machine, column, name)
+        if isinstance(value, Const):
+            marks |= {Trait.FLAG}
+        old = columns.known.get(name)
+        is_new = Trait.APPENDED in old.marks if old else From(name) not in column.lineage
+        marks = marks | {Trait.APPENDED} if is_new else marks - {Trait.APPENDED}
+        columns = columns.setting(name, Column(marks, name))
+    if not names.complete:
+        # The key may be any of the columns, so each of them may have gained what the value has learned.
+        gained = incoming.marks - table.columns.marks
+        columns = columns.marked(keeping(gained, Learned)).loosely_marked(
+            without(gained, From, Trait, Varied)
+        )
+    stored = known_table(value)
+    evidence = keeping(stored.columns.marks, Evidence) if stored else NO_MARKS
+    shape: Shape | None = "frame" if table.shape == "unknown" and names.complete else None
+    return table.with_columns(columns, shape).row_marked(evidence)
+
+
+def _with_cells_set(
+    machine: Machine, table: Table, row_key: Value | None, key: Value | None, value: Value
+) -> Table:
+    mask = known_table(row_key)
+    fills_gaps = bool(mask and any(isinstance(s, Where) and s.operand == MISSING for s in mask.selects or ()))
+    column = _incoming(machine, value, "fill" if fills_gaps else "feature").merged()
+    marks = without(keeping(machine.control, From, Learned), Trait)
+    marks = frozenset(mark for mark in marks if not isinstance(mark, Learned) or mark.use)
+    if mask and mask.selects is not None:
+        marks |= keeping(mask.columns.merged().lineage, From, Learned, Future)
+    if isinstance(value, Const) and value.value is None:
+        marks = without(marks, From)
+    column = column._replace(marks=column.marks | marks)
+    names = names_of(key)
+    if not names.known or not names.complete or (table.columns.only_one and not table.name):
+        gained = without(column.marks - table.columns.marks, From, Trait, Varied)
+        kept = keeping(marks_of(value), Scored, Swept) if only(marks_of(value), Scored) else NO_MARKS
+        return table.marked(gained | kept | keeping(column.marks, Predicted))
+    columns = table.columns
+    for name in names.known:
+        old = without(columns.get(name).marks, Trait) if name in columns.known or columns.rest else NO_MARKS
+        flag = keeping(columns.get(name).marks, Trait) if isinstance(value, Const) else NO_MARKS
+        columns = columns.setting(name, Column(old | flag | _stored_as(machine, column, name), name))
+    return table.with_columns(columns)
+
+
+def _incoming(machine: Machine, value: Value, use: Use) -> Columns:
+    stored = as_table(value) if holds_data(value) or tables_in(value) else None
+    if stored and not stored.is_summary:
+        return stored.columns.mapped(
+            lambda column: column._replace(marks=applied(machine, column.marks, use))
+        )
+    marks = marks_of(value)
+    # A list that a loop built row by row still depends on the columns that its conditions read.
+    per_row = keeping(marks, From) if isinstance(value, Seq) else NO_MARKS
+    return Columns.single(Column(as_ingredient(machine, marks, use) | per_row))
+
+
+def _stored_as(machine: Machine, column: Column, name: str) -> Marks:
+    """The column's marks, with this statement noted as the one that computes it from other columns."""
+    marks = without(column.marks if column.name == name else column.lineage, Evidence, Varied)
+    sources = only(marks, From)
+    if not sources:
+        return marks
+    site = machine.site().whole_statement()
+    others = (mark for mark in sources if mark.column != name and not is_placeholder(name))
+    return without(marks, From).union(mark if mark.site else From(mark.column, site) for mark in others)

@@ -1,0 +1,178 @@
+"""Putting tables together, and cutting them into pieces."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    Evidence,
+    From,
+    Future,
+    Learned,
+    Predicted,
+    Scored,
+    Trait,
+    keeping,
+    only,
+    without,
+)
+from leaklint.engine.domain.relations import contains, separation
+from leaklint.engine.domain.rows import Copies, Rows, Source, Step, Subset, Where, relabel
+from leaklint.engine.domain.slicing import sliced
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
+from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.coercion import (
+    as_table,
+    gathered,
+    is_blank,
+    is_per_row,
+    side_by_side,
+    stacked,
+    tables_in,
+)
+from leaklint.engine.semantics.frames.elementwise import applied
+from leaklint.engine.semantics.frames.keys import names_of
+
+
+def _pieces(call: Call) -> list[Value]:
+    values = [call.receiver, call.get("data"), call.get("other")]
+    if isinstance(pieces := call.get("pieces"), Seq):
+        values += pieces.children()
+    else:
+        values.append(pieces)
+    return [value for value in values if value]
+
+
+@behaviour("concat")
+def concat(call: Call) -> Value:
+    values = _pieces(call)
+    marks = marks_of(*values)
+    if not tables_in(*values) and (only(marks, Scored) or not any(isinstance(v, Unknown) for v in values)):
+        return Scalar(marks)
+    tables = [table for value in values if not _is_plain_list(value) and (table := as_table(value))]
+    tables = [table for table in tables if table.rows.parts and not is_blank(table)] or tables[:1]
+    if not tables:
+        return Scalar(marks)
+    is_across = call.is_across_columns or call.text("how") == "horizontal"
+    if is_across and not (call.fact("flat_rows") and _are_apart(tables)):
+        return Frame(side_by_side(tables))
+    tables = [gathered(table, early=len(tables) < len(values)) for table in tables]
+    if not any(isinstance(value, Seq) for value in values):
+        tables = _with_copies_noted(call, tables)
+    whole = stacked(tables).marked(keeping(marks, Scored))
+    if call.const("ignore_index"):
+        relabel(whole.rows)
+    return Frame(whole)
+
+
+def _is_plain_list(value: Value) -> bool:
+    return isinstance(value, Seq) and not tables_in(value)
+
+
+def _are_apart(tables: list[Table]) -> bool:
+    """Whether `hstack` is joining one-dimensional pieces end to end."""
+    apart = len(tables) > 1 and separation(tables[0].rows, tables[1].rows)
+    return bool(apart and (apart.first or all(table.columns.only_one for table in tables)))
+
+
+def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
+    if any(
+        only(table.columns.marks, Predicted) or table.shape == "index" or is_per_row(table)
+        for table in tables
+    ):
+        return tables
+    if (
+        all(table.columns.only_one for table in tables)
+        and len({table.name for table in tables} - {None}) != 1
+    ):
+        return tables  # different columns of the same rows
+    copies = Copies(call.site, "concatenating copies of rows", beside_originals=True, share_labels=True)
+    noted = list(tables)
+    for index, table in reversed(list(enumerate(tables))):
+        others = [other.rows for other in (*noted[:index], *noted[index + 1 :])]
+        is_plain = not table.is_summary and not any(map(_obscures_copies, table.rows.steps))
+        if is_plain and any(contains(rows, table.rows) for rows in others):
+            noted[index] = table.with_rows(table.rows.narrowed(copies, length=table.rows.length))
+    return noted
+
+
+@behaviour("merge")
+def merge(call: Call) -> Value:
+    left, right = as_table(call.subject), call.table("other")
+    if not left or not right:
+        table = left or right
+        marks = applied(call.machine, keeping(call.marks, Learned), "feature") - (
+            table.marks if table else set()
+        )
+        return Frame(table.with_columns(table.columns.loosely_marked(marks))) if table else Scalar(call.marks)
+    if (left.is_summary or call.text("how") == "right") and not right.is_summary:
+        left, right = right, left
+    keys = names_of(call.get("on")).known
+    added = right.columns.dropping(keys)._replace(dropped=right.columns.dropped)
+    if right.is_summary:
+        added = _looked_up(call, added)
+    elif not contains(right.rows, left.rows):
+        added = added.blurred()
+    columns = left.columns.beside(added)
+    # A column that the code has not named may be on either side, but surely only on the left.
+    is_sure = bool(left.columns.rest and left.columns.rest.sure)
+    columns = columns._replace(rest=(columns.rest or Column())._replace(sure=is_sure))
+    evidence = keeping(right.columns.marks, Evidence)
+    return Frame(left.with_columns(columns, "frame").row_marked(evidence))
+
+
+def _looked_up(call: Call, summary: Columns) -> Columns:
+    """A summary's columns as features. One that is still named after what it summarises gets a suffix."""
+    columns = Columns({})
+    for name, column in [*summary.known.items(), ("", summary.rest or Column(summary.loose))]:
+        marks = applied(call.machine, without(column.marks, From, Trait, Future, Evidence), "feature")
+        if not name or any(name in mark.about for mark in only(marks, Learned)):
+            columns = columns.loosely_marked(marks)
+        else:
+            columns = columns.setting(name, Column(marks, name))
+    return columns
+
+
+@table_behaviour("repeat")
+def repeat(call: Call, table: Table) -> Value:
+    repeats_rows = call.const("axis") == 0 or (not call.get("axis") and table.shape in ("series", "index"))
+    if not repeats_rows:
+        return Frame(table)
+    return Frame(table.with_rows(table.rows.narrowed(Copies(call.site, f"`{call.name}`"))))
+
+
+@table_behaviour("explode")
+def explode(call: Call, table: Table) -> Value:
+    evidence = Evidence("group", table.rows, call.site, "`explode` makes several rows of each one")
+    return Frame(table.row_marked(frozenset([evidence])))
+
+
+@table_behaviour("pivot")
+def pivot(call: Call, table: Table) -> Value:
+    """A table with other rows, whose relation to these the analysis does not follow."""
+    if table.is_summary:
+        return Frame(table.with_columns(table.columns.mixed(), "frame"))
+    rows = Rows.of(Source("opaque", call.site))
+    return Frame(Table(rows, Columns.unknown(keeping(table.marks, Scored), sure=False), "frame"))
+
+
+@table_behaviour("sections")
+def sections(call: Call, table: Table) -> Value:
+    cuts = call.get("cuts")
+    if call.is_across_columns:
+        return Seq.repeating(Frame(table.with_columns(table.columns.blurred())))
+    if not isinstance(cuts, Seq) or not cuts.content.is_complete:
+        return Unknown(inputs=(table,))
+    bounds = [None, *map(size_of, cuts.content.known), None]
+    return Seq.of(
+        *(Frame(table.with_rows(sliced(table.rows, *pair, call.site))) for pair in pairwise(bounds))
+    )
+
+
+def _obscures_copies(step: Step) -> bool:
+    """The rows are copies already, or were picked in a way that may well leave the other pieces out."""
+    if isinstance(step, Where):
+        return step.operator == "not in" and isinstance(step.operand, Value)
+    return isinstance(step, Copies) or (isinstance(step, Subset) and step.opaque)

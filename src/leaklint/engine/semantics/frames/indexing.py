@@ -1,0 +1,223 @@
+"""`table[key]`, `table.loc[key]` and `table.iloc[key]`."""
+
+from __future__ import annotations
+
+from leaklint.catalog.words import picks_rows, side_named
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    ColumnsOf,
+    From,
+    Future,
+    Learned,
+    Scored,
+    Swept,
+    Trait,
+    keeping,
+    only,
+    without,
+)
+from leaklint.engine.domain.rows import Order, Span, Subset, Where
+from leaklint.engine.domain.sites import Loop
+from leaklint.engine.domain.sizes import ONE
+from leaklint.engine.domain.slicing import sliced
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Const,
+    Deferred,
+    Frame,
+    Range,
+    Scalar,
+    Seq,
+    Slice,
+    Unknown,
+    Value,
+    identity_of,
+    is_none,
+    literal_slice,
+    marks_of,
+    resolved,
+    size_of,
+    text_of,
+)
+from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
+from leaklint.engine.semantics.frames.file_columns import names_in_file
+from leaklint.engine.semantics.frames.keys import (
+    choice_marks,
+    column_named,
+    name_of,
+    note_configured_columns,
+    select_columns,
+)
+from leaklint.engine.semantics.frames.masks import rows_picked, side_by_name
+from leaklint.engine.semantics.machine import Machine
+
+
+class Axes(Seq):
+    """The key of `table[rows, columns]`."""
+
+
+def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None = None) -> Value:
+    """`indexer` is "label" for `loc`, "position" for `iloc`, and None for plain brackets."""
+    table = frame.content
+    row_key, column_key = split_key(table, key, indexer)
+    if table.transposed:
+        return Frame(table.with_columns(table.columns.blurred()))
+    if row_key is not None:
+        table = select_rows(machine, table, row_key, by_label=indexer == "label")
+    if column_key is None or is_everything(column_key):
+        return Frame(table)
+    if (name := text_of(column_key)) and table.shape == "unknown" and side_named(name):
+        side = side_by_name(table, name, machine.site()) if name not in table.columns.known else None
+        if side:
+            machine.record.name(side.rows, name)
+            return Frame(side)
+    note_configured_columns(machine, table, column_key)
+    by_position = indexer == "position" or (indexer is None and isinstance(key, Axes))
+    result = _select(machine, table, column_key, by_position)._replace(by=table.by, window=table.window)
+    return Frame(result, view_of=(frame, column_key) if row_key is None else None)
+
+
+def split_key(table: Table, key: Value, indexer: str | None) -> tuple[Value | None, Value | None]:
+    """The part of a key that picks rows, and the part that picks columns."""
+    key = resolved(key)
+    if isinstance(key, Axes):
+        rows, *others = map(resolved, key.content.known)
+        chosen = [axis for axis in others if not is_everything(axis)]
+        return None if is_everything(rows) else rows, chosen[-1] if chosen else None
+    if indexer or _picks_rows(table, key):
+        return key, None
+    return None, key
+
+
+def is_everything(key: Value) -> bool:
+    if isinstance(key, Slice):
+        return is_none(key.start) and is_none(key.stop) and is_none(key.step)
+    return isinstance(key, Const) and key.value in (None, Ellipsis)
+
+
+def _picks_rows(table: Table, key: Value) -> bool:
+    if table.shape == "row":
+        return False
+    if isinstance(key, Slice | Range | Deferred) or holds_data(key):
+        return not isinstance(key, Unknown) or table.shape != "frame" or picks_rows(key.name or "")
+    if isinstance(key, Unknown) and picks_rows(key.name or ""):
+        return True
+    if isinstance(key, Seq):
+        return bool(tables_in(key)) or (table.shape in ("array", "series", "index") and not _has_names(key))
+    if text_of(key) is not None or (isinstance(key, Scalar) and key.text):
+        return False
+    if table.shape == "unknown":
+        return isinstance(key, Const) or (isinstance(key, Scalar) and key.size is not None)
+    return table.shape != "frame"
+
+
+def select_rows(machine: Machine, table: Table, key: Value, *, by_label: bool = False) -> Table:
+    site = machine.site()
+    if isinstance(key, Deferred):
+        key = key.evaluate(table)
+    if table.shape == "index" and isinstance(key, Const) and key.value == 0 and table.rows.steps:
+        return table  # the only item of the tuple that `np.where` returns
+    if isinstance(key, Slice):
+        return _slice_rows(machine, table, key, by_label)
+    if isinstance(key, Range):
+        return table.with_rows(sliced(table.rows, key.start, key.stop, site))
+    if isinstance(key, Unknown) and (side := side_by_name(table, key.name or "", site)):
+        return side
+    if (holds_data(key) or tables_in(key)) and (picker := as_table(key)) and not picker.is_summary:
+        return rows_picked(table, picker, site)
+    marks = keeping(marks_of(key), Learned, Swept, Scored)
+    position = size_of(key) if isinstance(key, Const) or (isinstance(key, Scalar) and key.size) else None
+    if position and (not position.terms or any(isinstance(symbol, Loop) for symbol, _ in position.terms)):
+        rows = table.rows.narrowed(Span(table.rows, position, position.plus(ONE), site))
+        return table.with_rows(rows)._replace(shape="index" if table.shape == "index" else "row")
+    step = Subset(identity_of(key), opaque=not only(marks, Learned))
+    return table.with_rows(table.rows.narrowed(step)).row_marked(marks)
+
+
+def _slice_rows(machine: Machine, table: Table, key: Slice, by_label: bool) -> Table:
+    site = machine.site()
+    start, stop = (None if is_none(bound) else bound for bound in (key.start, key.stop))
+    if not is_none(key.step):
+        if isinstance(key.step, Const) and key.step.value == -1 and not start and not stop:
+            return table.with_rows(table.rows.reordered(_reversed(table.rows.order)))
+        step = Where(("<stride>", identity_of(key.step)), "==", identity_of(start) or 0, site)
+        return table.with_rows(table.rows.narrowed(step))
+    if any(text_of(bound) is not None or Trait.TIME in marks_of(bound) for bound in (start, stop)):
+        # Label slices include both ends. Sharing one boundary date is not what the overlap rules are after.
+        bounds = ((">=", start), ("<", stop))
+        steps = [
+            Where("<index>", test, identity_of(bound), site, on_time=True) for test, bound in bounds if bound
+        ]
+        return table.with_rows(table.rows.narrowed(*steps))
+    rows = sliced(table.rows, size_of(start), size_of(stop), site)
+    return table.with_rows(rows).row_marked(keeping(marks_of(start, stop), Swept))
+
+
+def _reversed(order: Order) -> Order:
+    if order.kind in ("oldest first", "newest first"):
+        return Order("newest first" if order.kind == "oldest first" else "oldest first", order.token)
+    return Order("shuffled" if order.kind == "shuffled" else "sorted", ("reversed", order))
+
+
+def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Table:
+    is_number = isinstance(key, Const) and not isinstance(key.value, str)
+    if isinstance(key, Slice) and (single := table.columns.only_one):
+        # Along a sequence, different slices of one column are different values.
+        return table.with_columns(Columns.single(single._replace(name=None)))
+    if table.columns.only_one and (is_number or (is_per_row(table) and table.name is None)):
+        return table
+    if is_number and not by_position and table.shape == "frame":
+        return table.with_column(table.columns.get(name_of(key) or ""))
+    if by_position and (names := _names_at(names_in_file(machine, table) or table.columns.in_order(), key)):
+        return (
+            table.with_column(table.columns.get(names[0]))
+            if is_number
+            else table.with_columns(table.columns.picked(names))
+        )
+    if (
+        ((by_position or is_number) and not _has_names(key) and not only(marks_of(key), ColumnsOf))
+        or isinstance(key, Slice)
+        or known_table(key)
+    ):
+        columns = table.columns.dropping(_appended_past(table, key)).blurred()
+        columns = columns.loosely_marked(choice_marks(machine, _bounds(key)))
+        if is_number:
+            marks = without(columns.marks, From, Future, Trait)
+            return table.with_column(Column(marks, f"{{column {name_of(key)}}}", sure=False))
+        return table.with_columns(columns)
+    if isinstance(key, Const) and (name := name_of(key)) is not None:
+        return table.with_column(column_named(table, name)).marked(choice_marks(machine, key))
+    if type(key) is Scalar and (name := name_of(key)) and not only(key.marks, Learned):
+        column = Columns.single(column_named(table, name)).marked(choice_marks(machine, key))
+        return table.with_columns(column, "row" if table.shape == "row" else "unknown")
+    shape = "frame" if table.shape == "unknown" and isinstance(key, Seq) else table.shape
+    return table.with_columns(select_columns(machine, table, key), shape)
+
+
+def _has_names(key: Value) -> bool:
+    return text_of(key) is not None or (isinstance(key, Seq) and any(map(text_of, key.content.known)))
+
+
+def _bounds(key: Value) -> Value:
+    return Scalar(marks_of(key.start, key.stop)) if isinstance(key, Slice) else key
+
+
+def _names_at(names: list[str] | None, key: Value) -> list[str]:
+    """The columns at literal positions."""
+    if not names or marks_of(_bounds(key)):
+        return []
+    if isinstance(key, Slice):
+        return names[literal_slice(key) or slice(0)]
+    items = key.content.known if isinstance(key, Seq) and key.content.is_complete else [key]
+    positions = (item.value for item in items if isinstance(item, Const))
+    chosen = [names[at] for at in positions if type(at) is int and -len(names) <= at < len(names)]
+    return chosen if len(chosen) == len(items) else []
+
+
+def _appended_past(table: Table, key: Value) -> list[str]:
+    """The columns that the code added at the end, and that a slice may stop short of."""
+    bounds = literal_slice(key) if isinstance(key, Slice) else None
+    if not bounds or bounds.stop is None:
+        return []
+    appended = [name for name, column in table.columns.known.items() if Trait.APPENDED in column.marks]
+    return appended[bounds.stop :] if bounds.stop < 0 else appended

@@ -1,0 +1,141 @@
+"""Column names as the code gives them: literals, lists, and values that the analysis cannot know."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    ColumnsOf,
+    Evidence,
+    EvidenceKind,
+    From,
+    Future,
+    Learned,
+    Marks,
+    Swept,
+    Trait,
+    Tuned,
+    Varied,
+    keeping,
+    only,
+    without,
+)
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Const, Deferred, Items, Scalar, Seq, Unknown, Value, marks_of
+from leaklint.engine.semantics.frames.elementwise import applied
+from leaklint.engine.semantics.machine import Machine
+
+
+class Names(NamedTuple):
+    known: list[str]
+    complete: bool
+
+
+def name_of(key: Value | None) -> str | None:
+    """A name for the column that the key stands for. Equal unknown keys get equal placeholders."""
+    if isinstance(key, Const):
+        return None if key.value is None else str(key.value)
+    if isinstance(key, Deferred):
+        return key.name
+    if isinstance(key, Scalar):
+        return key.text or f"{{{key.born}}}"
+    return None
+
+
+def is_placeholder(name: str) -> bool:
+    return name.startswith("{") and name.endswith("}")
+
+
+def names_of(key: Value | None) -> Names:
+    if key is None:
+        return Names([], True)
+    items = key.content if isinstance(key, Seq) else Items((key,))
+    names = [name_of(item) for item in items.known]
+    is_literal = all(name and not is_placeholder(name) for name in names)
+    return Names([name for name in names if name], items.is_complete and is_literal)
+
+
+def note_configured_columns(machine: Machine, table: Table, key: Value | None) -> None:
+    """Code that uses a configured time or group column shows which rows have it."""
+    hints = machine.hints
+    for name in names_of(key).known if hints.time_columns or hints.group_columns else ():
+        kinds: dict[EvidenceKind, Collection[str]] = {
+            "time": hints.time_columns,
+            "group": hints.group_columns,
+        }
+        for kind, configured in kinds.items():
+            if name in configured:
+                what = f"`{name}` is one of the configured {kind}-columns"
+                machine.record.evidence.append(Evidence(kind, table.rows, machine.site(), what, key=name))
+
+
+def choice_marks(machine: Machine, key: Value | None) -> Marks:
+    """What choosing columns by this key says about the table that results."""
+    marks = marks_of(key)
+    if not marks:
+        return marks
+    swept = (mark.loop for mark in only(marks, Swept) if mark.loop in machine.context.loops)
+    varied = frozenset(Varied(loop, "the choice of columns") for loop in swept)
+    return varied | keeping(marks, Varied, Tuned) | applied(machine, keeping(marks, Learned), "select")
+
+
+def some_column(table: Table, name: str | None) -> Column:
+    """A column, or several, whose name the analysis does not know."""
+    if name is not None and name in table.columns.known:
+        return table.columns.get(name)
+    marks = without(table.columns.marks, From, Future, Trait)
+    return Column(marks, name)
+
+
+def select_columns(machine: Machine, table: Table, key: Value) -> Columns:
+    """`table[key]`, for a key that picks columns."""
+    names = names_of(key)
+    if names.complete:
+        columns = table.columns.picked(names.known)
+    elif isinstance(key, Seq) and key.content.all_columns_but is not None:
+        columns = _all_but(table, key.content, names.known)
+    elif isinstance(key, Seq) and key.content.is_complete:
+        columns = Columns({name: column_named(table, name) for name in names.known})
+    elif isinstance(key, Unknown) and (name := name_of(key)):
+        columns = Columns.single(some_column(table, name))
+    else:
+        columns = table.columns.blurred()
+        for name in names.known:
+            columns = columns.setting(name, column_named(table, name))
+    return columns.loosely_marked(choice_marks(machine, key))
+
+
+def column_named(table: Table, name: str) -> Column:
+    return some_column(table, name) if is_placeholder(name) else table.columns.get(name)
+
+
+def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:
+    note_configured_columns(machine, table, key)
+    names = names_of(key)
+    columns = table.columns.dropping(names.known)
+    marks = choice_marks(machine, key) | applied(machine, keeping(machine.control, Learned), "select")
+    return (columns if names.complete else columns.blurred()).loosely_marked(marks)
+
+
+def list_columns(table: Table) -> Seq:
+    """`table.columns`."""
+    columns = table.columns
+    sure = [
+        name for name, column in columns.known.items() if column.sure and name and not is_placeholder(name)
+    ]
+    is_exact = len(sure) == len(columns.known) and (not columns.rest or columns.rest.sure)
+    marks = keeping(columns.loose, Learned, Varied) | {ColumnsOf(table.rows)}
+    others = None if is_exact and not columns.rest else columns.dropped
+    return Seq(Items(tuple(map(Const, sure)), () if is_exact else (Scalar(),), marks, others))
+
+
+def _all_but(table: Table, items: Items, listed: list[str]) -> Columns:
+    columns = table.columns.dropping((items.all_columns_but or frozenset()).difference(listed))
+    is_own_list = any(contains(mark.rows, table.rows) for mark in only(items.marks, ColumnsOf))
+    # A column that is not in the list by name may have been added since the list was made.
+    rest = columns.rest if is_own_list and not items.more else columns.blurred().rest
+    known = {name: column._replace(sure=False) for name, column in columns.known.items()}
+    return columns._replace(known={**known, **columns.picked(listed).known}, rest=rest)

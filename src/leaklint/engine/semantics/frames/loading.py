@@ -1,0 +1,221 @@
+"""Where rows come from, and where they are saved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from pathlib import PurePosixPath
+
+from leaklint.catalog.words import role_in
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.marks import Evidence, Fitted, Learned, Marks, Swept, Trait, keeping, only
+from leaklint.engine.domain.rows import Reading, Rows, Source, Subset, rows_of_length
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    NONE,
+    Const,
+    Dataset,
+    Frame,
+    Map,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+    identity_of,
+    marks_of,
+    size_of,
+    text_of,
+)
+from leaklint.engine.record import Export
+from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, tables_in, with_each_table
+from leaklint.engine.semantics.frames.keys import names_of
+from leaklint.engine.semantics.frames.masks import side_by_name
+from leaklint.engine.semantics.ml.decisions import decide
+
+
+def _remembered(call: Call, key: Hashable, make: Callable[[], Value]) -> Value:
+    """Reading one file twice gives the same rows."""
+    cell = call.machine.record.files.setdefault(key, Cell(None, born=0))
+    if cell.content is None:
+        cell.content = make()
+    return with_each_table(cell.content, lambda table: table)
+
+
+def _path_key(path: Value | None) -> Hashable:
+    text = text_of(path)
+    return str(PurePosixPath(text)) if text else identity_of(path) or object()
+
+
+def _literal(value: Value) -> object:
+    if isinstance(value, Seq) and value.content.is_complete:
+        items = [_literal(item) for item in value.content.known]
+        return ... if ... in items else items
+    return value.value if isinstance(value, Const) else ...
+
+
+def _file_source(call: Call) -> Source:
+    path = call.text("path")
+    given = dict(zip(call.entry.params, call.arguments.positional, strict=False)) | call.arguments.keywords
+    options = {name: _literal(value) for name, value in given.items()}
+    reading = Reading(call.name, path, options | ({"**": ...} if call.arguments.unknown else {}))
+    return Source("file", call.site, role=role_in(PurePosixPath(path or "").name), reading=reading)
+
+
+@behaviour("source")
+def read_table(call: Call) -> Value:
+    key, part = _path_key(call.get("path")), identity_of(call.get("part"))
+    shape = call.fact("shape", "unknown")
+    value = _remembered(
+        call, (key, part) if part else key, lambda: Frame(Table.of(_file_source(call), shape))
+    )
+    table = known_table(value)
+    if not table:
+        return value
+    if call.get("limit"):
+        table = table.with_rows(table.rows.narrowed(Subset(identity_of(call.get("limit")), opaque=True)))
+    if call.get("usecols"):
+        names = names_of(call.get("usecols"))
+        table = table.with_columns(
+            table.columns.picked(names.known) if names.complete else table.columns.blurred()
+        )
+    table = _with_dates(call, table).row_marked(keeping(marks_of(call.get("path")), Swept))
+    return Frame(_named_side(call, table))
+
+
+def _with_dates(call: Call, table: Table) -> Table:
+    if call.fact("time"):
+        return table.row_marked(
+            frozenset([Evidence("time", table.rows, call.site, "the rows are a time series")])
+        )
+    dates, index = call.get("parse_dates"), call.get("index_col")
+    columns = table.columns
+    listed = names_of(dates).known if isinstance(dates, Seq) else []
+    for name in listed:
+        columns = columns.setting(name, Column(frozenset([Trait.TIME]), name))
+    index_names = names_of(index).known if not isinstance(index, Const) or index.value is not False else []
+    may_be_time = any(name.isdigit() or call.machine.hints.is_time(name) for name in index_names)
+    if (may_be_time and call.const("parse_dates") is True) or set(index_names) & set(listed):
+        evidence = Evidence("time", table.rows, call.site, "the rows get a datetime index", strong=False)
+        table = table.row_marked(frozenset([evidence]))
+    return table.with_columns(columns.dropping(index_names))
+
+
+def _named_side(call: Call, table: Table) -> Table:
+    """The side of a published split that an argument such as `split="test"` or `train=False` asks for."""
+    side = call.get("side")
+    if side is None or isinstance(side, Seq):
+        return table
+    name = text_of(side)
+    if isinstance(side, Const) and isinstance(side.value, bool):
+        name = "train" if side.value else "test"
+    named = side_by_name(table, name, call.site) if name and name.isalpha() else None
+    if named and name:
+        call.machine.record.name(named.rows, name)
+    return named or table.with_rows(table.rows.narrowed(Subset(identity_of(side), opaque=name != "all")))
+
+
+@behaviour("load")
+def load(call: Call) -> Value:
+    """Reading something that may be a table or a model."""
+    cell = call.machine.record.files.get(_path_key(call.get("path")))
+    if cell and cell.content:
+        return with_each_table(cell.content, lambda table: table)
+    loaded = Unknown()
+    loaded.name = PurePosixPath(call.text("path") or "").name or None
+    is_one_array = call.fact("shape") and loaded.name and not loaded.name.endswith(".npz")
+    return as_frame(loaded) or loaded if is_one_array else loaded
+
+
+def _published(call: Call) -> Table:
+    key = (call.name, identity_of(call.get("path")), id(call.entry))
+    value = _remembered(call, key, lambda: Frame(Table.of(Source("made", call.site), "array")))
+    return _named_side(call, as_table(value) or Table.of(Source("made")))
+
+
+def features_with_labels(table: Table) -> tuple[Frame, Frame]:
+    features = table.with_columns(Columns.unknown(sure=False).dropping(["target"]), "array")
+    return Frame(features), Frame(table.with_column(Column(name="target")))
+
+
+@behaviour("bundled-data")
+def bundled_data(call: Call) -> Value:
+    table = _published(call)
+    features, labels = features_with_labels(table)
+    if call.const("as_frame"):
+        features = Frame(features.content._replace(shape="frame"))
+    if call.const("return_X_y"):
+        return Seq.of(features, labels)
+    whole = Frame(table.with_columns(Columns.unknown(), "frame"))
+    return Map.of({"data": features, "images": Frame(features.content), "target": labels, "frame": whole})
+
+
+@behaviour("labelled-data")
+def labelled_data(call: Call) -> Value:
+    return Dataset(Seq.of(*features_with_labels(_published(call))))
+
+
+@behaviour("split-data")
+def split_data(call: Call) -> Value:
+    sides = [Table.of(Source("made", call.site, role=role)) for role in ("train", "test")]
+    return Seq.of(*(Seq.of(*features_with_labels(side)) for side in sides))
+
+
+@behaviour("generated")
+def generated(call: Call) -> Value:
+    table = Table.of(Source("made", call.site)).row_marked(keeping(call.marks, Swept))
+    return Seq.of(*features_with_labels(table))
+
+
+def rows_of_shape(shape: Value | None) -> Rows | None:
+    """The rows that an array of this shape has one entry for."""
+    first = shape.content.known[0] if isinstance(shape, Seq) and shape.content.known else shape
+    size = size_of(first) if isinstance(first, Scalar) else None
+    return rows_of_length(size) if size else None
+
+
+@behaviour("blank")
+def blank(call: Call) -> Value:
+    like = known_table(call.subject)
+    rows = like.rows if like else rows_of_shape(call.get("shape") or call.subject)
+    return Frame(Table(rows or Rows.of(Source("positions")), Columns.unknown(sure=False), "array"))
+
+
+def drawn_afresh(call: Call) -> Marks:
+    """A random number in a loop sweeps whatever it sets, as in a hand-written random search."""
+    return frozenset(Swept(loop) for loop in call.machine.context.loops[-1:])
+
+
+@behaviour("random")
+def random(call: Call) -> Value:
+    shape = call.get("shape")
+    dimensions = shape.content.known if isinstance(shape, Seq) else [shape] if shape else []
+    learned = keeping(marks_of(call.get("low"), call.get("high")), Learned)
+    if not dimensions or learned:
+        return Scalar(learned or drawn_afresh(call))
+    rows = rows_of_shape(shape) or Rows.of(Source("made", call.site))
+    if len(dimensions) > 1:
+        return Frame(Table(rows, Columns.unknown(sure=False), "array"))
+    return Frame(Table(rows, Columns.single(Column(frozenset([Trait.RANDOM]))), "array"))
+
+
+@behaviour("save")
+def save(call: Call) -> Value:
+    machine = call.machine
+    saved = call.receiver or call.get("data") or NONE
+    if call.fact("many"):
+        saved = Map.of(call.arguments.keywords)
+        for name, value in call.arguments.keywords.items():
+            if table := known_table(value):
+                machine.record.name(table.rows, name)
+    marks = marks_of(saved)
+    if only(marks, Fitted) or Trait.SNAPSHOT in marks:
+        decide(machine, machine.control, "keep")
+    if path := call.get("path"):
+        cell = machine.record.files.setdefault(_path_key(path), Cell(None, born=0))
+        machine.heap.write(cell, with_each_table(saved, lambda table: table))
+        if tables := tables_in(saved):
+            machine.record.exports.append(Export(call.site, tables))
+        if len(tables) == 1 and (text := text_of(path)) and role_in(name := PurePosixPath(text).stem):
+            machine.record.name(tables[0].rows, name)
+    return NONE

@@ -1,0 +1,159 @@
+"""Tests on rows, and the rows that a mask or a list of positions picks."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leaklint.catalog.words import labels_a_split, role_in, side_named
+from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.marks import Evidence, Learned, Marks, Swept, Trait, keeping, only, without
+from leaklint.engine.domain.relations import contains, related
+from leaklint.engine.domain.rows import Outside, Rows, Side, Split, Step, Subset, Where, complement
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Frame, Seq, Value, identity_of, marks_of, size_of, text_of
+from leaklint.engine.semantics.calls import Call, table_behaviour
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
+from leaklint.engine.semantics.frames.elementwise import combine, derived
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.scoring import note_comparison
+
+MISSING = "<missing>"
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+
+def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> Value:
+    """`left operator right`, where at least one of them is a table."""
+    tested = known_table(left)
+    if not tested or tested.is_summary:
+        left, operator, right = right, _MIRRORED.get(operator, operator), left
+        tested = known_table(left)
+    result = combine(machine, [left, right], "filter")
+    if not tested or not isinstance(result, Frame):
+        return result
+    other = known_table(right)
+    operand = (other.name or right) if other and not other.is_summary else identity_of(right)
+    steps = _steps_of_test(machine, tested, tested.name or left, operator, operand, right)
+    mask = result.content.row_marked(keeping(marks_of(right), Swept))
+    if other and operator in ("==", "!="):
+        mask = note_comparison(machine, mask, tested, other)
+    return Frame(mask._replace(selects=steps, shape="series" if mask.shape == "index" else mask.shape))
+
+
+def _steps_of_test(
+    machine: Machine, tested: Table, subject: Hashable, operator: str, operand: Hashable, right: Value | None
+) -> tuple[Step, ...]:
+    site, marks, name = machine.site(), tested.columns.marks, tested.name or ""
+    if Trait.RANDOM in marks and operator in _MIRRORED:
+        share = size_of(right)
+        is_small = bool(share and not share.terms and share.constant < 0.5)
+        split = machine.record.canonical(Split("random", tested.rows, seed=subject), operand)
+        return (Side(split, int(is_small == operator.startswith("<")), site),)
+    on_time = Trait.TIME in marks or machine.hints.is_time(name.split(".")[0]) or name.lower() == "year"
+    parts_rows = on_time or Trait.FLAG in marks or tested.shape == "index" or labels_a_split(name)
+    parts_rows = parts_rows or side_named(text_of(right) or "") is not None
+    if tested.shape == "index":
+        subject = "<index>"
+    return (Where(subject, operator, operand, site, incidental=not parts_rows, on_time=on_time),)
+
+
+def negated(mask: Table, site: Site) -> Table:
+    return mask._replace(selects=complement(steps_of(mask, site), site))
+
+
+def both_or_either(result: Table, left: Table, right: Table, site: Site, *, both: bool) -> Table:
+    one, other = steps_of(left, site), steps_of(right, site)
+    steps = one + other if both else (Outside(complement(one, site) + complement(other, site), site),)
+    return result._replace(selects=steps, row_marks=result.row_marks | keeping(right.row_marks, Swept))
+
+
+def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
+    if mask.selects is not None:
+        return mask.selects
+    if mask.name:
+        is_flag = labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks
+        return (Where(mask.name, "==", True, site, incidental=not is_flag),)
+    return (Subset(object(), opaque=not only(mask.columns.marks, Learned)),)
+
+
+def rows_picked(table: Table, key: Table, site: Site) -> Table:
+    """`table[key]`, for a mask or for positions."""
+    marks = keeping(key.marks, Learned, Swept)
+    if key.shape != "index" or key.selects is not None:
+        return table.with_rows(table.rows.narrowed(*steps_of(key, site))).row_marked(marks)
+    if contains(table.rows, key.rows):
+        rows = key.rows
+    elif related(table.rows, key.rows) and not contains(key.rows, table.rows):
+        rows = table.rows.narrowed(Subset(key.rows, opaque=True))
+    else:
+        rows = table.rows.narrowed(*key.rows.steps).reordered(key.rows.order)
+    return table.with_rows(rows).row_marked(keeping(key.row_marks, Learned, Swept, Evidence))
+
+
+def steps_beyond(wide: Rows, narrow: Rows) -> tuple[Step, ...]:
+    shared = set(wide.steps)
+    return tuple(step for step in narrow.steps if step not in shared)
+
+
+def side_by_name(table: Table, name: str, site: Site) -> Table | None:
+    """The rows that a name such as `test_idx` stands for, when nothing else is known about it."""
+    role = role_in(name)
+    return table.with_rows(table.rows.narrowed(Where("<side>", "==", role, site))) if role else None
+
+
+def _mask(table: Table, marks: Marks, steps: tuple[Step, ...]) -> Frame:
+    return Frame(table.with_column(Column(marks))._replace(selects=steps))
+
+
+@table_behaviour("gaps")
+def gaps(call: Call, table: Table) -> Value:
+    operator = "!=" if call.fact("negated") else "=="
+    step = Where(table.name or call.subject, operator, MISSING, call.site)
+    return _mask(table, frozenset([Trait.GAPS]), (step,))
+
+
+@table_behaviour("test")
+def test(call: Call, table: Table) -> Value:
+    """A test with a name, such as `between`, or `eq` for `==`."""
+    others = call.others
+    if (operator := call.fact("operator")) and others and call.subject:
+        return compare_rows(call.machine, Frame(table), operator, others[0])
+    result = known_table(combine(call.machine, [Frame(derived(table)), *others], "filter")) or table
+    subject = table.name or call.subject
+    if call.fact("bounds") and len(others) > 1:
+        low = _steps_of_test(call.machine, table, subject, ">=", identity_of(others[0]), others[0])
+        high = _steps_of_test(call.machine, table, subject, "<=", identity_of(others[1]), others[1])
+        return _mask(table, result.columns.marks, low + high)
+    step = Where((subject, call.name, *map(identity_of, others)), "==", True, call.site, incidental=True)
+    return _mask(table, result.columns.marks, (step,))
+
+
+@table_behaviour("member-of")
+def member_of(call: Call, table: Table) -> Value:
+    members = next(iter(call.others), None)
+    listed = as_table(members) if members and (holds_data(members) or tables_in(members)) else None
+    marks = derived(table).columns.marks
+    if listed and listed.rows.is_from("distinct", "positions") and listed.rows.steps:
+        return _mask(table, marks, tuple(listed.rows.steps))
+    if listed and contains(table.rows, listed.rows) and (steps := steps_beyond(table.rows, listed.rows)):
+        is_same_rows = listed.shape == "index" or not call.machine.hints.is_entity(table.name or "")
+        if is_same_rows:
+            return _mask(table, marks, steps)
+    operand = identity_of(members)
+    if isinstance(members, Seq) and isinstance(operand, tuple):
+        operand = frozenset(operand)
+    learned = combine(call.machine, [Frame(table), *call.others], "filter")
+    steps = _steps_of_test(call.machine, table, table.name or call.subject, "in", operand, None)
+    if listed:
+        steps = (Where(table.name or call.subject, "in", members, call.site),)
+    mask = _mask(table, marks | without(keeping(marks_of(learned), Learned), Trait), steps)
+    return Frame(mask.content.row_marked(keeping(marks_of(members), Swept)))
+
+
+@table_behaviour("nonzero")
+def nonzero(call: Call, table: Table) -> Value:
+    """The positions where a mask holds."""
+    rows = table.rows.narrowed(*steps_of(table, call.site))
+    return Frame(
+        Table(rows, table.with_column(Column()).columns, "index", keeping(table.marks, Learned, Swept))
+    )

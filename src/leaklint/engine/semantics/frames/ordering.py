@@ -1,0 +1,210 @@
+"""Operations that reorder rows, or draw them at random."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.marks import Evidence, Scored, Swept, Trait, keeping, only
+from leaklint.engine.domain.rows import Copies, Order, Side, Split, SplitKind, Step, Subset
+from leaklint.engine.domain.sizes import ZERO
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    NONE,
+    Const,
+    Frame,
+    Range,
+    Scalar,
+    Seq,
+    Value,
+    identity_of,
+    marks_of,
+    size_of,
+)
+from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.coercion import (
+    as_frame,
+    as_table,
+    holds_data,
+    known_table,
+    positions,
+    tables_in,
+)
+from leaklint.engine.semantics.frames.keys import names_of
+from leaklint.engine.semantics.frames.loading import drawn_afresh, rows_of_shape
+from leaklint.engine.semantics.frames.reshaping import is_row_time, time_indexed
+from leaklint.engine.semantics.ml.decisions import pick_best
+
+
+def seed_of(value: Value | None) -> Hashable:
+    """What makes a draw repeatable. A generator that has state does not."""
+    if isinstance(value, Const):
+        return value.value
+    return identity_of(value) if isinstance(value, Scalar) else None
+
+
+def _shuffled(call: Call) -> Order:
+    seed = seed_of(call.get("seed"))
+    return Order("shuffled", object() if seed is None else seed)
+
+
+def _subjects(call: Call) -> list[Value]:
+    arrays = call.get("arrays")
+    return (
+        list(arrays.content.known)
+        if isinstance(arrays, Seq) and arrays.content.known
+        else [call.subject or NONE]
+    )
+
+
+def _each_subject(call: Call, order: Order, *steps: Step) -> Value:
+    results: list[Value] = []
+    for subject in _subjects(call):
+        table = as_table(subject)
+        changed = table and table.with_rows(table.rows.narrowed(*steps).reordered(order))
+        swept = keeping(marks_of(call.get("count"), call.get("share")), Swept)
+        results.append(Frame(changed.row_marked(swept)) if changed else subject)
+    return results[0] if len(results) == 1 else Seq.of(*results)
+
+
+@behaviour("shuffle")
+def shuffle(call: Call) -> Value:
+    subject = call.subject
+    if not call.fact("in_place"):
+        if isinstance(subject, Const | Scalar) and not holds_data(subject) and not call.receiver:
+            numbers = positions(size_of(subject))
+            return Frame(numbers.with_rows(numbers.rows.reordered(_shuffled(call))))
+        return _each_subject(call, _shuffled(call))
+    if isinstance(subject, Seq) and tables_in(subject):
+        table = as_table(subject)
+        if table and len(subject.content.more) == 1 and not isinstance(subject.content.more[0], Seq):
+            item = Frame(table.with_rows(table.rows.reordered(_shuffled(call))))
+            call.machine.heap.write(subject, subject.content._replace(known=(), more=(item,)))
+    elif not isinstance(subject, Seq) and (frame := as_frame(subject)):
+        table = frame.content
+        call.machine.heap.write(frame, table.with_rows(table.rows.reordered(_shuffled(call))))
+    return NONE
+
+
+@behaviour("sample")
+def sample(call: Call) -> Value:
+    subject = _subjects(call)[0]
+    is_count = type(subject) in (Const, Scalar) and not call.receiver
+    table = positions(size_of(subject)) if is_count else as_table(subject)
+    if not table or call.is_across_columns:
+        return Scalar(call.marks) if not table else Frame(table.with_columns(table.columns.blurred()))
+    if call.fact("needs_count") and not call.get("count"):
+        return Scalar(drawn_afresh(call))
+    if isinstance(subject, Seq) and not tables_in(subject):
+        rows = rows_of_shape(call.get("count"))
+        return Frame(Table(rows, table.columns, "array")) if rows else Scalar(call.marks)
+    steps = _drawn(call, table)
+    if is_count:
+        return Frame(table.with_rows(table.rows.narrowed(*steps).reordered(_shuffled(call))))
+    return _each_subject(call, _shuffled(call), *steps)
+
+
+def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
+    replaces, share, count = call.flag("replace"), call.const("share"), call.get("count")
+    if replaces:
+        return (Copies(call.site, "drawing with replacement", share_labels=True),)
+    if replaces is None:
+        return (Subset(object(), opaque=True),)
+    if share == 1 or size_of(count) == table.rows.length or (call.fact("whole_by_default") and not count):
+        return ()
+    sizes = (identity_of(call.get("share")), identity_of(count))
+    seed = seed_of(call.get("seed"))
+    # Two draws with one seed and different sizes share rows, as independent draws do.
+    seed = hash((seed, *(size or 0 for size in sizes))) if isinstance(seed, int) else seed
+    kind: SplitKind = "group" if table.rows.is_from("distinct") else "random"
+    split = call.machine.record.canonical(Split(kind, table.rows, seed=seed), sizes)
+    return (Side(split, int(isinstance(share, float) and share < 0.5), call.site),)
+
+
+@behaviour("positions")
+def make_positions(call: Call) -> Value:
+    """`range` and `arange`."""
+    sizes = [size_of(value) for value in call.arguments.positional[:3]]
+    start, stop, step = [*([ZERO] if len(sizes) == 1 else []), *sizes, None, None, None][:3]
+    numbers = Range(
+        start or ZERO, stop, step, keeping(call.marks, Swept), Trait.COUNT in call.marks and not step
+    )
+    if call.fact("shape") and len(sizes) == 1 and rows_of_shape(call.subject):
+        return Frame(positions(stop))
+    return numbers
+
+
+@behaviour("sort")
+def sort(call: Call) -> Value:
+    marks = marks_of(call.subject)
+    table = as_table(call.subject) if (call.subject and tables_in(call.subject)) or call.receiver else None
+    if only(marks, Scored):
+        if call.const("count") == 1:
+            pick_best(call.machine, marks)
+        ranked = frozenset([Trait.RANKED])
+        return call.result(table.row_marked(ranked)) if table else Scalar(marks | ranked)
+    if not table:
+        return Scalar(call.marks)
+    if call.is_across_columns:
+        return call.result(table)
+    if call.get("count"):
+        return Frame(table.with_rows(table.rows.narrowed(Subset(object(), opaque=True))))
+    return call.result(_sorted(call, table))
+
+
+def _sorted(call: Call, table: Table) -> Table:
+    keys = names_of(call.get("by")).known or ([table.name] if table.name else [])
+    if call.fact("by_index"):
+        is_timed = any(mark.kind == "time" for mark in only(table.row_marks, Evidence))
+        if not is_timed:
+            return table.with_rows(table.rows.reordered(Order("sorted", "<index>")))
+        return table.with_rows(table.rows.reordered(_in_time(call)))
+    times = [key for key in keys if is_row_time(call, table, key)]
+    order = _in_time(call) if times and times[0] == keys[0] else Order("sorted", tuple(keys))
+    table = table.with_rows(table.rows.reordered(order))
+    if times:
+        evidence = Evidence(
+            "time", table.rows, call.site, f"the rows are sorted by `{times[0]}`", strong=False
+        )
+        table = table.row_marked(frozenset([evidence]))
+    return table
+
+
+def _in_time(call: Call) -> Order:
+    ascending = call.get("ascending")
+    if isinstance(ascending, Seq) and ascending.content.known:
+        ascending = ascending.content.known[0]
+    if ascending is not None and not isinstance(ascending, Const):
+        return Order("sorted", ascending)
+    descends = (ascending is not None and not ascending.value) or call.const("descending")
+    return Order("newest first" if descends else "oldest first")
+
+
+@table_behaviour("set-index")
+def set_index(call: Call, table: Table) -> Value:
+    key = call.get("keys")
+    if given := known_table(key):
+        return call.result(time_indexed(table, call.site) if Trait.TIME in given.columns.marks else table)
+    names = names_of(key).known
+    if any(is_row_time(call, table, name) for name in names):
+        table = time_indexed(table, call.site)
+    if call.const("drop") is not False and not table.is_summary:
+        table = table.with_columns(table.columns.dropping(names))
+    return call.result(table)
+
+
+@table_behaviour("reindex")
+def reindex(call: Call, table: Table) -> Value:
+    if call.get("columns") or call.is_across_columns:
+        return Frame(table.with_columns(table.columns.blurred()))
+    index = known_table(call.get("labels") or call.get("index"))
+    if index and index.shape == "index" and index.rows.sources == table.rows.sources:
+        return Frame(table.with_rows(index.rows))
+    return Frame(table)
+
+
+def index_of(table: Table) -> Table:
+    """`table.index`."""
+    is_timed = any(mark.kind == "time" and not mark.strong for mark in only(table.row_marks, Evidence))
+    marks = table.columns.marks if table.is_summary else frozenset([Trait.TIME] if is_timed else [])
+    return table.with_column(Column(marks))._replace(shape="index")

@@ -1,0 +1,260 @@
+"""Operations that keep a table's rows and change its columns, its form or its values."""
+
+from __future__ import annotations
+
+from leaklint.catalog.words import is_birth_column
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    Evidence,
+    From,
+    Future,
+    Learned,
+    Scored,
+    Trait,
+    has,
+    keeping,
+    only,
+    without,
+)
+from leaklint.engine.domain.rows import Rows, relabel
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    NONE,
+    Const,
+    Frame,
+    Map,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+    marks_of,
+    text_of,
+)
+from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour, write_through
+from leaklint.engine.semantics.coercion import as_frame, as_table, holds_data, known_table, tables_in
+from leaklint.engine.semantics.frames.assignment import with_columns_set
+from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient, combine
+from leaklint.engine.semantics.frames.keys import choice_marks, column_named, name_of, names_of
+from leaklint.engine.semantics.frames.windows import filled_backward, filled_forward
+
+_RENAMED = frozenset([Trait.RENAMED])
+
+
+@behaviour("same")
+def same(call: Call) -> Value:
+    """A copy, or a conversion that keeps every value in its place."""
+    subject = call.subject
+    if isinstance(subject, Unknown) and not holds_data(subject):
+        copy = Unknown(subject.marks, size=subject.size, parent=subject)
+        copy.name = subject.name
+        return copy
+    if isinstance(subject, Seq) and not _is_data(subject):
+        marks = marks_of(subject)
+        return Scalar(marks) if only(marks, Scored) else Seq(subject.content)
+    table = None if isinstance(subject, Map) else as_table(subject)
+    if not table:
+        return Map(subject.content) if isinstance(subject, Map) else subject or Scalar()
+    shape = call.fact("shape")
+    if not shape or table.shape in ("row", "index"):
+        return call.result(table)
+    if _folds_rows(call):
+        table = table.row_marked(frozenset([Trait.SEQUENCES]))
+    return call.result(table._replace(shape=shape))
+
+
+def _folds_rows(call: Call) -> bool:
+    """As in `X.reshape(-1, 80, X.shape[1])`: with every column kept, the middle axis is made of rows."""
+    axes = _axes(call)
+    if len(axes) != 3 or Trait.WIDTH not in axes[2].own_marks():
+        return False
+    return isinstance(axes[0], Const) and not (isinstance(axes[1], Const) and axes[1].value == 1)
+
+
+def _is_data(items: Seq) -> bool:
+    if tables_in(items):
+        return True
+    is_flat = all(type(item) in (Const, Scalar) for item in items.children())
+    return not is_flat and not only(marks_of(items), Scored)
+
+
+@behaviour("build")
+def build(call: Call) -> Value:
+    """A data frame or a series, made from anything."""
+    data, shape = call.get("data"), call.fact("shape", "frame")
+    marks = marks_of(data)
+    if data is not None and not tables_in(data) and has(marks, Scored, Learned):
+        return Scalar(call.marks)
+    table = as_table(data) or Table(Rows(), Columns({}))
+    index = known_table(call.get("index"))
+    if index:
+        table = table if table.rows.parts else table.with_rows(index.rows)
+        table = table.row_marked(keeping(index.row_marks, Evidence))
+        if Trait.TIME in index.columns.marks:
+            table = time_indexed(table, call.site)
+    if key := call.get("columns") or call.get("name"):
+        columns = relabelled(table, key)
+        # Of a data frame, the names pick columns.
+        is_renamed = columns.only_one and columns.names != table.columns.names and table.shape != "frame"
+        table = table.with_columns(columns.marked(_RENAMED) if is_renamed else columns)
+    return Frame(table._replace(shape="series" if shape == "series" and table.columns.only_one else "frame"))
+
+
+def time_indexed(table: Table, site: Site) -> Table:
+    evidence = Evidence("time", table.rows, site, "the rows get a datetime index", strong=False)
+    return table.row_marked(frozenset([evidence]))
+
+
+def relabelled(table: Table, key: Value) -> Columns:
+    """The columns under a whole new list of names."""
+    names, old = names_of(key), table.columns
+    if not names.complete:
+        is_own_list = isinstance(key, Seq) and key.content.all_columns_but is not None
+        return old if is_own_list else Columns.unknown(without(old.marks, From, Future, Trait), sure=False)
+    if len(names.known) == len(old.known) and not old.rest and not set(names.known) & old.known.keys():
+        pairs = zip(names.known, old.known.values(), strict=True)
+        return Columns({name: Column(column.marks, name) for name, column in pairs}, loose=old.loose)
+    unplaced = (column for name, column in old.known.items() if name not in names.known)
+    shared = without(old.loose.union(*(column.marks for column in unplaced)), From, Future, Trait)
+    return old.picked(names.known).marked(shared)
+
+
+@table_behaviour("blur")
+def blur(call: Call, table: Table) -> Value:
+    """Some of the columns, chosen in a way that the analysis does not follow."""
+    columns = table.columns.blurred().loosely_marked(choice_marks(call.machine, Seq.of(*call.others)))
+    return call.result(table.with_columns(columns))
+
+
+@table_behaviour("mix")
+def mix(call: Call, table: Table) -> Value:
+    marks = as_ingredient(call.machine, keeping(marks_of(*call.others), Learned), "feature")
+    return Frame(
+        table.with_columns(table.columns.mixed().marked(marks), "row" if table.shape == "row" else "array")
+    )
+
+
+@table_behaviour("dummies")
+def dummies(call: Call, table: Table) -> Value:
+    if table.columns.only_one:
+        return Frame(
+            table.with_columns(
+                Columns.unknown(sure=False).loosely_marked(without(table.columns.merged().lineage, Trait)),
+                "frame",
+            )
+        )
+    encoded = names_of(call.get("columns"))
+    marks = table.columns.picked(encoded.known).marks
+    columns = table.columns.dropping(encoded.known).loosely_marked(without(marks, Trait))
+    # A text target is encoded along with the rest, and is then no longer there under its name.
+    return Frame(table.with_columns(columns.opened() if encoded.complete else columns.blurred()))
+
+
+@behaviour("combine")
+def combine_arguments(call: Call) -> Value:
+    operands = [value for value in (call.receiver, *call.arguments.values) if value]
+    result = combine(call.machine, operands, call.fact("use", "feature"))
+    if not isinstance(result, Frame):
+        return result
+    return call.result(result.content)
+
+
+@table_behaviour("fill")
+def fill(call: Call, table: Table) -> Value:
+    method = call.fact("method") or call.text("method")
+    if method in ("ffill", "pad", "forward"):
+        return call.result(filled_forward(table))
+    if method in ("bfill", "backfill", "backward", "interpolate"):
+        return call.result(filled_backward(call, table, interpolates=method == "interpolate"))
+    value, columns = call.get("value") or Seq.of(*call.others), table.columns
+    if isinstance(value, Map) and not value.content.more and not columns.only_one:
+        for name, filler in value.content.known.items():
+            column = columns.get(str(name))
+            marks = as_ingredient(call.machine, marks_of(filler), "fill")
+            columns = columns.setting(str(name), column._replace(marks=column.marks | marks))
+        return call.result(table.with_columns(columns))
+    other = known_table(value)
+    marks = marks_of(value)
+    if other and not other.is_summary:
+        marks = applied(call.machine, without(other.columns.marks, From, Trait, Evidence), "fill")
+    else:
+        marks = as_ingredient(call.machine, marks, "fill")
+    return call.result(table.marked(marks))
+
+
+@behaviour("date")
+def date(call: Call) -> Value:
+    subject = call.subject
+    table = as_table(subject) if subject and not isinstance(subject, Seq) else None
+    if table:
+        return Frame(table.marked(frozenset([Trait.TIME])))
+    text = text_of(subject)
+    marks = call.marks | {Trait.TIME}
+    return Const(text, marks) if text else Scalar(marks)
+
+
+def is_row_time(call: Call, table: Table, name: str) -> bool:
+    """Whether this column says when each row happened."""
+    if is_birth_column(name):
+        return False
+    return call.machine.hints.is_time(name) or (
+        Trait.TIME in table.columns.get(name).marks and "." not in name
+    )
+
+
+@table_behaviour("transpose")
+def transpose(call: Call, table: Table) -> Value:
+    keeps_rows = table.columns.only_one or any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1])
+    return Frame(table if keeps_rows else table._replace(transposed=not table.transposed))
+
+
+def _axes(call: Call) -> list[Value]:
+    return [
+        axis for value in call.others for axis in (value.content.known if isinstance(value, Seq) else [value])
+    ]
+
+
+@table_behaviour("rename")
+def rename(call: Call, table: Table) -> Value:
+    mapping = call.get("columns") or call.get("mapper")
+    columns = table.columns
+    if (name := text_of(mapping)) and (new := call.text("value")):
+        mapping = Map.of({name: Const(new)})
+    if isinstance(mapping, Const) and (column := columns.only_one):
+        columns = Columns.single(column._replace(name=name_of(mapping))).marked(_RENAMED)
+    elif isinstance(mapping, Map) and not mapping.content.more:
+        columns = columns.renamed(
+            {str(old): name_of(new) or "" for old, new in mapping.content.known.items()}
+        )
+    elif mapping is not None and not columns.only_one:
+        columns = relabelled(table, Scalar())
+    return call.result(table.with_columns(columns))
+
+
+@table_behaviour("insert")
+def insert(call: Call, table: Table) -> Value:
+    key, value, frame = call.get("name"), call.get("value"), as_frame(call.subject)
+    if key and value and frame:
+        table = with_columns_set(call.machine, table, key, value)
+        write_through(call.machine, frame, table.with_columns(table.columns.opened()))
+    return NONE
+
+
+@table_behaviour("pop")
+def pop(call: Call, table: Table) -> Value:
+    name, frame = name_of(call.get("name")), as_frame(call.subject)
+    if not name or not frame:
+        return Unknown(inputs=(table,))
+    remaining = table.columns.dropping([name])
+    is_literal = names_of(call.get("name")).complete
+    call.machine.heap.write(frame, table.with_columns(remaining if is_literal else remaining.blurred()))
+    return Frame(table.with_column(column_named(table, name)))
+
+
+@table_behaviour("reset-index")
+def reset_index(call: Call, table: Table) -> Value:
+    relabel(table.rows)
+    if call.const("drop"):
+        return call.result(table)
+    columns = relabelled(table, Seq.of(name)) if (name := call.get("name")) else table.columns
+    return call.result(table.with_columns(columns.opened(), "frame"))

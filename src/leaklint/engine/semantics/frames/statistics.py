@@ -1,0 +1,174 @@
+"""Hand-written statistics across rows, alone or by group."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    Evidence,
+    From,
+    Future,
+    Learned,
+    Learning,
+    Marks,
+    Predicted,
+    Scored,
+    Swept,
+    Trait,
+    Varied,
+    has,
+    keeping,
+    only,
+    without,
+)
+from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Value, marks_of, text_of, walk
+from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.coercion import as_table, is_per_row, known_table, tables_in
+from leaklint.engine.semantics.frames.column_expressions import flattened
+from leaklint.engine.semantics.frames.elementwise import combine, derived
+from leaklint.engine.semantics.frames.keys import name_of, names_of
+from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, over_window
+from leaklint.engine.semantics.ml.decisions import pick_best
+from leaklint.engine.semantics.ml.scoring import score_values, summed_up
+
+
+@behaviour("statistic")
+def statistic(call: Call) -> Value:
+    subject = call.subject
+    marks = marks_of(subject)
+    is_plain_list = isinstance(subject, Seq) and not tables_in(subject)
+    table = None if is_plain_list else as_table(subject)
+    if table and table.window is not None:
+        return Frame(over_window(table))
+    if table and _is_within_rows(call, table) and not only(marks, Scored):
+        within = derived(table)
+        return _with_positions(
+            call, within.with_columns(within.columns, "row" if is_per_row(table) else "array")
+        )
+    if score := summed_up(call.machine, marks):
+        return score
+    if not table or only(marks, Scored):
+        return _with_positions(call, _of_plain(call, marks | marks_of(*call.others)))
+    others = tables_in(*call.others) if call.fact("correlation") else []
+    if any(only(each.columns.marks, Predicted) for each in (table, *others)):
+        return score_values(call.machine, [Frame(table), Frame(others[0])], call.site) if others else Scalar()
+    if table.shape == "index":
+        return Scalar(keeping(table.marks, Learned) | keeping(table.columns.marks, Trait))
+    if Trait.GAPS in table.columns.marks or (call.fact("only_grouped") and table.by is None):
+        return Frame(_aggregated(call, table, None)) if table.by is not None else Scalar()
+    return _across_rows(call, table, others)
+
+
+def _with_positions(call: Call, result: Table | Value) -> Value:
+    """`torch.max(x, 1)` returns the values and their positions."""
+    value = Frame(result) if isinstance(result, Table) else result
+    return Seq.of(value, value) if call.fact("with_positions") and call.get("axis") else value
+
+
+def _is_within_rows(call: Call, table: Table) -> bool:
+    axis = call.get("axis")
+    if is_per_row(table):
+        return True
+    if isinstance(axis, Seq):
+        return not any(isinstance(item, Const) and item.value == 0 for item in axis.content.known)
+    return table.transposed or call.is_across_columns
+
+
+def _of_plain(call: Call, marks: Marks) -> Value:
+    if only(marks, Scored) and call.fact("picks"):
+        return pick_best(call.machine, marks)
+    return Scalar(marks | {Trait.BEST} if only(marks, Scored) and call.fact("extreme") else marks)
+
+
+def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
+    kind: Literal["statistic", "correlation"] = "correlation" if call.fact("correlation") else "statistic"
+    learning = Learning(call.site, call.name, table.rows, kind, group_keys(table))
+    if call.fact("per_row"):
+        use = call.fact("use", "feature")
+        columns = table.columns.mapped(
+            lambda column: column._replace(marks=column.marks | {Learned(learning, use, _summarised(column))})
+        )
+        return Frame(table.with_columns(columns.marked(group_evidence(call, table))))
+    if table.by is not None and kind == "statistic":
+        return Frame(_aggregated(call, table, learning))
+    columns_read = [each.columns.merged() for each in (table, *others) if each.columns.only_one]
+    about = (
+        frozenset[str]().union(*map(_summarised, columns_read)) if not call.fact("counts") else frozenset()
+    )
+    inherited = keeping(table.columns.marks, Learned, Swept, Varied) | keeping(marks_of(*call.others), Swept)
+    if table.name and Trait.TIME in table.columns.marks:
+        # The first or last date is a fact about the calendar, and is how splits by time are made.
+        return Scalar(frozenset([Trait.TIME]))
+    # What scaled or filled the summarised values now only goes into a number.
+    inherited = frozenset(
+        replace(m, use="feature") if isinstance(m, Learned) and m.use else m for m in inherited
+    )
+    return Scalar(inherited | {Learned(learning, None, about)})
+
+
+def _summarised(column: Column) -> frozenset[str]:
+    return frozenset(mark.column for mark in only(column.lineage, From))
+
+
+def _aggregated(call: Call, table: Table, learning: Learning | None) -> Table:
+    """One row for each group."""
+    evidence = group_evidence(call, table)
+
+    def summarise(column: Column) -> Column:
+        about = frozenset() if call.fact("counts") else _summarised(column)
+        learned = {Learned(learning, None, about)} if learning else NO_MARKS
+        return Column(without(column.marks, From, Future, Trait, Evidence) | evidence | learned, column.name)
+
+    columns = Columns.single(Column()) if call.fact("counts") and not table.name else table.columns
+    rows = Rows.of(Source("aggregate", call.site, parent=table.rows))
+    return Table(rows, columns.mapped(summarise), "series" if columns.only_one else "frame")
+
+
+def about_columns(marks: Marks, *keys: Value) -> Marks:
+    """The marks of a statistic over a whole table, once the code has looked some columns up in it."""
+    names = frozenset(name for item in walk(*keys) if (name := text_of(item)))
+    whole = [mark for mark in only(marks, Learned) if mark.use is None and mark.learning.is_hand_written]
+    whole = [mark for mark in whole if not mark.about or mark.learning.kind == "correlation"]
+    if not names or not whole:
+        return marks
+    return marks.difference(whole).union(replace(mark, about=mark.about | names) for mark in whole)
+
+
+@behaviour("cut")
+def cut(call: Call) -> Value:
+    """A number of bins is spread over the data's range. Explicit edges learn nothing."""
+    if isinstance(call.const("bins"), int):
+        return statistic(call)
+    return combine(call.machine, [value for value in (call.subject, call.get("bins")) if value], "bin")
+
+
+@table_behaviour("group")
+def group(call: Call, table: Table) -> Value:
+    if call.is_across_columns:
+        return Frame(table._replace(window=NO_MARKS))
+    values = flattened(call.arguments) + ([by] if (by := call.arguments.keywords.get("by")) else [])
+    keys = [key for value in values for key in (value.children() if isinstance(value, Seq) else [value])]
+    return Frame(table._replace(by=tuple(map(_key_name, keys)) or ("",)))
+
+
+def _key_name(key: Value) -> str:
+    if table := known_table(key):
+        return table.name or ""
+    return (name_of(key) if isinstance(key, Const | Deferred) else None) or ""
+
+
+@table_behaviour("pivot-table")
+def pivot_table(call: Call, table: Table) -> Value:
+    keys = (*names_of(call.get("index")).known, *names_of(call.get("columns")).known)
+    values = names_of(call.get("values"))
+    if values.known and values.complete:
+        table = table.with_columns(table.columns.picked(values.known))
+    grouped = table._replace(by=keys or ("",))
+    if has(table.marks, Predicted, Scored):
+        return Scalar(keeping(table.marks, Scored))
+    return _across_rows(call, grouped, [])

@@ -1,0 +1,142 @@
+"""Operations that look along the rows: lags, windows, running totals and directional fills."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    Evidence,
+    From,
+    Future,
+    Marks,
+    Predicted,
+    Scored,
+    Trait,
+    Within,
+    only,
+    without,
+)
+from leaklint.engine.domain.rows import Order, Subset
+from leaklint.engine.domain.sizes import ONE, ZERO
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Dataset, Frame, Seq, Value, size_of
+from leaklint.engine.semantics.calls import Call, table_behaviour
+from leaklint.engine.semantics.coercion import as_windows
+
+
+def group_keys(table: Table) -> tuple[str, ...]:
+    return (*(table.by or ()), *(key for mark in only(table.row_marks, Within) for key in mark.keys))
+
+
+def group_evidence(call: Call, table: Table) -> Marks:
+    """A feature that is computed within each entity shows that an entity has several rows."""
+    return frozenset(
+        Evidence("group", table.rows, call.site, f"a feature is computed within each `{key}`", key=key)
+        for key in filter(call.machine.hints.is_entity, group_keys(table))
+    )
+
+
+def _order_evidence(call: Call, table: Table) -> Marks:
+    if any(isinstance(mark, Predicted | Scored) for mark in table.columns.marks):
+        return NO_MARKS
+    time = Evidence("time", table.rows, call.site, f"`{call.name}` treats the rows as a time series")
+    return group_evidence(call, table) | {time}
+
+
+@table_behaviour("shift")
+def shift(call: Call, table: Table) -> Value:
+    if call.is_across_columns:
+        return Frame(table.with_columns(table.columns.mixed()))
+    periods = size_of(call.get("periods")) or ONE
+    if periods == ZERO:
+        return Frame(table._replace(by=None))
+    if table.rows.order.kind == "newest first":
+        periods = periods.scaled(-1)
+    distance = abs(periods.constant) if not periods.terms else None
+    marks = _order_evidence(call, table)
+    if periods.is_negative:
+        marks |= {Future(call.site, f"`{call.name}` with a negative step", distance or 1)}
+    keeps_row = call.fact("keeps_row", False)
+
+    def shifted(column: Column) -> Column:
+        if keeps_row:
+            return Column(without(column.lineage, Trait) | marks)
+        kept = without(column.marks, From, Trait)
+        return Column((kept if periods.is_negative else _lagged(kept, distance)) | marks)
+
+    return Frame(table.with_columns(_renamed(table.columns.mapped(shifted), keeps_row)))
+
+
+def _renamed(columns: Columns, keeps_row: bool) -> Columns:
+    """Shifted columns keep their labels, but are no longer the same row's values."""
+    if column := columns.only_one:
+        return Columns.single(column)
+    return columns if keeps_row else columns.blurred()
+
+
+def _lagged(marks: Marks, distance: float | None) -> Marks:
+    remaining = (
+        replace(future, reach=future.reach - distance)
+        for future in only(marks, Future)
+        if distance is not None and future.reach > distance
+    )
+    return without(marks, Future).union(remaining)
+
+
+@table_behaviour("window")
+def window(call: Call, table: Table) -> Value:
+    if call.is_across_columns:
+        return Frame(table._replace(window=NO_MARKS))
+    marks = _order_evidence(call, table)
+    if call.const("center"):
+        marks |= {Future(call.site, "a centred window")}
+    if call.text("closed") in ("left", "neither"):
+        table = table.with_columns(table.columns.mapped(lambda column: Column(without(column.marks, From))))
+    pending = table._replace(window=marks, by=None)
+    return Frame(over_window(pending) if call.fact("per_row") else pending)
+
+
+def over_window(table: Table) -> Table:
+    """The result of any statistic over a pending window."""
+    marks = table.window
+    if not marks:
+        return table._replace(window=None)
+    columns = table.columns.mapped(lambda column: Column(without(column.lineage, Trait) | marks))
+    return table.with_columns(Columns.single(columns.merged()) if columns.only_one else columns)
+
+
+@table_behaviour("by-period")
+def by_period(call: Call, table: Table) -> Value:
+    rows = table.rows.narrowed(Subset(call.name)).reordered(Order("oldest first"))
+    evidence = Evidence("time", rows, call.site, f"`{call.name}` puts the rows on a time grid")
+    return Frame(table.with_rows(rows).row_marked(frozenset([evidence]))._replace(window=NO_MARKS))
+
+
+@table_behaviour("carry")
+def carry(call: Call, table: Table) -> Value:
+    """A running total or count."""
+    marks = without(table.columns.marks, From, Trait) if not call.fact("counts") else NO_MARKS
+    return Frame(table.with_column(Column(marks | group_evidence(call, table) | {Trait.RUNNING})))
+
+
+@table_behaviour("windows")
+def windows(call: Call, table: Table) -> Value:
+    cut = Frame(as_windows(table, call.site))
+    labels = call.table("labels")
+    if not call.fact("dataset"):
+        return cut
+    return Dataset(Seq.of(cut, Frame(as_windows(labels, call.site))) if labels else cut)
+
+
+def filled_forward(table: Table) -> Table:
+    return table.marked(frozenset([Trait.FORWARD_FILLED]))._replace(by=None, window=None)
+
+
+def filled_backward(call: Call, table: Table, *, interpolates: bool) -> Table:
+    is_forward = call.text("method") in ("pad", "ffill")
+    if call.is_across_columns or is_forward or Trait.FORWARD_FILLED in table.columns.marks:
+        return table
+    future = Future(call.site, "an interpolation" if interpolates else "a backward fill", needs_order=True)
+    return table.marked(frozenset([future]))._replace(by=None, window=None)

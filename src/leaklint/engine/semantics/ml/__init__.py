@@ -1,0 +1,1 @@
+"""Splits, transformers, models, training loops and scores."""

@@ -1,0 +1,140 @@
+"""Cross-validation, and the searches and optimisers that tune a model with it."""
+
+from __future__ import annotations
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import Fitted, Marks, Predicted, Scored, Swept, Tuned, keeping, only
+from leaklint.engine.domain.rows import Side, Split
+from leaklint.engine.domain.sites import Loop
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Arguments,
+    Frame,
+    Scalar,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    marks_of,
+    walk,
+)
+from leaklint.engine.record import Search
+from leaklint.engine.semantics.calls import Call, behaviour, invoke
+from leaklint.engine.semantics.coercion import tables_in
+from leaklint.engine.semantics.ml.datasets import data_and_labels
+from leaklint.engine.semantics.ml.decisions import decide
+from leaklint.engine.semantics.ml.library_objects import cloned, setting, settings_of, tool_of
+from leaklint.engine.semantics.ml.scoring import record_score
+from leaklint.engine.semantics.ml.splitting import fold_split, line_up, side_of
+
+
+def _split_for(call: Call, cv: Value | None, features: Table) -> Split:
+    for table in tables_in(cv) if isinstance(cv, Seq) else ():
+        # The positions that a splitter's `split` has already made.
+        if sides := [step for step in table.rows.steps if isinstance(step, Side)]:
+            return sides[-1].split
+    return fold_split(call.machine, cv, features.rows, call.get("groups"), call.site)
+
+
+def _across_folds(
+    call: Call, model: Value, split: Split, features: Table, labels: Table | None
+) -> tuple[Marks, Table | None]:
+    """Fit a copy of the model on the training folds. Returns its predictions' marks and their labels."""
+    machine = call.machine
+    train, held = (side_of(features, split, side, call.site) for side in (0, 1))
+    train_labels, held_labels = (labels and side_of(labels, split, side, call.site) for side in (0, 1))
+
+    def one_fold() -> Value:
+        copy = cloned(model)
+        invoke(machine, copy, "fit", train, train_labels)
+        return invoke(machine, copy, "predict", held)
+
+    predictions, _ = machine.heap.tentatively(one_fold)
+    return keeping(marks_of(predictions), Predicted), held_labels
+
+
+@behaviour("cross-validation")
+def cross_validation(call: Call) -> Value:
+    features, labels = data_and_labels(call.machine, call.get("data"), call.get("labels"))
+    if not features:
+        return Scalar()
+    line_up([features, labels])
+    model = call.get("model") or Unknown()
+    split = _split_for(call, call.get("cv"), features)
+    if name := call.fact("model"):
+        model = Tool(call.entry, name, ToolState(settings_of(call)))
+        if not call.get("cv") and call.flag("shuffle"):
+            split = Split("random", features.rows, is_fold=True)
+    marks, held_labels = _across_folds(call, model, split, features, labels)
+    if call.fact("per_row"):
+        return Frame(Table(features.rows, Columns.single(Column(marks)), "array"))
+    return record_score(call.machine, marks, held_labels, call.site)
+
+
+def fit_search(call: Call, search: Tool, features: Table, labels: Table | None) -> None:
+    machine = call.machine
+    line_up([features, labels])
+    model = _untuned(search.content.steps[0]) if search.content.steps else Unknown()
+    cv = setting(search, "cv")
+    if "**" in search.content.settings and cv is None:
+        cv = Unknown()
+    marks, held_labels = _across_folds(call, model, _split_for(call, cv, features), features, labels)
+    record_score(machine, marks, held_labels, call.site, "search")
+    machine.record.searches.append(Search(call.site, features.rows, search.name))
+    tuned = frozenset([Tuned(len(machine.record.searches) - 1)])
+    winner = cloned(model, tuned)
+    invoke(machine, winner, "fit", features, labels)
+    machine.heap.write(search, search.content._replace(marks=tuned, steps=(winner,)))
+
+
+def _untuned(model: Value) -> Value:
+    """A search starts afresh, whatever it chose the last time."""
+    if not isinstance(model, Tool):
+        return model
+    state = ToolState(model.content.settings, steps=tuple(map(_untuned, model.content.steps)))
+    return Tool(model.entry, model.name, state)
+
+
+@behaviour("search-result")
+def search_result(call: Call) -> Value:
+    search = tool_of(call.receiver)
+    if not search:
+        return Unknown()
+    tuned = only(search.content.marks, Tuned)
+    part = call.fact("method")
+    if part == "model":
+        return search.content.steps[0] if search.content.steps else Unknown()
+    if part == "score":
+        for mark in tuned:
+            call.machine.record.searches[mark.search].score_reads.append(call.site)
+    return Scalar(frozenset(tuned) if part == "settings" else frozenset())
+
+
+@behaviour("objective")
+def objective(call: Call) -> Value:
+    """A library calls a function with one candidate after another, and keeps the best."""
+    machine = call.machine
+    owner = tool_of(call.receiver)
+    function = call.get("function") or (owner and setting(owner, "function"))
+    if function is None:
+        return Scalar()
+
+    def trial(loop: Loop) -> Value:
+        candidate = Scalar(frozenset([Swept(loop)]))
+        return machine.call(
+            function, Arguments(unknown=[candidate]) if call.fact("many") else Arguments([candidate])
+        )
+
+    decide(machine, keeping(marks_of(machine.repeatedly(trial)), Scored), "pick")
+    return Scalar()
+
+
+@behaviour("step-of")
+def step_of(call: Call) -> Value:
+    """A part of a pipeline. Which one is not known, so nothing is."""
+    steps = [value for value in walk(call.receiver or Unknown()) if isinstance(value, Tool)]
+    call.machine.record.escaped_fits.update(
+        mark.fit for step in steps for mark in only(step.content.marks, Fitted)
+    )
+    return Unknown()

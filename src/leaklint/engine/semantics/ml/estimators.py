@@ -1,0 +1,214 @@
+"""The methods that estimators share, for single ones and for those that are made of others."""
+
+from __future__ import annotations
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import Learned, Marks, Predicted, Varied, keeping
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
+from leaklint.engine.semantics.calls import Call, behaviour, invoke, truth_of_setting
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.cross_validation import fit_search
+from leaklint.engine.semantics.ml.datasets import data_and_labels
+from leaklint.engine.semantics.ml.eval_sets import Watched, watch, watched_sets
+from leaklint.engine.semantics.ml.library_objects import setting_marks, settings_of, tool_of, tuning_marks
+from leaklint.engine.semantics.ml.models import data_given_at_construction, fit_model, fitted_rows, predict
+from leaklint.engine.semantics.ml.scoring import record_score
+from leaklint.engine.semantics.ml.splitting import cut_at_share
+from leaklint.engine.semantics.ml.transformers import importances, learn, transformed
+
+
+def _given(call: Call) -> tuple[Table | None, Table | None]:
+    return data_and_labels(call.machine, call.get("data"), call.get("labels"))
+
+
+@behaviour("fit")
+def fit(call: Call) -> Value:
+    tool = call.receiver
+    if not isinstance(tool, Tool):
+        return Unknown()
+    features, labels = _given(call) if call.get("data") else data_given_at_construction(tool)
+    logged = _fit(call, tool, features, labels) if features else frozenset()
+    return Scalar(logged) if call.fact("returns_history") else tool
+
+
+def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks:
+    """Fit any kind of estimator, and return the marks of the scores that it logs."""
+    machine, does = call.machine, tool.entry.does
+    if does == "pipeline" and tool.content.steps:
+        *leading, last = tool.content.steps
+        data, target = _fitted_through(machine, leading, features.marked(_varied(tool)), labels)
+        invoke(machine, last, "fit", data, target)
+    elif does == "side-by-side":
+        for step in tool.content.steps:
+            invoke(machine, step, "fit", features.with_columns(features.columns.blurred()), labels)
+    elif does == "search":
+        fit_search(call, tool, features, labels)
+    elif does == "transformer":
+        learn(machine, tool, features, labels, call.site, more=call.fact("continues", False))
+    elif does != "resampler":
+        return _fit_and_watch(call, tool, features, labels)
+    return frozenset()
+
+
+def _varied(tool: Tool) -> Marks:
+    return keeping(tuning_marks(tool), Varied)
+
+
+def _fitted_through(
+    machine: Machine, steps: list[Value], features: Table, labels: Table | None
+) -> tuple[Table, Table | None]:
+    for step in steps:
+        tool = tool_of(step)
+        if tool and tool.entry.does == "resampler":
+            pair = invoke(machine, step, "fit_resample", features, labels)
+            if isinstance(pair, Seq):
+                features, labels = (
+                    as_table(pair.content.known[0]) or features,
+                    as_table(pair.content.known[1]),
+                )
+        else:
+            features = _output(invoke(machine, step, "fit_transform", features, labels), features)
+    return features, labels
+
+
+def _output(result: Value, given: Table) -> Table:
+    """A step's output. Inside a pipeline, even an unknown step must keep the rows."""
+    table = as_table(result) if holds_data(result) else None
+    return table.with_rows(given.rows) if table else given.with_columns(given.columns.mixed())
+
+
+def _fit_and_watch(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks:
+    machine = call.machine
+    sets: list[Watched] = watched_sets(machine, call.get("watched"))
+    if watched := call.get("watched_data"):
+        sets += [(table, None) for table, _ in watched_sets(machine, Seq.repeating(Seq.of(watched)))]
+    share = call.get("validation_split")
+    if not sets and share and truth_of_setting(share) is not False:
+        features, held = cut_at_share(features, share, call.site)
+        labels, held_labels = cut_at_share(labels, share, call.site) if labels else (None, None)
+        machine.record.name(held.rows, "validation_split")
+        sets = [(held, held_labels)]
+    options = [(role, value) for role, value in call.given.items() if role in ("batch_size", "class_weight")]
+    settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
+    fit_model(
+        machine, tool, features, labels, call.site, more=call.fact("continues", False), settings=settings
+    )
+    return watch(call, tool, sets)
+
+
+@behaviour("train")
+def train(call: Call) -> Value:
+    """A function that makes a model and fits it."""
+    settings = {role: value for role, value in settings_of(call).items() if role not in ("data", "watched")}
+    model = Tool(call.entry, call.fact("model", call.name), ToolState(settings))
+    features, labels = _given(call)
+    if features:
+        _fit_and_watch(call, model, features, labels)
+    return model
+
+
+@behaviour("fit-transform")
+def fit_transform(call: Call) -> Value:
+    tool, (features, labels) = call.receiver, _given(call)
+    if not isinstance(tool, Tool) or not features:
+        return Scalar(call.marks)
+    if tool.entry.does == "pipeline":
+        return Frame(_fitted_through(call.machine, list(tool.content.steps), features, labels)[0])
+    if tool.entry.does == "side-by-side":
+        return Frame(_beside_each_other(call, tool, features, "fit_transform", labels))
+    if tool.entry.facts.get("duck"):
+        return Frame(features.with_columns(features.columns.blurred()))
+    _fit(call, tool, features, labels)
+    return Frame(_transform(call, tool, features))
+
+
+@behaviour("transform")
+def transform(call: Call) -> Value:
+    tool, (features, _) = call.receiver, _given(call)
+    if not isinstance(tool, Tool) or not features:
+        return Scalar(call.marks)
+    return Frame(_transform(call, tool, features))
+
+
+def _transform(call: Call, tool: Tool, features: Table) -> Table:
+    machine, does = call.machine, tool.entry.does
+    if does in ("pipeline", "search"):
+        return _through(machine, tool.content.steps, features)
+    if does == "side-by-side":
+        return _beside_each_other(call, tool, features, "transform")
+    if does == "transformer":
+        return transformed(machine, tool, features)
+    if tool.entry.facts.get("names_label"):
+        predicted = predict(machine, tool, features, call.site).marks
+        return features.with_columns(features.columns.setting("prediction", Column(predicted, "prediction")))
+    learned = importances(machine, tool.content.marks) if "learns" in tool.entry.facts else frozenset()
+    return features.with_columns(features.columns.mixed().marked(learned), "array")
+
+
+def _through(machine: Machine, steps: tuple[Value, ...] | list[Value], features: Table) -> Table:
+    for step in steps:
+        tool = tool_of(step)
+        if not tool or tool.entry.does != "resampler":
+            features = _output(invoke(machine, step, "transform", features), features)
+    return features
+
+
+def _beside_each_other(
+    call: Call, tool: Tool, features: Table, method: str, labels: Table | None = None
+) -> Table:
+    some = features.with_columns(features.columns.blurred())
+    outputs = [invoke(call.machine, step, method, some, labels) for step in tool.content.steps]
+    marks = some.columns.mixed().marks | keeping(marks_of(*outputs), Learned, Varied)
+    return features.with_columns(Columns.unknown(marks, sure=False), "array")
+
+
+def _predictions(call: Call, tool: Tool, features: Table) -> Value:
+    if tool.entry.does in ("pipeline", "search") and tool.content.steps:
+        *leading, last = tool.content.steps
+        return invoke(call.machine, last, "predict", _through(call.machine, leading, features))
+    if tool.entry.does == "transformer":
+        return Frame(transformed(call.machine, tool, features))
+    return Frame(predict(call.machine, tool, features, call.site))
+
+
+@behaviour("predict")
+def predict_rows(call: Call) -> Value:
+    tool, (features, _) = call.receiver, _given(call)
+    if not isinstance(tool, Tool):
+        return Unknown()
+    if call.fact("on_fitted_rows"):
+        features = fitted_rows(call.machine, tool)
+    if not features:
+        return Scalar(call.marks - marks_of(tool) | keeping(marks_of(tool), Learned))
+    return _predictions(call, tool, features)
+
+
+@behaviour("fit-predict")
+def fit_predict(call: Call) -> Value:
+    fit(call)
+    return predict_rows(call)
+
+
+@behaviour("score")
+def score(call: Call) -> Value:
+    tool, (features, labels) = call.receiver, _given(call)
+    if not isinstance(tool, Tool) or not features:
+        return Scalar()
+    predictions = known_table(_predictions(call, tool, features))
+    marks = keeping(predictions.marks, Predicted) if predictions else frozenset()
+    return record_score(call.machine, marks, labels or features, call.site)
+
+
+@behaviour("score-model")
+def score_model(call: Call) -> Value:
+    return invoke(call.machine, call.get("model") or Unknown(), "score", call.get("data"), call.get("labels"))
+
+
+@behaviour("own-estimate")
+def own_estimate(call: Call) -> Value:
+    """An honest score that the model made for itself, such as the out-of-bag one."""
+    if isinstance(call.receiver, Tool):
+        call.machine.record.cross_validated.add(call.receiver.name)
+    return Scalar()

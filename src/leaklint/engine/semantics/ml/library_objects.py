@@ -1,0 +1,154 @@
+"""Making the catalogue's objects, and reading and changing their settings."""
+
+from __future__ import annotations
+
+import re
+
+from leaklint.engine.domain.marks import NO_MARKS, Fitted, Marks, Swept, Trait, Tuned, Varied, keeping, only
+from leaklint.engine.domain.values import (
+    NONE,
+    Const,
+    Instance,
+    Map,
+    Scalar,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    is_none,
+    marks_of,
+    resolved,
+    walk,
+)
+from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.coercion import holds_data
+from leaklint.engine.semantics.machine import Machine
+
+_SIMPLE = ("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
+_COMPOSITE = ("pipeline", "side-by-side", "search")
+CONSTRUCTORS = frozenset(_SIMPLE + _COMPOSITE)
+
+# Sweeping one of these reports on a model. It does not tune it.
+_NOT_TUNING = re.compile(
+    r"seed|random_state|verbos|n_jobs|nthread|callbacks|epoch|^name$|_name$|path|_dir$|device"
+)
+
+
+def setting(tool: Tool, role: str) -> Value | None:
+    value = tool.content.settings.get(role)
+    if value is None and role in tool.entry.defaults:
+        return Const(tool.entry.defaults[role])
+    return None if value is None or is_none(value) else resolved(value)
+
+
+def settings_of(call: Call) -> dict[str, Value]:
+    settings = {f"argument {index}": value for index, value in enumerate(call.arguments.positional, 1)}
+    settings = dict(list(settings.items())[len(call.entry.params) :]) | call.given
+    if isinstance(nested := settings.get("params"), Map):
+        settings |= {call.entry.role(str(name)): value for name, value in nested.content.known.items()}
+        settings["params"] = Seq.of(*(value for _, value in nested.content.more))
+    if call.arguments.unknown:
+        settings["**"] = Seq.of(*call.arguments.unknown)
+    return settings
+
+
+@behaviour(*_SIMPLE)
+def construct(call: Call) -> Value:
+    return Tool(call.entry, call.name, ToolState(settings_of(call)))
+
+
+@behaviour(*_COMPOSITE)
+def compose(call: Call) -> Value:
+    settings = settings_of(call)
+    parts = settings.pop("steps", None) or NONE
+    listed = parts.children() if isinstance(parts, Seq) else [parts]
+    steps = [step for item in listed for step in _steps_in(item)]
+    return Tool(call.entry, call.name, ToolState(settings, steps=tuple(steps)))
+
+
+def _steps_in(item: Value) -> list[Value]:
+    """The estimator in `step`, `(name, step)` or `(name, step, columns)`, or those in `(columns, steps)`."""
+    candidates = item.content.known if isinstance(item, Seq) else (item,)
+    found = [
+        value for value in candidates if not isinstance(value, Const | Seq) and type(value) is not Scalar
+    ]
+    nested = (inner for value in candidates if isinstance(value, Seq) for inner in value.children())
+    return found[:1] or [inner for inner in nested if isinstance(inner, Tool)]
+
+
+def tuning_marks(tool: Tool, depth: int = 0) -> Marks:
+    """How a sweep or a search shaped the tool's settings."""
+    marks = keeping(tool.content.marks, Tuned)
+    for name, value in tool.content.settings.items():
+        marks |= setting_marks(name, value, depth)
+    return marks
+
+
+def setting_marks(name: str, value: Value, depth: int = 0) -> Marks:
+    if _NOT_TUNING.search(name) or holds_data(value):
+        return NO_MARKS
+    marks = marks_of(value)
+    swept = (
+        Varied(mark.loop, f"`{name}`" if name.isidentifier() else "a setting") for mark in only(marks, Swept)
+    )
+    marks = keeping(marks, Varied, Tuned).union(swept)
+    inner = (tool for tool in walk(value) if isinstance(tool, Tool) and depth < 3)
+    return marks.union(*(tuning_marks(tool, depth + 1) for tool in inner))
+
+
+def update_settings(machine: Machine, tool: Tool, settings: dict[str, Value]) -> None:
+    machine.heap.write(tool, tool.content._replace(settings={**tool.content.settings, **settings}))
+
+
+@behaviour("set-params")
+def set_params(call: Call) -> Value:
+    if isinstance(call.receiver, Tool):
+        settings = settings_of(call)
+        if call.fact("accumulates"):
+            settings = {f"layer {len(call.receiver.content.settings)}": Seq.of(*settings.values())}
+        update_settings(call.machine, call.receiver, settings)
+    return call.receiver or NONE
+
+
+def cloned(value: Value, marks: Marks = NO_MARKS, *, fitted: bool = False) -> Value:
+    value = resolved(value)
+    if isinstance(value, Tool):
+        settings, own, steps = value.content
+        kept = own if fitted else keeping(own, Tuned)
+        copies = tuple(cloned(step, marks, fitted=fitted) for step in steps)
+        return Tool(value.entry, value.name, ToolState(settings, kept | marks, copies))
+    return Unknown(value.marks | marks) if isinstance(value, Unknown) else value
+
+
+@behaviour("clone")
+def clone(call: Call) -> Value:
+    return cloned(call.subject or Unknown())
+
+
+@behaviour("self")
+def itself(call: Call) -> Value:
+    return call.subject or Unknown()
+
+
+@behaviour("snapshot")
+def snapshot(call: Call) -> Value:
+    return Scalar(marks_of(call.subject) | {Trait.SNAPSHOT})
+
+
+def tool_of(value: Value | None) -> Tool | None:
+    value = value and resolved(value)
+    if isinstance(value, Instance):
+        return value.base
+    return value if isinstance(value, Tool) else None
+
+
+@behaviour("restore")
+def restore(call: Call) -> Value:
+    """Loading weights into a model gives it the fits that they came from."""
+    tool = call.receiver
+    if isinstance(tool, Tool):
+        call.machine.record.maybe_reset.add(tool.born)
+    if isinstance(tool, Tool) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
+        call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
+    return tool or Scalar()

@@ -1,0 +1,112 @@
+"""Fitting models, and predicting with them."""
+
+from __future__ import annotations
+
+import re
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    Fitted,
+    Learned,
+    Learning,
+    Marks,
+    Predicted,
+    Tuned,
+    keeping,
+    only,
+)
+from leaklint.engine.domain.rows import Where
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.tables import Shape, Table
+from leaklint.engine.domain.values import Tool, Value, marks_of, text_of
+from leaklint.engine.record import Fit, Prediction
+from leaklint.engine.semantics.calls import truth_of_setting
+from leaklint.engine.semantics.coercion import as_table, holds_data
+from leaklint.engine.semantics.frames.masks import MISSING
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.library_objects import setting, tuning_marks
+from leaklint.engine.semantics.ml.splitting import line_up
+
+
+def fit_model(
+    machine: Machine,
+    tool: Tool,
+    features: Table,
+    labels: Table | None,
+    site: Site,
+    *,
+    more: bool = False,
+    settings: Marks = NO_MARKS,
+) -> None:
+    facts = tool.entry.facts
+    line_up([features, labels])
+    continues = more or facts.get("continues", False) or bool(truth_of_setting(setting(tool, "warm_start")))
+    if facts.get("continues"):
+        features = features.marked(_learned_by_layers(tool))
+    names_label = facts.get("names_label", False)
+    if names_label and not labels:
+        labels = features.with_column(features.columns.get(text_of(setting(tool, "label")) or "label"))
+    fit = Fit(
+        site,
+        tool.name,
+        features,
+        labels,
+        tuning_marks(tool) | settings,
+        tool.born,
+        predictive=facts.get("predictive", True),
+        continues=continues,
+        names_its_label=names_label,
+    )
+    machine.record.fits.append(fit)
+    kept = keeping(tool.content.marks, *((Tuned, Fitted) if continues else (Tuned,)))
+    machine.heap.write(tool, tool.content._replace(marks=kept | {Fitted(len(machine.record.fits) - 1)}))
+
+
+def _learned_by_layers(tool: Tool) -> Marks:
+    """A network can hold a layer that was adapted to data, and passes every row through it."""
+    layers = (value for value in tool.content.settings.values() if not holds_data(value))
+    return frozenset(mark for mark in only(marks_of(*layers), Learned) if not mark.learning.is_hand_written)
+
+
+def data_given_at_construction(tool: Tool) -> tuple[Table | None, Table | None]:
+    """statsmodels takes its data, and perhaps a formula, when the model is made."""
+    features, labels = as_table(setting(tool, "data")), as_table(setting(tool, "labels"))
+    target, tilde, terms = (text_of(setting(tool, "formula")) or "").partition("~")
+    if features and tilde:
+        labels = features.with_column(features.columns.get(target.strip()))
+        features = features.with_columns(features.columns.picked(re.findall(r"[A-Za-z_]\w*", terms)))
+    elif features and setting(tool, "formula"):
+        features = features.with_columns(features.columns.blurred())
+    elif labels and not features:
+        features = labels.with_columns(labels.columns.mixed())
+    return features, labels
+
+
+def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
+    record = machine.record
+    fits = sorted(only(tool.content.marks, Fitted), key=lambda mark: mark.fit)
+    record.predictions.append(Prediction(site, fits, features, tool))
+    marks: Marks = frozenset([Predicted(len(record.predictions) - 1)])
+    if tool.entry.facts.get("learns") == "features" or _fills_gaps(features):
+        # Clusters, and values that fill gaps, go on to be features.
+        learnings = [(record.fits[mark.fit], mark.guard) for mark in fits]
+        learned = (
+            Learned(Learning(fit.site, fit.model, fit.features.rows, "features"), guard=g)
+            for fit, g in learnings
+        )
+        marks = frozenset(learned) if tool.entry.facts.get("learns") else marks.union(learned)
+    shape: Shape = "row" if features.shape == "row" else "array"
+    return Table(features.rows, Columns.single(Column(marks)), shape)
+
+
+def _fills_gaps(features: Table) -> bool:
+    return any(
+        isinstance(s, Where) and (s.operator, s.operand) == ("==", MISSING) for s in features.rows.steps
+    )
+
+
+def fitted_rows(machine: Machine, model: Value) -> Table | None:
+    """The features of the model's latest fit."""
+    fits = [mark.fit for mark in only(marks_of(model), Fitted)]
+    return machine.record.fits[max(fits)].features if fits else None

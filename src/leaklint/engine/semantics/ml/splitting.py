@@ -1,0 +1,179 @@
+"""Putting rows apart: split calls, and the folds of a cross-validation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import Evidence, Swept, keeping
+from leaklint.engine.domain.rows import Order, Rows, Side, Split, SplitKind, Step, Subset
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.sizes import Size
+from leaklint.engine.domain.slicing import sliced
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Const,
+    Frame,
+    Items,
+    Map,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    identity_of,
+    marks_of,
+    text_of,
+)
+from leaklint.engine.record import IgnoredGroups
+from leaklint.engine.semantics.calls import Call, behaviour, truth_of_setting
+from leaklint.engine.semantics.coercion import as_table, known_table, with_each_table
+from leaklint.engine.semantics.frames.ordering import seed_of
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.datasets import as_dataset
+from leaklint.engine.semantics.ml.library_objects import setting
+
+
+def line_up(tables: Sequence[Table | None]) -> None:
+    """Tables that are passed together describe the same rows, whichever sources they came from."""
+    first, *others = [table.rows for table in tables if table] or [Rows()]
+    for part in first.parts:
+        if part.source.kind == "aggregate":
+            part.source.kind = "made"  # no longer a lookup table, but the data itself
+    for rows in others:
+        if len(rows.parts) == len(first.parts) == 1 and _narrowing(rows) == _narrowing(first):
+            one, other = first.parts[0].source.root(), rows.parts[0].source.root()
+            roles = {one.role, other.role} - {None}
+            if one is not other and len(roles) < 2 and "positions" not in (one.kind, other.kind):
+                other.same_as = one
+                one.role = one.role or other.role
+
+
+def _narrowing(rows: Rows) -> list[Step]:
+    return [step for step in rows.steps if not isinstance(step, Subset) or step.opaque]
+
+
+def side_of(table: Table, split: Split, index: int, site: Site) -> Table:
+    rows = table.rows.narrowed(Side(split, index, site))
+    return table.with_rows(rows.reordered(Order("shuffled", split)) if split.kind == "random" else rows)
+
+
+def cut_at_share(table: Table, held: Value | None, site: Site) -> tuple[Table, Table]:
+    """The leading rows, and the share or number of rows at the end."""
+    length = table.rows.length
+    amount = held.value if isinstance(held, Const) else None
+    if isinstance(amount, int | float):
+        cut = length.scaled(1 - amount) if amount < 1 else length.minus(Size(constant=amount))
+    else:
+        cut = Size.of((length, identity_of(held)))
+    rows = table.rows.reordered(table.rows.order)
+    return table.with_rows(sliced(rows, None, cut, site)), table.with_rows(sliced(rows, cut, None, site))
+
+
+def _held_share(call: Call) -> Value | None:
+    kept = call.const("train_size")
+    return call.get("test_size") or (
+        Const(round(1 - kept, 9)) if isinstance(kept, float) else call.get("train_size")
+    )
+
+
+def _split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
+    kind: SplitKind = call.fact("order", "random") if shuffles else "unknown"
+    held = _held_share(call)
+    share = held.value if isinstance(held, Const) and isinstance(held.value, float) else None
+    split = Split(
+        "group" if rows.is_from("distinct") else kind,
+        rows,
+        seed=seed_of(call.get("seed")),
+        held_share=share if held else 0.25,
+        stratified=call.get("stratify") is not None,
+    )
+    return call.machine.record.canonical(split, identity_of(held) or 0.25)
+
+
+@behaviour("split")
+def split(call: Call) -> Value:
+    arrays = call.get("arrays")
+    values = list(arrays.content.known) if isinstance(arrays, Seq) else [call.subject or Unknown()]
+    tables = [as_table(value) or as_table(Unknown(marks_of(value))) for value in values]
+    if not tables or not tables[0] or (call.arguments.unknown and isinstance(arrays, Seq) and not values):
+        return Unknown()
+    line_up(tables)
+    shuffles = call.flag("shuffle") if "shuffle" in call.given else call.fact("order") != "time"
+    chosen = _split_of(call, tables[0].rows, shuffles)
+    swept = keeping(marks_of(call.get("seed"), _held_share(call)), Swept)
+    sides: list[Value] = []
+    for table in filter(None, tables):
+        if shuffles is False:
+            pair = cut_at_share(table, _held_share(call) or Const(0.25), call.site)
+        else:
+            pair = (side_of(table, chosen, 0, call.site), side_of(table, chosen, 1, call.site))
+        sides += [Frame(side.row_marked(swept)) for side in pair]
+    if not call.receiver:
+        return Seq.of(*sides)
+    return Map.of({"train": sides[0], "test": sides[1]})
+
+
+@behaviour("random-split")
+def random_split(call: Call) -> Value:
+    data = as_dataset(call.machine, call.subject or Unknown())
+    table, lengths = as_table(data), call.get("lengths")
+    if not table:
+        return Unknown()
+    chosen = Split("random", table.rows, seed=seed_of(call.get("seed")))
+    count = len(lengths.content.known) if isinstance(lengths, Seq) and lengths.content.is_complete else None
+
+    def side(index: int) -> Value:
+        return with_each_table(data, lambda each: side_of(each, chosen, index, call.site))
+
+    return Seq.of(*map(side, range(count))) if count else Seq(Items(tuple(map(side, range(3))), (Unknown(),)))
+
+
+def fold_split(
+    machine: Machine, splitter: Value | None, rows: Rows, groups: Value | None, site: Site
+) -> Split:
+    """The split that a `cv` argument makes."""
+    kind: SplitKind = "folds" if splitter is None or isinstance(splitter, Const) else "unknown"
+    if text_of(splitter) == "random":
+        kind = "random"
+    split = Split(kind, rows, is_fold=True, seed="unshuffled")
+    sizes: object = identity_of(splitter)
+    if isinstance(splitter, Tool):
+        split.kind = splitter.entry.facts.get("order", "unknown")
+        if (
+            split.kind == "folds"
+            and (shuffles := truth_of_setting(setting(splitter, "shuffle"))) is not False
+        ):
+            split.kind = "random" if shuffles else "unknown"
+        if split.kind == "random":
+            split.seed = seed_of(setting(splitter, "seed"))
+        count = identity_of(setting(splitter, "n_splits"))
+        split.is_fold = count != 1
+        sizes = (splitter.name, count, identity_of(setting(splitter, "test_size")))
+    split = machine.record.canonical(split, sizes)
+    name = splitter.name if isinstance(splitter, Tool) else "plain k-fold"
+    if split.kind == "time":
+        machine.record.evidence.append(
+            Evidence("time", rows, site, f"{name} treats the rows as a time series")
+        )
+    elif split.kind == "group":
+        split.group_key = table.name if (table := known_table(groups)) else None
+        machine.record.evidence.append(Evidence("group", rows, site, f"{name} keeps groups of rows together"))
+    elif groups is not None and split.kind != "unknown":
+        machine.record.ignored_groups.append(IgnoredGroups(site, name, split))
+    return split
+
+
+def fold_positions(machine: Machine, splitter: Tool, table: Table, groups: Value | None, site: Site) -> Seq:
+    line_up([table])
+    split = fold_split(machine, splitter, table.rows, groups, site)
+    index = Table(table.rows, Columns.single(Column()), "index", table.row_marks)
+    return Seq.repeating(Seq.of(*(Frame(side_of(index, split, side, site)) for side in (0, 1))))
+
+
+@behaviour("folds")
+def folds(call: Call) -> Value:
+    table = call.table("data")
+    if not table or not isinstance(call.receiver, Tool):
+        return Unknown()
+    line_up([table, call.table("labels")])
+    return fold_positions(call.machine, call.receiver, table, call.get("groups"), call.site)

@@ -1,0 +1,117 @@
+"""Transformers and resamplers: what they learn from rows, and what they do to them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from leaklint.engine.domain.columns import Columns
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    Fitted,
+    Learned,
+    Learning,
+    LearningKind,
+    Marks,
+    Varied,
+    keeping,
+    only,
+)
+from leaklint.engine.domain.rows import Copies, Rows, Step, Subset
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
+from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.coercion import is_per_row
+from leaklint.engine.semantics.frames.keys import names_of
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.library_objects import setting, settings_of, tuning_marks
+
+
+def _learns(tool: Tool) -> LearningKind | Literal["nothing"]:
+    for name, harmless in tool.entry.facts.get("unless", {}).items():
+        given = setting(tool, name)
+        if given is not None and (harmless == "*" or not isinstance(given, Const) or given.value == harmless):
+            return "nothing"
+    learns: LearningKind | Literal["nothing"] = tool.entry.facts.get("learns", "nothing")
+    return learns
+
+
+def learn(
+    machine: Machine, tool: Tool, data: Table, labels: Table | None, site: Site, *, more: bool = False
+) -> None:
+    learns = _learns(tool)
+    marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
+    if learns != "nothing" and not is_per_row(data) and not data.transposed:
+        has_labels = labels or tool.entry.facts.get("names_label")
+        kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
+        marks |= {Learned(Learning(site, tool.name, _behind_distinct_values(data.rows), kind))}
+    machine.heap.write(tool, tool.content._replace(marks=marks))
+
+
+def _behind_distinct_values(rows: Rows) -> Rows:
+    """What learns from all the distinct values of some rows learns from those rows."""
+    is_whole = len(rows.parts) == 1 and rows.is_from("distinct") and not rows.steps
+    return (rows.parts[0].source.parent or rows) if is_whole else rows
+
+
+def transformed(machine: Machine, tool: Tool, table: Table) -> Table:
+    marks = keeping(tool.content.marks, Learned, Varied)
+    if not marks and (model := setting(tool, "estimator")):
+        marks = importances(machine, marks_of(model))  # a selector around a model that is already fitted
+    form = tool.entry.facts.get("columns", "kept")
+    listed = names_of(setting(tool, "variables"))
+    columns = table.columns
+    if form == "kept" and listed.known and listed.complete:
+        for name in listed.known:
+            columns = columns.setting(name, columns.get(name)._replace(marks=columns.get(name).marks | marks))
+    else:
+        columns = {"kept": columns, "selected": columns.blurred(), "mixed": columns.mixed()}[form].marked(
+            marks
+        )
+    keeps_frames = tool.entry.facts.get("shape") == "frame" or table.shape == "row"
+    return table.with_columns(columns, None if keeps_frames else "array")
+
+
+def importances(machine: Machine, marks: Marks) -> Marks:
+    """What is learned from reading a fitted model's coefficients or importances."""
+    fits = [(machine.record.fits[mark.fit], mark.guard) for mark in only(marks, Fitted)]
+    return frozenset(
+        Learned(
+            Learning(fit.site, fit.model, fit.features.rows, "labels" if fit.labels else "features"),
+            guard=guard,
+        )
+        for fit, guard in fits
+    )
+
+
+@behaviour("describe")
+def describe(call: Call) -> Value:
+    """Something that a fitted object has learned, such as `mean_`, `support_` or `coef_`."""
+    marks = marks_of(call.subject)
+    return Scalar(keeping(marks, Learned, Varied) | importances(call.machine, marks))
+
+
+@table_behaviour("learn-and-apply")
+def learn_and_apply(call: Call, table: Table) -> Value:
+    tool = Tool(call.entry, call.name, ToolState(settings_of(call)))
+    if not call.is_across_columns:
+        learn(call.machine, tool, table, call.table("labels"), call.site)
+    if call.fact("summary"):
+        return Scalar(tool.content.marks)
+    result = Frame(transformed(call.machine, tool, table))
+    with_parameter = call.fact("with_parameter") and _learns(tool) != "nothing"
+    return Seq.of(result, Scalar(tool.content.marks)) if with_parameter else result
+
+
+@behaviour("resample")
+def resample(call: Call) -> Value:
+    data, labels = call.table("data"), call.table("labels")
+    if not data or not isinstance(call.receiver, Tool):
+        return Unknown()
+    copies = call.receiver.entry.facts.get("copies", "drops")
+    step: Step = (
+        Subset(object()) if copies == "drops" else Copies(call.site, call.receiver.name, copies == "adds")
+    )
+    varied = keeping(tuning_marks(call.receiver), Varied)
+    tables = (data.marked(varied), labels or data.with_columns(Columns.unknown(sure=False)))
+    return Seq.of(*(Frame(table.with_rows(table.rows.narrowed(step))) for table in tables))

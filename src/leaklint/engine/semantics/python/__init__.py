@@ -1,0 +1,1 @@
+"""Python's own values: numbers, texts, lists, dictionaries and their operators."""

@@ -1,0 +1,164 @@
+"""Reading, writing and deleting items and attributes of values that the user's code does not define."""
+
+from __future__ import annotations
+
+from leaklint.catalog.words import side_named
+from leaklint.engine.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
+from leaklint.engine.domain.values import (
+    Arguments,
+    Const,
+    Dataset,
+    Deferred,
+    Entries,
+    Frame,
+    Library,
+    Map,
+    Member,
+    Range,
+    Scalar,
+    Seq,
+    Slice,
+    Tool,
+    Unknown,
+    Value,
+    identity_of,
+    marks_of,
+    resolved,
+    text_of,
+)
+from leaklint.engine.semantics.calls import write_through
+from leaklint.engine.semantics.coercion import as_frame, holds_data, known_table, tables_in, with_each_table
+from leaklint.engine.semantics.dispatch import call_library
+from leaklint.engine.semantics.frames.assignment import store_in_table
+from leaklint.engine.semantics.frames.elementwise import combine, derived
+from leaklint.engine.semantics.frames.indexing import Axes, index_table, select_rows
+from leaklint.engine.semantics.frames.keys import drop_columns
+from leaklint.engine.semantics.frames.reshaping import relabelled, time_indexed
+from leaklint.engine.semantics.frames.statistics import about_columns
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.decisions import pick_best
+from leaklint.engine.semantics.ml.library_objects import update_settings
+from leaklint.engine.semantics.python.attributes import get_attribute
+from leaklint.engine.semantics.python.collections import index_entries, index_items, store_entry, store_item
+
+_INDEXERS = {"loc": "label", "at": "label", "ix": "label", "iloc": "position", "iat": "position"}
+
+
+def get_item(machine: Machine, container: Value, key: Value) -> Value:
+    container, key = resolved(container), resolved(key)
+    indexer = None
+    if isinstance(container, Member):
+        indexer, container = _INDEXERS.get(container.name), container.receiver
+        if not indexer:
+            return container
+    if (row := known_table(key)) and row.shape == "row" and row.selects is None and _is_lookup(container):
+        marks = keeping(marks_of(container), Learned)
+        return combine(machine, [Frame(derived(row)), Scalar(marks)])
+    if isinstance(container, Seq):
+        return index_items(machine, container, key)
+    if isinstance(container, Map):
+        return _looked_up(machine, index_entries(container, key), key)
+    if isinstance(container, Library):
+        return call_library(machine, container.path, Arguments([key])) if isinstance(key, Axes) else container
+    if isinstance(container, Dataset):
+        return with_each_table(container, lambda table: select_rows(machine, table, key))
+    if (
+        isinstance(container, Unknown)
+        and not holds_data(container)
+        and (name := text_of(key))
+        and side_named(name)
+    ):
+        return get_attribute(machine, container, name)
+    marks = marks_of(container)
+    if Trait.RANKED in marks and isinstance(key, Const) and key.value in (0, -1):
+        pick_best(machine, marks)
+    if isinstance(container, Frame | Unknown) and not only(marks, Scored) and (frame := as_frame(container)):
+        return _item_of_table(machine, frame, key, indexer)
+    if isinstance(container, Deferred) or (isinstance(container, Range) and isinstance(key, Slice)):
+        return container
+    if isinstance(container, Tool):
+        return Unknown()
+    return _looked_up(
+        machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key
+    )
+
+
+def _is_lookup(container: Value) -> bool:
+    """Whether one row's value would look a value up in it, as a word does in a vocabulary."""
+    if isinstance(container, Frame):
+        return container.content.shape == "unknown"
+    return isinstance(container, Unknown) or (isinstance(container, Seq | Map) and bool(tables_in(container)))
+
+
+def _key_marks(key: Value) -> Marks:
+    return marks_of(key.start, key.stop) if isinstance(key, Slice) else marks_of(key)
+
+
+def _looked_up(machine: Machine, found: Value, key: Value) -> Value:
+    """Looking one row's value up gives a value of that row."""
+    row = known_table(key)
+    if row and not row.is_summary and row.selects is None and isinstance(found, Const | Scalar):
+        return combine(machine, [key, found])
+    return found
+
+
+def _item_of_table(machine: Machine, frame: Frame, key: Value, indexer: str | None) -> Value:
+    table = frame.content
+    if not table.rows.is_from("aggregate"):
+        return index_table(machine, frame, key, indexer)
+    row = known_table(key)
+    if row and not row.is_summary:
+        return combine(machine, [key, frame])
+    result = index_table(machine, frame, key, indexer)
+    if not isinstance(result, Frame):
+        return result
+    columns = result.content.columns.mapped(
+        lambda column: column._replace(marks=about_columns(column.marks, key))
+    )
+    return Frame(result.content.with_columns(columns))
+
+
+def set_item(machine: Machine, container: Value, key: Value, value: Value) -> None:
+    container, key = resolved(container), resolved(key)
+    indexer = None
+    if isinstance(container, Member):
+        indexer, container = _INDEXERS.get(container.name), container.receiver
+    if isinstance(container, Seq):
+        store_item(machine, container, key, value)
+    elif isinstance(container, Map):
+        store_entry(machine, container, key, value)
+    elif isinstance(container, Frame | Unknown) and (frame := as_frame(container)):
+        store_in_table(machine, frame, key, value, indexer)
+    elif isinstance(container, Scalar):
+        container.marks |= keeping(marks_of(value), Scored, Learned)
+
+
+def delete_item(machine: Machine, container: Value, key: Value) -> None:
+    container = resolved(container)
+    if isinstance(container, Map):
+        known = {name: item for name, item in container.content.known.items() if name != identity_of(key)}
+        machine.heap.write(container, Entries(known, container.content.more))
+    elif isinstance(container, Seq):
+        items = container.content
+        machine.heap.write(container, items._replace(known=(), more=(*items.known, *items.more, Scalar())))
+    elif frame := as_frame(container):
+        machine.heap.write(frame, frame.content.with_columns(drop_columns(machine, frame.content, key)))
+
+
+def set_attribute(machine: Machine, owner: Value, name: str, value: Value) -> None:
+    owner = resolved(owner)
+    if isinstance(owner, Tool):
+        update_settings(machine, owner, {owner.entry.role(name): value})
+    elif isinstance(owner, Map):
+        store_entry(machine, owner, Const(name), value)
+    elif isinstance(owner, Unknown):
+        owner.attributes[name] = value
+    elif isinstance(owner, Frame):
+        table = owner.content
+        if name == "columns":
+            machine.heap.write(owner, table.with_columns(relabelled(table, value)))
+        elif name == "index":
+            if Trait.TIME in marks_of(value):
+                write_through(machine, owner, time_indexed(table, machine.site()))
+        elif name != "name" and table.shape not in ("array", "series"):
+            store_in_table(machine, owner, Const(name), value)

@@ -1,0 +1,123 @@
+"""Reading an attribute of a value that the user's code does not define."""
+
+from __future__ import annotations
+
+from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.marks import Learned, Scored, Trait, keeping, only
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Arguments,
+    Const,
+    Dataset,
+    Deferred,
+    Frame,
+    Library,
+    Map,
+    Member,
+    Scalar,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    marks_of,
+    resolved,
+)
+from leaklint.engine.semantics.calls import Call, table_behaviour
+from leaklint.engine.semantics.coercion import as_frame, features_and_labels
+from leaklint.engine.semantics.dispatch import kinds_of, run
+from leaklint.engine.semantics.frames.indexing import index_table
+from leaklint.engine.semantics.frames.keys import list_columns
+from leaklint.engine.semantics.frames.ordering import index_of
+from leaklint.engine.semantics.frames.statistics import about_columns
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.library_objects import setting
+from leaklint.engine.semantics.python.file_paths import path_attribute
+
+_LONGEST_PATH = 10
+
+
+def get_attribute(machine: Machine, value: Value, name: str) -> Value:
+    value, catalog = resolved(value), machine.catalog
+    if isinstance(value, Library):
+        return Library(f"{value.path}.{name}") if value.path.count(".") < _LONGEST_PATH else Unknown()
+    if isinstance(value, Tool):
+        return _tool_attribute(machine, value, name)
+    if isinstance(value, Deferred):
+        return value
+    if isinstance(value, Member):
+        return _accessor_attribute(value, name)
+    if isinstance(value, Map):
+        return value.content.known.get(name) or (
+            Member(value, name) if catalog.method("dict", name) else Unknown()
+        )
+    if isinstance(value, Dataset):
+        features, labels = features_and_labels(value)
+        return {"data": features, "targets": labels, "labels": labels, "dataset": value}.get(name) or Scalar()
+    if isinstance(value, Const) and (path := path_attribute(value, name)):
+        return path
+    entry = catalog.method("table-attribute", name)
+    if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape")):
+        return run(machine, entry, name, Arguments(), value)
+    if isinstance(value, Frame):
+        return _frame_attribute(machine, value, name)
+    if isinstance(value, Unknown):
+        if name not in value.attributes:
+            value.attributes[name] = Unknown(value.marks, parent=value, attribute=name)
+        return resolved(value.attributes[name])
+    if type(value) is Scalar:
+        return value if entry else Scalar(about_columns(value.marks, Const(name)))
+    return (
+        Member(value, name)
+        if isinstance(value, Seq) and catalog.method("list", name)
+        else Scalar(marks_of(value))
+    )
+
+
+def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:
+    if name not in frame.content.columns.known and name.startswith("_"):
+        return Scalar()
+    if frame.content.shape in ("index", "series") and Trait.TIME in frame.content.columns.marks:
+        return _accessor_attribute(Member(frame, "dt"), name)
+    if frame.content.shape in ("array", "series", "index"):
+        return frame
+    return index_table(machine, frame, Const(name))
+
+
+def _accessor_attribute(accessor: Member, name: str) -> Value:
+    frame = accessor.receiver
+    if accessor.name in ("write", "plot") or not isinstance(frame, Frame):
+        return accessor
+    table = frame.content
+    if accessor.name != "dt":
+        return Frame(table)
+    return Frame(table.with_column(Column(table.columns.marks | {Trait.TIME}, f"{table.name or ''}.{name}")))
+
+
+def _tool_attribute(machine: Machine, tool: Tool, name: str) -> Value:
+    for kind in kinds_of(tool):
+        if entry := machine.catalog.method(f"{kind}-attribute", name):
+            return run(machine, entry, name, Arguments(), tool)
+        if machine.catalog.method(kind, name):
+            return Member(tool, name)
+    if given := setting(tool, tool.entry.role(name)):
+        return given
+    return Scalar(keeping(marks_of(tool), Learned))
+
+
+@table_behaviour("accessor")
+def accessor(call: Call, table: Table) -> Value:
+    return Member(as_frame(call.subject) or Frame(table), call.name)
+
+
+@table_behaviour("columns")
+def columns(call: Call, table: Table) -> Value:
+    listed = list_columns(table)
+    learned = keeping(table.columns.marks, Learned, Scored) if table.is_summary else frozenset()
+    return Seq(listed.content._replace(marks=listed.content.marks | learned))
+
+
+@table_behaviour("index")
+def index(call: Call, table: Table) -> Value:
+    if table.shape == "row" or only(table.marks, Scored):
+        return Scalar(keeping(table.marks, Scored, Trait))
+    return Frame(index_of(table))

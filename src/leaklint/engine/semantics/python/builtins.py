@@ -1,0 +1,278 @@
+"""Python's own functions, and the parts of its standard library that move data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from leaklint.engine.domain.marks import (
+    Fitted,
+    Learned,
+    Marks,
+    Scored,
+    Swept,
+    Trait,
+    Varied,
+    has,
+    keeping,
+    only,
+)
+from leaklint.engine.domain.sites import Loop, tick
+from leaklint.engine.domain.sizes import ZERO, Size
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Const,
+    Dataset,
+    Frame,
+    Instance,
+    Items,
+    Library,
+    Map,
+    Range,
+    Scalar,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    marks_of,
+    size_of,
+    text_of,
+    with_marks,
+)
+from leaklint.engine.semantics.calls import BEHAVIOURS, Call, behaviour, table_behaviour
+from leaklint.engine.semantics.coercion import as_table, holds_data, tables_in
+from leaklint.engine.semantics.ml.datasets import as_dataset
+from leaklint.engine.semantics.ml.decisions import decide, pick_best
+from leaklint.engine.semantics.ml.library_objects import cloned
+from leaklint.engine.semantics.python.collections import collected
+from leaklint.engine.semantics.python.iteration import Zipped, as_list, listed_items, swept, typical_item
+
+
+@dataclass(eq=False)
+class Partial(Value):
+    function: Value
+    arguments: Arguments
+
+
+@behaviour("size")
+def size(call: Call) -> Value:
+    subject = call.subject
+    if (
+        isinstance(subject, Seq)
+        and subject.content.is_complete
+        and (subject.content.known or not subject.source)
+    ):
+        return Const(len(subject.content.known), frozenset([Trait.COUNT]))
+    if isinstance(subject, Instance):
+        subject = as_dataset(call.machine, subject)
+    is_data = isinstance(subject, Frame | Unknown | Dataset) or (
+        isinstance(subject, Seq) and tables_in(subject)
+    )
+    table = as_table(subject) if is_data else None
+    return Scalar(size=table.rows.length if table else Size.of(subject))
+
+
+@table_behaviour("shape")
+def shape(call: Call, table: Table) -> Value:
+    rows = Scalar() if table.transposed or table.shape == "row" else Scalar(size=table.rows.length)
+    width = Scalar(frozenset([Trait.WIDTH]))
+    return Seq(Items((rows, width), (width,)))
+
+
+@behaviour("plain")
+def plain(call: Call) -> Value:
+    """A conversion or a rounding, which keeps a number what it is."""
+    subject = call.subject
+    if isinstance(subject, Frame | Const):
+        return subject
+    if isinstance(subject, Scalar) and not holds_data(subject):
+        return Scalar(subject.marks, size=size_of(subject), text=subject.text)
+    return subject if subject and holds_data(subject) else Scalar(call.marks)
+
+
+@behaviour("setting")
+def opaque_setting(call: Call) -> Value:
+    """Something that has no rows, but depends on its arguments: a layer, a grid, a suggestion."""
+    return Scalar(
+        keeping(marks_of(*(v for v in call.arguments.values if not holds_data(v))), Swept, Learned, Varied)
+    )
+
+
+@behaviour("namespace")
+def namespace(call: Call) -> Value:
+    return Library(call.fact("module"))
+
+
+@behaviour("list")
+def make_list(call: Call) -> Value:
+    return as_list(call.machine, call.subject) if call.subject else Seq.of()
+
+
+@behaviour("zip")
+def zip_together(call: Call) -> Value:
+    parts = call.arguments.positional
+    if call.arguments.unknown:
+        return _columns_of(call.arguments.unknown[0])
+    if call.fact("counts"):
+        return Zipped([Range(ZERO, None, None), *parts[:1]])
+    return Zipped(parts, crossed=call.fact("crossed", False))
+
+
+def _columns_of(rows: Value) -> Value:
+    """`zip(*rows)`."""
+    first = next(iter(rows.children()), None) if isinstance(rows, Seq) else None
+    if isinstance(first, Seq) and first.content.is_complete:
+        return Seq.of(*map(Seq.repeating, first.content.known))
+    return Unknown(marks_of(rows))
+
+
+@behaviour("next")
+def next_item(call: Call) -> Value:
+    subject = call.subject or Unknown()
+    items = listed_items(subject)
+    return (
+        items[0] if items else call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
+    )
+
+
+@behaviour("map")
+def map_items(call: Call) -> Value:
+    machine, (function, iterable, *_) = call.machine, [*call.arguments.positional, NONE, NONE]
+    if (items := listed_items(iterable)) is not None:
+        return Seq.of(*(machine.call(function, Arguments([item])) for item in items))
+
+    began = tick()
+
+    def one(loop: Loop) -> Value:
+        item = machine.call(function, Arguments([swept(typical_item(machine, iterable, loop), loop)]))
+        return collected(machine, item, began)[0]
+
+    return Seq.repeating(machine.repeatedly(one))
+
+
+def _key_marks(call: Call, subject: Value) -> Marks:
+    machine, key = call.machine, call.get("key")
+    if key is None:
+        return frozenset()
+
+    def one(loop: Loop) -> Value:
+        return machine.call(key, Arguments([swept(typical_item(machine, subject, loop), loop)]))
+
+    if (items := listed_items(subject)) and any(only(marks_of(item), Fitted) for item in items):
+        return marks_of(*(machine.call(key, Arguments([item])) for item in items))
+    return marks_of(machine.repeatedly(one))
+
+
+@behaviour("extreme")
+def extreme(call: Call) -> Value:
+    """`max` and `min`."""
+    values = call.arguments.positional
+    if len(values) != 1:
+        return BEHAVIOURS["combine"](call)
+    subject = values[0]
+    marks = _key_marks(call, subject)
+    holds_pairs = isinstance(subject, Seq | Zipped) and any(
+        isinstance(item, Seq) for item in subject.children()
+    )
+    if not call.get("key") and not holds_pairs:
+        return BEHAVIOURS["statistic"](call)
+    pick_best(call.machine, marks if call.get("key") else marks_of(subject))
+    winner = call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
+    return with_marks(winner, keeping(marks, Learned))
+
+
+@behaviour("sorted")
+def sort_items(call: Call) -> Value:
+    subject = call.subject or Unknown()
+    marks = _key_marks(call, subject) | marks_of(subject)
+    result = subject if call.receiver else as_list(call.machine, subject)
+    added = keeping(marks, Learned) | ({Trait.RANKED, *only(marks, Scored)} if only(marks, Scored) else set())
+    if isinstance(result, Seq) and added:
+        call.machine.heap.write(result, result.content._replace(marks=result.content.marks | added))
+    return NONE if call.receiver else with_marks(result, added) if isinstance(result, Scalar) else result
+
+
+@behaviour("copy")
+def copy(call: Call) -> Value:
+    subject = call.subject
+    if isinstance(subject, Tool | Instance):
+        if isinstance(subject, Instance) and subject.base:
+            decide(call.machine, call.machine.control, "keep")
+        return cloned(subject, fitted=True)
+    return BEHAVIOURS["same"](call)
+
+
+@behaviour("partial")
+def partial(call: Call) -> Value:
+    function, *rest = call.arguments.positional or [Unknown()]
+    return Partial(function, Arguments(rest, call.arguments.keywords, call.arguments.unknown))
+
+
+@behaviour("get-attribute")
+def get_attribute(call: Call) -> Value:
+    owner, name, *_ = [*call.arguments.positional, NONE, NONE]
+    text = text_of(name)
+    if text and len(call.arguments.positional) > 2 and _has_attribute(call, owner, text) is False:
+        return call.arguments.positional[2]
+    return call.machine.attribute(owner, text) if text else Unknown(marks_of(owner, name))
+
+
+@behaviour("has-attribute")
+def has_attribute(call: Call) -> Value:
+    owner, name, *_ = [*call.arguments.positional, NONE, NONE]
+    answer = _has_attribute(call, owner, text_of(name))
+    return Scalar() if answer is None else Const(answer)
+
+
+def _has_attribute(call: Call, owner: Value, name: str | None) -> bool | None:
+    if name is None:
+        return None
+    if isinstance(owner, Tool) and name.endswith("_") and has(marks_of(owner), Learned, Fitted):
+        return True
+    if not isinstance(owner, Instance):
+        return None
+    cell = owner.fields.get(name)
+    if (cell and cell.content is not None) or call.machine.own_method(owner, name):
+        return True
+    return None if owner.base else False
+
+
+@table_behaviour("rows")
+def rows(call: Call, table: Table) -> Value:
+    """`iterrows` and `itertuples`."""
+    each = Frame(table._replace(shape="array"))
+    return Zipped([Frame(table._replace(shape="index")), each]) if call.fact("counts") else each
+
+
+@behaviour("record")
+def record(call: Call) -> Value:
+    return Map.of(call.arguments.keywords)
+
+
+@behaviour("sweep")
+def sweep(call: Call) -> Value:
+    """Candidates to loop over: a grid, a spaced range, or combinations."""
+    return Seq.repeating(Scalar(keeping(call.marks, Learned, Swept)))
+
+
+@behaviour("none")
+def nothing(call: Call) -> Value:
+    return NONE
+
+
+@behaviour("passes")
+def passes(call: Call) -> Value:
+    """A method that gives back its argument, as far as the analysis is concerned."""
+    data = call.get("data") or Unknown()
+    return Frame(data.content) if isinstance(data, Frame) else data
+
+
+@behaviour("paired")
+def paired(call: Call) -> Value:
+    return Seq.of(BEHAVIOURS["same"](call), Scalar())
+
+
+@behaviour("ignore")
+def ignore(call: Call) -> Value:
+    return Scalar()

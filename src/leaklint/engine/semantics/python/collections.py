@@ -1,0 +1,297 @@
+"""Lists, tuples, sets and dictionaries."""
+
+from __future__ import annotations
+
+from leaklint.catalog.words import side_named
+from leaklint.engine.domain.joins import any_of, stand_ins
+from leaklint.engine.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, has, keeping
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Copies, Where
+from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    NONE,
+    Const,
+    Dataset,
+    Entries,
+    Frame,
+    Items,
+    Map,
+    Scalar,
+    Seq,
+    Slice,
+    Unknown,
+    Value,
+    identity_of,
+    literal_slice,
+    marks_of,
+    text_of,
+    with_marks,
+)
+from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.coercion import (
+    as_table,
+    holds_data,
+    known_table,
+    made_in,
+    tables_in,
+    with_each_table,
+)
+from leaklint.engine.semantics.frames.indexing import index_table
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.decisions import pick_best
+
+_LONGEST_LIST = 400
+
+
+def items_of(value: Value) -> Items:
+    if isinstance(value, Seq):
+        return value.content
+    if isinstance(value, Map):
+        return Items(tuple(map(Const, value.content.known)), tuple(key for key, _ in value.content.more))
+    return Items(more=(value if holds_data(value) else Scalar(marks_of(value)),))
+
+
+def joined_items(left: Value, right: Value) -> Items:
+    one, other = items_of(left), items_of(right)
+    known, more = one.known + other.known, one.more + other.more
+    if len(known) > _LONGEST_LIST:
+        known, more = (), known + more
+    excluded = other.all_columns_but if one.all_columns_but is None else one.all_columns_but
+    return Items(known, stand_ins(more), one.marks | other.marks, excluded)
+
+
+def without_items(items: Items, removed: Value) -> Items:
+    gone = items_of(removed)
+    keys = set(map(identity_of, gone.known))
+    known = tuple(item for item in items.known if identity_of(item) not in keys)
+    marks = items.marks | keeping(marks_of(removed), Learned, Swept)
+    excluded = items.all_columns_but
+    if excluded is not None:
+        excluded |= {key for key in keys if isinstance(key, str)}
+    if gone.is_complete and all(isinstance(item, Const) for item in gone.known):
+        return Items(known, items.more, marks, excluded)
+    return Items((), stand_ins([*known, *items.more, Scalar()]), marks, excluded)
+
+
+def any_item(items: Items) -> Value:
+    options = [*items.known, *items.more]
+    if items.all_columns_but is not None or not options:
+        return Scalar(items.marks | marks_of(*options))
+    return with_marks(any_of(options), items.marks)
+
+
+def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
+    items = sequence.content
+    if Trait.RANKED in items.marks and isinstance(key, Const) and key.value in (0, -1):
+        pick_best(machine, marks_of(sequence))
+    if isinstance(key, Const) and isinstance(key.value, int) and Trait.RANKED not in items.marks:
+        in_reach = 0 <= key.value < len(items.known) or (
+            items.is_complete and 0 < -key.value <= len(items.known)
+        )
+        if in_reach:
+            return with_marks(items.known[key.value], keeping(items.marks | key.marks, Swept, Learned))
+    if isinstance(key, Slice):
+        marks = items.marks | marks_of(key.start, key.stop, key.step)
+        if items.is_complete and (literal := literal_slice(key)):
+            return Seq(Items(items.known[literal], marks=marks))
+        if not _is_list_of_rows(sequence):
+            return Seq(Items((), stand_ins([*sequence.children(), Scalar()]), marks, items.all_columns_but))
+    is_rows = (holds_data(key) or _is_list_of_rows(sequence)) and not _is_list_of_columns(sequence)
+    if is_rows and (table := as_table(sequence)):
+        return index_table(machine, Frame(table), key)
+    return with_marks(any_item(items), keeping(marks_of(key), Swept, Learned, Scored))
+
+
+def _is_list_of_rows(sequence: Seq) -> bool:
+    return any(moving_spans(table.rows) for table in tables_in(*sequence.content.more))
+
+
+def _is_list_of_columns(sequence: Seq) -> bool:
+    return sequence.content.all_columns_but is not None
+
+
+def index_entries(entries: Map, key: Value) -> Value:
+    known, more = entries.content
+    marks = keeping(marks_of(key), Swept, Learned, Scored, From)
+    if isinstance(key, Const):
+        if key.value in known:
+            return with_marks(known[key.value], marks)
+        options = [value for _, value in more]
+    else:
+        same = [value for other, value in more if identity_of(other) == identity_of(key)]
+        options = same[-1:] or [*known.values(), *(value for _, value in more)]
+    return with_marks(any_of(options), marks) if options else Unknown(marks)
+
+
+def name_by_key(machine: Machine, key: Value, value: Value) -> None:
+    """A key such as "val" names its rows as a variable would."""
+    if isinstance(value, Frame | Dataset) and (name := text_of(key)) and side_named(name):
+        for table in tables_in(value):
+            machine.record.name(table.rows, name)
+
+
+def store_entry(machine: Machine, entries: Map, key: Value, value: Value) -> None:
+    name_by_key(machine, key, value)
+    known, more = entries.content
+    if isinstance(key, Const):
+        machine.heap.write(entries, Entries({**known, key.value: value}, more))
+    else:
+        machine.heap.write(entries, Entries(known, stand_ins([*more, (key, value)])))
+
+
+def store_item(machine: Machine, sequence: Seq, key: Value, value: Value) -> None:
+    items = sequence.content
+    if isinstance(key, Const) and isinstance(key.value, int) and 0 <= key.value < len(items.known):
+        known = (*items.known[: key.value], value, *items.known[key.value + 1 :])
+        machine.heap.write(sequence, items._replace(known=known))
+    else:
+        machine.heap.write(sequence, items._replace(more=stand_ins([*items.more, value])))
+
+
+def collected(machine: Machine, value: Value, since: int) -> tuple[Value, bool]:
+    """A value as it goes into a list that was made at time `since`, and whether a loop repeats it."""
+    value = with_marks(value, keeping(machine.control, Learned, From))
+    loops = [loop for loop in machine.context.loops if loop.symbolic and loop.born > since]
+    if not loops:
+        return value, False
+    site = machine.site()
+    conditions = machine.context.guard - loops[0].outer_guard
+    steps = [Where(test.subject, "==" if test.holds else "!=", test.value, site) for test in conditions]
+
+    def as_collected(table: Table) -> Table:
+        if made_in(loops[0], table) and not moving_spans(table.rows):
+            return table.row_marked(frozenset([Trait.ONE_OF_MANY]))
+        return table.with_rows(table.rows.narrowed(*steps)) if moving_spans(table.rows) else table
+
+    return with_each_table(value, as_collected), True
+
+
+def _add(call: Call, sequence: Seq, added: Items) -> Value:
+    machine = call.machine
+    known = [collected(machine, value, sequence.born) for value in added.known]
+    more = [collected(machine, value, sequence.born)[0] for value in added.more]
+    more += [_noting_copies(call, sequence, value) for value, repeats in known if repeats]
+    once = tuple(value for value, repeats in known if not repeats)
+    new = Seq(Items(once, tuple(more), added.marks, added.all_columns_but))
+    machine.heap.write(sequence, joined_items(sequence, new))
+    return NONE
+
+
+def _noting_copies(call: Call, sequence: Seq, value: Value) -> Value:
+    """A second version of one sample, such as its mirror image, is a copy of that row."""
+    new = as_table(value) if holds_data(value) else None
+    if not new or new.columns.only_one or not (new.shape == "row" or Trait.ONE_OF_MANY in new.row_marks):
+        return value
+    earlier = filter(None, map(known_table, sequence.content.more))
+    if not any(contains(table.rows, new.rows) and not table.columns.only_one for table in earlier):
+        return value
+    copies = Copies(call.site, "adding another version of each row", beside_originals=True)
+    return Frame(new.with_rows(new.rows.narrowed(copies)))
+
+
+@behaviour("append")
+def append(call: Call) -> Value:
+    values = call.arguments.positional[-1:]
+    return _add(call, call.receiver, Items(tuple(values))) if isinstance(call.receiver, Seq) else NONE
+
+
+@behaviour("extend")
+def extend(call: Call) -> Value:
+    for value in call.arguments.positional:
+        if isinstance(call.receiver, Seq):
+            _add(call, call.receiver, items_of(value))
+    return NONE
+
+
+@behaviour("remove")
+def remove(call: Call) -> Value:
+    """`remove(name)` changes a list. `drop` and `difference` return a new one."""
+    sequence, removed = call.receiver, next(iter(call.arguments.values), NONE)
+    if not isinstance(sequence, Seq):
+        return NONE
+    removed = with_marks(
+        removed if isinstance(removed, Seq) else Seq.of(removed), keeping(call.machine.control, Learned)
+    )
+    items = without_items(sequence.content, removed)
+    if not call.fact("in_place"):
+        return Seq(items)
+    call.machine.heap.write(sequence, items)
+    return NONE
+
+
+@behaviour("pop-item")
+def pop_item(call: Call) -> Value:
+    receiver, key = call.receiver, next(iter(call.arguments.positional), Const(-1))
+    if isinstance(receiver, Map):
+        value = look_up(call)
+        known = {name: item for name, item in receiver.content.known.items() if name != identity_of(key)}
+        call.machine.heap.write(receiver, Entries(known, receiver.content.more))
+        return value
+    if not isinstance(receiver, Seq):
+        return Unknown()
+    value = index_items(call.machine, receiver, key)
+    call.machine.heap.write(receiver, without_items(receiver.content, Seq.of(value)))
+    return value
+
+
+@behaviour("find-item")
+def find_item(call: Call) -> Value:
+    if Trait.BEST in marks_of(*call.arguments.values):
+        pick_best(call.machine, call.marks)
+    return Scalar(keeping(call.marks, Learned, Swept))
+
+
+@behaviour("look-up")
+def look_up(call: Call) -> Value:
+    entries, (key, default, *_) = call.receiver, [*call.arguments.positional, NONE, NONE]
+    if not isinstance(entries, Map):
+        return Unknown()
+    is_absent = isinstance(key, Const) and key.value not in entries.content.known and not entries.content.more
+    if is_absent or not entries.children():
+        if call.fact("in_place"):
+            store_entry(call.machine, entries, key, default)
+        return default
+    return index_entries(entries, key)
+
+
+@behaviour("entries")
+def entries_of(call: Call) -> Value:
+    """`items`, `keys` and `values`."""
+    if not isinstance(call.receiver, Map):
+        return Unknown()
+    known, more = call.receiver.content
+
+    def part(key: Value, value: Value) -> Value:
+        return {"keys": key, "values": value}.get(call.name) or Seq.of(key, value)
+
+    return Seq(Items(tuple(part(Const(k), v) for k, v in known.items()), tuple(part(k, v) for k, v in more)))
+
+
+@behaviour("dict")
+def make_dict(call: Call) -> Value:
+    """`dict(...)`, and `update` on one."""
+    entries = call.receiver if isinstance(call.receiver, Map) else Map.of({})
+    for value in [*call.arguments.positional, *call.arguments.unknown]:
+        for key, item in _pairs(value):
+            store_entry(call.machine, entries, key, item)
+    for name, value in call.arguments.keywords.items():
+        store_entry(call.machine, entries, Const(name), value)
+    return entries
+
+
+def _pairs(value: Value) -> list[tuple[Value, Value]]:
+    if isinstance(value, Map):
+        return [*((Const(key), item) for key, item in value.content.known.items()), *value.content.more]
+    rows = [item.content.known if isinstance(item, Seq) else () for item in items_of(value).known]
+    if isinstance(value, Seq) and value.content.is_complete and all(len(row) == 2 for row in rows):
+        return [(row[0], row[1]) for row in rows]
+    marks = marks_of(value)
+    return [(Scalar(), Scalar(marks) if has(marks, Learned, Scored) else Unknown(marks))]
+
+
+@behaviour("among")
+def among(call: Call) -> Value:
+    """The column names that are among the given ones."""
+    given = items_of(next(iter(call.arguments.values), NONE))
+    return Seq(given._replace(marks=given.marks | keeping(marks_of(call.receiver), ColumnsOf, Learned)))

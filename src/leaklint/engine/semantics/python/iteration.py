@@ -1,0 +1,202 @@
+"""What looping over a value, or unpacking it, gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from leaklint.catalog.words import role_in
+from leaklint.engine.domain.joins import any_of, join_values
+from leaklint.engine.domain.marks import Learned, Scored, Swept, Within, keeping
+from leaklint.engine.domain.rows import Side, Span, Split, Where
+from leaklint.engine.domain.sites import Loop
+from leaklint.engine.domain.sizes import ONE, ZERO, Size
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Const,
+    Dataset,
+    Either,
+    Frame,
+    Instance,
+    Map,
+    Range,
+    Scalar,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    marks_of,
+    resolved,
+    size_of,
+    with_marks,
+)
+from leaklint.engine.semantics.coercion import as_table, known_table, positions
+from leaklint.engine.semantics.frames.keys import list_columns
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.datasets import as_dataset
+from leaklint.engine.semantics.ml.library_objects import setting
+from leaklint.engine.semantics.ml.splitting import fold_positions
+from leaklint.engine.semantics.python.collections import any_item, items_of
+
+MOST_PASSES = 24
+
+
+@dataclass(eq=False)
+class Zipped(Value):
+    """Several iterables that advance together or, if `crossed`, in every combination."""
+
+    parts: Sequence[Value]
+    crossed: bool = False
+
+    def children(self) -> Sequence[Value]:
+        return self.parts
+
+
+def listed_items(value: Value) -> list[Value] | None:
+    """Every item, if there are few and each is known."""
+    value = resolved(value)
+    if isinstance(value, Seq | Map):
+        items = items_of(value)
+        is_listed = items.is_complete and len(items.known) <= MOST_PASSES
+        return [with_marks(item, items.marks) for item in items.known] if is_listed else None
+    if isinstance(value, Range) and value.counts_items and value.stop and not value.stop.terms:
+        numbers = range(int(value.start.constant), int(value.stop.constant))
+        return [Const(number) for number in numbers] if len(numbers) <= MOST_PASSES else None
+    return _listed_together(value) if isinstance(value, Zipped) else None
+
+
+def _listed_together(zipped: Zipped) -> list[Value] | None:
+    lists = [listed_items(part) for part in zipped.parts]
+    lengths = [len(items) for items in lists if items is not None]
+    if zipped.crossed:
+        is_small = len(lengths) == len(lists) and prod(lengths) <= MOST_PASSES
+        return [Seq.of(*items) for items in product(*filter(None, lists))] if is_small else None
+    for index, part in enumerate(zipped.parts):
+        if lengths and isinstance(part, Range) and not part.stop:
+            lists[index] = [Const(int(part.start.constant) + offset) for offset in range(min(lengths))]
+    if not lists or None in lists:
+        return None
+    return [Seq.of(*items) for items in zip(*(items or () for items in lists), strict=False)]
+
+
+def swept(item: Value, loop: Loop) -> Value:
+    """The item as a loop's variable. Names that come along with a model only label it."""
+    if isinstance(item, Seq) and any(isinstance(part, Tool | Instance | Either) for part in item.children()):
+        return item
+    if isinstance(item, Seq) and item.content.is_complete:
+        return Seq(item.content._replace(known=tuple(swept(part, loop) for part in item.content.known)))
+    return with_marks(item, frozenset([Swept(loop)]))
+
+
+def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
+    """One value that stands for each item in turn."""
+    value = resolved(value)
+    if isinstance(value, Either):
+        return any_of(typical_item(machine, option, loop) for option in value.children())
+    if isinstance(value, Zipped):
+        return Seq.of(*(typical_item(machine, part, loop) for part in value.parts))
+    if isinstance(value, Range):
+        loop.start, loop.stop, loop.step = value.start, value.stop or loop.stop, value.step or ONE
+        return Scalar(value.marks, size=Size.of(loop))
+    if isinstance(value, Seq | Map):
+        item = any_item(items_of(value))
+        return Scalar(item.marks) if isinstance(item, Const) else item
+    if isinstance(value, Instance):
+        value = as_dataset(machine, value)
+    if isinstance(value, Dataset):
+        loop.over_batches = True
+        return value.item
+    if isinstance(value, Tool) and value.entry.does == "splitter":
+        counted = setting(value, "n_splits")
+        table = known_table(counted) or positions(size_of(counted))
+        return any_item(fold_positions(machine, value, table, None, machine.site()).content)
+    if isinstance(value, Frame):
+        return _item_of_table(machine, value.content, loop)
+    if isinstance(value, Unknown):
+        return Unknown(value.marks | {Swept(loop)}, inputs=value.inputs)
+    return Scalar(marks_of(value))
+
+
+def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
+    site = machine.site()
+    if table.by is not None:
+        group = table.with_rows(table.rows.narrowed(Where(table.by, "==", loop, site)))
+        return Seq.of(Scalar(), Frame(group.row_marked(frozenset([Within(table.by), Swept(loop)]))))
+    if table.shape == "row":
+        return Frame(table)  # the parts of one row, such as a text's words
+    if table.is_summary or table.rows.is_from("distinct"):
+        return Scalar(keeping(table.marks, Learned, Scored))
+    if table.shape == "frame":
+        return any_item(list_columns(table).content)
+    return Frame(row_of(machine, table, loop))
+
+
+def row_of(machine: Machine, table: Table, loop: Loop) -> Table:
+    loop.start, loop.stop, loop.step = ZERO, table.rows.length, ONE
+    span = Span(table.rows, Size.of(loop), Size.of(loop).plus(ONE), machine.site())
+    return table.with_rows(table.rows.narrowed(span))._replace(
+        shape="index" if table.shape == "index" else "row"
+    )
+
+
+def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value]:
+    """The values for `a, b = value`. `names` are the targets', or empty where a target has none."""
+    value, count = resolved(value), len(names)
+    if isinstance(value, Either):
+        options = [(guard, unpacked(machine, option, names)) for guard, option in value.options]
+        return [join_values((guard, parts[index]) for guard, parts in options) for index in range(count)]
+    if isinstance(value, Dataset) and isinstance(value.item, Seq):
+        value = value.item
+    if isinstance(value, Seq):
+        known, more, marks, _ = value.content
+        spare = any_of(more) if more else Unknown(marks_of(*known[count:]))
+        return [
+            with_marks(item, keeping(marks, Swept, Learned)) for item in (*known, *[spare] * count)[:count]
+        ]
+    if isinstance(value, Unknown):
+        return _unpacked_unknown(machine, value, names)
+    if isinstance(value, Frame):
+        table = value.content
+        part = table if table.columns.only_one else table.with_columns(table.columns.blurred())
+        return [Frame(part) for _ in names]
+    if (items := listed_items(value)) and len(items) == count:
+        return items
+    return [Scalar(marks_of(value)) for _ in names]
+
+
+def _unpacked_unknown(machine: Machine, value: Unknown, names: Sequence[str]) -> list[Value]:
+    inputs, roles = value.inputs, [role_in(name) for name in names]
+    if inputs and all(roles) and len(set(roles)) > 1 and len({table.rows for table in inputs}) == 1:
+        # Code that the analysis cannot see took one set of rows, and gave back sides with telling names.
+        split, site = Split("unknown", inputs[0].rows), machine.site()
+        sides: list[Value] = []
+        for index, role in enumerate(roles):
+            table = inputs[min(roles[:index].count(role), len(inputs) - 1)]
+            side = Side(split, ["train", "test", "validation"].index(role or "train"), site)
+            sides.append(
+                Frame(table.with_rows(table.rows.narrowed(side)).with_columns(table.columns.blurred()))
+            )
+        return sides
+    if len(inputs) == len(names):
+        return [Unknown(value.marks, inputs=(table,)) for table in inputs]
+    return [Unknown(value.marks, inputs=inputs) for _ in names]
+
+
+def as_list(machine: Machine, value: Value) -> Value:
+    """`list(value)`."""
+    value = resolved(value)
+    if isinstance(value, Seq | Map):
+        return Seq(items_of(value))
+    if isinstance(value, Range) and (table := as_table(value)) and not table.rows.is_from("positions"):
+        return Frame(table)
+    if isinstance(value, Frame):
+        table = value.content
+        return list_columns(table) if table.shape == "frame" else Frame(table)
+    if not isinstance(value, Zipped):
+        return value
+    if (items := listed_items(value)) is not None:
+        return Seq.of(*items)
+    item = machine.repeatedly(lambda loop: typical_item(machine, value, loop))
+    return Seq.repeating(item)

@@ -1,0 +1,219 @@
+"""Arithmetic, comparisons and truth."""
+
+from __future__ import annotations
+
+import operator as python
+from collections.abc import Callable
+from typing import Any
+
+from leaklint.engine.domain.guards import TRUTHY, Condition, fresh_condition
+from leaklint.engine.domain.marks import NO_MARKS, ColumnsOf, Learned, Marks, Trait, only
+from leaklint.engine.domain.sizes import Size
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Const,
+    Deferred,
+    Either,
+    Entries,
+    Frame,
+    Instance,
+    Items,
+    Library,
+    Map,
+    Routine,
+    Scalar,
+    Seq,
+    Tool,
+    Unknown,
+    Value,
+    identity_of,
+    is_none,
+    marks_of,
+    resolved,
+    size_of,
+    text_of,
+)
+from leaklint.engine.semantics.coercion import holds_data, known_table
+from leaklint.engine.semantics.frames.column_expressions import deferred
+from leaklint.engine.semantics.frames.elementwise import combine
+from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.decisions import pick_best
+from leaklint.engine.semantics.ml.scoring import note_comparison
+from leaklint.engine.semantics.python.collections import joined_items, without_items
+from leaklint.engine.semantics.python.texts import joined_text
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": python.add, "-": python.sub, "*": python.mul, "/": python.truediv,
+    "//": python.floordiv, "%": python.mod,
+}  # fmt: skip
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": python.eq, "!=": python.ne, "<": python.lt, "<=": python.le, ">": python.gt, ">=": python.ge,
+}  # fmt: skip
+_NEGATIONS = {"!=": "==", "not in": "in", "is not": "is"}
+
+
+def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
+    left, right = resolved(left), resolved(right)
+    if isinstance(left, Deferred) or isinstance(right, Deferred):
+        return deferred([left, right], lambda values: binary(machine, values[0], operator, values[1]))
+    if not holds_data(left) and not holds_data(right) and (plain := _plain(left, operator, right)):
+        return plain
+    result = combine(machine, [left, right], "scale" if operator in ("-", "/") else "feature")
+    one, other = known_table(left), known_table(right)
+    if isinstance(result, Frame) and one and other:
+        if operator in ("&", "|"):
+            return Frame(both_or_either(result.content, one, other, machine.site(), both=operator == "&"))
+        if operator == "-" and _totals(one, other.name):
+            return Frame(one)  # taking the row's own value out leaves only other rows
+        if operator == "-":
+            return Frame(note_comparison(machine, result.content, one, other))
+    return result
+
+
+def _totals(table: Table, column: str | None) -> bool:
+    is_group_total = any(mark.learning.by and column in mark.about for mark in only(table.marks, Learned))
+    return Trait.RUNNING in table.marks or (is_group_total and table.name != column)
+
+
+def _plain(left: Value, operator: str, right: Value) -> Value | None:
+    if isinstance(left, Seq) or isinstance(right, Seq):
+        if operator in ("+", "|"):
+            return Seq(joined_items(left, right))
+        if operator == "-" and isinstance(left, Seq):
+            return Seq(without_items(left.content, right))
+        return Seq.repeating(*left.children()) if operator == "*" and isinstance(left, Seq) else None
+    if isinstance(left, Map) and isinstance(right, Map):
+        return Map(
+            Entries({**left.content.known, **right.content.known}, left.content.more + right.content.more)
+        )
+    if not isinstance(left, Const | Scalar) or not isinstance(right, Const | Scalar):
+        return None
+    if any(text_of(side) is not None or (isinstance(side, Scalar) and side.text) for side in (left, right)):
+        return joined_text(
+            [left, Const("/"), right] if operator == "/" else [left, right], exact=operator != "%"
+        )
+    marks = left.marks | right.marks
+    one, other = size_of(left), size_of(right)
+    if one and other and isinstance(left, Const) and isinstance(right, Const):
+        can_fold = operator in _ARITHMETIC and (operator in "+-*" or right.value)
+        return Const(_ARITHMETIC[operator](left.value, right.value), marks) if can_fold else Scalar(marks)
+    size = _size(one, operator, other) if one and other else None
+    unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
+    return Unknown(marks, size=size, parent=unknown) if unknown else Scalar(marks, size=size)
+
+
+def _size(one: Size, operator: str, other: Size) -> Size | None:
+    if len(one.terms) + len(other.terms) > 8:
+        return None
+    if operator in ("+", "-"):
+        return one.plus(other) if operator == "+" else one.minus(other)
+    if operator == "*":
+        return one.times(other)
+    if operator in ("/", "//") and not other.terms and other.constant:
+        return one.scaled(1 / other.constant)
+    return None
+
+
+def unary(machine: Machine, operator: str, operand: Value) -> Value:
+    operand = resolved(operand)
+    if isinstance(operand, Deferred):
+        return deferred([operand], lambda values: unary(machine, operator, values[0]))
+    if isinstance(operand, Frame):
+        is_mask = operator == "~" or operand.content.selects is not None
+        return Frame(negated(operand.content, machine.site())) if is_mask else operand
+    if operator == "~" and isinstance(operand, Seq):
+        return Seq(without_items(Items(marks=operand.content.marks, all_columns_but=frozenset()), operand))
+    if operator == "not":
+        return boolean(negation(truth(operand)), marks_of(operand))
+    if operator == "-":
+        return binary(machine, Const(0), "-", operand)
+    return combine(machine, [operand])
+
+
+def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value:
+    left, right = resolved(left), resolved(right)
+    if operator in _COMPARISONS:
+        if isinstance(left, Deferred) or isinstance(right, Deferred):
+            return deferred([left, right], lambda values: compare(machine, values[0], operator, values[1]))
+        if (
+            isinstance(left, Seq)
+            and only(left.content.marks, ColumnsOf)
+            and text_of(right)
+            and operator in ("==", "!=")
+        ):
+            # A mask over a table's column names picks the same columns as a list of them.
+            return Seq(without_items(left.content, Seq.of(right))) if operator == "!=" else Seq.of(right)
+        if operator == "==" and (Trait.BEST in marks_of(left)) != (Trait.BEST in marks_of(right)):
+            pick_best(machine, marks_of(left, right))
+        if isinstance(left, Frame) or isinstance(right, Frame):
+            return compare_rows(machine, left, operator, right)
+    outcome = _outcome(left, _NEGATIONS.get(operator, operator), right)
+    marks = NO_MARKS if operator.startswith("is") else marks_of(left, right)
+    return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)
+
+
+def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
+    if operator == "in":
+        return _membership(left, right)
+    if isinstance(left, Const) and isinstance(right, Const):
+        try:
+            return bool(_COMPARISONS["==" if operator == "is" else operator](left.value, right.value))
+        except TypeError:
+            return fresh_condition()
+    if operator not in ("==", "is"):
+        return fresh_condition()
+    if isinstance(left, Const):
+        left, right = right, left
+    if not isinstance(right, Const):
+        return fresh_condition()
+    if isinstance(left, Either) and is_none(right):
+        guards = [guard for guard, option in left.options if is_none(option)]
+        if not guards and not any(isinstance(option, Unknown) for option in left.children()):
+            return False
+        return next(iter(guards[0])) if len(guards) == 1 == len(guards[0]) else Condition(left, None, True)
+    if is_none(right) and not isinstance(left, Scalar | Library):
+        return False
+    return Condition(left, right.value, True)
+
+
+def _membership(item: Value, container: Value) -> bool | Condition:
+    if isinstance(container, Map):
+        members, complete = set(container.content.known), not container.content.more
+    elif isinstance(container, Seq):
+        known = container.content.known
+        members = set(map(identity_of, known))
+        complete = container.content.is_complete and all(isinstance(member, Const) for member in known)
+        if isinstance(item, Const) and item.value not in members and not container.content.more:
+            complete = complete or item.value in (container.content.all_columns_but or ())
+    elif (text := text_of(container)) is not None and (part := text_of(item)) is not None:
+        return part in text
+    else:
+        return fresh_condition()
+    if not isinstance(item, Const):
+        return Condition(item, frozenset(members if complete else {*members, container}), True)
+    return item.value in members or (False if complete else fresh_condition())
+
+
+def truth(value: Value) -> bool | Condition:
+    """Whether the value is true, or else the condition under which it is."""
+    value = resolved(value)
+    if isinstance(value, Const):
+        return bool(value.value)
+    if isinstance(value, Scalar) and value.condition:
+        return value.condition
+    if isinstance(value, Seq) and (value.content.known or value.content.is_complete):
+        return bool(value.content.known)
+    if isinstance(value, Map) and (value.content.known or not value.content.more):
+        return bool(value.content.known)
+    if isinstance(value, Tool | Instance | Routine):
+        return True
+    return Condition(value, TRUTHY, True)
+
+
+def negation(outcome: bool | Condition) -> bool | Condition:
+    return not outcome if isinstance(outcome, bool) else outcome.negated()
+
+
+def boolean(outcome: bool | Condition, marks: Marks) -> Value:
+    return Const(outcome, marks) if isinstance(outcome, bool) else Scalar(marks, condition=outcome)

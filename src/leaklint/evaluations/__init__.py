@@ -1,6 +1,0 @@
-"""Pairs each fit in the record with the held-out rows that its model then sees."""
-
-from leaklint.evaluations.model import Evaluation, Trial
-from leaklint.evaluations.study import Study
-
-__all__ = ["Evaluation", "Study", "Trial"]

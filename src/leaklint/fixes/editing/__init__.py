@@ -1,0 +1,1 @@
+"""Writes edits, and applies them to files."""

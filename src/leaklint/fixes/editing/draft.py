@@ -1,0 +1,170 @@
+"""Collects the edits of one fix, in terms of statements and nodes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import libcst as cst
+
+from leaklint.core.findings import Edit, Fix, Place
+from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.refusal import present, require
+from leaklint.sources import Cell
+from leaklint.sources.scanner import line_end
+
+# Comments that belong to the file and not to a statement: cell markers, directives and headings.
+_FIXED_COMMENT = re.compile(r"#\s*(?:In\s*\[|%%|<codecell>|!|#|-\*-|.*coding[:=]|fmt:|leaklint:|COMMAND )")
+
+
+class _Change(NamedTuple):
+    cell: Cell
+    start: int
+    end: int
+    text: str
+
+
+class Draft:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._changes: list[_Change] = []
+        self._new_names: set[str] = set()
+
+    def fresh_name(self, *wishes: str) -> str:
+        """The first of these that the file does not use, or else the last with a number."""
+        numbered = (f"{wishes[-1]}_{number}" for number in range(2, 100))
+        names = (name for name in (*wishes, *numbered) if name.isidentifier() and self._program.is_free(name))
+        return present(next(filter(self.claim, names), None))
+
+    def claim(self, name: str) -> bool:
+        """False if the fix has given this name to something else."""
+        is_new = name not in self._new_names
+        self._new_names.add(name)
+        return is_new
+
+    def splice(self, statement: Statement, start: int, end: int, text: str) -> None:
+        require(statement.is_verbatim)
+        self._changes.append(_Change(statement.cell, start, end, text))
+
+    def replace(self, statement: Statement, node: cst.CSTNode, text: str) -> None:
+        if text != statement.text(node):
+            self.splice(statement, *statement.span(node), text)
+
+    def add_argument(self, statement: Statement, call: cst.Call, text: str) -> None:
+        """On a line of its own, where the other arguments have theirs."""
+        require(call.args)
+        start, end = argument_span(statement, call.args[-1])
+        whole = statement.cell.text
+        before = whole[whole.rfind("\n", 0, start) + 1 : start]
+        if before.strip() or not whole.startswith(",\n", end):
+            self.splice(statement, end, end, f", {text}")
+        else:
+            self.splice(statement, end, end, f",\n{before}{text}")
+
+    def replace_argument(self, statement: Statement, argument: cst.Arg, text: str) -> None:
+        self.splice(statement, *argument_span(statement, argument), text)
+
+    def remove_argument(self, statement: Statement, call: cst.Call, argument: cst.Arg) -> None:
+        """Any but the first."""
+        index = call.args.index(argument)
+        require(index)
+        start, end = (argument_span(statement, each)[1] for each in (call.args[index - 1], argument))
+        require("#" not in statement.cell.text[start:end])
+        self.splice(statement, start, end, "")
+
+    def insert_after(self, statement: Statement, lines: Iterable[str]) -> None:
+        end = line_end(statement.cell.text, statement.end)
+        self.splice(statement, end, end, "".join(f"\n{statement.indent}{line}" for line in lines))
+
+    def insert_before(self, statement: Statement, lines: Iterable[str], *, unrelated: bool = False) -> None:
+        """Lines that are `unrelated` to the statement go above its comment too."""
+        start = _start_of_lines(statement, len(_comments_above(statement)) if unrelated else 0)
+        self.splice(statement, start, start, "".join(f"{statement.indent}{line}\n" for line in lines))
+
+    def delete(self, statement: Statement, comment_lines: int = 0) -> None:
+        """Remove the statement's lines, and so many lines above it."""
+        cell = statement.cell
+        start = _start_of_lines(statement, comment_lines)
+        self.splice(statement, start, min(line_end(cell.text, statement.end) + 1, len(cell.text)), "")
+
+    def finish(self, message: str) -> Fix:
+        require(self._changes)
+        changes = _joined([_tidied(change) for change in _joined(self._changes)])
+        return Fix(message, tuple(map(self._edit, changes)))
+
+    def _edit(self, change: _Change) -> Edit:
+        cell = change.cell
+        span = (*cell.position(change.start), *cell.position(change.end))
+        return Edit(Place(self._program.source.path, cell.number, *span), change.text)
+
+
+def _start_of_lines(statement: Statement, lines_above: int) -> int:
+    cell = statement.cell
+    return cell.offset(cell.position(statement.start - len(statement.indent))[0] - lines_above, 1)
+
+
+def argument_span(statement: Statement, argument: cst.Arg) -> tuple[int, int]:
+    """With the keyword and any brackets around the value, and without the comma."""
+    value = argument.value
+    first = argument.keyword or (value.lpar[0] if value.lpar else value)
+    return statement.span(first)[0], statement.span(value.rpar[-1] if value.rpar else value)[1]
+
+
+def trailing_comment(statement: Statement) -> str:
+    text = statement.cell.text
+    return text[statement.end : line_end(text, statement.end)].rstrip()
+
+
+def comments_going_along(
+    program: Program, statement: Statement, leaving: Collection[Statement], until: Statement
+) -> list[str]:
+    """The comment on top of a statement that leaves, unless it heads a paragraph of which some stays."""
+    paragraph = [statement]
+    if not program.statements[statement.index - 1].is_just_above(statement):
+        for following in program.statements[statement.index + 1 : until.index]:
+            if not paragraph[-1].is_just_above(following):
+                break
+            paragraph.append(following)
+    return _comments_above(statement) if all(each in leaving for each in paragraph) else []
+
+
+def _comments_above(statement: Statement) -> list[str]:
+    cell = statement.cell
+    starts = {comment.offset for comment in cell.masked.comments}
+    number = cell.position(statement.start)[0]
+    found: list[str] = []
+    while (number := number - 1) and cell.offset(number, len(statement.indent) + 1) in starts:
+        line = cell.lines[number - 1].strip()
+        if not line.startswith("#") or _FIXED_COMMENT.match(line):
+            break
+        found.insert(0, line)
+    return found
+
+
+def _joined(changes: Sequence[_Change]) -> Iterator[_Change]:
+    """Changes that touch become one, so that their order cannot matter to an editor."""
+    pending, *others = sorted(changes, key=lambda it: (it.cell.number or 0, it.start, it.end))
+    for change in others:
+        gap = pending.cell.text[pending.end : change.start]
+        removes_both = gap.isspace() and "\n" in gap and not pending.text and not change.text
+        if change.cell is pending.cell and (not gap or removes_both):
+            require(change.start >= pending.end)
+            pending = pending._replace(end=change.end, text=pending.text + change.text)
+        else:
+            yield pending
+            pending = change
+    yield pending
+
+
+def _tidied(change: _Change) -> _Change:
+    """Removed lines leave no doubled blank line, and no blank line at either end of a cell."""
+    text = change.cell.text
+    before, after = text[: change.start], text[change.end :]
+    if change.text or before[-1:] not in ("", "\n"):
+        return change
+    if not after and not text.endswith("\n"):
+        return change._replace(start=len(before.rstrip("\n")))
+    if after.startswith("\n") and text[change.end - 1] == "\n" and (not before or before.endswith("\n\n")):
+        return change._replace(end=change.end + 1)
+    return change

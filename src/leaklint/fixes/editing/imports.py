@@ -1,0 +1,115 @@
+"""Makes a library's name available to the code that a fix writes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+import libcst as cst
+
+from leaklint.fixes.editing.draft import Draft
+from leaklint.fixes.reading.nodes import name_of
+from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.refusal import require, the_only
+
+
+def imported(
+    program: Program, draft: Draft, at: Statement, path: str, removed: Sequence[cst.BaseExpression] = ()
+) -> str:
+    """How to spell the dotted `path` at a statement, with an import added if that takes one.
+
+    The fix removes the `removed` uses of one name from that module. If none is left, its import goes too.
+    """
+    module, _, name = path.rpartition(".")
+    imports = [
+        each for each in program.statements[: at.index] if _is_import(each) and each.always_precedes(at)
+    ]
+    listed = list(_listed_from(imports, module))
+    for _, alias in listed:
+        spelling = alias.evaluated_alias or name
+        if alias.evaluated_name == name and not _is_taken(program, spelling, module):
+            return spelling
+    is_taken = _is_taken(program, name, module)
+    spelling = draft.fresh_name(f"{module.partition('.')[0]}_{name}") if is_taken else name
+    clause = name if spelling == name else f"{name} as {spelling}"
+    if listed:
+        _extend(program, draft, listed, clause, removed)
+    else:
+        _add_line(draft, imports, at, module, f"from {module} import {clause}")
+    return spelling
+
+
+def module_name(program: Program, at: Statement, module: str) -> str:
+    """What the file calls a module that it has imported by then."""
+    imports = (it for it in program.with_word(module) if _is_import(it) and it.always_precedes(at))
+    aliases = (alias for it in imports if isinstance(it.node, cst.Import) for alias in it.node.names)
+    name = the_only(it.evaluated_alias or module for it in aliases if it.evaluated_name == module)
+    bindings = (it for it in program.with_word(name) if re.search(rf"\b{name}\b(?!\.)", it.code))
+    require(all(_is_import(it) or not it.binds(name) for it in bindings))
+    return name
+
+
+def _is_taken(program: Program, name: str, module: str) -> bool:
+    """Whether the file binds the name to anything but an import from this module."""
+    bindings = (each for each in program.with_word(name) if each.binds(name))
+    return not all(_is_import(each) and _module_of(each) == module for each in bindings)
+
+
+def _is_import(statement: Statement) -> bool:
+    # `%run` stands for an import too, but is not written as one.
+    return statement.keyword in ("import", "from") and statement.is_verbatim
+
+
+def _module_of(statement: Statement) -> str:
+    return statement.code.split()[1].rstrip(",")
+
+
+def _listed_from(imports: list[Statement], module: str) -> Iterator[tuple[Statement, cst.ImportAlias]]:
+    for statement in imports:
+        node = statement.node if _is_import(statement) and _module_of(statement) == module else None
+        if isinstance(node, cst.ImportFrom) and not isinstance(node.names, cst.ImportStar):
+            yield from ((statement, alias) for alias in node.names)
+
+
+def _extend(
+    program: Program,
+    draft: Draft,
+    listed: list[tuple[Statement, cst.ImportAlias]],
+    clause: str,
+    removed: Sequence[cst.BaseExpression],
+) -> None:
+    for statement, alias in listed:
+        name = alias.evaluated_name
+        if removed and name_of(removed[0]) == name:
+            mentions = (it for each in program.with_word(name) for it in each.variables if it.value == name)
+            if len(list(mentions)) == len(removed) + 1:
+                draft.replace(statement, alias.name, clause)
+                return
+    statement = listed[-1][0]
+    aliases = [alias for each, alias in listed if each is statement]
+    later = next((alias for alias in aliases if alias.evaluated_name > clause), None)
+    neighbour = later or aliases[-1]
+    start = statement.span(neighbour.name)[0]
+    end = statement.span(neighbour.asname.name if neighbour.asname else neighbour.name)[1]
+    before = statement.cell.text[:start].rpartition("\n")[2]
+    separator = ", " if before.strip() or "(" not in statement.code else f",\n{before}"
+    if later:
+        draft.splice(statement, start, start, clause + separator)
+    else:
+        draft.splice(statement, end, end, separator + clause)
+
+
+def _add_line(draft: Draft, imports: list[Statement], at: Statement, module: str, line: str) -> None:
+    """Among the imports from scikit-learn where there are any, in sorted position."""
+    imports = [each for each in imports if each.node]
+    related = [each for each in imports if _module_of(each).startswith(("sklearn", "imblearn"))]
+    earlier = [each for each in related if _module_of(each) <= module]
+    if earlier:
+        draft.insert_after(max(reversed(earlier), key=_module_of), [line])
+    elif related:
+        draft.insert_before(related[0], [line])
+    elif imports:
+        draft.insert_after(imports[-1], [line])
+    else:
+        require(not at.parent)
+        draft.insert_before(at, [line])

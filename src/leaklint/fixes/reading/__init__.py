@@ -1,0 +1,1 @@
+"""Reads the statements around a leak, for the repairs."""

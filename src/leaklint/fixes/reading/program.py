@@ -1,0 +1,286 @@
+"""A file as a list of statements with their blocks. A statement is parsed only once a repair looks at it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import libcst as cst
+
+from leaklint.core.findings import Place
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.syntax import TopStatement
+from leaklint.fixes.reading.nodes import called_name, variables_in, walk
+from leaklint.fixes.refusal import expect, present, require
+from leaklint.sources import Cell, LogicalLine, Source
+from leaklint.sources.mentions import WORD
+from leaklint.sources.nesting import expression_excess
+
+_KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
+_DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
+# The commonest nodes, which are spared the slow checks against LibCST's abstract classes.
+_BINDS_NOTHING = frozenset(
+    (
+        cst.Name,
+        cst.Attribute,
+        cst.Call,
+        cst.Arg,
+        cst.SimpleString,
+        cst.Subscript,
+        cst.SubscriptElement,
+        cst.Index,
+    )
+)
+
+Replacements = Mapping[cst.CSTNode, str]
+
+
+class Statement:
+    """One logical line: a simple statement, or the header of a block."""
+
+    def __init__(self, index: int, cell: Cell, line: LogicalLine, parent: Statement | None) -> None:
+        self.index = index
+        self.cell = cell
+        self.line = line
+        self.code = line.code
+        self.parent = parent
+        self._spans: dict[cst.CSTNode, tuple[int, int]] = {}
+
+    @property
+    def start(self) -> int:
+        return self.line.offsets[0]
+
+    @property
+    def end(self) -> int:
+        return self.line.offsets[-1] + 1
+
+    @cached_property
+    def keyword(self) -> str:
+        return present(_KEYWORD.match(self.code))[1]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """All that may be a variable, which is known without parsing."""
+        return frozenset(WORD.findall(self.code))
+
+    @cached_property
+    def ancestors(self) -> tuple[Statement, ...]:
+        """The headers of the blocks around it, innermost first."""
+        return (self.parent, *self.parent.ancestors) if self.parent else ()
+
+    @cached_property
+    def scope(self) -> Statement | None:
+        return next((header for header in self.ancestors if header.keyword in ("def", "class")), None)
+
+    @property
+    def loops(self) -> list[Statement]:
+        """The loops around it in its own scope, innermost first."""
+        return [
+            header
+            for header in self.ancestors
+            if header.keyword in ("for", "while") and header.scope is self.scope
+        ]
+
+    def is_just_above(self, other: Statement) -> bool:
+        """With no blank line between them, though perhaps a comment."""
+        between = self.cell.text[self.end : other.start]
+        is_next = other.cell is self.cell and other.index == self.index + 1
+        return is_next and not _BLANK_LINE.search(between)
+
+    def always_precedes(self, other: Statement) -> bool:
+        return self.index < other.index and (self.parent is None or self.parent in other.ancestors)
+
+    @cached_property
+    def tree(self) -> cst.SimpleStatementLine | cst.BaseCompoundStatement | None:
+        """None for what does not parse by itself, such as `else:`."""
+        if expression_excess(self.code):
+            return None
+        try:
+            return cst.parse_statement(f"{self.code} pass" if self.code.endswith(":") else self.code)
+        except Exception:  # LibCST raises several unrelated types on bad input
+            return None
+
+    @property
+    def node(self) -> cst.BaseSmallStatement | None:
+        """The simple statement, if it has the line to itself."""
+        tree = self.tree
+        return tree.body[0] if isinstance(tree, cst.SimpleStatementLine) and len(tree.body) == 1 else None
+
+    @property
+    def assignment(self) -> tuple[cst.BaseExpression, cst.BaseExpression] | None:
+        """The target and the value of a plain `target = value`."""
+        node = self.node
+        is_plain = isinstance(node, cst.Assign) and len(node.targets) == 1
+        return (node.targets[0].target, node.value) if is_plain and isinstance(node, cst.Assign) else None
+
+    @property
+    def pairs(self) -> list[tuple[cst.BaseExpression, cst.BaseExpression]]:
+        """Each target with its value, as in `a, b = 1, 2`."""
+        target, value = self.assignment or (None, None)
+        if isinstance(target, cst.Tuple) and isinstance(value, cst.Tuple):
+            elements = list(zip(target.elements, value.elements, strict=False))
+            if not any(isinstance(each, cst.StarredElement) for pair in elements for each in pair):
+                return [(one.value, other.value) for one, other in elements]
+        return [self.assignment] if self.assignment else []
+
+    @property
+    def value(self) -> cst.BaseExpression | None:
+        """The expression that it assigns, or consists of."""
+        return self.node.value if isinstance(self.node, cst.Assign | cst.Expr) else None
+
+    @cached_property
+    def nodes(self) -> list[cst.CSTNode]:
+        return walk(self.tree) if self.tree else []
+
+    @cached_property
+    def calls(self) -> list[cst.Call]:
+        return [node for node in self.nodes if type(node) is cst.Call]
+
+    @cached_property
+    def variables(self) -> list[cst.Name]:
+        return variables_in(self.tree) if self.tree else []
+
+    @cached_property
+    def targets(self) -> list[cst.Name]:
+        """The names that it binds without reading them."""
+        binders = (node for node in self.nodes if type(node) not in _BINDS_NOTHING)
+        return [name for node in binders for target in _bound_by(node) for name in _plain_names(target)]
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        if not self.tree:
+            return self.words
+        return frozenset(name.value for name in self.variables if name not in self.targets)
+
+    def mentions(self, name: str) -> bool:
+        return name in self.words and (name in self.reads or self.binds(name))
+
+    def binds(self, name: str) -> bool:
+        return name in self.words and any(target.value == name for target in self.targets)
+
+    def span(self, node: cst.CSTNode) -> tuple[int, int]:
+        """Where a node of `tree` starts and ends in the cell's text, without its own brackets."""
+        if node not in self._spans:
+            self._spans[node] = _span_of(self._locator.place(node), self.cell)
+        return self._spans[node]
+
+    def text(self, node: cst.CSTNode | None = None, replacing: Replacements | None = None) -> str:
+        """The user's own text of the statement or of a node. Of nested replacements the outer one counts."""
+        position, end = self.span(node) if node else (self.start, self.end)
+        pieces = []
+        spans = ((*self.span(inner), text) for inner, text in (replacing or {}).items())
+        for start, stop, text in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if position <= start and stop <= end:
+                pieces += [self.cell.text[position:start], text]
+                position = stop
+        return "".join([*pieces, self.cell.text[position:end]])
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether it stands in the file as Python, and not in a string or behind a prompt."""
+        written = self.cell.text[self.start : self.end]
+        return len(written) == len(self.code) and all(
+            seen in (" ", char) for seen, char in zip(self.code, written, strict=True)
+        )
+
+    @property
+    def indent(self) -> str:
+        """What stands before it on its line. A magic there would be lost if the statement moved."""
+        before = self.cell.text[self.cell.text.rfind("\n", 0, self.start) + 1 : self.start]
+        require(not before.strip(" \t") and self.is_verbatim)
+        return before
+
+    @cached_property
+    def _locator(self) -> TopStatement:
+        return TopStatement(present(self.tree), "", self.cell, [self.line], {})
+
+
+def _span_of(place: Place, cell: Cell) -> tuple[int, int]:
+    return cell.offset(place.line, place.column), cell.offset(place.end_line, place.end_column)
+
+
+def _bound_by(node: cst.CSTNode) -> list[cst.CSTNode]:
+    match node:
+        case cst.AssignTarget() | cst.For() | cst.NamedExpr():
+            return [node.target]
+        case cst.AnnAssign() if node.value:
+            return [node.target]
+        case cst.AsName() | cst.FunctionDef() | cst.ClassDef():
+            return [node.name]
+        case cst.ImportAlias() if not node.asname:
+            return [node.name]
+    return []
+
+
+def _plain_names(target: cst.CSTNode) -> Iterator[cst.Name]:
+    if isinstance(target, cst.Name):
+        yield target
+    elif isinstance(target, cst.Tuple | cst.List):
+        for element in target.elements:
+            yield from _plain_names(element.value)
+
+
+class Program:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._places: dict[object, Place] = {}
+        self._mentioning: dict[str, list[Statement]] = {}
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        statements: list[Statement] = []
+        for cell in self.source.cells:
+            around: list[Statement] = []
+            for line in cell.masked.lines:
+                while around and len(around[-1].line.indent) >= len(line.indent):
+                    around.pop()
+                around.append(Statement(len(statements), cell, line, around[-1] if around else None))
+                statements.append(around[-1])
+        return statements
+
+    def at(self, site: Site) -> Statement:
+        place = self._place(site)
+        start = (place.cell or 0, _span_of(place, self.source.cell(place.cell))[0])
+        index = bisect_right(self.statements, start, key=lambda each: (each.cell.number or 0, each.start))
+        return self.statements[index - 1]
+
+    def call_at(self, site: Site) -> tuple[Statement, cst.Call]:
+        statement, name = self.at(site), called_name(expect(site.node, cst.Call))
+        span = _span_of(self._place(site), statement.cell)
+        alike = (call for call in statement.calls if called_name(call) == name)
+        return statement, present(next((call for call in alike if statement.span(call) == span), None))
+
+    def _place(self, site: Site) -> Place:
+        if site.node not in self._places:
+            self._places[site.node] = site.place()
+        require(self._places[site.node].path == self.source.path)
+        return self._places[site.node]
+
+    def with_word(self, word: str) -> list[Statement]:
+        if word not in self._mentioning:
+            self._mentioning[word] = [it for it in self.statements if word in it.code and word in it.words]
+        return self._mentioning[word]
+
+    def between(self, first: Statement, last: Statement) -> list[Statement]:
+        return self.statements[first.index + 1 : last.index]
+
+    def body_of(self, header: Statement) -> list[Statement]:
+        return self.statements[header.index + 1 : self.last_of(header).index + 1]
+
+    def last_of(self, header: Statement) -> Statement:
+        """The last statement of a block."""
+        index = header.index
+        while index + 1 < len(self.statements) and header in self.statements[index + 1].ancestors:
+            index += 1
+        return self.statements[index]
+
+    @cached_property
+    def defined(self) -> frozenset[str]:
+        """The names of the file's own functions and classes."""
+        return frozenset(found[1] for each in self.statements if (found := _DEFINED.match(each.code)))
+
+    def is_free(self, name: str) -> bool:
+        return not any(statement.mentions(name) for statement in self.with_word(name))

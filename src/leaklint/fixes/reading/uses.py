@@ -1,0 +1,110 @@
+"""Which statements can see the value that a variable holds at some point. Doubt counts as a use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import libcst as cst
+
+from leaklint.fixes.knowledge import KNOWN
+from leaklint.fixes.reading.nodes import called_name, is_in_place, method_call, name_of, names_in, root_of
+from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.refusal import present, require
+
+# Looking a type up is many times quicker than `isinstance` on LibCST's abstract classes.
+_MAY_CHANGE = frozenset((cst.AssignTarget, cst.AugAssign, cst.Del, cst.Call))
+
+
+def is_parameter(function: Statement | None, name: str) -> bool:
+    if not (function and name in function.words and function.words & {"def", "lambda"} and function.tree):
+        return False
+    return any(isinstance(node, cst.Param) and node.name.value == name for node in function.nodes)
+
+
+def owner(program: Program, statement: Statement, name: str) -> Statement | None:
+    """The function whose variable `name` is at this statement, or None for the module's."""
+    scope = statement.scope
+    while scope:
+        own = [each for each in program.with_word(name) if each.scope is scope]
+        require(not any(each.keyword in ("global", "nonlocal") for each in own))
+        if scope.keyword == "def" and (is_parameter(scope, name) or any(each.binds(name) for each in own)):
+            return scope
+        scope = scope.scope
+    return None
+
+
+def mentions_of(program: Program, name: str, at: Statement) -> list[Statement]:
+    """Every statement about the variable that `name` means at `at`."""
+    home = owner(program, at, name)
+    return [
+        each
+        for each in program.with_word(name)
+        if owner(program, each, name) is home and not _only_declares(each, name) and each.mentions(name)
+    ]
+
+
+def _only_declares(header: Statement, name: str) -> bool:
+    return (
+        header.keyword == "def"
+        and is_parameter(header, name)
+        and sum(variable.value == name for variable in header.variables) == 1
+    )
+
+
+def later_uses(program: Program, name: str, after: Statement) -> list[Statement]:
+    """The statements that may read what `name` holds once `after` has run."""
+    mentions = mentions_of(program, name, after)
+    own = [each for each in mentions if each.scope is after.scope]
+    # A function can be called at any time, wherever it is defined.
+    uses = [each for each in mentions if each.scope is not after.scope and name in each.reads]
+    uses += _until_rebound(name, after, (each for each in own if each.index > after.index))
+    for loop in after.loops:
+        again = (each for each in own if loop.index <= each.index <= after.index)
+        uses += _until_rebound(name, after, again)
+    return list(dict.fromkeys(uses))
+
+
+def _until_rebound(name: str, origin: Statement, statements: Iterable[Statement]) -> Iterator[Statement]:
+    rebindings: list[Statement] = []
+    for statement in statements:
+        if any(each.always_precedes(statement) for each in rebindings):
+            continue
+        if name in statement.reads:
+            yield statement
+        if statement.binds(name) and statement.node:
+            rebindings.append(statement)
+            if statement.parent is origin.parent and not origin.parent:
+                return
+
+
+def definition(program: Program, name: str, before: Statement) -> Statement:
+    """The one statement that gives `name` the value that it has at `before`."""
+    bindings = [each for each in mentions_of(program, name, before) if each.binds(name)]
+    last = present(next((each for each in reversed(bindings) if each.index < before.index), None))
+    require(last.always_precedes(before) and last.scope is before.scope)
+    passed_again = [loop for loop in before.loops if loop not in last.ancestors]
+    require(not any(loop in each.ancestors for each in bindings for loop in passed_again))
+    return last
+
+
+def changes(statement: Statement, name: str) -> bool:
+    """Whether the statement may rebind the variable, or change its value in place."""
+    if not statement.mentions(name):
+        return False
+    if not statement.tree or statement.binds(name):
+        return True
+    return name in _changed_in_place(statement)
+
+
+def _changed_in_place(statement: Statement) -> Iterator[str | None]:
+    for node in statement.nodes:
+        if type(node) not in _MAY_CHANGE:
+            continue
+        if isinstance(node, cst.AssignTarget | cst.AugAssign | cst.Del):
+            parts = node.target.elements if isinstance(node.target, cst.Tuple | cst.List) else None
+            for target in [part.value for part in parts] if parts else [node.target]:
+                yield name_of(root_of(target))
+        elif is_in_place(node) or method_call(node, *KNOWN.mutating_methods):
+            yield name_of(root_of(node))
+        elif isinstance(node, cst.Call) and called_name(node) in KNOWN.mutating_functions:
+            yield from names_in(node)

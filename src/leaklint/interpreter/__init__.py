@@ -1,5 +1,0 @@
-"""Follows a program's syntax tree with abstract values, and writes down what it does with data."""
-
-from leaklint.interpreter.program import Run, follow_program
-
-__all__ = ["Run", "follow_program"]

@@ -1,0 +1,57 @@
+"""Takes one source through the interpreter and the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leaklint.catalog import Catalog
+from leaklint.core.findings import FileAnalysis
+from leaklint.engine.evaluations import Study
+from leaklint.engine.interpreter import follow_program
+from leaklint.engine.semantics.machine import Hints
+from leaklint.rules import find_leaks
+from leaklint.sources import Source
+
+if TYPE_CHECKING:  # it imports pandas
+    from leaklint.read_data import DataFiles
+
+
+def analyse(
+    source: Source,
+    *,
+    read_module: Callable[[Path], Source | None],
+    source_roots: Sequence[Path] = (),
+    time_columns: Collection[str] = (),
+    group_columns: Collection[str] = (),
+    unlabelled_held_out: bool = True,
+    catalog: Catalog | None = None,
+    data: DataFiles | None = None,
+    fixes: bool = False,
+) -> FileAnalysis:
+    """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one."""
+    catalog = catalog or Catalog()
+    hints = Hints(time_columns, group_columns, data.column_names if data else None)
+    run = follow_program(source, read_module, source_roots, catalog, hints)
+    study = Study(run.record, unlabelled_held_out=unlabelled_held_out)
+    if data:
+        from leaklint.read_data import find_leaks_with_data
+
+        leaks = find_leaks_with_data(study, data, hints)
+    else:
+        leaks = find_leaks(study)
+    leaks = [leak for leak in leaks if leak.uncalled not in run.superseded]
+    if fixes and leaks:
+        from leaklint.fixes.proposing import with_fixes
+
+        described = with_fixes(leaks, source, study, catalog)
+    else:
+        described = [leak.finding() for leak in leaks]
+    findings = [(leak.uncalled, finding) for leak, finding in zip(leaks, described, strict=True)]
+    return FileAnalysis(
+        findings=tuple(finding for function, finding in findings if function is None),
+        if_uncalled=tuple((function, finding) for function, finding in findings if function),
+        called=run.called,
+        problems=(*run.problems, *(data.problems if data else ())),
+    )

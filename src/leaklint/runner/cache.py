@@ -1,0 +1,115 @@
+"""Remembers each file's outcome for as long as all that it was computed from stays the same.
+
+An entry is a checksum and a line of JSON. Whatever goes wrong here only costs time.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from importlib.machinery import PathFinder
+
+from leaklint.core.errors import UnreadableError
+from leaklint.core.files import Unsaved, digest, exists, read_code, stamp, write_atomically
+from leaklint.runner.outcome import ABSENT, Outcome, Task
+from leaklint.runner.plain import from_plain, to_plain
+from leaklint.version import __version__
+
+MAX_BYTES = 64_000_000
+_BLOCK_BYTES = 4096  # what even the smallest file takes
+_OWN_FILE = re.compile(r"[0-9a-f]{32}\.entry(?:\.[0-9a-f]{8}\.tmp)?")
+
+
+class Cache:
+    def __init__(self, folder: str, unsaved: Unsaved) -> None:
+        self._folder = folder
+        self._unsaved = unsaved
+        self._states: dict[str, str | None] = {}
+        self._written = False
+
+    def load(self, task: Task) -> Outcome | None:
+        try:
+            with open(self._entry(task), "rb") as file:
+                checksum, _, body = file.read().partition(b"\n")
+            if checksum != _checksum(task, body):
+                return None
+            plain = json.loads(body)
+        except OSError:
+            return None
+        outcome = from_plain(plain)
+        if not task.fixes:
+            outcome = outcome._replace(analysis=outcome.analysis.mapped(lambda it: replace(it, fix=None)))
+        elif plain["fixes"] != [True, task.check_fixes] and outcome.analysis.all_findings:
+            return None
+        if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
+            return None
+        return outcome if all(self._state(path) == state for path, state in outcome.inputs.items()) else None
+
+    def store(self, task: Task, outcome: Outcome) -> None:
+        if not outcome.repeatable:
+            return
+        plain = to_plain(outcome) | {"fixes": [task.fixes, task.check_fixes]}
+        body = json.dumps(plain, separators=(",", ":")).encode()
+        with suppress(OSError):
+            if not self._written:
+                self._create()
+                self._written = True
+            write_atomically(self._entry(task), _checksum(task, body) + b"\n" + body)
+
+    def trim(self) -> None:
+        """Drop the oldest entries beyond the size limit. Other files in the folder are not touched."""
+        if not self._written:
+            return
+        with suppress(OSError), os.scandir(self._folder) as listing:
+            entries = [(entry.stat(), entry.path) for entry in listing if _OWN_FILE.fullmatch(entry.name)]
+            total = 0
+            for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
+                total += max(status.st_size, _BLOCK_BYTES)
+                if total > MAX_BYTES:
+                    os.unlink(path)
+
+    def _create(self) -> None:
+        os.makedirs(self._folder, exist_ok=True)
+        with os.scandir(self._folder) as listing:
+            is_ours = all(_OWN_FILE.fullmatch(entry.name) for entry in listing)
+        if is_ours:  # in a folder that holds other files, this would hide them from git
+            write_atomically(os.path.join(self._folder, ".gitignore"), b"*\n")
+
+    def _entry(self, task: Task) -> str:
+        return os.path.join(self._folder, f"{digest(f'{task.path}{task.data_root}')}.entry")
+
+    def _state(self, path: str) -> str | None:
+        if path not in self._states:
+            try:
+                present = exists(path, self._unsaved)
+                self._states[path] = digest(read_code(path, self._unsaved)) if present else ABSENT
+            except UnreadableError:
+                self._states[path] = None
+        return self._states[path]
+
+
+def _checksum(task: Task, body: bytes) -> bytes:
+    """It covers the settings and the installation too, so one comparison rejects damage and age alike."""
+    task = task._replace(fixes=False, check_fixes=False)  # an entry with fixes serves a run without too
+    return digest(f"{_installation()}{task!r}{digest(body)}").encode()
+
+
+@cache
+def _installation() -> str:
+    """Installs from git share a version number, so the files' sizes and times count too."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    paths = [
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(package)
+        for name in names
+        if name.endswith((".py", ".toml"))
+    ]
+    if (parser := PathFinder.find_spec("libcst")) and parser.origin:
+        paths.append(parser.origin)
+    stamps = [(path, (status := os.stat(path)).st_size, status.st_mtime_ns) for path in sorted(paths)]
+    return digest(repr((__version__, sys.version, stamps)))

@@ -1,0 +1,39 @@
+"""The work on one file, and its result: all that a report needs, so that no source is read twice."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from leaklint.core.findings import FileAnalysis, Place, skipped_file
+from leaklint.core.report import Excerpt
+from leaklint.runner.suppressions import Suppression
+from leaklint.settings import AnalysisSettings
+
+ABSENT = "absent"
+
+
+class Task(NamedTuple):
+    path: str
+    settings: AnalysisSettings
+    shortcuts: bool
+    data_root: str | None = None
+    """The folder under which data files may be read. With None, none are."""
+    fixes: bool = False
+    check_fixes: bool = False
+
+
+class Outcome(NamedTuple):
+    analysis: FileAnalysis
+    suppressions: tuple[Suppression, ...]
+    excerpts: Mapping[Place, Excerpt]
+    inputs: Mapping[str, str]
+    """The digest of each file that was looked for, or `ABSENT`."""
+    repeatable: bool = True
+    """The same inputs would give the same outcome, so it may be cached."""
+    data_stamps: Mapping[str, str] = {}
+    """The stamp of each data file that was looked for."""
+
+
+def failure(path: str, cause: str) -> Outcome:
+    return Outcome(FileAnalysis(problems=(skipped_file(path, cause),)), (), {}, {}, repeatable=False)

@@ -1,0 +1,86 @@
+"""Gets each file's outcome by the cheapest route."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import cache
+
+from leaklint.core.files import Unsaved, is_inside, upwards
+from leaklint.runner.cache import Cache
+from leaklint.runner.outcome import Outcome, Task
+from leaklint.settings import SettingsResolver
+
+Progress = Callable[[int, int], None]
+"""Takes the number of files that are done, and of all files."""
+
+_BYTES_THAT_PAY_FOR_A_WORKER = 50_000
+_ROOT_MARKS = (".git", "pyproject.toml")
+
+
+def run_tasks(
+    paths: Sequence[str], resolver: SettingsResolver, unsaved: Unsaved, progress: Progress | None
+) -> dict[str, Outcome]:
+    options = resolver.options
+    open_cache = cache(lambda folder: Cache(folder, unsaved))
+    caches: dict[str, Cache] = {}
+    outcomes: dict[str, Outcome] = {}
+    tasks = []
+    for path in paths:
+        settings = resolver.of_file(path)
+        data_root = _project_root(path, settings.root) if options.read_data else None
+        checks = options.fixes and options.check_fixes
+        task = Task(path, settings.analysis, options.shortcuts, data_root, options.fixes, checks)
+        if options.cache and path not in unsaved:
+            folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
+            caches[path] = open_cache(os.path.abspath(folder))
+        if path in caches and (outcome := caches[path].load(task)):
+            outcomes[path] = outcome
+        else:
+            tasks.append(task)
+    with closing(_analyse(tasks, options.jobs, unsaved)) as analysed:
+        for task, outcome in analysed:
+            outcomes[task.path] = outcome
+            if task.path in caches:
+                caches[task.path].store(task, outcome)
+            if progress:
+                progress(len(outcomes), len(paths))
+    for used in set(caches.values()):
+        used.trim()
+    return dict(sorted(outcomes.items()))
+
+
+def _project_root(path: str, settings_folder: str | None) -> str:
+    """The first of these that holds the file: its settings' folder, its project's, and the working folder."""
+    folder = os.path.dirname(path)
+    projects = (
+        above
+        for above in upwards(folder)
+        if any(os.path.exists(os.path.join(above, name)) for name in _ROOT_MARKS)
+    )
+    candidates = (settings_folder, next(projects, None), os.getcwd())
+    return next((root for root in candidates if root and is_inside(path, root)), folder)
+
+
+def _analyse(tasks: list[Task], jobs: int, unsaved: Unsaved) -> Generator[tuple[Task, Outcome], None, None]:
+    if not tasks:
+        return
+    if jobs:
+        from leaklint.runner.workers import in_workers
+
+        sizes = {task.path: _size(task.path) for task in tasks}
+        tasks.sort(key=lambda task: -sizes[task.path])  # so that no worker starts a long file last
+        count = min(jobs, 1 + sum(sizes.values()) // _BYTES_THAT_PAY_FOR_A_WORKER)
+        yield from in_workers(tasks, count, unsaved)
+    else:
+        from leaklint.runner.analyser import Analyser
+
+        yield from zip(tasks, map(Analyser(unsaved), tasks), strict=True)
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0

@@ -1,0 +1,141 @@
+"""Builds the report from every analysed file's outcome."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from leaklint.core.files import digest, relative
+from leaklint.core.findings import Finding, Place, Problem
+from leaklint.core.report import BaselineEntry, Excerpt, Report, ReportedFinding
+from leaklint.runner import Outcome
+from leaklint.runner.triage.baseline import Baseline, entry_for, stale_among
+from leaklint.runner.triage.fixable import with_wanted_fixes
+from leaklint.runner.triage.silencer import Silencer
+from leaklint.settings import Settings
+
+_Order = tuple[str, int, int, int, int, int]
+
+
+def assemble_report(
+    files: Collection[str],
+    outcomes: Mapping[str, Outcome],
+    problems: Iterable[Problem],
+    settings_of: Callable[[str], Settings],
+    baselines: Mapping[str, Baseline],
+) -> Report:
+    """`files` were asked for. The other outcomes are their importers'."""
+    asked = {path: settings_of(path).codes - settings_of(path).ignored_in(path) for path in files}
+    all_problems = _sorted_problems([*problems, *_problems(asked, outcomes)])
+    excerpts = {place: text for outcome in outcomes.values() for place, text in outcome.excerpts.items()}
+    silencer = Silencer(suppression for outcome in outcomes.values() for suppression in outcome.suppressions)
+
+    chains = [(finding, silencer.silences(finding)) for finding in _standing(asked, outcomes.values())]
+    # Where code was skipped, a comment may be needed for what was not seen.
+    fully_read = asked.keys() - {problem.path for problem in all_problems}
+    chains += [(finding, silencer.silences(finding)) for finding in silencer.unused(fully_read)]
+    chains.sort(key=lambda chain: _chain_order(chain[0]))
+
+    findings: list[ReportedFinding] = []
+    leaks: list[BaselineEntry] = []
+    quiet: list[Finding] = []
+    suppressed = baselined = 0
+    fingerprint = _Fingerprints(excerpts)
+    for (code, place), group in groupby(chains, key=lambda chain: (chain[0].code, chain[0].place)):
+        settings = settings_of(place.path)
+        identity = fingerprint(code, place)
+        enabled = [(finding, silenced) for finding, silenced in group if _is_enabled(finding, settings_of)]
+        audible = _one_per_chain(finding for finding, silenced in enabled if not silenced)
+        entries = [entry_for(finding, excerpts) for finding in audible]
+        leaks += entries
+        baseline = baselines.get(settings.baseline or "")
+        new = [
+            finding
+            for finding, entry in zip(audible, entries, strict=True)
+            if not (baseline and baseline.claim(entry))
+        ]
+        quiet += (finding for finding, silenced in enabled if silenced)
+        quiet += (finding for finding in audible if finding not in new)
+        if new:
+            merged = _merged(new)
+            fails = settings.fails(merged.severity)
+            findings.append(ReportedFinding(**vars(merged), fingerprint=identity, fails=fails))
+        elif audible:
+            baselined += 1
+        elif enabled:
+            suppressed += 1
+
+    reported = with_wanted_fixes(findings, quiet, outcomes)
+    report = Report(reported, all_problems, asked, suppressed, baselined, excerpts, tuple(leaks), ())
+    unclaimed = (entry for baseline in baselines.values() for entry in baseline.unclaimed())
+    return report._replace(stale=tuple(sorted(stale_among(unclaimed, report))))
+
+
+def _standing(asked: Collection[str], outcomes: Collection[Outcome]) -> Iterator[Finding]:
+    called = {function for outcome in outcomes for function in outcome.analysis.called}
+    for outcome in outcomes:
+        uncalled = (finding for function, finding in outcome.analysis.if_uncalled if function not in called)
+        for finding in (*outcome.analysis.findings, *uncalled):
+            if any(place.path in asked for place in finding.places):
+                yield finding
+
+
+def _problems(asked: Collection[str], outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
+    """Gaps in the modules and importers of the files are told too, but do not fail the run."""
+    for path, outcome in outcomes.items():
+        problems = outcome.analysis.problems
+        unread = any(problem.whole_file and problem.path == path for problem in problems)
+        if unread or any(read in asked for read in outcome.inputs):
+            for problem in problems:
+                yield problem if problem.path in asked else replace(problem, whole_file=False)
+
+
+def _sorted_problems(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    return tuple(sorted(set(problems), key=lambda it: (it.path, it.cell or 0, it.line or 0, it.message)))
+
+
+def _is_enabled(finding: Finding, settings_of: Callable[[str], Settings]) -> bool:
+    paths = {place.path for place in (finding.place, *finding.calls)}
+    return finding.code in settings_of(finding.place.path).codes and not any(
+        finding.code in settings_of(path).ignored_in(path) for path in paths
+    )
+
+
+def _one_per_chain(findings: Iterable[Finding]) -> list[Finding]:
+    """A module's own code is analysed once by itself and again for each importer."""
+    return [_merged(list(same)) for _, same in groupby(findings, key=lambda finding: finding.calls)]
+
+
+def _merged(findings: Sequence[Finding]) -> Finding:
+    """The most severe one tells the story, and the other callers are added to its trace."""
+    if len(findings) == 1:
+        return findings[0]
+    chosen = next((finding for finding in findings if finding.severity == "error"), findings[0])
+    steps = {
+        step.place: step for finding in findings for step in finding.trace if step.place in finding.calls
+    }
+    told = {step.place for step in chosen.trace}
+    return replace(chosen, trace=(*chosen.trace, *(step for at, step in steps.items() if at not in told)))
+
+
+def _order(place: Place) -> _Order:
+    return place.path, place.cell or 0, place.line, place.column, place.end_line, place.end_column
+
+
+def _chain_order(finding: Finding) -> tuple[_Order, str, list[_Order]]:
+    return _order(finding.place), finding.code, [_order(call) for call in finding.calls]
+
+
+class _Fingerprints:
+    """Equal code in one file is told apart by its order."""
+
+    def __init__(self, excerpts: Mapping[Place, Excerpt]) -> None:
+        self._excerpts = excerpts
+        self._seen: Counter[str] = Counter()
+
+    def __call__(self, code: str, place: Place) -> str:
+        key = f"{code}\0{relative(place.path)}\0{self._excerpts[place].anchor}"
+        self._seen[key] += 1
+        return digest(f"{key}\0{self._seen[key]}")

@@ -1,0 +1,103 @@
+"""Analyses files in other processes, and survives the death of any of them."""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+
+from leaklint.core.files import Unsaved
+from leaklint.runner.analyser import Analyser
+from leaklint.runner.outcome import Outcome, Task, failure
+
+
+def in_workers(tasks: Sequence[Task], count: int, unsaved: Unsaved) -> Iterator[tuple[Task, Outcome]]:
+    """Tasks are started in order, and yielded as they end."""
+    waiting = list(reversed(tasks))
+    busy: dict[object, _Worker] = {}
+
+    def keep_busy(worker: _Worker) -> None:
+        busy[worker.connection] = worker
+        worker.start_on(waiting.pop())
+
+    try:
+        while waiting or busy:
+            while waiting and len(busy) < count:
+                keep_busy(_Worker(unsaved))
+            for connection in wait([worker.connection for worker in busy.values()]):
+                worker = busy[connection]
+                finished = worker.task, worker.receive()
+                if waiting and worker.is_alive():
+                    keep_busy(worker)
+                else:
+                    busy.pop(connection).stop()
+                yield finished
+    finally:
+        for worker in busy.values():
+            worker.stop()
+
+
+class _Worker:
+    task: Task
+
+    def __init__(self, unsaved: Unsaved) -> None:
+        # Forking is much quicker, but safe only on Linux and without other threads.
+        forks = sys.platform == "linux" and threading.active_count() == 1
+        context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
+        self.connection, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, self.connection, unsaved), daemon=True)
+        with _interrupts_held():
+            self._process.start()
+        theirs.close()
+
+    def start_on(self, task: Task) -> None:
+        self.task = task
+        with suppress(OSError):  # `receive` reports the death
+            self.connection.send(task)
+
+    def receive(self) -> Outcome:
+        try:
+            outcome: Outcome = self.connection.recv()
+        except (EOFError, OSError):
+            self._process.join()
+            status = self._process.exitcode or 0
+            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            return failure(self.task.path, f"the process that analysed it died ({how})")
+        return outcome
+
+    def is_alive(self) -> bool:
+        return self._process.is_alive()
+
+    def stop(self) -> None:
+        self._process.kill()  # it holds nothing that needs cleaning up
+        self._process.join()
+        self.connection.close()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Or Ctrl-C could reach a new worker before it has learned to ignore it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(connection: Connection, parents_end: Connection, unsaved: Unsaved) -> None:
+    parents_end.close()  # or the pipe would stay open after the parent's death
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
+    gc.disable()
+    analyse = Analyser(unsaved)
+    with suppress(EOFError, OSError):
+        while True:
+            connection.send(analyse(connection.recv()))
+            gc.collect(0)  # only what this file left behind

@@ -1,6 +1,0 @@
-"""Parses sources with LibCST, and finds where a node stands in the user's text."""
-
-from leaklint.syntax.parsing import ParsedFile, parse, parse_expression
-from leaklint.syntax.statements import Postponed, Statement, TopStatement
-
-__all__ = ["ParsedFile", "Postponed", "Statement", "TopStatement", "parse", "parse_expression"]
