@@ -1,7 +1,6 @@
 """The catalogue against the installed libraries, and against the semantics that it chooses from."""
 
 import inspect
-from importlib.resources import files
 
 import imblearn.metrics
 import imblearn.utils.testing
@@ -18,8 +17,8 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.experimental import enable_halving_search_cv, enable_iterative_imputer  # noqa: F401
 
 from leaklint.catalog import Catalog, entries
-from leaklint.catalog.lookup import shelf
-from leaklint.engine.semantics import calls
+from leaklint.catalog.lookup import shelf, shipped_behaviours
+from leaklint.engine.program import Interpreter
 from leaklint.engine.semantics.python import access  # noqa: F401
 
 CATALOG = Catalog()
@@ -62,14 +61,14 @@ def test_what_an_estimator_learns_agrees_with_its_tags():
     for entry, name, estimator in default_instances():
         tags = sklearn.utils.get_tags(estimator)
         if entry.does == "transformer" and "Label" not in name:
-            learns = entry.facts["learns"]
+            learns = entry.facts.learns
             if (tags.target_tags.required and learns != "labels") or (
                 not tags.requires_fit and learns != "nothing"
             ):
                 wrong.append(name)
         elif entry.does == "model" and not name.startswith("Dummy"):
             is_supervised = is_classifier(estimator) or is_regressor(estimator)
-            if is_supervised != entry.facts.get("predictive", True):
+            if is_supervised != entry.facts.predictive:
                 wrong.append(name)
     assert wrong == []
 
@@ -79,7 +78,7 @@ def test_every_splitter_search_and_metric_is_described():
     assert [name for name in selection if not entry_of(f"sklearn.{name}") and "Display" not in name] == []
     for name in selection:
         if hasattr(getattr(sklearn.model_selection, name), "split"):
-            assert ("Group" in name) == (entry_of(f"sklearn.{name}").facts["order"] == "group")
+            assert ("Group" in name) == (entry_of(f"sklearn.{name}").facts.order == "group")
     for package, module in (("sklearn", sklearn.metrics), ("imblearn", imblearn.metrics)):
         for name in module.__all__:
             function = getattr(module, name)
@@ -145,8 +144,9 @@ def test_old_import_paths():
 
 
 def test_entries_and_semantics_name_the_same_behaviours():
-    used = set()
-    for file in (files("leaklint.catalog") / "libraries").iterdir():
-        described = shelf(file.name.removesuffix(".toml"))
-        used |= {entry.does for entry in (*described.functions.values(), *described.methods.values())}
-    assert used == entries.BEHAVIOURS == set(calls.BEHAVIOURS)
+    assert set(entries.DOCUMENTED_BEHAVIOURS) <= set(shipped_behaviours()) == set(Interpreter.behaviours)
+
+
+@pytest.mark.parametrize(("stored", "current"), entries.RENAMED_BEHAVIOURS.items())
+def test_stored_settings_may_use_a_behaviours_earlier_name(stored, current):
+    assert Catalog([{"names": ["acme.step"], "does": stored}]).function("acme.step").does == current

@@ -5,53 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Literal, cast, get_args, get_origin, get_type_hints
+
+from leaklint.catalog.facts import Facts
 
 
 class CatalogError(ValueError):
     """An entry is malformed. The message is written for users."""
 
 
-BEHAVIOURS = frozenset(
-    """
-    accessor aggregate alias among append apply backward blank blur build bundled-data by-period callback
-    carry clone column columns combine concat copy cross-validation cut dataset dataset-method date describe
-    dict distinct drop dummies entries explode extend extreme fill filter find-item fit fit-predict
-    fit-transform folder folds gaps generated get-attribute group has-attribute ignore index insert
-    labelled-data learn-and-apply list load look-up loss map member-of merge metric mix model namespace
-    network next none nonzero objective over own-estimate paired partial passes path pipe pipeline pivot
-    pivot-table plain pop pop-item positions predict query random random-split record reindex remove rename
-    repeat resample resampler reset-index restore rows same sample save score score-model search
-    search-result sections select self set-index set-params setting shape shift shuffle side-by-side size
-    slice snapshot sort sorted source split split-data splitter statistic step step-of subset sweep take
-    test tool train trainer transform transformer transpose where window windows with-columns zip
-    """.split()  # noqa: SIM905
-)
+DOCUMENTED_BEHAVIOURS = (
+    "cross-validation", "ignore", "learn-and-apply", "metric", "model", "resampler", "same", "source",
+    "split", "splitter", "transformer",
+)  # fmt: skip
 
-_FLAGS = """
-    accumulates bounds by_index by_position continues correlation counts crossed curve dataset deduplicates
-    duck extreme flat_rows from_end in_place keeps_row many names_label needs_count negated on_columns
-    on_fitted_rows only_grouped per_row picks predictive returns_history summary time whole whole_by_default
-    with_parameter with_positions
-    """.split()  # noqa: SIM905
-
-FACTS: Mapping[str, type | tuple[str, ...]] = {
-    "learns": ("nothing", "categories", "features", "labels"),
-    "unless": dict,
-    "columns": ("kept", "selected", "mixed"),
-    "order": ("random", "folds", "time", "group", "unknown"),
-    "shape": ("frame", "series", "array", "index"),
-    "use": ("fill", "scale", "bin", "feature"),
-    "copies": ("adds", "cleans", "drops"),
-    "stops_on": ("last", "all"),
-    **dict.fromkeys(("method", "model", "module", "needs", "operator", "protocol"), str),
-    **dict.fromkeys(_FLAGS, bool),
-}
-"""The facts that an entry can state, each with its type or its choices."""
+# Settings that were stored for an earlier release may use these names.
+RENAMED_BEHAVIOURS = {"gaps": "is-na", "carry": "cumulative", "blur": "unknown-columns"}
 
 _STRUCTURE: Mapping[str, type | tuple[str, ...]] = {
     "names": list,
-    "does": tuple(sorted(BEHAVIOURS)),
+    "does": str,
     "of": str,
     "params": list,
     "roles": dict,
@@ -67,33 +40,47 @@ class Entry:
     role_of: Mapping[str, str]
     """The role of each parameter whose name is not its role."""
     defaults: Mapping[str, Any]
-    facts: Mapping[str, Any]
+    facts: Facts
 
     def role(self, parameter: str) -> str:
         return self.role_of.get(parameter, parameter)
 
 
 def read_entry(table: Mapping[str, Any], shared_roles: Mapping[str, Sequence[str]]) -> Entry:
-    _check(table)
     roles = [*shared_roles.items(), *table.get("roles", {}).items()]
     return Entry(
         does=table["does"],
         params=tuple(table.get("params", ())),
         role_of={parameter: role for role, parameters in roles for parameter in parameters},
         defaults=table.get("defaults", {}),
-        facts={key: value for key, value in table.items() if key in FACTS},
+        facts=Facts(**{key: value for key, value in table.items() if key not in _STRUCTURE}),
     )
 
 
-def _check(table: Mapping[str, Any]) -> None:
+def _expected(hint: Any) -> type | tuple[str, ...]:
+    """A fact's type, or its choices."""
+    if type(None) in get_args(hint):
+        hint = get_args(hint)[0]
+    if get_origin(hint) is Literal:
+        return get_args(hint)
+    return dict if get_origin(hint) is Mapping else cast(type, hint)
+
+
+def check_entry(table: Mapping[str, Any], behaviours: Sequence[str]) -> None:
+    """Refuse a user's entry that is malformed."""
+    keys = {
+        **_STRUCTURE,
+        "does": tuple(behaviours),
+        **{name: _expected(hint) for name, hint in get_type_hints(Facts).items()},
+    }
     where = f"catalog entry {table['names']!r}" if "names" in table else "a catalog entry"
     for key in ("names", "does"):
         if key not in table:
             raise CatalogError(f"{where} has no `{key}`")
     for key, value in table.items():
-        expected = _STRUCTURE.get(key) or FACTS.get(key)
+        expected = keys.get(key)
         if expected is None:
-            raise CatalogError(f"{where}: unknown key `{key}`{_suggestion(key, [*_STRUCTURE, *FACTS])}")
+            raise CatalogError(f"{where}: unknown key `{key}`{_suggestion(key, keys)}")
         if isinstance(expected, tuple):
             if value not in expected:
                 raise CatalogError(f"{where}: `{key}` cannot be {value!r}{_suggestion(str(value), expected)}")

@@ -10,7 +10,14 @@ from typing import Any
 
 import tomli
 
-from leaklint.catalog.entries import CatalogError, Entry, read_entry
+from leaklint.catalog.entries import (
+    DOCUMENTED_BEHAVIOURS,
+    RENAMED_BEHAVIOURS,
+    CatalogError,
+    Entry,
+    check_entry,
+    read_entry,
+)
 
 _HOME = Path(__file__).parent
 
@@ -38,8 +45,15 @@ def _index() -> dict[str, Any]:
 
 
 @cache
+def _headers() -> dict[str, dict[str, Any]]:
+    """The top of each library's file, which lists the packages and the kinds of object that it describes."""
+    files = sorted((_HOME / "libraries").glob("*.toml"))
+    return {file.stem: tomli.loads(file.read_text(encoding="utf-8").partition("\n[")[0]) for file in files}
+
+
+@cache
 def _library_of_package() -> dict[str, str]:
-    return {package: library for library, packages in _index()["packages"].items() for package in packages}
+    return {package: name for name, header in _headers().items() for package in header.get("packages", ())}
 
 
 @cache
@@ -55,7 +69,8 @@ _found_in_libraries: dict[str, Entry | None] = {}
 
 @cache
 def _method(kind: str, name: str) -> Entry | None:
-    entries = (shelf(library).methods.get((kind, name)) for library in _index()["methods"].get(kind, ()))
+    libraries = (library for library, header in _headers().items() if kind in header.get("kinds", ()))
+    entries = (shelf(library).methods.get((kind, name)) for library in libraries)
     return next(filter(None, entries), None)
 
 
@@ -64,9 +79,26 @@ def _methods(name: str, kinds: tuple[str, ...]) -> list[Entry]:
     return [entry for kind in kinds if (entry := _method(kind, name))]
 
 
+def _checked(table: Mapping[str, Any]) -> Mapping[str, Any]:
+    does = table.get("does")
+    if isinstance(does, str) and does in RENAMED_BEHAVIOURS:
+        table = {**table, "does": RENAMED_BEHAVIOURS[does]}
+    check_entry(table, DOCUMENTED_BEHAVIOURS if does in DOCUMENTED_BEHAVIOURS else shipped_behaviours())
+    return table
+
+
+def shipped_behaviours() -> list[str]:
+    """This reads every library's file."""
+    described = map(shelf, _headers())
+    return sorted(
+        {entry.does for each in described for entry in (*each.functions.values(), *each.methods.values())}
+    )
+
+
 class Catalog:
     def __init__(self, extra: Sequence[Mapping[str, object]] = ()) -> None:
         """`extra` holds the user's own entries, whose names are whole dotted paths."""
+        extra = [_checked(table) for table in extra]
         self._own = Shelf()
         self._own.add(extra, _index()["roles"] if extra else {})
         for name in self._own.functions:
@@ -83,7 +115,8 @@ class Catalog:
         return package in _library_of_package() and package not in _index()["often-local"]
 
     def is_data_library(self, package: str) -> bool:
-        return _library_of_package().get(package, "inert") not in ("inert", "python")
+        library = _library_of_package().get(package)
+        return library is not None and _headers()[library].get("about_data") is not False
 
     def conventional_import(self, name: str) -> str | None:
         """What nearly everybody means by this name, for code whose imports are out of sight."""

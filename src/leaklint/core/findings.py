@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["warning", "error"]
 Stage = Literal["split", "fit", "score"]
+Reason = Literal["unknown-library", "lost-rows", "lost-model", "limit"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,15 @@ class Flow(NamedTuple):
     is_scored: bool = True
     after_split: bool = False
     """The code at fault runs after the split."""
+
+
+class WayStep(NamedTuple):
+    """One stop on the way from the data to a score."""
+
+    kind: Literal["source", "step", "split", "fit", "predict", "score", "export"]
+    side: Literal["both", "train", "held"]
+    label: str
+    place: Place | None
 
 
 class Edit(NamedTuple):
@@ -76,10 +86,40 @@ class Finding:
     flow: Flow = Flow()  # noqa: RUF009 - a named tuple cannot change
     fix: Fix | None = None
     """Only with `Options.fixes`. Two fixes may touch the same text, so lint again after applying one."""
+    no_fix_reason: str | None = None
+    """Why there is no `fix`, when fixes were asked for."""
 
     @property
     def places(self) -> tuple[Place, ...]:
         return (self.place, *self.calls, *(step.place for step in self.trace))
+
+
+@dataclass(frozen=True)
+class Checked:
+    """An evaluation: a model whose training rows and held-out rows were both followed."""
+
+    place: Place
+    """The fit."""
+    model: str | None
+    """None when the sides leave the program."""
+    split: str
+    held_out: str | None
+    scored: bool
+    way: tuple[WayStep, ...] = ()
+    """Only when it was asked for."""
+    if_uncalled: str | None = None
+    """It stands only if no file calls this function."""
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """A place that trains or scores a model, and is in no evaluation."""
+
+    place: Place
+    reason: Reason
+    message: str
+    if_uncalled: str | None = None
+    """It stands only if no file calls this function."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +156,8 @@ class FileAnalysis:
     called: frozenset[str] = frozenset()
     """The functions of other files that this one calls."""
     problems: tuple[Problem, ...] = ()
+    evaluations: tuple[Checked, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from leaklint.core.codes import RULES
-from leaklint.core.findings import Finding, Place, Problem
+from leaklint.core.findings import Checked, Finding, Place, Problem, Unchecked
 
 
 class Span(NamedTuple):
@@ -83,6 +83,8 @@ class Report(NamedTuple):
     notes: tuple[Note, ...] = ()
     resolution: Resolution | None = None
     """Only in an audit of tables."""
+    evaluations: tuple[Checked, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
 
     @property
     def exit_status(self) -> int:

@@ -144,7 +144,7 @@ class Case:
         require(name not in KNOWN.without_transform and "copy" not in settings)
         require(tool or entry.does in ("transformer", "resampler", "model"))
         # An encoder raises an error on a category that the training rows lack.
-        require(entry.facts.get("learns") != "categories" or "handle_unknown" in settings)
+        require(entry.facts.learns != "categories" or "handle_unknown" in settings)
         return entry
 
 

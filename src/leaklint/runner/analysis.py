@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from leaklint.catalog import Catalog
 from leaklint.core.findings import FileAnalysis
 from leaklint.engine.evaluations import Study
-from leaklint.engine.interpreter import follow_program
+from leaklint.engine.evaluations.coverage import checked, unchecked
+from leaklint.engine.program import follow_program
 from leaklint.engine.semantics.machine import Hints
 from leaklint.rules import find_leaks
 from leaklint.sources import Source
@@ -29,6 +30,7 @@ def analyse(
     catalog: Catalog | None = None,
     data: DataFiles | None = None,
     fixes: bool = False,
+    ways: bool = False,
 ) -> FileAnalysis:
     """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one."""
     catalog = catalog or Catalog()
@@ -53,5 +55,9 @@ def analyse(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
         called=run.called,
+        evaluations=tuple(
+            it for it in checked(study, with_ways=ways) if it.if_uncalled not in run.superseded
+        ),
+        unchecked=tuple(it for it in unchecked(study) if it.if_uncalled not in run.superseded),
         problems=(*run.problems, *(data.problems if data else ())),
     )

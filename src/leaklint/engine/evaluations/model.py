@@ -56,6 +56,14 @@ class Evaluation(Trial):
         return next((side.split for side in sides), None)
 
     @property
+    def split_kind(self) -> str:
+        """How the rows were put apart, in a word."""
+        if self.split:
+            return self.split.kind
+        step = self.separation.first
+        return "sources" if step is None else "position" if isinstance(step, Span) else "condition"
+
+    @property
     def is_fold(self) -> bool:
         return bool(self.split and self.split.is_fold)
 

@@ -8,7 +8,7 @@ from leaklint.engine.domain.marks import Predicted, only
 from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, Tool, Unknown, Value, marks_of
 from leaklint.engine.interpreter.functions import call_function, decorator_names
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
-from leaklint.engine.interpreter.state import Exit, State, statement
+from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.variables import field_of, store
 from leaklint.engine.semantics.calls import invoke
 from leaklint.engine.semantics.dispatch import call_library, call_method, call_object, unknown_model
@@ -18,7 +18,6 @@ from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.unknown import call_unknown
 
 
-@statement(cst.ClassDef)
 def define_class(state: State, node: cst.ClassDef) -> Exit:
     outer = state.scope
     bases = [state.evaluate(base.value) for base in node.bases]
@@ -113,7 +112,7 @@ def call_on_instance(
     state: State, instance: Instance, name: str, arguments: Arguments, after: Class | None
 ) -> Value:
     base = instance.base
-    if base and base.entry.facts.get("continues") and name in ("__call__", "forward"):
+    if base and base.entry.facts.continues and name in ("__call__", "forward"):
         return call_object(state, base, arguments)
     if (method := own_attribute(state, instance, name, after)) is not None:
         return _call_own(state, instance, name, method, arguments)

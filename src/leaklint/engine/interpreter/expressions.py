@@ -31,7 +31,7 @@ from leaklint.engine.interpreter.branching import (
     for_each_choice,
     merge_values,
 )
-from leaklint.engine.interpreter.state import State, expression
+from leaklint.engine.interpreter.state import State
 from leaklint.engine.interpreter.variables import assign, key_of
 from leaklint.engine.semantics.frames.elementwise import depending_on
 from leaklint.engine.semantics.frames.indexing import Axes
@@ -51,14 +51,12 @@ SYMBOLS: dict[type, str] = {
 _LONGEST_NUMBER = 30
 
 
-@expression(cst.Integer, cst.Float)
 def number(state: State, node: cst.Integer | cst.Float) -> Value:
     if len(node.value) > _LONGEST_NUMBER:
         return Scalar()
     return Const(int(node.value, 0) if isinstance(node, cst.Integer) else float(node.value))
 
 
-@expression(cst.SimpleString)
 def string(state: State, node: cst.SimpleString) -> Value:
     if "\\" not in node.value:
         return Const(node.raw_value)
@@ -70,17 +68,14 @@ def string(state: State, node: cst.SimpleString) -> Value:
             return Const(node.raw_value)
 
 
-@expression(cst.Ellipsis)
 def ellipsis(state: State, node: cst.Ellipsis) -> Value:
     return Const(...)
 
 
-@expression(cst.ConcatenatedString)
 def concatenated(state: State, node: cst.ConcatenatedString) -> Value:
     return joined_text([state.evaluate(node.left), state.evaluate(node.right)])
 
 
-@expression(cst.FormattedString)
 def formatted(state: State, node: cst.FormattedString) -> Value:
     pieces: list[Value] = []
     for part in node.parts:
@@ -91,7 +86,6 @@ def formatted(state: State, node: cst.FormattedString) -> Value:
     return joined_text(pieces)
 
 
-@expression(cst.List, cst.Tuple, cst.Set)
 def display(state: State, node: cst.List | cst.Tuple | cst.Set) -> Value:
     plain: list[Value] = []
     items = Items()
@@ -104,7 +98,6 @@ def display(state: State, node: cst.List | cst.Tuple | cst.Set) -> Value:
     return Seq(joined_items(Seq(items), Seq.of(*plain))) if items != Items() else Seq.of(*plain)
 
 
-@expression(cst.Dict)
 def dictionary(state: State, node: cst.Dict) -> Value:
     known: dict[object, Value] = {}
     more: list[tuple[Value, Value]] = []
@@ -122,7 +115,6 @@ def dictionary(state: State, node: cst.Dict) -> Value:
     return Map(Entries(known, stand_ins(more)))
 
 
-@expression(cst.BinaryOperation)
 def binary_operation(state: State, node: cst.BinaryOperation) -> Value:
     return operate(state, node, state.evaluate(node.left), node.operator, state.evaluate(node.right))
 
@@ -133,7 +125,6 @@ def operate(state: State, node: cst.CSTNode, left: Value, operator: cst.CSTNode,
     return for_each_choice(state, [left, right], lambda pair: binary(state, pair[0], symbol, pair[1]))
 
 
-@expression(cst.UnaryOperation)
 def unary_operation(state: State, node: cst.UnaryOperation) -> Value:
     operand, symbol = state.evaluate(node.expression), SYMBOLS.get(type(node.operator))
     state.node = node
@@ -142,7 +133,6 @@ def unary_operation(state: State, node: cst.UnaryOperation) -> Value:
     return for_each_choice(state, [operand], lambda values: unary(state, symbol, values[0]))
 
 
-@expression(cst.Comparison)
 def comparison(state: State, node: cst.Comparison) -> Value:
     left = state.evaluate(node.left)
     results = []
@@ -160,7 +150,6 @@ def _compared(state: State, left: Value, symbol: str, right: Value) -> Value:
     return for_each_choice(state, [left, right], lambda pair: compare(state, pair[0], symbol, pair[1]))
 
 
-@expression(cst.BooleanOperation)
 def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
     left = state.evaluate(node.left)
     outcome, stops_on = decided(state, left), isinstance(node.operator, cst.Or)
@@ -184,7 +173,6 @@ def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
     return Scalar(control_marks(left) | control_marks(right), condition=fresh_condition())
 
 
-@expression(cst.IfExp)
 def conditional(state: State, node: cst.IfExp) -> Value:
     test = state.evaluate(node.test)
     outcome = decided(state, test)
@@ -199,19 +187,16 @@ def conditional(state: State, node: cst.IfExp) -> Value:
     return merge_values(state, paths)
 
 
-@expression(cst.NamedExpr)
 def named(state: State, node: cst.NamedExpr) -> Value:
     value = state.evaluate(node.value)
     assign(state, node.target, value)
     return value
 
 
-@expression(cst.Await)
 def awaited(state: State, node: cst.Await) -> Value:
     return state.evaluate(node.expression)
 
 
-@expression(cst.Yield)
 def yielded(state: State, node: cst.Yield) -> Value:
     activation = state.activation
     if isinstance(node.value, cst.From):
@@ -224,14 +209,12 @@ def yielded(state: State, node: cst.Yield) -> Value:
     return Unknown()
 
 
-@expression(cst.Attribute)
 def attribute(state: State, node: cst.Attribute) -> Value:
     owner = state.evaluate(node.value)
     state.node = node
     return state.attribute(owner, node.attr.value)
 
 
-@expression(cst.Subscript)
 def subscript(state: State, node: cst.Subscript) -> Value:
     container, key = state.evaluate(node.value), key_of(state, node)
     state.node = node
@@ -246,7 +229,6 @@ def subscript(state: State, node: cst.Subscript) -> Value:
     return for_each_choice(state, [container, key], lambda pair: get_item(state, pair[0], pair[1]))
 
 
-@expression(cst.Call)
 def call(state: State, node: cst.Call) -> Value:
     function = node.func
     if isinstance(function, cst.Attribute):

@@ -26,7 +26,7 @@ from leaklint.engine.domain.values import (
     walk,
 )
 from leaklint.engine.interpreter.objects import Function, Scope
-from leaklint.engine.interpreter.state import Activation, Exit, State, expression, statement
+from leaklint.engine.interpreter.state import Activation, Exit, State
 from leaklint.engine.interpreter.variables import note_name
 from leaklint.engine.semantics.unknown import call_unknown
 
@@ -54,18 +54,16 @@ def _function(state: State, node: cst.FunctionDef | cst.Lambda, name: str) -> Fu
     return Function(node, state.scope.name + name, state.scope, state.locator, defaults)
 
 
-@statement(cst.FunctionDef)
 def define_function(state: State, node: cst.FunctionDef) -> Exit:
-    """A decorator is taken to pass calls through."""
     function = _function(state, node, node.name.value)
     function.decorators = decorator_names(node.decorators)
     state.defined.setdefault(node, function)
     if "setter" not in function.decorators:
-        state.heap.write(state.scope.cell(node.name.value), function)
+        value = state.decorated(function, node.decorators) if node.decorators else function
+        state.heap.write(state.scope.cell(node.name.value), value)
     return None
 
 
-@expression(cst.Lambda)
 def define_lambda(state: State, node: cst.Lambda) -> Value:
     return _function(state, node, "<lambda>")
 

@@ -10,7 +10,7 @@ import libcst as cst
 
 from leaklint.engine.domain.values import Library, Value
 from leaklint.engine.interpreter.objects import Imported, Module
-from leaklint.engine.interpreter.state import Exit, State, statement
+from leaklint.engine.interpreter.state import Exit, State
 from leaklint.sources import Source
 from leaklint.sources.module_search import ModuleSearch, module_files
 
@@ -21,7 +21,6 @@ def dotted(node: cst.BaseExpression | None) -> str:
     return node.value if isinstance(node, cst.Name) else ""
 
 
-@statement(cst.Import)
 def import_statement(state: State, node: cst.Import) -> Exit:
     for alias in node.names:
         name = dotted(alias.name)
@@ -33,7 +32,6 @@ def import_statement(state: State, node: cst.Import) -> Exit:
     return None
 
 
-@statement(cst.ImportFrom)
 def import_from(state: State, node: cst.ImportFrom) -> Exit:
     name, level = dotted(node.module), len(node.relative)
     module = state.import_module(name, level)

@@ -15,7 +15,7 @@ from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.values import Const, Items, Map, Scalar, Seq, Value, identity_of, marks_of
 from leaklint.engine.interpreter.branching import control_marks
 from leaklint.engine.interpreter.objects import Scope
-from leaklint.engine.interpreter.state import Exit, State, expression, statement
+from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.statements import branch
 from leaklint.engine.interpreter.variables import assign
 from leaklint.engine.semantics.calls import invoke
@@ -65,7 +65,6 @@ def _iterate(
     return None
 
 
-@statement(cst.For)
 def for_loop(state: State, node: cst.For) -> Exit:
     state.statement = node.iter
     iterable = state.evaluate(node.iter)
@@ -76,7 +75,6 @@ def for_loop(state: State, node: cst.For) -> Exit:
     return _after_loop(state, node, outcome)
 
 
-@statement(cst.While)
 def while_loop(state: State, node: cst.While) -> Exit:
     loop = Loop(tick(), state.context.guard)
     _widen(state, node.body, loop)
@@ -121,7 +119,6 @@ def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[tuple[str, bool]]:
                     yield from _assigned_in(block if isinstance(block, Sequence) else [block])
 
 
-@expression(cst.ListComp, cst.SetComp, cst.GeneratorExp, cst.DictComp)
 def comprehension(state: State, node: cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp) -> Value:
     iterable = state.evaluate(node.for_in.iter)
     outer = state.scope

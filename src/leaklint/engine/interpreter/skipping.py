@@ -25,10 +25,10 @@ from leaklint.sources.mentions import Mentions
 # Given tables that no model has touched, these behaviours change nothing and record nothing.
 _PURE = frozenset(
     """
-    accessor aggregate among apply blank blur build by-period carry columns combine cut date distinct
-    dummies entries extreme fill filter gaps group ignore index list look-up member-of merge mix nonzero
+    accessor aggregate among apply blank build by-period cumulative columns combine cut date distinct
+    dummies entries extreme fill filter is-na group ignore index list look-up member-of merge mix nonzero
     path pivot pivot-table plain positions query random rename rows same sample select set-index setting
-    shape shift size slice sort sorted statistic subset sweep test transpose where window zip
+    shape shift size slice sort sorted statistic subset sweep test transpose unknown-columns where window zip
     """.split()  # noqa: SIM905
 )
 _KINDS_OF_RECEIVER = ("table", "table-attribute", "list", "dict", "names", "scalar", "duck", "write")
@@ -64,7 +64,7 @@ def _cannot_matter(state: State, mentions: Mentions) -> bool:
 
 
 def _is_pure(entry: Entry | None) -> bool:
-    return entry is None or (entry.does in _PURE and not entry.facts.get("in_place"))
+    return entry is None or (entry.does in _PURE and not entry.facts.in_place)
 
 
 def _is_pure_method(catalog: Catalog, name: str) -> bool:

@@ -1,11 +1,11 @@
-"""Where the interpreter is, and the tables that lead from a node to the code that follows it."""
+"""Where the interpreter is."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import libcst as cst
 
@@ -43,6 +43,9 @@ class _Nowhere:
 
 
 class State(Machine):
+    expressions: Mapping[type, Callable[[State, Any], Value]]
+    statements: Mapping[type, Callable[[State, Any], Exit]]
+
     def __init__(self, catalog: Catalog, hints: Hints, module: Module) -> None:
         self.record = Record()
         self.heap = Heap()
@@ -73,14 +76,14 @@ class State(Machine):
         self.record.bindings.append(Binding(tick(), name, value, self.scope.module.path, self.context))
 
     def evaluate(self, node: cst.BaseExpression) -> Value:
-        handler = EXPRESSIONS.get(type(node))
+        handler = self.expressions.get(type(node))
         return handler(self, node) if handler else Unknown()
 
     def execute(self, node: cst.CSTNode) -> Exit:
         self.steps += 1
         self.statement = self.node = node
         self.statement_began = tick()
-        handler = STATEMENTS.get(type(node))
+        handler = self.statements.get(type(node))
         return handler(self, node) if handler else None
 
     def run_block(self, block: cst.BaseSuite | cst.SimpleStatementLine) -> Exit:
@@ -90,30 +93,12 @@ class State(Machine):
         return None
 
     @abstractmethod
+    def decorated(self, function: Function, decorators: Sequence[cst.Decorator]) -> Value:
+        """What the function's name stands for, once its decorators have been applied."""
+
+    @abstractmethod
     def import_module(self, name: str, level: int = 0) -> Value:
         """The project's module of this name, or else the library's."""
 
     @abstractmethod
     def submodule(self, package: Module, name: str) -> Module | None: ...
-
-
-EXPRESSIONS: dict[type, Callable[[State, Any], Value]] = {}
-STATEMENTS: dict[type, Callable[[State, Any], Exit]] = {}
-E = TypeVar("E", bound=Callable[[State, Any], Value])
-S = TypeVar("S", bound=Callable[[State, Any], Exit])
-
-
-def expression(*kinds: type) -> Callable[[E], E]:
-    def register(handler: E) -> E:
-        EXPRESSIONS.update(dict.fromkeys(kinds, handler))
-        return handler
-
-    return register
-
-
-def statement(*kinds: type) -> Callable[[S], S]:
-    def register(handler: S) -> S:
-        STATEMENTS.update(dict.fromkeys(kinds, handler))
-        return handler
-
-    return register

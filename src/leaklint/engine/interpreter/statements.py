@@ -13,7 +13,7 @@ from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Value
 from leaklint.engine.interpreter.branching import both_ways, control_marks, decided, follow, merge_blocks
 from leaklint.engine.interpreter.expressions import operate
 from leaklint.engine.interpreter.skipping import run_postponed
-from leaklint.engine.interpreter.state import Exit, State, statement
+from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.variables import assign, key_of
 from leaklint.engine.semantics.calls import invoke, write_through
 from leaklint.engine.semantics.ml.decisions import decide
@@ -23,12 +23,10 @@ from leaklint.engine.semantics.python.operators import compare
 from leaklint.engine.syntax import TopStatement
 
 
-@statement(cst.SimpleStatementLine)
 def line(state: State, node: cst.SimpleStatementLine) -> Exit:
     return state.run_block(node)
 
 
-@statement(cst.Expr)
 def expression_statement(state: State, node: cst.Expr) -> Exit:
     value, locator = node.value, state.locator
     if type(value) is cst.Name and isinstance(locator, TopStatement) and value.value in locator.postponed:
@@ -38,7 +36,6 @@ def expression_statement(state: State, node: cst.Expr) -> Exit:
     return None
 
 
-@statement(cst.Assign)
 def assignment(state: State, node: cst.Assign) -> Exit:
     value = state.evaluate(node.value)
     for target in node.targets:
@@ -46,14 +43,12 @@ def assignment(state: State, node: cst.Assign) -> Exit:
     return None
 
 
-@statement(cst.AnnAssign)
 def annotated_assignment(state: State, node: cst.AnnAssign) -> Exit:
     if node.value:
         assign(state, node.target, state.evaluate(node.value))
     return None
 
 
-@statement(cst.AugAssign)
 def augmented_assignment(state: State, node: cst.AugAssign) -> Exit:
     old, operand = state.evaluate(node.target), state.evaluate(node.value)
     state.node = node
@@ -72,7 +67,6 @@ def augmented_assignment(state: State, node: cst.AugAssign) -> Exit:
     return None
 
 
-@statement(cst.Del)
 def deletion(state: State, node: cst.Del) -> Exit:
     elements = node.target.elements if isinstance(node.target, cst.Tuple | cst.List) else ()
     for target in [element.value for element in elements] or [node.target]:
@@ -83,7 +77,6 @@ def deletion(state: State, node: cst.Del) -> Exit:
     return None
 
 
-@statement(cst.Return)
 def return_statement(state: State, node: cst.Return) -> Exit:
     value = state.evaluate(node.value) if node.value else NONE
     kinds = (Learned, From, Predicted, Compared, *([Scored] if isinstance(value, Const) else []))
@@ -91,24 +84,20 @@ def return_statement(state: State, node: cst.Return) -> Exit:
     return "return"
 
 
-@statement(cst.Raise)
 def raise_statement(state: State, node: cst.Raise) -> Exit:
     return "raise"
 
 
-@statement(cst.Break)
 def break_statement(state: State, node: cst.Break) -> Exit:
     if only(state.control, Scored):
         decide(state, state.control, "stop")
     return "break"
 
 
-@statement(cst.Continue)
 def continue_statement(state: State, node: cst.Continue) -> Exit:
     return "continue"
 
 
-@statement(cst.Global, cst.Nonlocal)
 def outer_names(state: State, node: cst.Global | cst.Nonlocal) -> Exit:
     scope = state.scope
     for name in (item.name.value for item in node.names):
@@ -117,7 +106,6 @@ def outer_names(state: State, node: cst.Global | cst.Nonlocal) -> Exit:
     return None
 
 
-@statement(cst.With)
 def with_statement(state: State, node: cst.With) -> Exit:
     for item in node.items:
         state.statement = item.item
@@ -127,7 +115,6 @@ def with_statement(state: State, node: cst.With) -> Exit:
     return state.run_block(node.body)
 
 
-@statement(cst.If)
 def if_statement(state: State, node: cst.If) -> Exit:
     state.statement = node.test
     return branch(
@@ -152,7 +139,6 @@ def branch(state: State, test: Value, then: Callable[[], Exit], otherwise: Calla
     return then() if outcome else otherwise()
 
 
-@statement(cst.Match)
 def match_statement(state: State, node: cst.Match) -> Exit:
     state.statement = node.subject
     subject = state.evaluate(node.subject)
@@ -171,7 +157,6 @@ def match_statement(state: State, node: cst.Match) -> Exit:
     return from_case(0)
 
 
-@statement(cst.Try, cst.TryStar)
 def try_statement(state: State, node: cst.Try | cst.TryStar) -> Exit:
     def attempt() -> Exit:
         return state.run_block(node.body) or (state.run_block(node.orelse.body) if node.orelse else None)

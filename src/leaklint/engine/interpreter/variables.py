@@ -27,7 +27,7 @@ from leaklint.engine.domain.values import (
 )
 from leaklint.engine.interpreter.branching import for_each_choice
 from leaklint.engine.interpreter.objects import Class, Imported, Module
-from leaklint.engine.interpreter.state import State, expression
+from leaklint.engine.interpreter.state import State
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.frames.indexing import Axes
 from leaklint.engine.semantics.ml.decisions import note_kept
@@ -37,7 +37,6 @@ from leaklint.engine.semantics.python.iteration import unpacked
 _KEYWORDS = {"None": NONE, "True": Const(True), "False": Const(False)}
 
 
-@expression(cst.Name)
 def load(state: State, node: cst.Name) -> Value:
     name = node.value
     if name in _KEYWORDS:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any
 
 from leaklint.catalog import Entry
 from leaklint.engine.domain.marks import NO_MARKS, Marks
@@ -33,6 +32,7 @@ class Call:
     ) -> None:
         self.machine = machine
         self.entry = entry
+        self.facts = entry.facts
         self.name = name
         self.arguments = arguments
         self.receiver = receiver
@@ -73,9 +73,6 @@ class Call:
             return None
         return truth_of_setting(self.get(role))
 
-    def fact(self, name: str, default: Any = None) -> Any:
-        return self.entry.facts.get(name, default)
-
     @property
     def is_across_columns(self) -> bool:
         axis = self.get("axis")
@@ -87,7 +84,7 @@ class Call:
 
     def result(self, table: Table) -> Value:
         """Return the table, or store it in the subject if the call works in place."""
-        if (self.fact("in_place") or self.const("inplace")) and (frame := as_frame(self.subject)):
+        if (self.facts.in_place or self.const("inplace")) and (frame := as_frame(self.subject)):
             write_through(self.machine, frame, table)
             return NONE
         return Frame(table)
@@ -134,30 +131,14 @@ def _bind(entry: Entry, arguments: Arguments) -> dict[str, Value]:
 
 
 Behaviour = Callable[[Call], Value]
-TableBehaviour = Callable[[Call, Table], Value]
-BEHAVIOURS: dict[str, Behaviour] = {}
 
 
-def behaviour(*names: str) -> Callable[[Behaviour], Behaviour]:
-    """Make a function the meaning of the catalogue's `does = name`."""
+def on_table(function: Callable[[Call, Table], Value]) -> Behaviour:
+    """A behaviour that works on the subject's table. On anything else, only the marks pass through."""
 
-    def register(function: Behaviour) -> Behaviour:
-        BEHAVIOURS.update(dict.fromkeys(names, function))
-        return function
+    def run(call: Call) -> Value:
+        if table := as_table(call.subject):
+            return function(call, table)
+        return Scalar(call.marks) if isinstance(call.subject, Const | Scalar) else Unknown(call.marks)
 
-    return register
-
-
-def table_behaviour(name: str) -> Callable[[TableBehaviour], TableBehaviour]:
-    """The same for a function of the subject's table. On anything else, only the marks pass through."""
-
-    def register(function: TableBehaviour) -> TableBehaviour:
-        def run(call: Call) -> Value:
-            if table := as_table(call.subject):
-                return function(call, table)
-            return Scalar(call.marks) if isinstance(call.subject, Const | Scalar) else Unknown(call.marks)
-
-        BEHAVIOURS[name] = run
-        return function
-
-    return register
+    return run

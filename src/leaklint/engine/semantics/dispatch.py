@@ -23,15 +23,12 @@ from leaklint.engine.domain.values import (
     resolved,
     text_of,
 )
-from leaklint.engine.semantics.calls import BEHAVIOURS, Call
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import holds_data, tables_in
-from leaklint.engine.semantics.frames import applying, concat_merge, filtering  # noqa: F401
 from leaklint.engine.semantics.frames.column_expressions import column_expression, deferred
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml import estimators, networks, trainers  # noqa: F401
-from leaklint.engine.semantics.python import builtins  # noqa: F401
 from leaklint.engine.semantics.python.file_paths import path_method
 from leaklint.engine.semantics.python.texts import text_method
 from leaklint.engine.semantics.unknown import call_unknown
@@ -40,7 +37,7 @@ from leaklint.engine.semantics.unknown import call_unknown
 def run(
     machine: Machine, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None
 ) -> Value:
-    return BEHAVIOURS[entry.does](Call(machine, entry, name, arguments, receiver))
+    return machine.behaviours[entry.does](Call(machine, entry, name, arguments, receiver))
 
 
 def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:
@@ -48,7 +45,7 @@ def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:
     if entry is None:
         return call_unknown(machine, None, arguments)
     name = path.rpartition(".")[2]
-    if entry.facts.get("on_columns") or (entry.does == "combine" and _has_expression(arguments)):
+    if entry.facts.on_columns or (entry.does == "combine" and _has_expression(arguments)):
         return _column_function(machine, entry, name, arguments)
     return run(machine, entry, name, arguments)
 
@@ -60,14 +57,14 @@ def _has_expression(arguments: Arguments) -> bool:
 def _column_function(machine: Machine, entry: Entry, name: str, arguments: Arguments) -> Value:
     """A function of polars or Spark, whose first argument may name a column."""
     operands = list(arguments.positional)
-    if operands and text_of(operands[0]) and entry.facts.get("on_columns"):
+    if operands and text_of(operands[0]) and entry.facts.on_columns:
         operands[0] = column_expression(Call(machine, entry, name, arguments), operands[0])
     site = machine.site()
 
     def compute(values: list[Value]) -> Value:
         call = Call(machine, entry, name, Arguments(values, arguments.keywords))
         call.site = site
-        return BEHAVIOURS[entry.does](call)
+        return machine.behaviours[entry.does](call)
 
     return deferred(operands, compute)
 
@@ -107,7 +104,7 @@ def _plain_marks(arguments: Arguments) -> Marks:
 
 def kinds_of(receiver: Value) -> tuple[str, ...]:
     if isinstance(receiver, Tool):
-        protocol = receiver.entry.facts.get("protocol")
+        protocol = receiver.entry.facts.protocol
         return (*([protocol] if protocol else []), receiver.entry.does, "estimator")
     if isinstance(receiver, Seq):
         is_names = receiver.content.all_columns_but is not None or not tables_in(receiver)
@@ -148,7 +145,7 @@ def _call_expression(machine: Machine, receiver: Deferred, name: str, arguments:
             return combine(machine, values)
         call = Call(machine, entry, name, Arguments(values[1:], arguments.keywords), values[0])
         call.site = site
-        return BEHAVIOURS[entry.does](call)
+        return machine.behaviours[entry.does](call)
 
     return deferred([receiver, *arguments.positional], compute)
 

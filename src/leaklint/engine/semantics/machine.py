@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple, Protocol
 
 from leaklint.catalog import Catalog
 from leaklint.catalog.words import is_entity_column, is_time_column
@@ -34,6 +34,8 @@ class Machine(Protocol):
     record: Record
     heap: Heap
     catalog: Catalog
+    behaviours: Mapping[str, Callable[[Any], Value]]
+    """The function behind each `does` of the catalogue. It takes a `Call`."""
     hints: Hints
     context: Context
     control: Marks

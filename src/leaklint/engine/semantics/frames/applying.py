@@ -34,7 +34,7 @@ from leaklint.engine.domain.values import (
     text_of,
     walk,
 )
-from leaklint.engine.semantics.calls import Call, invoke, table_behaviour
+from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import as_ingredient
@@ -53,7 +53,6 @@ def _run(call: Call, function: Value, table: Table) -> Value:
 _OWN_KEYWORDS = {"axis", "args", "raw", "result_type", "func", "function", "arg", "na_action", "batched"}
 
 
-@table_behaviour("pipe")
 def pipe(call: Call, table: Table) -> Value:
     function, *rest = call.arguments.positional or [Unknown()]
     return call.machine.call(
@@ -61,7 +60,6 @@ def pipe(call: Call, table: Table) -> Value:
     )
 
 
-@table_behaviour("apply")
 def apply(call: Call, table: Table) -> Value:
     function = call.get("function") or Unknown()
     if table.window is not None:
@@ -71,7 +69,7 @@ def apply(call: Call, table: Table) -> Value:
         marks = marks_of(function)
         looked_up = table.marked(as_ingredient(call.machine, marks, "feature") | keeping(marks, Evidence))
         return Frame(_as_lookup_result(looked_up, marks))
-    by_element = call.fact("per_row") or (table.columns.only_one and not call.fact("whole"))
+    by_element = call.facts.per_row or (table.columns.only_one and not call.facts.whole)
     if table.by is None and (call.is_across_columns or by_element):
         return Frame(_row_by_row(call, function, table))
     result = _run(call, function, table)
@@ -81,7 +79,7 @@ def apply(call: Call, table: Table) -> Value:
         return Frame(computed._replace(by=None).marked(marks))
     if isinstance(result, Unknown):
         return Frame(table.with_columns(table.columns.blurred()))
-    if call.fact("whole"):
+    if call.facts.whole:
         marks = without(marks_of(result), From, Trait) | group_evidence(call, table)
         return Frame(
             table.with_columns(Columns.single(Column(marks)) if table.name else Columns.unknown(marks))
@@ -117,7 +115,6 @@ def _summary(call: Call, table: Table, marks: Marks) -> Table:
     return Table(Rows.of(Source("aggregate", call.site, parent=table.rows)), Columns.unknown(marks), "frame")
 
 
-@table_behaviour("aggregate")
 def aggregate(call: Call, table: Table) -> Value:
     if table.window is not None:
         return Frame(over_window(table))

@@ -18,7 +18,7 @@ from leaklint.engine.domain.values import (
     Value,
     marks_of,
 )
-from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.frames.assignment import with_columns_set
 from leaklint.engine.semantics.frames.keys import drop_columns, name_of, names_of, select_columns
@@ -55,23 +55,20 @@ def column_expression(call: Call, key: Value) -> Deferred:
     return Deferred(evaluate, names.known[0] if len(names.known) == 1 else None)
 
 
-@behaviour("column")
 def column(call: Call) -> Value:
     keys = call.arguments.positional
-    if call.fact("negated") or not keys:
+    if call.facts.negated or not keys:
         key = Seq.of(*flattened(call.arguments))
         return Deferred(lambda table: Frame(table.with_columns(drop_columns(call.machine, table, key))))
     return column_expression(call, keys[0] if len(keys) == 1 else Seq.of(*keys))
 
 
-@behaviour("alias")
 def alias(call: Call) -> Value:
     if not isinstance(call.receiver, Deferred):
         return call.receiver or Scalar()
     return Deferred(call.receiver.evaluate, name_of(next(iter(call.arguments.values), None)))
 
 
-@behaviour("over")
 def over(call: Call) -> Value:
     expression = call.receiver
     if not isinstance(expression, Deferred):
@@ -80,7 +77,6 @@ def over(call: Call) -> Value:
     return Deferred(lambda table: expression.evaluate(table._replace(by=keys)), expression.name)
 
 
-@table_behaviour("with-columns")
 def with_columns(call: Call, table: Table) -> Value:
     """`assign(name=value)`, `with_columns(expressions)` and `withColumn(name, value)`."""
     pairs: list[tuple[Value, Value]] = [
@@ -98,7 +94,6 @@ def with_columns(call: Call, table: Table) -> Value:
     return call.result(table)
 
 
-@table_behaviour("select")
 def select(call: Call, table: Table) -> Value:
     values = flattened(call.arguments)
     if not any(isinstance(value, Deferred) for value in values):

@@ -22,7 +22,7 @@ from leaklint.engine.domain.rows import Copies, Rows, Source, Step, Subset, Wher
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
-from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
     as_table,
     gathered,
@@ -45,7 +45,6 @@ def _pieces(call: Call) -> list[Value]:
     return [value for value in values if value]
 
 
-@behaviour("concat")
 def concat(call: Call) -> Value:
     values = _pieces(call)
     marks = marks_of(*values)
@@ -56,7 +55,7 @@ def concat(call: Call) -> Value:
     if not tables:
         return Scalar(marks)
     is_across = call.is_across_columns or call.text("how") == "horizontal"
-    if is_across and not (call.fact("flat_rows") and _are_apart(tables)):
+    if is_across and not (call.facts.flat_rows and _are_apart(tables)):
         return Frame(side_by_side(tables))
     tables = [gathered(table, early=len(tables) < len(values)) for table in tables]
     if not any(isinstance(value, Seq) for value in values):
@@ -98,7 +97,6 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     return noted
 
 
-@behaviour("merge")
 def merge(call: Call) -> Value:
     left, right = as_table(call.subject), call.table("other")
     if not left or not right:
@@ -135,7 +133,6 @@ def _looked_up(call: Call, summary: Columns) -> Columns:
     return columns
 
 
-@table_behaviour("repeat")
 def repeat(call: Call, table: Table) -> Value:
     repeats_rows = call.const("axis") == 0 or (not call.get("axis") and table.shape in ("series", "index"))
     if not repeats_rows:
@@ -143,13 +140,11 @@ def repeat(call: Call, table: Table) -> Value:
     return Frame(table.with_rows(table.rows.narrowed(Copies(call.site, f"`{call.name}`"))))
 
 
-@table_behaviour("explode")
 def explode(call: Call, table: Table) -> Value:
     evidence = Evidence("group", table.rows, call.site, "`explode` makes several rows of each one")
     return Frame(table.row_marked(frozenset([evidence])))
 
 
-@table_behaviour("pivot")
 def pivot(call: Call, table: Table) -> Value:
     """A table with other rows, whose relation to these the analysis does not follow."""
     if table.is_summary:
@@ -158,7 +153,6 @@ def pivot(call: Call, table: Table) -> Value:
     return Frame(Table(rows, Columns.unknown(keeping(table.marks, Scored), sure=False), "frame"))
 
 
-@table_behaviour("sections")
 def sections(call: Call, table: Table) -> Value:
     cuts = call.get("cuts")
     if call.is_across_columns:

@@ -24,27 +24,23 @@ from leaklint.engine.domain.values import (
     text_of,
     walk,
 )
-from leaklint.engine.semantics.calls import BEHAVIOURS, Call, behaviour, table_behaviour
+from leaklint.engine.semantics.calls import Call, on_table
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, combine
 from leaklint.engine.semantics.frames.indexing import select_rows
 from leaklint.engine.semantics.frames.keys import drop_columns, select_columns
-from leaklint.engine.semantics.frames.masks import steps_beyond
+from leaklint.engine.semantics.frames.masks import nonzero, steps_beyond
 from leaklint.engine.semantics.ml.decisions import pick_best
 
 
-@table_behaviour("subset")
 def subset(call: Call, table: Table) -> Value:
     """Dropping incomplete or repeated rows, which makes no split."""
     if call.is_across_columns:
         return call.result(table.with_columns(table.columns.blurred()))
-    step = Subset(
-        (call.name, identity_of(call.get("subset"))), without_copies=call.fact("deduplicates", False)
-    )
+    step = Subset((call.name, identity_of(call.get("subset"))), without_copies=call.facts.deduplicates)
     return call.result(table.with_rows(table.rows.narrowed(step)))
 
 
-@table_behaviour("drop")
 def drop(call: Call, table: Table) -> Value:
     machine, key = call.machine, call.get("labels")
     names = [value for value in call.arguments.positional if text_of(value)]
@@ -59,7 +55,7 @@ def drop(call: Call, table: Table) -> Value:
         and table.shape not in ("series", "index")
         and (call.is_across_columns or is_named)
     ):
-        if call.fact("by_position"):
+        if call.facts.by_position:
             key = Scalar(marks_of(key))
         return call.result(table.with_columns(drop_columns(machine, table, key)))
     return call.result(_without_rows(call, table, key))
@@ -71,7 +67,7 @@ def _without_rows(call: Call, table: Table, key: Value) -> Table:
     steps = steps_beyond(table.rows, gone.rows) if gone else ()
     if gone and steps:
         is_own = contains(table.rows, gone.rows) or gone.rows.is_from("positions")
-        if isinstance(steps[-1], Side) and not call.fact("by_position"):
+        if isinstance(steps[-1], Side) and not call.facts.by_position:
             steps[-1].split.by_label = True
         kept = complement(steps, call.site) if is_own else (Subset(gone.rows),)
         return table.with_rows(table.rows.narrowed(*kept)).row_marked(marks)
@@ -81,7 +77,6 @@ def _without_rows(call: Call, table: Table, key: Value) -> Table:
     return table.with_rows(table.rows.narrowed(step)).with_columns(columns).row_marked(marks)
 
 
-@table_behaviour("query")
 def query(call: Call, table: Table) -> Value:
     return call.result(_filtered(call, table, call.get("condition")))
 
@@ -96,7 +91,6 @@ def _filtered(call: Call, table: Table, condition: Value | None) -> Table:
     return table.with_rows(table.rows.narrowed(Subset(identity_of(condition), opaque=True)))
 
 
-@table_behaviour("filter")
 def filter_table(call: Call, table: Table) -> Value:
     """pandas filters columns by their labels; polars, Spark and Hugging Face filter rows."""
     condition = call.get("condition")
@@ -109,7 +103,6 @@ def filter_table(call: Call, table: Table) -> Value:
     return Frame(_filtered(call, table, condition))
 
 
-@table_behaviour("take")
 def take(call: Call, table: Table) -> Value:
     key = call.get("indices")
     if key is None or call.is_across_columns:
@@ -117,7 +110,6 @@ def take(call: Call, table: Table) -> Value:
     return Frame(select_rows(call.machine, table, key))
 
 
-@behaviour("slice")
 def slice_rows(call: Call) -> Value:
     """`head`, `tail`, `skip` and `slice`."""
     marks = marks_of(call.subject)
@@ -129,14 +121,13 @@ def slice_rows(call: Call) -> Value:
     if table.by is not None:
         return Frame(table.with_rows(table.rows.narrowed(Subset(object(), opaque=True))))
     count, start = size_of(call.get("count")), size_of(call.get("offset")) or ZERO
-    if call.fact("from_end") and count:
+    if call.facts.from_end and count:
         start, count = count.scaled(-1), None
     stop: Size | None = count and start.plus(count)
     rows = sliced(table.rows, start, stop, call.site)
     return Frame(table.with_rows(rows).row_marked(keeping(marks_of(*call.others), Swept)))
 
 
-@table_behaviour("distinct")
 def distinct(call: Call, table: Table) -> Value:
     """The distinct values of a column, or the distinct rows of a wider table."""
     if only(table.marks, Scored) or table.by is not None:
@@ -150,14 +141,13 @@ def distinct(call: Call, table: Table) -> Value:
     return Seq.repeating(Scalar()) if len(call.others) > 0 and not call.receiver else Frame(values)
 
 
-@behaviour("where")
 def where(call: Call) -> Value:
     """Spark's filter, NumPy's positions of a mask, or a choice between two values for each row."""
     condition, table = call.get("condition"), as_table(call.receiver)
     if table and (isinstance(condition, Deferred) or text_of(condition)):
         return Frame(_filtered(call, table, condition))
     if len(call.arguments.values) == 1 and not call.receiver:
-        return BEHAVIOURS["nonzero"](call)
+        return on_table(nonzero)(call)
     mask = known_table(condition or call.subject)
     fills = mask and Trait.GAPS in mask.columns.marks
     operands = [value for value in (call.receiver, *call.arguments.values) if value]

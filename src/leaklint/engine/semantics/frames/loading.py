@@ -27,7 +27,7 @@ from leaklint.engine.domain.values import (
     text_of,
 )
 from leaklint.engine.record import Export
-from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, tables_in, with_each_table
 from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.frames.masks import side_by_name
@@ -62,10 +62,9 @@ def _file_source(call: Call) -> Source:
     return Source("file", call.site, role=role_in(PurePosixPath(path or "").name), reading=reading)
 
 
-@behaviour("source")
 def read_table(call: Call) -> Value:
     key, part = _path_key(call.get("path")), identity_of(call.get("part"))
-    shape = call.fact("shape", "unknown")
+    shape = call.facts.shape or "unknown"
     value = _remembered(
         call, (key, part) if part else key, lambda: Frame(Table.of(_file_source(call), shape))
     )
@@ -84,7 +83,7 @@ def read_table(call: Call) -> Value:
 
 
 def _with_dates(call: Call, table: Table) -> Table:
-    if call.fact("time"):
+    if call.facts.time:
         return table.row_marked(
             frozenset([Evidence("time", table.rows, call.site, "the rows are a time series")])
         )
@@ -115,7 +114,6 @@ def _named_side(call: Call, table: Table) -> Table:
     return named or table.with_rows(table.rows.narrowed(Subset(identity_of(side), opaque=name != "all")))
 
 
-@behaviour("load")
 def load(call: Call) -> Value:
     """Reading something that may be a table or a model."""
     cell = call.machine.record.files.get(_path_key(call.get("path")))
@@ -123,7 +121,7 @@ def load(call: Call) -> Value:
         return with_each_table(cell.content, lambda table: table)
     loaded = Unknown()
     loaded.name = PurePosixPath(call.text("path") or "").name or None
-    is_one_array = call.fact("shape") and loaded.name and not loaded.name.endswith(".npz")
+    is_one_array = call.facts.shape and loaded.name and not loaded.name.endswith(".npz")
     return as_frame(loaded) or loaded if is_one_array else loaded
 
 
@@ -138,7 +136,6 @@ def features_with_labels(table: Table) -> tuple[Frame, Frame]:
     return Frame(features), Frame(table.with_column(Column(name="target")))
 
 
-@behaviour("bundled-data")
 def bundled_data(call: Call) -> Value:
     table = _published(call)
     features, labels = features_with_labels(table)
@@ -150,18 +147,15 @@ def bundled_data(call: Call) -> Value:
     return Map.of({"data": features, "images": Frame(features.content), "target": labels, "frame": whole})
 
 
-@behaviour("labelled-data")
 def labelled_data(call: Call) -> Value:
     return Dataset(Seq.of(*features_with_labels(_published(call))))
 
 
-@behaviour("split-data")
 def split_data(call: Call) -> Value:
     sides = [Table.of(Source("made", call.site, role=role)) for role in ("train", "test")]
     return Seq.of(*(Seq.of(*features_with_labels(side)) for side in sides))
 
 
-@behaviour("generated")
 def generated(call: Call) -> Value:
     table = Table.of(Source("made", call.site)).row_marked(keeping(call.marks, Swept))
     return Seq.of(*features_with_labels(table))
@@ -174,7 +168,6 @@ def rows_of_shape(shape: Value | None) -> Rows | None:
     return rows_of_length(size) if size else None
 
 
-@behaviour("blank")
 def blank(call: Call) -> Value:
     like = known_table(call.subject)
     rows = like.rows if like else rows_of_shape(call.get("shape") or call.subject)
@@ -186,7 +179,6 @@ def drawn_afresh(call: Call) -> Marks:
     return frozenset(Swept(loop) for loop in call.machine.context.loops[-1:])
 
 
-@behaviour("random")
 def random(call: Call) -> Value:
     shape = call.get("shape")
     dimensions = shape.content.known if isinstance(shape, Seq) else [shape] if shape else []
@@ -199,11 +191,10 @@ def random(call: Call) -> Value:
     return Frame(Table(rows, Columns.single(Column(frozenset([Trait.RANDOM]))), "array"))
 
 
-@behaviour("save")
 def save(call: Call) -> Value:
     machine = call.machine
     saved = call.receiver or call.get("data") or NONE
-    if call.fact("many"):
+    if call.facts.many:
         saved = Map.of(call.arguments.keywords)
         for name, value in call.arguments.keywords.items():
             if table := known_table(value):

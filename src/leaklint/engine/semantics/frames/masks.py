@@ -12,7 +12,7 @@ from leaklint.engine.domain.rows import Outside, Rows, Side, Split, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Seq, Value, identity_of, marks_of, size_of, text_of
-from leaklint.engine.semantics.calls import Call, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.machine import Machine
@@ -105,22 +105,20 @@ def _mask(table: Table, marks: Marks, steps: tuple[Step, ...]) -> Frame:
     return Frame(table.with_column(Column(marks))._replace(selects=steps))
 
 
-@table_behaviour("gaps")
-def gaps(call: Call, table: Table) -> Value:
-    operator = "!=" if call.fact("negated") else "=="
+def is_na(call: Call, table: Table) -> Value:
+    operator = "!=" if call.facts.negated else "=="
     step = Where(table.name or call.subject, operator, MISSING, call.site)
     return _mask(table, frozenset([Trait.GAPS]), (step,))
 
 
-@table_behaviour("test")
 def test(call: Call, table: Table) -> Value:
     """A test with a name, such as `between`, or `eq` for `==`."""
     others = call.others
-    if (operator := call.fact("operator")) and others and call.subject:
+    if (operator := call.facts.operator) and others and call.subject:
         return compare_rows(call.machine, Frame(table), operator, others[0])
     result = known_table(combine(call.machine, [Frame(derived(table)), *others], "filter")) or table
     subject = table.name or call.subject
-    if call.fact("bounds") and len(others) > 1:
+    if call.facts.bounds and len(others) > 1:
         low = _steps_of_test(call.machine, table, subject, ">=", identity_of(others[0]), others[0])
         high = _steps_of_test(call.machine, table, subject, "<=", identity_of(others[1]), others[1])
         return _mask(table, result.columns.marks, low + high)
@@ -128,7 +126,6 @@ def test(call: Call, table: Table) -> Value:
     return _mask(table, result.columns.marks, (step,))
 
 
-@table_behaviour("member-of")
 def member_of(call: Call, table: Table) -> Value:
     members = next(iter(call.others), None)
     listed = as_table(members) if members and (holds_data(members) or tables_in(members)) else None
@@ -150,7 +147,6 @@ def member_of(call: Call, table: Table) -> Value:
     return Frame(mask.content.row_marked(keeping(marks_of(members), Swept)))
 
 
-@table_behaviour("nonzero")
 def nonzero(call: Call, table: Table) -> Value:
     """The positions where a mask holds."""
     rows = table.rows.narrowed(*steps_of(table, call.site))

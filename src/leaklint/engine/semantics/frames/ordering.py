@@ -21,7 +21,7 @@ from leaklint.engine.domain.values import (
     marks_of,
     size_of,
 )
-from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
     as_frame,
     as_table,
@@ -67,10 +67,9 @@ def _each_subject(call: Call, order: Order, *steps: Step) -> Value:
     return results[0] if len(results) == 1 else Seq.of(*results)
 
 
-@behaviour("shuffle")
 def shuffle(call: Call) -> Value:
     subject = call.subject
-    if not call.fact("in_place"):
+    if not call.facts.in_place:
         if isinstance(subject, Const | Scalar) and not holds_data(subject) and not call.receiver:
             numbers = positions(size_of(subject))
             return Frame(numbers.with_rows(numbers.rows.reordered(_shuffled(call))))
@@ -86,14 +85,13 @@ def shuffle(call: Call) -> Value:
     return NONE
 
 
-@behaviour("sample")
 def sample(call: Call) -> Value:
     subject = _subjects(call)[0]
     is_count = type(subject) in (Const, Scalar) and not call.receiver
     table = positions(size_of(subject)) if is_count else as_table(subject)
     if not table or call.is_across_columns:
         return Scalar(call.marks) if not table else Frame(table.with_columns(table.columns.blurred()))
-    if call.fact("needs_count") and not call.get("count"):
+    if call.facts.needs_count and not call.get("count"):
         return Scalar(drawn_afresh(call))
     if isinstance(subject, Seq) and not tables_in(subject):
         rows = rows_of_shape(call.get("count"))
@@ -110,7 +108,7 @@ def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
         return (Copies(call.site, "drawing with replacement", share_labels=True),)
     if replaces is None:
         return (Subset(object(), opaque=True),)
-    if share == 1 or size_of(count) == table.rows.length or (call.fact("whole_by_default") and not count):
+    if share == 1 or size_of(count) == table.rows.length or (call.facts.whole_by_default and not count):
         return ()
     sizes = (identity_of(call.get("share")), identity_of(count))
     seed = seed_of(call.get("seed"))
@@ -121,7 +119,6 @@ def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
     return (Side(split, int(isinstance(share, float) and share < 0.5), call.site),)
 
 
-@behaviour("positions")
 def make_positions(call: Call) -> Value:
     """`range` and `arange`."""
     sizes = [size_of(value) for value in call.arguments.positional[:3]]
@@ -129,12 +126,11 @@ def make_positions(call: Call) -> Value:
     numbers = Range(
         start or ZERO, stop, step, keeping(call.marks, Swept), Trait.COUNT in call.marks and not step
     )
-    if call.fact("shape") and len(sizes) == 1 and rows_of_shape(call.subject):
+    if call.facts.shape and len(sizes) == 1 and rows_of_shape(call.subject):
         return Frame(positions(stop))
     return numbers
 
 
-@behaviour("sort")
 def sort(call: Call) -> Value:
     marks = marks_of(call.subject)
     table = as_table(call.subject) if (call.subject and tables_in(call.subject)) or call.receiver else None
@@ -154,7 +150,7 @@ def sort(call: Call) -> Value:
 
 def _sorted(call: Call, table: Table) -> Table:
     keys = names_of(call.get("by")).known or ([table.name] if table.name else [])
-    if call.fact("by_index"):
+    if call.facts.by_index:
         is_timed = any(mark.kind == "time" for mark in only(table.row_marks, Evidence))
         if not is_timed:
             return table.with_rows(table.rows.reordered(Order("sorted", "<index>")))
@@ -180,7 +176,6 @@ def _in_time(call: Call) -> Order:
     return Order("newest first" if descends else "oldest first")
 
 
-@table_behaviour("set-index")
 def set_index(call: Call, table: Table) -> Value:
     key = call.get("keys")
     if given := known_table(key):
@@ -193,7 +188,6 @@ def set_index(call: Call, table: Table) -> Value:
     return call.result(table)
 
 
-@table_behaviour("reindex")
 def reindex(call: Call, table: Table) -> Value:
     if call.get("columns") or call.is_across_columns:
         return Frame(table.with_columns(table.columns.blurred()))
@@ -208,3 +202,9 @@ def index_of(table: Table) -> Table:
     is_timed = any(mark.kind == "time" and not mark.strong for mark in only(table.row_marks, Evidence))
     marks = table.columns.marks if table.is_summary else frozenset([Trait.TIME] if is_timed else [])
     return table.with_column(Column(marks))._replace(shape="index")
+
+
+def index(call: Call, table: Table) -> Value:
+    if table.shape == "row" or only(table.marks, Scored):
+        return Scalar(keeping(table.marks, Scored, Trait))
+    return Frame(index_of(table))

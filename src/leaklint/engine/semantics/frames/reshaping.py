@@ -24,6 +24,7 @@ from leaklint.engine.domain.values import (
     Const,
     Frame,
     Map,
+    Member,
     Scalar,
     Seq,
     Unknown,
@@ -31,17 +32,16 @@ from leaklint.engine.domain.values import (
     marks_of,
     text_of,
 )
-from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour, write_through
+from leaklint.engine.semantics.calls import Call, write_through
 from leaklint.engine.semantics.coercion import as_frame, as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.assignment import with_columns_set
 from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient, combine
-from leaklint.engine.semantics.frames.keys import choice_marks, column_named, name_of, names_of
+from leaklint.engine.semantics.frames.keys import choice_marks, column_named, list_columns, name_of, names_of
 from leaklint.engine.semantics.frames.windows import filled_backward, filled_forward
 
 _RENAMED = frozenset([Trait.RENAMED])
 
 
-@behaviour("same")
 def same(call: Call) -> Value:
     """A copy, or a conversion that keeps every value in its place."""
     subject = call.subject
@@ -55,7 +55,7 @@ def same(call: Call) -> Value:
     table = None if isinstance(subject, Map) else as_table(subject)
     if not table:
         return Map(subject.content) if isinstance(subject, Map) else subject or Scalar()
-    shape = call.fact("shape")
+    shape = call.facts.shape
     if not shape or table.shape in ("row", "index"):
         return call.result(table)
     if _folds_rows(call):
@@ -78,10 +78,9 @@ def _is_data(items: Seq) -> bool:
     return not is_flat and not only(marks_of(items), Scored)
 
 
-@behaviour("build")
 def build(call: Call) -> Value:
     """A data frame or a series, made from anything."""
-    data, shape = call.get("data"), call.fact("shape", "frame")
+    data, shape = call.get("data"), call.facts.shape or "frame"
     marks = marks_of(data)
     if data is not None and not tables_in(data) and has(marks, Scored, Learned):
         return Scalar(call.marks)
@@ -119,14 +118,12 @@ def relabelled(table: Table, key: Value) -> Columns:
     return old.picked(names.known).marked(shared)
 
 
-@table_behaviour("blur")
-def blur(call: Call, table: Table) -> Value:
+def unknown_columns(call: Call, table: Table) -> Value:
     """Some of the columns, chosen in a way that the analysis does not follow."""
     columns = table.columns.blurred().loosely_marked(choice_marks(call.machine, Seq.of(*call.others)))
     return call.result(table.with_columns(columns))
 
 
-@table_behaviour("mix")
 def mix(call: Call, table: Table) -> Value:
     marks = as_ingredient(call.machine, keeping(marks_of(*call.others), Learned), "feature")
     return Frame(
@@ -134,7 +131,6 @@ def mix(call: Call, table: Table) -> Value:
     )
 
 
-@table_behaviour("dummies")
 def dummies(call: Call, table: Table) -> Value:
     if table.columns.only_one:
         return Frame(
@@ -150,18 +146,16 @@ def dummies(call: Call, table: Table) -> Value:
     return Frame(table.with_columns(columns.opened() if encoded.complete else columns.blurred()))
 
 
-@behaviour("combine")
 def combine_arguments(call: Call) -> Value:
     operands = [value for value in (call.receiver, *call.arguments.values) if value]
-    result = combine(call.machine, operands, call.fact("use", "feature"))
+    result = combine(call.machine, operands, call.facts.use)
     if not isinstance(result, Frame):
         return result
     return call.result(result.content)
 
 
-@table_behaviour("fill")
 def fill(call: Call, table: Table) -> Value:
-    method = call.fact("method") or call.text("method")
+    method = call.facts.method or call.text("method")
     if method in ("ffill", "pad", "forward"):
         return call.result(filled_forward(table))
     if method in ("bfill", "backfill", "backward", "interpolate"):
@@ -182,7 +176,6 @@ def fill(call: Call, table: Table) -> Value:
     return call.result(table.marked(marks))
 
 
-@behaviour("date")
 def date(call: Call) -> Value:
     subject = call.subject
     table = as_table(subject) if subject and not isinstance(subject, Seq) else None
@@ -202,7 +195,6 @@ def is_row_time(call: Call, table: Table, name: str) -> bool:
     )
 
 
-@table_behaviour("transpose")
 def transpose(call: Call, table: Table) -> Value:
     keeps_rows = table.columns.only_one or any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1])
     return Frame(table if keeps_rows else table._replace(transposed=not table.transposed))
@@ -214,7 +206,6 @@ def _axes(call: Call) -> list[Value]:
     ]
 
 
-@table_behaviour("rename")
 def rename(call: Call, table: Table) -> Value:
     mapping = call.get("columns") or call.get("mapper")
     columns = table.columns
@@ -231,7 +222,6 @@ def rename(call: Call, table: Table) -> Value:
     return call.result(table.with_columns(columns))
 
 
-@table_behaviour("insert")
 def insert(call: Call, table: Table) -> Value:
     key, value, frame = call.get("name"), call.get("value"), as_frame(call.subject)
     if key and value and frame:
@@ -240,7 +230,6 @@ def insert(call: Call, table: Table) -> Value:
     return NONE
 
 
-@table_behaviour("pop")
 def pop(call: Call, table: Table) -> Value:
     name, frame = name_of(call.get("name")), as_frame(call.subject)
     if not name or not frame:
@@ -251,10 +240,19 @@ def pop(call: Call, table: Table) -> Value:
     return Frame(table.with_column(column_named(table, name)))
 
 
-@table_behaviour("reset-index")
 def reset_index(call: Call, table: Table) -> Value:
     relabel(table.rows)
     if call.const("drop"):
         return call.result(table)
     columns = relabelled(table, Seq.of(name)) if (name := call.get("name")) else table.columns
     return call.result(table.with_columns(columns.opened(), "frame"))
+
+
+def accessor(call: Call, table: Table) -> Value:
+    return Member(as_frame(call.subject) or Frame(table), call.name)
+
+
+def columns(call: Call, table: Table) -> Value:
+    listed = list_columns(table)
+    learned = keeping(table.columns.marks, Learned, Scored) if table.is_summary else frozenset()
+    return Seq(listed.content._replace(marks=listed.content.marks | learned))

@@ -27,7 +27,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Rows, Source
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Value, marks_of, text_of, walk
-from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, is_per_row, known_table, tables_in
 from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import combine, derived
@@ -37,7 +37,6 @@ from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.ml.scoring import score_values, summed_up
 
 
-@behaviour("statistic")
 def statistic(call: Call) -> Value:
     subject = call.subject
     marks = marks_of(subject)
@@ -54,12 +53,12 @@ def statistic(call: Call) -> Value:
         return score
     if not table or only(marks, Scored):
         return _with_positions(call, _of_plain(call, marks | marks_of(*call.others)))
-    others = tables_in(*call.others) if call.fact("correlation") else []
+    others = tables_in(*call.others) if call.facts.correlation else []
     if any(only(each.columns.marks, Predicted) for each in (table, *others)):
         return score_values(call.machine, [Frame(table), Frame(others[0])], call.site) if others else Scalar()
     if table.shape == "index":
         return Scalar(keeping(table.marks, Learned) | keeping(table.columns.marks, Trait))
-    if Trait.GAPS in table.columns.marks or (call.fact("only_grouped") and table.by is None):
+    if Trait.GAPS in table.columns.marks or (call.facts.only_grouped and table.by is None):
         return Frame(_aggregated(call, table, None)) if table.by is not None else Scalar()
     return _across_rows(call, table, others)
 
@@ -67,7 +66,7 @@ def statistic(call: Call) -> Value:
 def _with_positions(call: Call, result: Table | Value) -> Value:
     """`torch.max(x, 1)` returns the values and their positions."""
     value = Frame(result) if isinstance(result, Table) else result
-    return Seq.of(value, value) if call.fact("with_positions") and call.get("axis") else value
+    return Seq.of(value, value) if call.facts.with_positions and call.get("axis") else value
 
 
 def _is_within_rows(call: Call, table: Table) -> bool:
@@ -80,16 +79,16 @@ def _is_within_rows(call: Call, table: Table) -> bool:
 
 
 def _of_plain(call: Call, marks: Marks) -> Value:
-    if only(marks, Scored) and call.fact("picks"):
+    if only(marks, Scored) and call.facts.picks:
         return pick_best(call.machine, marks)
-    return Scalar(marks | {Trait.BEST} if only(marks, Scored) and call.fact("extreme") else marks)
+    return Scalar(marks | {Trait.BEST} if only(marks, Scored) and call.facts.extreme else marks)
 
 
 def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
-    kind: Literal["statistic", "correlation"] = "correlation" if call.fact("correlation") else "statistic"
+    kind: Literal["statistic", "correlation"] = "correlation" if call.facts.correlation else "statistic"
     learning = Learning(call.site, call.name, table.rows, kind, group_keys(table))
-    if call.fact("per_row"):
-        use = call.fact("use", "feature")
+    if call.facts.per_row:
+        use = call.facts.use
         columns = table.columns.mapped(
             lambda column: column._replace(marks=column.marks | {Learned(learning, use, _summarised(column))})
         )
@@ -97,9 +96,7 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     if table.by is not None and kind == "statistic":
         return Frame(_aggregated(call, table, learning))
     columns_read = [each.columns.merged() for each in (table, *others) if each.columns.only_one]
-    about = (
-        frozenset[str]().union(*map(_summarised, columns_read)) if not call.fact("counts") else frozenset()
-    )
+    about = frozenset[str]().union(*map(_summarised, columns_read)) if not call.facts.counts else frozenset()
     inherited = keeping(table.columns.marks, Learned, Swept, Varied) | keeping(marks_of(*call.others), Swept)
     if table.name and Trait.TIME in table.columns.marks:
         # The first or last date is a fact about the calendar, and is how splits by time are made.
@@ -120,11 +117,11 @@ def _aggregated(call: Call, table: Table, learning: Learning | None) -> Table:
     evidence = group_evidence(call, table)
 
     def summarise(column: Column) -> Column:
-        about = frozenset() if call.fact("counts") else _summarised(column)
+        about = frozenset() if call.facts.counts else _summarised(column)
         learned = {Learned(learning, None, about)} if learning else NO_MARKS
         return Column(without(column.marks, From, Future, Trait, Evidence) | evidence | learned, column.name)
 
-    columns = Columns.single(Column()) if call.fact("counts") and not table.name else table.columns
+    columns = Columns.single(Column()) if call.facts.counts and not table.name else table.columns
     rows = Rows.of(Source("aggregate", call.site, parent=table.rows))
     return Table(rows, columns.mapped(summarise), "series" if columns.only_one else "frame")
 
@@ -139,7 +136,6 @@ def about_columns(marks: Marks, *keys: Value) -> Marks:
     return marks.difference(whole).union(replace(mark, about=mark.about | names) for mark in whole)
 
 
-@behaviour("cut")
 def cut(call: Call) -> Value:
     """A number of bins is spread over the data's range. Explicit edges learn nothing."""
     if isinstance(call.const("bins"), int):
@@ -147,7 +143,6 @@ def cut(call: Call) -> Value:
     return combine(call.machine, [value for value in (call.subject, call.get("bins")) if value], "bin")
 
 
-@table_behaviour("group")
 def group(call: Call, table: Table) -> Value:
     if call.is_across_columns:
         return Frame(table._replace(window=NO_MARKS))
@@ -162,7 +157,6 @@ def _key_name(key: Value) -> str:
     return (name_of(key) if isinstance(key, Const | Deferred) else None) or ""
 
 
-@table_behaviour("pivot-table")
 def pivot_table(call: Call, table: Table) -> Value:
     keys = (*names_of(call.get("index")).known, *names_of(call.get("columns")).known)
     values = names_of(call.get("values"))

@@ -22,7 +22,7 @@ from leaklint.engine.domain.rows import Order, Subset
 from leaklint.engine.domain.sizes import ONE, ZERO
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Dataset, Frame, Seq, Value, size_of
-from leaklint.engine.semantics.calls import Call, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_windows
 
 
@@ -45,7 +45,6 @@ def _order_evidence(call: Call, table: Table) -> Marks:
     return group_evidence(call, table) | {time}
 
 
-@table_behaviour("shift")
 def shift(call: Call, table: Table) -> Value:
     if call.is_across_columns:
         return Frame(table.with_columns(table.columns.mixed()))
@@ -58,7 +57,7 @@ def shift(call: Call, table: Table) -> Value:
     marks = _order_evidence(call, table)
     if periods.is_negative:
         marks |= {Future(call.site, f"`{call.name}` with a negative step", distance or 1)}
-    keeps_row = call.fact("keeps_row", False)
+    keeps_row = call.facts.keeps_row
 
     def shifted(column: Column) -> Column:
         if keeps_row:
@@ -85,7 +84,6 @@ def _lagged(marks: Marks, distance: float | None) -> Marks:
     return without(marks, Future).union(remaining)
 
 
-@table_behaviour("window")
 def window(call: Call, table: Table) -> Value:
     if call.is_across_columns:
         return Frame(table._replace(window=NO_MARKS))
@@ -95,7 +93,7 @@ def window(call: Call, table: Table) -> Value:
     if call.text("closed") in ("left", "neither"):
         table = table.with_columns(table.columns.mapped(lambda column: Column(without(column.marks, From))))
     pending = table._replace(window=marks, by=None)
-    return Frame(over_window(pending) if call.fact("per_row") else pending)
+    return Frame(over_window(pending) if call.facts.per_row else pending)
 
 
 def over_window(table: Table) -> Table:
@@ -107,25 +105,22 @@ def over_window(table: Table) -> Table:
     return table.with_columns(Columns.single(columns.merged()) if columns.only_one else columns)
 
 
-@table_behaviour("by-period")
 def by_period(call: Call, table: Table) -> Value:
     rows = table.rows.narrowed(Subset(call.name)).reordered(Order("oldest first"))
     evidence = Evidence("time", rows, call.site, f"`{call.name}` puts the rows on a time grid")
     return Frame(table.with_rows(rows).row_marked(frozenset([evidence]))._replace(window=NO_MARKS))
 
 
-@table_behaviour("carry")
-def carry(call: Call, table: Table) -> Value:
+def cumulative(call: Call, table: Table) -> Value:
     """A running total or count."""
-    marks = without(table.columns.marks, From, Trait) if not call.fact("counts") else NO_MARKS
+    marks = without(table.columns.marks, From, Trait) if not call.facts.counts else NO_MARKS
     return Frame(table.with_column(Column(marks | group_evidence(call, table) | {Trait.RUNNING})))
 
 
-@table_behaviour("windows")
 def windows(call: Call, table: Table) -> Value:
     cut = Frame(as_windows(table, call.site))
     labels = call.table("labels")
-    if not call.fact("dataset"):
+    if not call.facts.dataset:
         return cut
     return Dataset(Seq.of(cut, Frame(as_windows(labels, call.site))) if labels else cut)
 

@@ -20,7 +20,7 @@ from leaklint.engine.domain.values import (
     walk,
 )
 from leaklint.engine.record import Search
-from leaklint.engine.semantics.calls import Call, behaviour, invoke
+from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.decisions import decide
@@ -54,7 +54,6 @@ def _across_folds(
     return keeping(marks_of(predictions), Predicted), held_labels
 
 
-@behaviour("cross-validation")
 def cross_validation(call: Call) -> Value:
     features, labels = data_and_labels(call.machine, call.get("data"), call.get("labels"))
     if not features:
@@ -62,12 +61,12 @@ def cross_validation(call: Call) -> Value:
     line_up([features, labels])
     model = call.get("model") or Unknown()
     split = _split_for(call, call.get("cv"), features)
-    if name := call.fact("model"):
+    if name := call.facts.model:
         model = Tool(call.entry, name, ToolState(settings_of(call)))
         if not call.get("cv") and call.flag("shuffle"):
             split = Split("random", features.rows, is_fold=True)
     marks, held_labels = _across_folds(call, model, split, features, labels)
-    if call.fact("per_row"):
+    if call.facts.per_row:
         return Frame(Table(features.rows, Columns.single(Column(marks)), "array"))
     return record_score(call.machine, marks, held_labels, call.site)
 
@@ -96,13 +95,12 @@ def _untuned(model: Value) -> Value:
     return Tool(model.entry, model.name, state)
 
 
-@behaviour("search-result")
 def search_result(call: Call) -> Value:
     search = tool_of(call.receiver)
     if not search:
         return Unknown()
     tuned = only(search.content.marks, Tuned)
-    part = call.fact("method")
+    part = call.facts.method
     if part == "model":
         return search.content.steps[0] if search.content.steps else Unknown()
     if part == "score":
@@ -111,7 +109,6 @@ def search_result(call: Call) -> Value:
     return Scalar(frozenset(tuned) if part == "settings" else frozenset())
 
 
-@behaviour("objective")
 def objective(call: Call) -> Value:
     """A library calls a function with one candidate after another, and keeps the best."""
     machine = call.machine
@@ -123,14 +120,13 @@ def objective(call: Call) -> Value:
     def trial(loop: Loop) -> Value:
         candidate = Scalar(frozenset([Swept(loop)]))
         return machine.call(
-            function, Arguments(unknown=[candidate]) if call.fact("many") else Arguments([candidate])
+            function, Arguments(unknown=[candidate]) if call.facts.many else Arguments([candidate])
         )
 
     decide(machine, keeping(marks_of(machine.repeatedly(trial)), Scored), "pick")
     return Scalar()
 
 
-@behaviour("step-of")
 def step_of(call: Call) -> Value:
     """A part of a pipeline. Which one is not known, so nothing is."""
     steps = [value for value in walk(call.receiver or Unknown()) if isinstance(value, Tool)]

@@ -17,7 +17,7 @@ from leaklint.engine.domain.values import (
     Value,
     resolved,
 )
-from leaklint.engine.semantics.calls import Call, behaviour, invoke
+from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import (
     as_frame,
     as_one_row,
@@ -67,7 +67,6 @@ def data_and_labels(
     return as_table(data), as_table(labels)
 
 
-@behaviour("dataset")
 def dataset(call: Call) -> Value:
     arrays, labels = call.get("arrays"), call.get("labels")
     data = as_dataset(call.machine, arrays or call.get("data") or Unknown())
@@ -95,13 +94,12 @@ def _picked(call: Call, table: Table, key: Value) -> Table:
     return select_rows(call.machine, table, key)
 
 
-@behaviour("dataset-method")
 def dataset_method(call: Call) -> Value:
     """A method of a dataset that does to each of its tables what the table's own method does."""
 
     def changed(table: Table) -> Table:
         result = invoke(
-            call.machine, Frame(table), call.fact("method", call.name), *call.arguments.positional[:1]
+            call.machine, Frame(table), call.facts.method or call.name, *call.arguments.positional[:1]
         )
         return known_table(result) or table
 

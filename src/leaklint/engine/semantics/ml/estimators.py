@@ -6,7 +6,7 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import Learned, Marks, Predicted, Varied, keeping
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
-from leaklint.engine.semantics.calls import Call, behaviour, invoke, truth_of_setting
+from leaklint.engine.semantics.calls import Call, invoke, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.cross_validation import fit_search
@@ -23,14 +23,13 @@ def _given(call: Call) -> tuple[Table | None, Table | None]:
     return data_and_labels(call.machine, call.get("data"), call.get("labels"))
 
 
-@behaviour("fit")
 def fit(call: Call) -> Value:
     tool = call.receiver
     if not isinstance(tool, Tool):
         return Unknown()
     features, labels = _given(call) if call.get("data") else data_given_at_construction(tool)
     logged = _fit(call, tool, features, labels) if features else frozenset()
-    return Scalar(logged) if call.fact("returns_history") else tool
+    return Scalar(logged) if call.facts.returns_history else tool
 
 
 def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks:
@@ -46,7 +45,7 @@ def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks
     elif does == "search":
         fit_search(call, tool, features, labels)
     elif does == "transformer":
-        learn(machine, tool, features, labels, call.site, more=call.fact("continues", False))
+        learn(machine, tool, features, labels, call.site, more=call.facts.continues)
     elif does != "resampler":
         return _fit_and_watch(call, tool, features, labels)
     return frozenset()
@@ -92,24 +91,20 @@ def _fit_and_watch(call: Call, tool: Tool, features: Table, labels: Table | None
         sets = [(held, held_labels)]
     options = [(role, value) for role, value in call.given.items() if role in ("batch_size", "class_weight")]
     settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
-    fit_model(
-        machine, tool, features, labels, call.site, more=call.fact("continues", False), settings=settings
-    )
+    fit_model(machine, tool, features, labels, call.site, more=call.facts.continues, settings=settings)
     return watch(call, tool, sets)
 
 
-@behaviour("train")
 def train(call: Call) -> Value:
     """A function that makes a model and fits it."""
     settings = {role: value for role, value in settings_of(call).items() if role not in ("data", "watched")}
-    model = Tool(call.entry, call.fact("model", call.name), ToolState(settings))
+    model = Tool(call.entry, call.facts.model or call.name, ToolState(settings))
     features, labels = _given(call)
     if features:
         _fit_and_watch(call, model, features, labels)
     return model
 
 
-@behaviour("fit-transform")
 def fit_transform(call: Call) -> Value:
     tool, (features, labels) = call.receiver, _given(call)
     if not isinstance(tool, Tool) or not features:
@@ -118,13 +113,12 @@ def fit_transform(call: Call) -> Value:
         return Frame(_fitted_through(call.machine, list(tool.content.steps), features, labels)[0])
     if tool.entry.does == "side-by-side":
         return Frame(_beside_each_other(call, tool, features, "fit_transform", labels))
-    if tool.entry.facts.get("duck"):
+    if tool.entry.facts.duck:
         return Frame(features.with_columns(features.columns.blurred()))
     _fit(call, tool, features, labels)
     return Frame(_transform(call, tool, features))
 
 
-@behaviour("transform")
 def transform(call: Call) -> Value:
     tool, (features, _) = call.receiver, _given(call)
     if not isinstance(tool, Tool) or not features:
@@ -140,10 +134,10 @@ def _transform(call: Call, tool: Tool, features: Table) -> Table:
         return _beside_each_other(call, tool, features, "transform")
     if does == "transformer":
         return transformed(machine, tool, features)
-    if tool.entry.facts.get("names_label"):
+    if tool.entry.facts.names_label:
         predicted = predict(machine, tool, features, call.site).marks
         return features.with_columns(features.columns.setting("prediction", Column(predicted, "prediction")))
-    learned = importances(machine, tool.content.marks) if "learns" in tool.entry.facts else frozenset()
+    learned = importances(machine, tool.content.marks) if tool.entry.facts.learns else frozenset()
     return features.with_columns(features.columns.mixed().marked(learned), "array")
 
 
@@ -173,25 +167,22 @@ def _predictions(call: Call, tool: Tool, features: Table) -> Value:
     return Frame(predict(call.machine, tool, features, call.site))
 
 
-@behaviour("predict")
 def predict_rows(call: Call) -> Value:
     tool, (features, _) = call.receiver, _given(call)
     if not isinstance(tool, Tool):
         return Unknown()
-    if call.fact("on_fitted_rows"):
+    if call.facts.on_fitted_rows:
         features = fitted_rows(call.machine, tool)
     if not features:
         return Scalar(call.marks - marks_of(tool) | keeping(marks_of(tool), Learned))
     return _predictions(call, tool, features)
 
 
-@behaviour("fit-predict")
 def fit_predict(call: Call) -> Value:
     fit(call)
     return predict_rows(call)
 
 
-@behaviour("score")
 def score(call: Call) -> Value:
     tool, (features, labels) = call.receiver, _given(call)
     if not isinstance(tool, Tool) or not features:
@@ -201,12 +192,10 @@ def score(call: Call) -> Value:
     return record_score(call.machine, marks, labels or features, call.site)
 
 
-@behaviour("score-model")
 def score_model(call: Call) -> Value:
     return invoke(call.machine, call.get("model") or Unknown(), "score", call.get("data"), call.get("labels"))
 
 
-@behaviour("own-estimate")
 def own_estimate(call: Call) -> Value:
     """An honest score that the model made for itself, such as the out-of-bag one."""
     if isinstance(call.receiver, Tool):

@@ -64,7 +64,7 @@ def watch(call: Call, model: Tool, sets: list[Watched], settings: Tool | None = 
     ]
     marks: Marks = frozenset().union(*scores)
     if scores and (what := _what_steers(call, owner)):
-        stops_on = call.fact("stops_on") or owner.entry.facts.get("stops_on", "all")
+        stops_on = call.facts.stops_on or owner.entry.facts.stops_on or "all"
         decide(machine, scores[-1] if stops_on == "last" else marks, "steer", what)
     return marks
 
@@ -76,7 +76,7 @@ def _what_steers(call: Call, owner: Tool) -> str | None:
     callbacks = [item for role in ("callbacks", "args") if (value := option(role)) for item in walk(value)]
     for callback in callbacks:
         if isinstance(callback, Tool) and callback.entry.does == "callback" and _steers(callback):
-            needed = callback.entry.facts.get("needs")
+            needed = callback.entry.facts.needs
             return f"`{needed}` of {callback.name}" if needed else callback.name
     if truth_of_setting(option("patience")) is not False:
         return "early stopping"
@@ -84,7 +84,7 @@ def _what_steers(call: Call, owner: Tool) -> str | None:
 
 
 def _steers(callback: Tool) -> bool:
-    if (needed := callback.entry.facts.get("needs")) and not truth_of_setting(setting(callback, needed)):
+    if (needed := callback.entry.facts.needs) and not truth_of_setting(setting(callback, needed)):
         return False
     monitor = text_of(setting(callback, "monitor"))
     return monitor is None or any(word in monitor for word in ("val", "test"))

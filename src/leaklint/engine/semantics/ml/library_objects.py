@@ -21,13 +21,13 @@ from leaklint.engine.domain.values import (
     resolved,
     walk,
 )
-from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
 
-_SIMPLE = ("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
-_COMPOSITE = ("pipeline", "side-by-side", "search")
-CONSTRUCTORS = frozenset(_SIMPLE + _COMPOSITE)
+SIMPLE = ("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
+COMPOSITE = ("pipeline", "side-by-side", "search")
+CONSTRUCTORS = frozenset(SIMPLE + COMPOSITE)
 
 # Sweeping one of these reports on a model. It does not tune it.
 _NOT_TUNING = re.compile(
@@ -53,12 +53,10 @@ def settings_of(call: Call) -> dict[str, Value]:
     return settings
 
 
-@behaviour(*_SIMPLE)
 def construct(call: Call) -> Value:
     return Tool(call.entry, call.name, ToolState(settings_of(call)))
 
 
-@behaviour(*_COMPOSITE)
 def compose(call: Call) -> Value:
     settings = settings_of(call)
     parts = settings.pop("steps", None) or NONE
@@ -101,11 +99,10 @@ def update_settings(machine: Machine, tool: Tool, settings: dict[str, Value]) ->
     machine.heap.write(tool, tool.content._replace(settings={**tool.content.settings, **settings}))
 
 
-@behaviour("set-params")
 def set_params(call: Call) -> Value:
     if isinstance(call.receiver, Tool):
         settings = settings_of(call)
-        if call.fact("accumulates"):
+        if call.facts.accumulates:
             settings = {f"layer {len(call.receiver.content.settings)}": Seq.of(*settings.values())}
         update_settings(call.machine, call.receiver, settings)
     return call.receiver or NONE
@@ -121,17 +118,14 @@ def cloned(value: Value, marks: Marks = NO_MARKS, *, fitted: bool = False) -> Va
     return Unknown(value.marks | marks) if isinstance(value, Unknown) else value
 
 
-@behaviour("clone")
 def clone(call: Call) -> Value:
     return cloned(call.subject or Unknown())
 
 
-@behaviour("self")
 def itself(call: Call) -> Value:
     return call.subject or Unknown()
 
 
-@behaviour("snapshot")
 def snapshot(call: Call) -> Value:
     return Scalar(marks_of(call.subject) | {Trait.SNAPSHOT})
 
@@ -143,7 +137,6 @@ def tool_of(value: Value | None) -> Tool | None:
     return value if isinstance(value, Tool) else None
 
 
-@behaviour("restore")
 def restore(call: Call) -> Value:
     """Loading weights into a model gives it the fits that they came from."""
     tool = call.receiver

@@ -41,10 +41,10 @@ def fit_model(
 ) -> None:
     facts = tool.entry.facts
     line_up([features, labels])
-    continues = more or facts.get("continues", False) or bool(truth_of_setting(setting(tool, "warm_start")))
-    if facts.get("continues"):
+    continues = more or facts.continues or bool(truth_of_setting(setting(tool, "warm_start")))
+    if facts.continues:
         features = features.marked(_learned_by_layers(tool))
-    names_label = facts.get("names_label", False)
+    names_label = facts.names_label
     if names_label and not labels:
         labels = features.with_column(features.columns.get(text_of(setting(tool, "label")) or "label"))
     fit = Fit(
@@ -54,7 +54,7 @@ def fit_model(
         labels,
         tuning_marks(tool) | settings,
         tool.born,
-        predictive=facts.get("predictive", True),
+        predictive=facts.predictive,
         continues=continues,
         names_its_label=names_label,
     )
@@ -88,14 +88,14 @@ def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
     fits = sorted(only(tool.content.marks, Fitted), key=lambda mark: mark.fit)
     record.predictions.append(Prediction(site, fits, features, tool))
     marks: Marks = frozenset([Predicted(len(record.predictions) - 1)])
-    if tool.entry.facts.get("learns") == "features" or _fills_gaps(features):
+    if tool.entry.facts.learns == "features" or _fills_gaps(features):
         # Clusters, and values that fill gaps, go on to be features.
         learnings = [(record.fits[mark.fit], mark.guard) for mark in fits]
         learned = (
             Learned(Learning(fit.site, fit.model, fit.features.rows, "features"), guard=g)
             for fit, g in learnings
         )
-        marks = frozenset(learned) if tool.entry.facts.get("learns") else marks.union(learned)
+        marks = frozenset(learned) if tool.entry.facts.learns else marks.union(learned)
     shape: Shape = "row" if features.shape == "row" else "array"
     return Table(features.rows, Columns.single(Column(marks)), shape)
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from leaklint.engine.domain.marks import Scored, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.values import NONE, Scalar, Tool, Value, marks_of
-from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import tuning_marks
 from leaklint.engine.semantics.ml.models import fit_model
 
 
-@behaviour("backward")
 def backward(call: Call) -> Value:
     record = call.machine.record
     for mark in only(call.marks, Scored):
@@ -23,10 +22,9 @@ def backward(call: Call) -> Value:
             if score.rows and contains(prediction.features.rows, score.rows):
                 prediction.features = prediction.features.with_rows(score.rows)
             record.backpropagated.append(index)
-    return Scalar() if call.fact("many") else NONE
+    return Scalar() if call.facts.many else NONE
 
 
-@behaviour("step")
 def step(call: Call) -> Value:
     """An optimiser's step fits. A scheduler's step that is given a score lets it steer."""
     machine = call.machine

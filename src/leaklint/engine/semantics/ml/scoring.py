@@ -21,7 +21,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Scalar, Seq, Value, marks_of
 from leaklint.engine.record import Score
-from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table
 from leaklint.engine.semantics.machine import Machine
 
@@ -63,13 +63,12 @@ def score_values(machine: Machine, values: Sequence[Value], site: Site, *, curve
     return Seq.of(score, score, Scalar()) if curve else score  # the thresholds are not scores
 
 
-@behaviour("metric")
 def metric(call: Call) -> Value:
     named = [value for role in ("labels", "predictions") if (value := call.get(role))]
     values = named if len(named) == 2 else (call.arguments.positional + named)[:2]
     scores = call.machine.record.scores
     earlier = len(scores)
-    result = score_values(call.machine, values, call.site, curve=call.fact("curve", False))
+    result = score_values(call.machine, values, call.site, curve=call.facts.curve)
     for score in scores[earlier:]:
         score.metric = call.receiver or call.name
     return result

@@ -25,7 +25,7 @@ from leaklint.engine.domain.values import (
     text_of,
 )
 from leaklint.engine.record import IgnoredGroups
-from leaklint.engine.semantics.calls import Call, behaviour, truth_of_setting
+from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, known_table, with_each_table
 from leaklint.engine.semantics.frames.ordering import seed_of
 from leaklint.engine.semantics.machine import Machine
@@ -77,7 +77,7 @@ def _held_share(call: Call) -> Value | None:
 
 
 def _split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
-    kind: SplitKind = call.fact("order", "random") if shuffles else "unknown"
+    kind: SplitKind = call.facts.order or "random" if shuffles else "unknown"
     held = _held_share(call)
     share = held.value if isinstance(held, Const) and isinstance(held.value, float) else None
     split = Split(
@@ -90,7 +90,6 @@ def _split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
     return call.machine.record.canonical(split, identity_of(held) or 0.25)
 
 
-@behaviour("split")
 def split(call: Call) -> Value:
     arrays = call.get("arrays")
     values = list(arrays.content.known) if isinstance(arrays, Seq) else [call.subject or Unknown()]
@@ -98,7 +97,7 @@ def split(call: Call) -> Value:
     if not tables or not tables[0] or (call.arguments.unknown and isinstance(arrays, Seq) and not values):
         return Unknown()
     line_up(tables)
-    shuffles = call.flag("shuffle") if "shuffle" in call.given else call.fact("order") != "time"
+    shuffles = call.flag("shuffle") if "shuffle" in call.given else call.facts.order != "time"
     chosen = _split_of(call, tables[0].rows, shuffles)
     swept = keeping(marks_of(call.get("seed"), _held_share(call)), Swept)
     sides: list[Value] = []
@@ -113,7 +112,6 @@ def split(call: Call) -> Value:
     return Map.of({"train": sides[0], "test": sides[1]})
 
 
-@behaviour("random-split")
 def random_split(call: Call) -> Value:
     data = as_dataset(call.machine, call.subject or Unknown())
     table, lengths = as_table(data), call.get("lengths")
@@ -138,7 +136,7 @@ def fold_split(
     split = Split(kind, rows, is_fold=True, seed="unshuffled")
     sizes: object = identity_of(splitter)
     if isinstance(splitter, Tool):
-        split.kind = splitter.entry.facts.get("order", "unknown")
+        split.kind = splitter.entry.facts.order or "unknown"
         if (
             split.kind == "folds"
             and (shuffles := truth_of_setting(setting(splitter, "shuffle"))) is not False
@@ -170,7 +168,6 @@ def fold_positions(machine: Machine, splitter: Tool, table: Table, groups: Value
     return Seq.repeating(Seq.of(*(Frame(side_of(index, split, side, site)) for side in (0, 1))))
 
 
-@behaviour("folds")
 def folds(call: Call) -> Value:
     table = call.table("data")
     if not table or not isinstance(call.receiver, Tool):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.values import Frame, Scalar, Tool, Unknown, Value
-from leaklint.engine.semantics.calls import Call, behaviour, invoke
+from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.eval_sets import watch, watched_sets
 from leaklint.engine.semantics.ml.library_objects import update_settings
@@ -11,7 +11,6 @@ from leaklint.engine.semantics.ml.models import fit_model, predict
 from leaklint.engine.semantics.ml.scoring import record_score
 
 
-@behaviour("trainer")
 def trainer(call: Call) -> Value:
     """A method of an object that trains or evaluates a model on datasets, given now or when it was made."""
     machine, owner = call.machine, call.receiver
@@ -19,7 +18,7 @@ def trainer(call: Call) -> Value:
         return Unknown()
     if call.get("model"):
         update_settings(machine, owner, {"model": call.given["model"]})
-    stage = call.fact("method")
+    stage = call.facts.method or "fit"
     data = call.get("data")
     if data is None or machine.own_method(data, "train_dataloader"):
         data = _trainer_data(call, owner, "data" if stage == "fit" else "watched", stage)

@@ -20,7 +20,7 @@ from leaklint.engine.domain.rows import Copies, Rows, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
-from leaklint.engine.semantics.calls import Call, behaviour, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import is_per_row
 from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.machine import Machine
@@ -28,11 +28,11 @@ from leaklint.engine.semantics.ml.library_objects import setting, settings_of, t
 
 
 def _learns(tool: Tool) -> LearningKind | Literal["nothing"]:
-    for name, harmless in tool.entry.facts.get("unless", {}).items():
+    for name, harmless in tool.entry.facts.unless.items():
         given = setting(tool, name)
         if given is not None and (harmless == "*" or not isinstance(given, Const) or given.value == harmless):
             return "nothing"
-    learns: LearningKind | Literal["nothing"] = tool.entry.facts.get("learns", "nothing")
+    learns: LearningKind | Literal["nothing"] = tool.entry.facts.learns or "nothing"
     return learns
 
 
@@ -42,7 +42,7 @@ def learn(
     learns = _learns(tool)
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
     if learns != "nothing" and not is_per_row(data) and not data.transposed:
-        has_labels = labels or tool.entry.facts.get("names_label")
+        has_labels = labels or tool.entry.facts.names_label
         kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
         marks |= {Learned(Learning(site, tool.name, _behind_distinct_values(data.rows), kind))}
     machine.heap.write(tool, tool.content._replace(marks=marks))
@@ -58,7 +58,7 @@ def transformed(machine: Machine, tool: Tool, table: Table) -> Table:
     marks = keeping(tool.content.marks, Learned, Varied)
     if not marks and (model := setting(tool, "estimator")):
         marks = importances(machine, marks_of(model))  # a selector around a model that is already fitted
-    form = tool.entry.facts.get("columns", "kept")
+    form = tool.entry.facts.columns
     listed = names_of(setting(tool, "variables"))
     columns = table.columns
     if form == "kept" and listed.known and listed.complete:
@@ -68,7 +68,7 @@ def transformed(machine: Machine, tool: Tool, table: Table) -> Table:
         columns = {"kept": columns, "selected": columns.blurred(), "mixed": columns.mixed()}[form].marked(
             marks
         )
-    keeps_frames = tool.entry.facts.get("shape") == "frame" or table.shape == "row"
+    keeps_frames = tool.entry.facts.shape == "frame" or table.shape == "row"
     return table.with_columns(columns, None if keeps_frames else "array")
 
 
@@ -84,31 +84,28 @@ def importances(machine: Machine, marks: Marks) -> Marks:
     )
 
 
-@behaviour("describe")
 def describe(call: Call) -> Value:
     """Something that a fitted object has learned, such as `mean_`, `support_` or `coef_`."""
     marks = marks_of(call.subject)
     return Scalar(keeping(marks, Learned, Varied) | importances(call.machine, marks))
 
 
-@table_behaviour("learn-and-apply")
 def learn_and_apply(call: Call, table: Table) -> Value:
     tool = Tool(call.entry, call.name, ToolState(settings_of(call)))
     if not call.is_across_columns:
         learn(call.machine, tool, table, call.table("labels"), call.site)
-    if call.fact("summary"):
+    if call.facts.summary:
         return Scalar(tool.content.marks)
     result = Frame(transformed(call.machine, tool, table))
-    with_parameter = call.fact("with_parameter") and _learns(tool) != "nothing"
+    with_parameter = call.facts.with_parameter and _learns(tool) != "nothing"
     return Seq.of(result, Scalar(tool.content.marks)) if with_parameter else result
 
 
-@behaviour("resample")
 def resample(call: Call) -> Value:
     data, labels = call.table("data"), call.table("labels")
     if not data or not isinstance(call.receiver, Tool):
         return Unknown()
-    copies = call.receiver.entry.facts.get("copies", "drops")
+    copies = call.receiver.entry.facts.copies
     step: Step = (
         Subset(object()) if copies == "drops" else Copies(call.site, call.receiver.name, copies == "adds")
     )

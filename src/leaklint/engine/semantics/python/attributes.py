@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column
-from leaklint.engine.domain.marks import Learned, Scored, Trait, keeping, only
-from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.marks import Learned, Trait, keeping
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
@@ -22,12 +21,9 @@ from leaklint.engine.domain.values import (
     marks_of,
     resolved,
 )
-from leaklint.engine.semantics.calls import Call, table_behaviour
-from leaklint.engine.semantics.coercion import as_frame, features_and_labels
+from leaklint.engine.semantics.coercion import features_and_labels
 from leaklint.engine.semantics.dispatch import kinds_of, run
 from leaklint.engine.semantics.frames.indexing import index_table
-from leaklint.engine.semantics.frames.keys import list_columns
-from leaklint.engine.semantics.frames.ordering import index_of
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting
@@ -102,22 +98,3 @@ def _tool_attribute(machine: Machine, tool: Tool, name: str) -> Value:
     if given := setting(tool, tool.entry.role(name)):
         return given
     return Scalar(keeping(marks_of(tool), Learned))
-
-
-@table_behaviour("accessor")
-def accessor(call: Call, table: Table) -> Value:
-    return Member(as_frame(call.subject) or Frame(table), call.name)
-
-
-@table_behaviour("columns")
-def columns(call: Call, table: Table) -> Value:
-    listed = list_columns(table)
-    learned = keeping(table.columns.marks, Learned, Scored) if table.is_summary else frozenset()
-    return Seq(listed.content._replace(marks=listed.content.marks | learned))
-
-
-@table_behaviour("index")
-def index(call: Call, table: Table) -> Value:
-    if table.shape == "row" or only(table.marks, Scored):
-        return Scalar(keeping(table.marks, Scored, Trait))
-    return Frame(index_of(table))

@@ -40,8 +40,10 @@ from leaklint.engine.domain.values import (
     text_of,
     with_marks,
 )
-from leaklint.engine.semantics.calls import BEHAVIOURS, Call, behaviour, table_behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, tables_in
+from leaklint.engine.semantics.frames.reshaping import combine_arguments, same
+from leaklint.engine.semantics.frames.statistics import statistic
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide, pick_best
 from leaklint.engine.semantics.ml.library_objects import cloned
@@ -55,7 +57,6 @@ class Partial(Value):
     arguments: Arguments
 
 
-@behaviour("size")
 def size(call: Call) -> Value:
     subject = call.subject
     if (
@@ -73,14 +74,12 @@ def size(call: Call) -> Value:
     return Scalar(size=table.rows.length if table else Size.of(subject))
 
 
-@table_behaviour("shape")
 def shape(call: Call, table: Table) -> Value:
     rows = Scalar() if table.transposed or table.shape == "row" else Scalar(size=table.rows.length)
     width = Scalar(frozenset([Trait.WIDTH]))
     return Seq(Items((rows, width), (width,)))
 
 
-@behaviour("plain")
 def plain(call: Call) -> Value:
     """A conversion or a rounding, which keeps a number what it is."""
     subject = call.subject
@@ -91,7 +90,6 @@ def plain(call: Call) -> Value:
     return subject if subject and holds_data(subject) else Scalar(call.marks)
 
 
-@behaviour("setting")
 def opaque_setting(call: Call) -> Value:
     """Something that has no rows, but depends on its arguments: a layer, a grid, a suggestion."""
     return Scalar(
@@ -99,24 +97,21 @@ def opaque_setting(call: Call) -> Value:
     )
 
 
-@behaviour("namespace")
 def namespace(call: Call) -> Value:
-    return Library(call.fact("module"))
+    return Library(call.facts.module or call.name)
 
 
-@behaviour("list")
 def make_list(call: Call) -> Value:
     return as_list(call.machine, call.subject) if call.subject else Seq.of()
 
 
-@behaviour("zip")
 def zip_together(call: Call) -> Value:
     parts = call.arguments.positional
     if call.arguments.unknown:
         return _columns_of(call.arguments.unknown[0])
-    if call.fact("counts"):
+    if call.facts.counts:
         return Zipped([Range(ZERO, None, None), *parts[:1]])
-    return Zipped(parts, crossed=call.fact("crossed", False))
+    return Zipped(parts, crossed=call.facts.crossed)
 
 
 def _columns_of(rows: Value) -> Value:
@@ -127,7 +122,6 @@ def _columns_of(rows: Value) -> Value:
     return Unknown(marks_of(rows))
 
 
-@behaviour("next")
 def next_item(call: Call) -> Value:
     subject = call.subject or Unknown()
     items = listed_items(subject)
@@ -136,7 +130,6 @@ def next_item(call: Call) -> Value:
     )
 
 
-@behaviour("map")
 def map_items(call: Call) -> Value:
     machine, (function, iterable, *_) = call.machine, [*call.arguments.positional, NONE, NONE]
     if (items := listed_items(iterable)) is not None:
@@ -164,25 +157,23 @@ def _key_marks(call: Call, subject: Value) -> Marks:
     return marks_of(machine.repeatedly(one))
 
 
-@behaviour("extreme")
 def extreme(call: Call) -> Value:
     """`max` and `min`."""
     values = call.arguments.positional
     if len(values) != 1:
-        return BEHAVIOURS["combine"](call)
+        return combine_arguments(call)
     subject = values[0]
     marks = _key_marks(call, subject)
     holds_pairs = isinstance(subject, Seq | Zipped) and any(
         isinstance(item, Seq) for item in subject.children()
     )
     if not call.get("key") and not holds_pairs:
-        return BEHAVIOURS["statistic"](call)
+        return statistic(call)
     pick_best(call.machine, marks if call.get("key") else marks_of(subject))
     winner = call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
     return with_marks(winner, keeping(marks, Learned))
 
 
-@behaviour("sorted")
 def sort_items(call: Call) -> Value:
     subject = call.subject or Unknown()
     marks = _key_marks(call, subject) | marks_of(subject)
@@ -193,23 +184,20 @@ def sort_items(call: Call) -> Value:
     return NONE if call.receiver else with_marks(result, added) if isinstance(result, Scalar) else result
 
 
-@behaviour("copy")
 def copy(call: Call) -> Value:
     subject = call.subject
     if isinstance(subject, Tool | Instance):
         if isinstance(subject, Instance) and subject.base:
             decide(call.machine, call.machine.control, "keep")
         return cloned(subject, fitted=True)
-    return BEHAVIOURS["same"](call)
+    return same(call)
 
 
-@behaviour("partial")
 def partial(call: Call) -> Value:
     function, *rest = call.arguments.positional or [Unknown()]
     return Partial(function, Arguments(rest, call.arguments.keywords, call.arguments.unknown))
 
 
-@behaviour("get-attribute")
 def get_attribute(call: Call) -> Value:
     owner, name, *_ = [*call.arguments.positional, NONE, NONE]
     text = text_of(name)
@@ -218,7 +206,6 @@ def get_attribute(call: Call) -> Value:
     return call.machine.attribute(owner, text) if text else Unknown(marks_of(owner, name))
 
 
-@behaviour("has-attribute")
 def has_attribute(call: Call) -> Value:
     owner, name, *_ = [*call.arguments.positional, NONE, NONE]
     answer = _has_attribute(call, owner, text_of(name))
@@ -238,41 +225,34 @@ def _has_attribute(call: Call, owner: Value, name: str | None) -> bool | None:
     return None if owner.base else False
 
 
-@table_behaviour("rows")
 def rows(call: Call, table: Table) -> Value:
     """`iterrows` and `itertuples`."""
     each = Frame(table._replace(shape="array"))
-    return Zipped([Frame(table._replace(shape="index")), each]) if call.fact("counts") else each
+    return Zipped([Frame(table._replace(shape="index")), each]) if call.facts.counts else each
 
 
-@behaviour("record")
 def record(call: Call) -> Value:
     return Map.of(call.arguments.keywords)
 
 
-@behaviour("sweep")
 def sweep(call: Call) -> Value:
     """Candidates to loop over: a grid, a spaced range, or combinations."""
     return Seq.repeating(Scalar(keeping(call.marks, Learned, Swept)))
 
 
-@behaviour("none")
 def nothing(call: Call) -> Value:
     return NONE
 
 
-@behaviour("passes")
 def passes(call: Call) -> Value:
     """A method that gives back its argument, as far as the analysis is concerned."""
     data = call.get("data") or Unknown()
     return Frame(data.content) if isinstance(data, Frame) else data
 
 
-@behaviour("paired")
 def paired(call: Call) -> Value:
-    return Seq.of(BEHAVIOURS["same"](call), Scalar())
+    return Seq.of(same(call), Scalar())
 
 
-@behaviour("ignore")
 def ignore(call: Call) -> Value:
     return Scalar()

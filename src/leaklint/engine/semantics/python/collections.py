@@ -28,7 +28,7 @@ from leaklint.engine.domain.values import (
     text_of,
     with_marks,
 )
-from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
     as_table,
     holds_data,
@@ -190,13 +190,11 @@ def _noting_copies(call: Call, sequence: Seq, value: Value) -> Value:
     return Frame(new.with_rows(new.rows.narrowed(copies)))
 
 
-@behaviour("append")
 def append(call: Call) -> Value:
     values = call.arguments.positional[-1:]
     return _add(call, call.receiver, Items(tuple(values))) if isinstance(call.receiver, Seq) else NONE
 
 
-@behaviour("extend")
 def extend(call: Call) -> Value:
     for value in call.arguments.positional:
         if isinstance(call.receiver, Seq):
@@ -204,7 +202,6 @@ def extend(call: Call) -> Value:
     return NONE
 
 
-@behaviour("remove")
 def remove(call: Call) -> Value:
     """`remove(name)` changes a list. `drop` and `difference` return a new one."""
     sequence, removed = call.receiver, next(iter(call.arguments.values), NONE)
@@ -214,13 +211,12 @@ def remove(call: Call) -> Value:
         removed if isinstance(removed, Seq) else Seq.of(removed), keeping(call.machine.control, Learned)
     )
     items = without_items(sequence.content, removed)
-    if not call.fact("in_place"):
+    if not call.facts.in_place:
         return Seq(items)
     call.machine.heap.write(sequence, items)
     return NONE
 
 
-@behaviour("pop-item")
 def pop_item(call: Call) -> Value:
     receiver, key = call.receiver, next(iter(call.arguments.positional), Const(-1))
     if isinstance(receiver, Map):
@@ -235,27 +231,24 @@ def pop_item(call: Call) -> Value:
     return value
 
 
-@behaviour("find-item")
 def find_item(call: Call) -> Value:
     if Trait.BEST in marks_of(*call.arguments.values):
         pick_best(call.machine, call.marks)
     return Scalar(keeping(call.marks, Learned, Swept))
 
 
-@behaviour("look-up")
 def look_up(call: Call) -> Value:
     entries, (key, default, *_) = call.receiver, [*call.arguments.positional, NONE, NONE]
     if not isinstance(entries, Map):
         return Unknown()
     is_absent = isinstance(key, Const) and key.value not in entries.content.known and not entries.content.more
     if is_absent or not entries.children():
-        if call.fact("in_place"):
+        if call.facts.in_place:
             store_entry(call.machine, entries, key, default)
         return default
     return index_entries(entries, key)
 
 
-@behaviour("entries")
 def entries_of(call: Call) -> Value:
     """`items`, `keys` and `values`."""
     if not isinstance(call.receiver, Map):
@@ -268,7 +261,6 @@ def entries_of(call: Call) -> Value:
     return Seq(Items(tuple(part(Const(k), v) for k, v in known.items()), tuple(part(k, v) for k, v in more)))
 
 
-@behaviour("dict")
 def make_dict(call: Call) -> Value:
     """`dict(...)`, and `update` on one."""
     entries = call.receiver if isinstance(call.receiver, Map) else Map.of({})
@@ -290,7 +282,6 @@ def _pairs(value: Value) -> list[tuple[Value, Value]]:
     return [(Scalar(), Scalar(marks) if has(marks, Learned, Scored) else Unknown(marks))]
 
 
-@behaviour("among")
 def among(call: Call) -> Value:
     """The column names that are among the given ones."""
     given = items_of(next(iter(call.arguments.values), NONE))

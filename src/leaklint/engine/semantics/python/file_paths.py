@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from leaklint.engine.domain.values import Const, Scalar, Seq, Value, marks_of, text_of
-from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.calls import Call
 
 _PARENTS_LISTED = 8
 _SAME_PATH = ("resolve", "absolute", "expanduser", "as_posix")
@@ -28,7 +28,6 @@ def path_method(path: Const, name: str, arguments: Sequence[Value]) -> Value | N
     return Const(os.path.join(start, *texts[1:]), marks_of(path, *arguments))
 
 
-@behaviour("folder")
 def folder(call: Call) -> Value:
     """The folder that holds a path or, with no argument, the working folder."""
     subject = call.subject

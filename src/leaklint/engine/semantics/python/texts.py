@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from leaklint.engine.domain.marks import Learned, only
 from leaklint.engine.domain.values import Const, Scalar, Seq, Value, marks_of
-from leaklint.engine.semantics.calls import Call, behaviour
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.machine import Machine
@@ -61,7 +61,6 @@ def text_method(machine: Machine, text: Const, name: str, arguments: Sequence[Va
     return joined_text([text, *arguments], exact=False)
 
 
-@behaviour("path")
 def path(call: Call) -> Value:
     pieces = [piece for value in call.arguments.positional for piece in (Const("/"), value)]
     return joined_text([call.receiver, *pieces] if call.receiver else pieces[1:])

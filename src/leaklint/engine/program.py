@@ -14,8 +14,8 @@ from leaklint.core.findings import Problem
 from leaklint.engine.domain.marks import NO_MARKS
 from leaklint.engine.domain.sites import Context, Loop, tick
 from leaklint.engine.domain.values import Arguments, Const, Frame, Instance, Library, Unknown, Value
-from leaklint.engine.interpreter import statements  # noqa: F401
 from leaklint.engine.interpreter.calling import attribute_of, call_value
+from leaklint.engine.interpreter.handlers import EXPRESSIONS, STATEMENTS
 from leaklint.engine.interpreter.imports import Finder
 from leaklint.engine.interpreter.loops import within
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Module
@@ -24,6 +24,7 @@ from leaklint.engine.interpreter.skipping import run_postponed
 from leaklint.engine.interpreter.state import Activation, State
 from leaklint.engine.interpreter.uncalled import try_uncalled_functions
 from leaklint.engine.record import Record
+from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
 from leaklint.engine.syntax import ParsedFile, Postponed, parse
 from leaklint.sources import Source
@@ -47,6 +48,10 @@ class Run:
 
 
 class Interpreter(State):
+    behaviours = BEHAVIOURS
+    expressions = EXPRESSIONS
+    statements = STATEMENTS
+
     def __init__(
         self,
         path: str,
@@ -85,6 +90,10 @@ class Interpreter(State):
         finally:
             self.scope, self.activation, self.locator, self.context, self.node, self.statement = saved
             self.control, self.statement_began, self.choices_open = outer
+
+    def decorated(self, function: Function, decorators: Sequence[cst.Decorator]) -> Value:
+        """A decorator is taken to pass calls through."""
+        return function
 
     def import_module(self, name: str, level: int = 0) -> Value:
         found = self.finder.find(self.scope.module, name, level)

@@ -1,0 +1,85 @@
+"""What a catalogue entry can say about a function, beyond its behaviour."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+
+class Facts(NamedTuple):
+    # Transformers and resamplers
+    learns: Literal["nothing", "categories", "features", "labels"] | None = None
+    unless: Mapping[str, object] = {}
+    """Settings under which it learns nothing. "*" stands for any value."""
+    columns: Literal["kept", "selected", "mixed"] = "kept"
+    copies: Literal["adds", "cleans", "drops"] = "drops"
+    summary: bool = False
+    """It returns what it learned, and no rows."""
+    with_parameter: bool = False
+    """It returns what it learned after the rows."""
+
+    # Models
+    model: str | None = None
+    """The name of the model that a function makes."""
+    protocol: str | None = None
+    """The kind of object whose methods it has."""
+    predictive: bool = True
+    continues: bool = False
+    """A fit goes on from the last one."""
+    names_label: bool = False
+    """It takes the whole table, with the label's name."""
+    duck: bool = False
+    """It stands in for an object of an unknown library."""
+    on_fitted_rows: bool = False
+    returns_history: bool = False
+    accumulates: bool = False
+    stops_on: Literal["last", "all"] | None = None
+    """Which of several evaluation sets stop the training."""
+    needs: str | None = None
+    """The setting without which a callback only watches."""
+    curve: bool = False
+    """A metric with one value for each threshold."""
+
+    # Sources and splits
+    order: Literal["random", "folds", "time", "group", "unknown"] | None = None
+    time: bool = False
+    dataset: bool = False
+    needs_count: bool = False
+    whole_by_default: bool = False
+
+    # Statistics
+    use: Literal["fill", "scale", "bin", "feature"] = "feature"
+    correlation: bool = False
+    counts: bool = False
+    extreme: bool = False
+    picks: bool = False
+    """It gives the position of the extreme."""
+    with_positions: bool = False
+    only_grouped: bool = False
+    """It is a statistic only within a `groupby`."""
+    per_row: bool = False
+
+    # Tables
+    shape: Literal["frame", "series", "array", "index"] | None = None
+    in_place: bool = False
+    on_columns: bool = False
+    """Its first argument may name a column."""
+    operator: str | None = None
+    negated: bool = False
+    bounds: bool = False
+    by_index: bool = False
+    by_position: bool = False
+    deduplicates: bool = False
+    flat_rows: bool = False
+    """It joins one-dimensional pieces end to end."""
+    from_end: bool = False
+    keeps_row: bool = False
+    """A row's result depends on the row itself too."""
+    whole: bool = False
+
+    # Any behaviour
+    method: str | None = None
+    """Which variant of the behaviour this is."""
+    module: str | None = None
+    many: bool = False
+    crossed: bool = False

@@ -1,0 +1,1 @@
+"""Every limit of the engine, with its reason."""

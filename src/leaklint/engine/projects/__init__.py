@@ -1,0 +1,1 @@
+"""What joins a project's programs: saved files, configuration and pipeline frameworks."""
