@@ -70,14 +70,14 @@ def test_another_installation_invalidates(project, tmp_path_factory):
         return b"libcst" in process.communicate()[1]
 
     assert (parses(), parses()) == (True, False)
-    with (home / "leaklint" / "analysis.py").open("a") as module:
+    with (home / "leaklint" / "api.py").open("a") as module:
         module.write("\n")
     assert parses()
 
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda _: b"", lambda old: old[:-9], lambda old: old.replace(b"LK101", b"LK401"), lambda _: b"\xff\n[]"],
+    [lambda _: b"", lambda old: old[:-9], lambda old: old[:50] + old[50:][::-1], lambda _: b"\xff\n[]"],
 )
 def test_a_damaged_entry_changes_nothing(project, damage):
     project.write({"train.py": LEAKY})

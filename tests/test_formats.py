@@ -104,7 +104,8 @@ def test_json_follows_its_schema(mixed):
     schema = json.loads(files("leaklint.formats").joinpath("report.schema.json").read_text())
     report = mixed.report()
     jsonschema.validate(report, schema)
-    assert report["summary"] == {"files": 5, "findings": 2, "problems": 2, "suppressed": 0, "baselined": 0}
+    counts = {"files": 5, "findings": 2, "evaluations": 2, "unchecked": 0, "problems": 2}
+    assert report["summary"] == counts | {"suppressed": 0, "baselined": 0}
     del report["findings"][0]["trace"][0]["line"]
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(report, schema)

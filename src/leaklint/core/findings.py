@@ -22,6 +22,10 @@ class Place:
     end_line: int
     end_column: int
 
+    @property
+    def order(self) -> tuple[str, int, int, int, int, int]:
+        return self.path, self.cell or 0, self.line, self.column, self.end_line, self.end_column
+
 
 @dataclass(frozen=True)
 class TraceStep:
@@ -162,6 +166,16 @@ class FileAnalysis:
     @property
     def all_findings(self) -> tuple[Finding, ...]:
         return (*self.findings, *(finding for _, finding in self.if_uncalled))
+
+    @property
+    def places(self) -> set[Place]:
+        """Every place that a report may show."""
+        return {
+            *(place for finding in self.all_findings for place in finding.places),
+            *(evaluation.place for evaluation in self.evaluations),
+            *(step.place for evaluation in self.evaluations for step in evaluation.way if step.place),
+            *(model.place for model in self.unchecked),
+        }
 
     def mapped(self, change: Callable[[Finding], Finding]) -> FileAnalysis:
         if_uncalled = tuple((function, change(finding)) for function, finding in self.if_uncalled)

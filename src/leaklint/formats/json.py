@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.core.files import relative
-from leaklint.core.findings import Fix, Place, Problem
+from leaklint.core.findings import Checked, Fix, Place, Problem, Unchecked
 from leaklint.core.report import Report, ReportedFinding, Resolution
 from leaklint.formats.escaping import json_text
 
@@ -15,11 +15,15 @@ def render(report: Report) -> str:
         {
             "version": VERSION,
             "findings": [_finding(finding, report) for finding in report.findings],
+            "evaluations": [_evaluation(evaluation) for evaluation in report.evaluations],
+            "unchecked": [unchecked_fields(model) for model in report.unchecked],
             "problems": [problem_fields(problem) for problem in report.problems],
             "notes": [{"path": relative(note.path), "message": note.message} for note in report.notes],
             "summary": {
                 "files": len(report.files),
                 "findings": len(report.findings),
+                "evaluations": len(report.evaluations),
+                "unchecked": len(report.unchecked),
                 "problems": len(report.problems),
                 "suppressed": report.suppressed,
                 "baselined": report.baselined,
@@ -47,6 +51,22 @@ def problem_fields(problem: Problem) -> dict[str, object]:
     }
 
 
+def unchecked_fields(model: Unchecked) -> dict[str, object]:
+    return {**_place(model.place), "reason": model.reason, "message": model.message}
+
+
+def _evaluation(evaluation: Checked) -> dict[str, object]:
+    way = [step._asdict() | {"place": step.place and _place(step.place)} for step in evaluation.way]
+    return {
+        **_place(evaluation.place),
+        "model": evaluation.model,
+        "split": evaluation.split,
+        "held_out": evaluation.held_out,
+        "scored": evaluation.scored,
+        **({"way": way} if way else {}),
+    }
+
+
 def _finding(finding: ReportedFinding, report: Report) -> dict[str, object]:
     return {
         "code": finding.code,
@@ -59,6 +79,7 @@ def _finding(finding: ReportedFinding, report: Report) -> dict[str, object]:
         "help": finding.help,
         "fingerprint": finding.fingerprint,
         "fix": finding.fix and _fix(finding.fix),
+        "no_fix_reason": finding.no_fix_reason,
     }
 
 

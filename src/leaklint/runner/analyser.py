@@ -75,8 +75,7 @@ class Analyser:
         comments = [item for source, _ in read.values() for item in read_suppressions(source)]
         suppressions = tuple(item for item in comments if isinstance(item, Suppression))
         problems = (*analysis.problems, *(item for item in comments if isinstance(item, Problem)))
-        places = {place for finding in analysis.all_findings for place in finding.places}
-        places.update(suppression.place for suppression in suppressions)
+        places = analysis.places | {suppression.place for suppression in suppressions}
         inputs = {path: state or "unreadable" for path, (_, state) in read.items()}
         return Outcome(
             replace(

@@ -1,28 +1,36 @@
 """Remembers each file's outcome for as long as all that it was computed from stays the same.
 
-An entry is a checksum and a line of JSON. Whatever goes wrong here only costs time.
+An entry is a checksum and compressed MessagePack. Whatever goes wrong here only costs time.
 """
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import sys
+import zlib
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.machinery import PathFinder
+from typing import NamedTuple
+
+from msgspec import msgpack
 
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import Unsaved, digest, exists, read_code, stamp, write_atomically
 from leaklint.runner.outcome import ABSENT, Outcome, Task
-from leaklint.runner.plain import from_plain, to_plain
 from leaklint.version import __version__
 
 MAX_BYTES = 64_000_000
 _BLOCK_BYTES = 4096  # what even the smallest file takes
 _OWN_FILE = re.compile(r"[0-9a-f]{32}\.entry(?:\.[0-9a-f]{8}\.tmp)?")
+
+
+class _Entry(NamedTuple):
+    outcome: Outcome
+    fixes: bool
+    check_fixes: bool
 
 
 class Cache:
@@ -36,15 +44,16 @@ class Cache:
         try:
             with open(self._entry(task), "rb") as file:
                 checksum, _, body = file.read().partition(b"\n")
-            if checksum != _checksum(task, body):
-                return None
-            plain = json.loads(body)
         except OSError:
             return None
-        outcome = from_plain(plain)
+        if checksum != _checksum(task, body):
+            return None
+        entry = msgpack.decode(zlib.decompress(body), type=_Entry)
+        outcome = entry.outcome
         if not task.fixes:
-            outcome = outcome._replace(analysis=outcome.analysis.mapped(lambda it: replace(it, fix=None)))
-        elif plain["fixes"] != [True, task.check_fixes] and outcome.analysis.all_findings:
+            unfixed = outcome.analysis.mapped(lambda it: replace(it, fix=None, no_fix_reason=None))
+            outcome = outcome._replace(analysis=unfixed)
+        elif (entry.fixes, entry.check_fixes) != (True, task.check_fixes) and outcome.analysis.all_findings:
             return None
         if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
             return None
@@ -53,9 +62,8 @@ class Cache:
     def store(self, task: Task, outcome: Outcome) -> None:
         if not outcome.repeatable:
             return
-        plain = to_plain(outcome) | {"fixes": [task.fixes, task.check_fixes]}
-        body = json.dumps(plain, separators=(",", ":")).encode()
-        with suppress(OSError):
+        with suppress(OSError, UnicodeEncodeError):  # a file's name need not be valid Unicode
+            body = zlib.compress(msgpack.encode(_Entry(outcome, task.fixes, task.check_fixes)), level=1)
             if not self._written:
                 self._create()
                 self._written = True

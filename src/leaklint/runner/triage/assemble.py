@@ -12,11 +12,10 @@ from leaklint.core.findings import Finding, Place, Problem
 from leaklint.core.report import BaselineEntry, Excerpt, Report, ReportedFinding
 from leaklint.runner import Outcome
 from leaklint.runner.triage.baseline import Baseline, entry_for, stale_among
+from leaklint.runner.triage.coverage import coverage_of
 from leaklint.runner.triage.fixable import with_wanted_fixes
 from leaklint.runner.triage.silencer import Silencer
 from leaklint.settings import Settings
-
-_Order = tuple[str, int, int, int, int, int]
 
 
 def assemble_report(
@@ -32,7 +31,9 @@ def assemble_report(
     excerpts = {place: text for outcome in outcomes.values() for place, text in outcome.excerpts.items()}
     silencer = Silencer(suppression for outcome in outcomes.values() for suppression in outcome.suppressions)
 
-    chains = [(finding, silencer.silences(finding)) for finding in _standing(asked, outcomes.values())]
+    called = {function for outcome in outcomes.values() for function in outcome.analysis.called}
+    standing = _standing(asked, outcomes.values(), called)
+    chains = [(finding, silencer.silences(finding)) for finding in standing]
     # Where code was skipped, a comment may be needed for what was not seen.
     fully_read = asked.keys() - {problem.path for problem in all_problems}
     chains += [(finding, silencer.silences(finding)) for finding in silencer.unused(fully_read)]
@@ -70,11 +71,14 @@ def assemble_report(
     reported = with_wanted_fixes(findings, quiet, outcomes)
     report = Report(reported, all_problems, asked, suppressed, baselined, excerpts, tuple(leaks), ())
     unclaimed = (entry for baseline in baselines.values() for entry in baseline.unclaimed())
-    return report._replace(stale=tuple(sorted(stale_among(unclaimed, report))))
+    stale = tuple(sorted(stale_among(unclaimed, report)))
+    evaluations, unchecked = coverage_of(asked, outcomes, called)
+    return report._replace(stale=stale, evaluations=evaluations, unchecked=unchecked)
 
 
-def _standing(asked: Collection[str], outcomes: Collection[Outcome]) -> Iterator[Finding]:
-    called = {function for outcome in outcomes for function in outcome.analysis.called}
+def _standing(
+    asked: Collection[str], outcomes: Iterable[Outcome], called: Collection[str]
+) -> Iterator[Finding]:
     for outcome in outcomes:
         uncalled = (finding for function, finding in outcome.analysis.if_uncalled if function not in called)
         for finding in (*outcome.analysis.findings, *uncalled):
@@ -120,12 +124,8 @@ def _merged(findings: Sequence[Finding]) -> Finding:
     return replace(chosen, trace=(*chosen.trace, *(step for at, step in steps.items() if at not in told)))
 
 
-def _order(place: Place) -> _Order:
-    return place.path, place.cell or 0, place.line, place.column, place.end_line, place.end_column
-
-
-def _chain_order(finding: Finding) -> tuple[_Order, str, list[_Order]]:
-    return _order(finding.place), finding.code, [_order(call) for call in finding.calls]
+def _chain_order(finding: Finding) -> tuple[object, ...]:
+    return finding.place.order, finding.code, [call.order for call in finding.calls]
 
 
 class _Fingerprints:
