@@ -19,7 +19,9 @@ _WHOLE_FILE = Span(1, 1, 1, 1)
 _DATA_RULES = "LK7"
 
 
-def report_on_tables(paths: Sequence[str], roles: Roles, reading: Reading, settings: Settings) -> Report:
+def report_on_tables(
+    paths: Sequence[str], roles: Roles, reading: Reading, settings: Settings, rows_file: str | None = None
+) -> Report:
     if not any(code.startswith(_DATA_RULES) for code in settings.codes):
         raise UsageError(f"no {_DATA_RULES} rule is selected, so nothing would be checked")
     if roles.time_format and not roles.time:

@@ -43,6 +43,7 @@ warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name
 class Reading(NamedTuple):
     encoding: str | None = None
     sheet: str | None = None
+    header: bool | None = None
 
 
 def read_table(path: str, reading: Reading) -> Table:
