@@ -1,1 +1,50 @@
-"""Every limit of the engine, with its reason."""
+"""Every limit of the engine, with its reason.
+
+Limits count steps and sizes, never time, so every run gives the same report. Past one, a value becomes
+vaguer. Where that may hide a leak, it gets the mark `PastLimit`, and its model is listed as unchecked.
+"""
+
+# The size of values
+
+MOST_OPTIONS = 8
+"""The different values that a variable holds on different paths. Each use runs once for each."""
+MOST_STAND_INS = 12
+"""The values that stand for a collection's further items."""
+DEEPEST_JOIN = 3
+"""How far into nested collections two paths' values are joined item by item."""
+LONGEST_GUARD = 64
+"""The conditions that hold at one place. Nothing is reported in code that lies under more."""
+MOST_PARTS_OF_A_SOURCE = 8
+"""Parts are compared in pairs. More become their common steps and one unknown subset."""
+LARGEST_MASK = 16
+"""The tests that a mask is made of. A larger one is a single unknown test, which still has its opposite."""
+LONGEST_LIST = 400
+"""The items of a list that are kept in order. Appending copies them."""
+MOST_TERMS = 8
+"""The unknowns in a symbolic size."""
+LONGEST_NUMBER = 30
+"""The characters of a number, since converting takes quadratic time."""
+LONGEST_LIBRARY_PATH = 10
+"""The dots in a library's name, which a loop could lengthen without end."""
+MOST_FITS_REMEMBERED = 8
+"""The latest fits of a model that goes on training, which each prediction is paired with."""
+MOST_PREDICTIONS_CARRIED = 8
+"""The networks that a value has passed through and still depends on."""
+
+# The work
+
+STEPS_FOR_ANY_FILE = 60_000
+STEPS_FOR_EACH_LINE = 20
+"""What calls and unrolled loops may add, so that no program takes exponential time."""
+STEPS_FOR_AN_UNCALLED_RUN = 1000
+"""What it does not reach gets a run of its own."""
+DEEPEST_CALL = 500
+"""Python's own stack must hold the analysis."""
+IDLE_CALLS = 8
+IDLE_CALLS_IN_AN_UNCALLED_RUN = 3
+"""Calls in a row that are given no data. The next callee gets a run of its own instead."""
+DEEPEST_CHOICE = 2
+"""Nested uses of values that differ by path, whose options multiply."""
+MOST_PASSES = 24
+MOST_NESTED_PASSES = 64
+"""The passes of a loop over a literal list that are followed one by one. Otherwise one stands for all."""

@@ -133,6 +133,8 @@ class Record:
     ignored_groups: list[IgnoredGroups] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
     """Evidence about whole sources. The rest travels with the data, as marks."""
+    cut_short: list[Site] = field(default_factory=list)
+    """Where only the first of several tables or models was followed."""
     escaped_fits: set[int] = field(default_factory=set)
     """Models that were handed to unknown code, which may have scored them."""
     escaped_rows: list[tuple[Site, Rows]] = field(default_factory=list)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from leaklint.engine.domain.marks import KeptTogether
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Copies, Rows, Side, Span, Step, Subset
 from leaklint.engine.evaluations import Evaluation, Study, Trial
@@ -52,7 +53,10 @@ def _resampled_before_split(study: Study) -> Iterator[Leak]:
                 evaluation.rows, evaluation.separation.second
             )
             for copies in copied:
-                if not (split and split.by_label and copies.share_labels):
+                if (
+                    KeptTogether(copies)
+                    not in evaluation.features.row_marks | evaluation.fit.features.row_marks
+                ):
                     affected[copies].append(evaluation)
     for copies, evaluations in affected.items():
         worst = min(evaluations, key=lambda each: each.is_for_tuning)

@@ -39,4 +39,7 @@ def contradicts(guard: Guard, condition: Condition) -> bool:
 
 def compatible(first: Guard, second: Guard) -> bool:
     """Whether one run of the program can satisfy both."""
-    return not (first and second) or not any(contradicts(first, condition) for condition in second - first)
+    if not (first and second):
+        return True
+    own = first - second
+    return not own or not any(contradicts(own, condition) for condition in second - first)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition, Guard, compatible
 from leaklint.engine.domain.heap import Cell
-from leaklint.engine.domain.marks import joined
+from leaklint.engine.domain.marks import PAST_LIMIT, joined
 from leaklint.engine.domain.values import (
     Const,
     Either,
@@ -24,14 +25,8 @@ from leaklint.engine.domain.values import (
     Value,
     identity_of,
     is_none,
+    walk,
 )
-
-T = TypeVar("T")
-
-# Paths beyond these limits are forgotten, which can hide a leak but not invent one.
-MOST_OPTIONS = 4
-MOST_STAND_INS = 12
-_DEEPEST_JOIN = 3
 
 
 def narrowed(value: Value, guard: Guard) -> Value:
@@ -55,7 +50,12 @@ def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value
             kept.append((guard, value))
     if not kept:
         return Unknown()
-    return kept[0][1] if len(kept) == 1 else Either(tuple(kept[:MOST_OPTIONS]))
+    if len(kept) > limits.MOST_OPTIONS:
+        kept, rest = kept[: limits.MOST_OPTIONS - 1], kept[limits.MOST_OPTIONS - 1 :]
+        kept.append(
+            (frozenset.intersection(*(guard for guard, _ in rest)), _vague(value for _, value in rest))
+        )
+    return kept[0][1] if len(kept) == 1 else Either(tuple(kept))
 
 
 def any_of(values: Iterable[Value]) -> Value:
@@ -84,8 +84,27 @@ def join_contents(cell: Cell[Any], first: Any, second: Any, guards: tuple[Guard,
     return join_values(zip(guards, (first, second), strict=True))
 
 
-def stand_ins(values: Iterable[T]) -> tuple[T, ...]:
-    return tuple(dict.fromkeys(values))[-MOST_STAND_INS:]
+def stand_ins(values: Iterable[Value]) -> tuple[Value, ...]:
+    """A bounded number of values that stand for these."""
+    distinct = tuple(dict.fromkeys(values))
+    excess = len(distinct) - limits.MOST_STAND_INS
+    return distinct if excess <= 0 else (_vague(distinct[: excess + 1]), *distinct[excess + 1 :])
+
+
+def stand_in_entries(entries: Iterable[tuple[Value, Value]]) -> tuple[tuple[Value, Value], ...]:
+    distinct = tuple(dict.fromkeys(entries))
+    excess = len(distinct) - limits.MOST_STAND_INS
+    if excess <= 0:
+        return distinct
+    return ((Scalar(), _vague(value for _, value in distinct[: excess + 1])), *distinct[excess + 1 :])
+
+
+def _vague(values: Iterable[Value]) -> Value:
+    """What is left of values beyond a limit."""
+    inner = walk(*values)
+    if any(isinstance(value, Frame | Tool) or PAST_LIMIT in value.own_marks() for value in inner):
+        return Unknown(frozenset([PAST_LIMIT]))
+    return Scalar() if all(type(value) in (Const, Scalar) for value in inner) else Unknown()
 
 
 def _flattened(options: Iterable[tuple[Guard, Value]]) -> Iterable[tuple[Guard, Value]]:
@@ -109,9 +128,9 @@ def _as_one(first: Value, second: Value, first_guard: Guard, second_guard: Guard
         return Frame(first.content.joined(second.content, *guards))
     if isinstance(first, Library) and isinstance(second, Library) and first.path == second.path:
         return first
-    if depth < _DEEPEST_JOIN and isinstance(first, Seq) and isinstance(second, Seq):
+    if depth < limits.DEEPEST_JOIN and isinstance(first, Seq) and isinstance(second, Seq):
         return Seq(_join_items(first.content, second.content, guards, depth + 1))
-    if depth < _DEEPEST_JOIN and isinstance(first, Map) and isinstance(second, Map):
+    if depth < limits.DEEPEST_JOIN and isinstance(first, Map) and isinstance(second, Map):
         return Map(_join_entries(first.content, second.content, guards, depth + 1))
     return None
 
@@ -155,4 +174,4 @@ def _join_entries(first: Entries, second: Entries, guards: tuple[Guard, Guard], 
     known = {**first.known, **second.known}
     for key in first.known.keys() & second.known.keys():
         known[key] = join_values(zip(guards, (first.known[key], second.known[key]), strict=True), depth)
-    return Entries(known, stand_ins([*first.more, *second.more]))
+    return Entries(known, stand_in_entries([*first.more, *second.more]))

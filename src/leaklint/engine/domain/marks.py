@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, TypeVar
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import ALWAYS, Guard
-from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.rows import Copies, Rows
 from leaklint.engine.domain.sites import Loop, Site
 
 Use = Literal["fill", "scale", "bin", "filter", "select", "feature"]
@@ -49,6 +50,11 @@ class Learned(Mark):
     only_on: Rows | None = None
     """In a stack of tables, the piece that it was applied to, if the others were spared."""
 
+    def under(self, guard: Guard) -> Learned:
+        return (
+            self if guard == self.guard else Learned(self.learning, self.use, self.about, guard, self.only_on)
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Fitted(Mark):
@@ -56,6 +62,9 @@ class Fitted(Mark):
 
     fit: int
     guard: Guard = ALWAYS
+
+    def under(self, guard: Guard) -> Fitted:
+        return Fitted(self.fit, guard)
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +151,27 @@ class ColumnsOf(Mark):
     rows: Rows
 
 
+@dataclass(frozen=True, slots=True)
+class SharesLabels(Mark):
+    """On rows: each of these copies still has its original's index label."""
+
+    copies: Copies
+
+
+@dataclass(frozen=True, slots=True)
+class KeptTogether(Mark):
+    """On rows: they were parted by index label, which keeps these copies with their originals."""
+
+    copies: Copies
+
+
+class PastLimit(Mark):
+    """Something about the value was forgotten, because a limit was reached."""
+
+
+PAST_LIMIT = PastLimit()
+
+
 class Trait(Mark, Enum):
     TIME = "holds dates or times"
     FLAG = "is one constant for a whole table"
@@ -180,19 +210,28 @@ def without(marks: Marks, *kinds: type[Mark]) -> Marks:
 
 
 def joined(first: Marks, second: Marks, first_guard: Guard, second_guard: Guard) -> Marks:
-    """The marks of two exclusive paths. One that only one path gives keeps that path's guard."""
-    if first == second:
+    """The marks of two exclusive paths, one for each fact.
+
+    A fact that only one path gives keeps that path's guard. One that both give keeps what their guards share.
+    """
+    if first is second or first == second:
         return first
-    return (first & second) | _under(first - second, first_guard) | _under(second - first, second_guard)
-
-
-_LONGEST_GUARD = 8
-
-
-def _under(marks: Marks, guard: Guard) -> Marks:
-    return frozenset(
-        replace(mark, guard=mark.guard | guard)
-        if isinstance(mark, Learned | Fitted) and len(mark.guard) < _LONGEST_GUARD
-        else mark
-        for mark in marks
+    shared = first & second
+    marks = set(shared)
+    guards: dict[Learned | Fitted, Guard] = {}
+    for own, path in ((first - shared, first_guard), (second - shared, second_guard)):
+        for mark in own:
+            if isinstance(mark, Learned | Fitted):
+                fact, guard = mark.under(ALWAYS), mark.guard | path
+                guards[fact] = guards.get(fact, guard) & guard
+            else:
+                marks.add(mark)
+    for mark in shared if guards else ():
+        if isinstance(mark, Learned | Fitted) and (fact := mark.under(ALWAYS)) in guards:
+            marks.remove(mark)
+            guards[fact] &= mark.guard
+    marks.update(
+        fact.under(guard) if len(guard) <= limits.LONGEST_GUARD else PAST_LIMIT
+        for fact, guard in guards.items()
     )
+    return frozenset(marks)

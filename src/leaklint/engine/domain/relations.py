@@ -31,6 +31,11 @@ class Separation(NamedTuple):
 
 def separation(first: Rows, second: Rows) -> Separation | None:
     """What keeps these rows apart, if they provably share none."""
+    if len(first.parts) > 1 < len(second.parts):
+        # One split of a tall stack is found without comparing its parts in pairs.
+        between = _steps_apart(_shared_steps(first), _shared_steps(second))
+        if between:
+            return between
     found = None
     for one in first.parts:
         for other in second.parts:
@@ -42,17 +47,32 @@ def separation(first: Rows, second: Rows) -> Separation | None:
     return found
 
 
-def part_separation(one: Part, other: Part) -> Separation | None:
-    for step in one.steps:
-        for other_step in other.steps:
+def _shared_steps(rows: Rows) -> tuple[Step, ...]:
+    return tuple(step for step in rows.parts[0].steps if all(step in part.steps for part in rows.parts))
+
+
+def _beyond_shared_start(one: tuple[Step, ...], other: tuple[Step, ...]) -> tuple[tuple[Step, ...], ...]:
+    pairs = enumerate(zip(one, other, strict=False))
+    start = next((at for at, (a, b) in pairs if a is not b), min(len(one), len(other)))
+    return one[start:], other[start:]
+
+
+def _steps_apart(one: tuple[Step, ...], other: tuple[Step, ...]) -> Separation | None:
+    own, theirs = _beyond_shared_start(one, other)
+    for step in own:
+        for other_step in theirs:
             if _excludes(step, other_step):
                 return Separation(step, other_step)
         if isinstance(step, Outside) and _within(other, step.steps):
             return Separation(step, step.steps[-1])
-    for step in other.steps:
+    for step in theirs:
         if isinstance(step, Outside) and _within(one, step.steps):
             return Separation(step.steps[-1], step)
-    return _source_separation(one.source.root(), other.source.root())
+    return None
+
+
+def part_separation(one: Part, other: Part) -> Separation | None:
+    return _steps_apart(one.steps, other.steps) or _source_separation(one.source.root(), other.source.root())
 
 
 def overlaps(first: Rows, second: Rows, *, ignoring: Collection[Step] = ()) -> bool:
@@ -75,7 +95,7 @@ def contains(outer: Rows, inner: Rows) -> bool:
 
 
 def part_contains(outer: Part, inner: Part) -> bool:
-    return outer.source.root() is inner.source.root() and _within(inner, outer.steps)
+    return outer.source.root() is inner.source.root() and _within(inner.steps, outer.steps)
 
 
 def related(first: Rows, second: Rows) -> bool:
@@ -92,10 +112,11 @@ def _source_separation(one: Source, other: Source) -> Separation | None:
     return Separation() if both_concrete or named_apart else None
 
 
-def _within(part: Part, steps: tuple[Step, ...]) -> bool:
+def _within(path: tuple[Step, ...], steps: tuple[Step, ...]) -> bool:
+    """Whether all the rows at the end of the path pass these steps."""
     return all(
-        step in part.steps or (isinstance(step, Span) and any(_span_within(own, step) for own in part.steps))
-        for step in steps
+        step in path or (isinstance(step, Span) and any(_span_within(own, step) for own in path))
+        for step in _beyond_shared_start(steps, path)[0]
     )
 
 
@@ -157,10 +178,11 @@ def _tests_exclude(one: Where, other: Where) -> bool:
 def _parts_overlap(one: Part, other: Part, ignoring: Collection[Step]) -> bool:
     if one.source.root() is not other.source.root() or part_separation(one, other):
         return False
-    own = [step for step in one.steps if not _within(other, (step,))]
+    beyond, other_beyond = _beyond_shared_start(one.steps, other.steps)
+    own = [step for step in beyond if not _within(other.steps, (step,))]
     if own and one.maybe_empty and not all(map(cuts_across, own)):
         return False
-    theirs = [step for step in other.steps if step not in one.steps and step not in ignoring]
+    theirs = [step for step in other_beyond if step not in beyond and step not in ignoring]
     if any(isinstance(step, Subset) and step.opaque for step in own):
         return False
     return all(_independent(step, other_step) for step in own for other_step in theirs)

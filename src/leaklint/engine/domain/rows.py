@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from leaklint.catalog.words import Role
+from leaklint.engine import limits
 from leaklint.engine.domain.sites import Loop, Site, tick
 from leaklint.engine.domain.sizes import ZERO, Size
 
@@ -50,8 +51,6 @@ class Split:
     held_share: float | None = None
     stratified: bool = False
     group_key: str | None = None
-    by_label: bool = False
-    """One side was made by dropping the other's index labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,8 +118,6 @@ class Copies:
     adds_rows: bool = True
     beside_originals: bool = False
     """These rows are unique by themselves, and only repeat those of another part."""
-    share_labels: bool = False
-    """A copy still has its original's index label."""
 
 
 Step = Side | Span | Where | Outside | Subset | Copies
@@ -194,8 +191,10 @@ class Rows:
         length = ZERO
         for piece in flat:
             length = length.plus(piece.length)
-        parts = tuple(dict.fromkeys(part for piece in flat for part in piece.parts))
-        return Rows(parts, STORED, flat, length)
+        listed = tuple(dict.fromkeys(part for piece in flat for part in piece.parts))
+        parts = _fewest(listed)
+        # Rows that are joined again are all there, but no longer in their first order.
+        return Rows(parts, STORED if parts == listed else Order("stored", object()), flat, length)
 
     @property
     def length(self) -> Size:
@@ -242,11 +241,41 @@ def cuts_across(step: Step) -> bool:
     return True
 
 
-def relabel(rows: Rows) -> None:
-    """Note that the rows get a new index."""
-    for step in rows.steps:
-        if isinstance(step, Copies):
-            step.share_labels = False
+def _fewest(parts: tuple[Part, ...]) -> tuple[Part, ...]:
+    """The same rows in as few parts as can be shown, and never in more than the limit."""
+    by_source: dict[Source, list[Part]] = {}
+    for part in parts:
+        siblings = by_source.setdefault(part.source, [])
+        while twin := next((other for other in siblings if _halves(other.steps, part.steps)), None):
+            siblings.remove(twin)
+            part = Part(part.source, part.steps[:-1])
+        siblings.append(part)
+        if len(siblings) > limits.MOST_PARTS_OF_A_SOURCE:
+            siblings[:] = [_covering(siblings)]
+    fewest = tuple(part for siblings in by_source.values() for part in siblings)
+    return parts if len(fewest) == len(parts) else fewest
+
+
+def _halves(one: tuple[Step, ...], other: tuple[Step, ...]) -> bool:
+    """Whether the paths differ only in their last steps, each of which keeps what the other leaves out."""
+    last = one[-1] if one and len(one) == len(other) else None
+    if not isinstance(last, Where | Outside) or other[-1:] != complement((last,), last.site):
+        return False
+    return one[:-1] == other[:-1]
+
+
+def _covering(parts: list[Part]) -> Part:
+    """One part for several: the steps that they share, and some of the rows that pass those."""
+    first, *others = parts
+    shared = tuple(step for step in first.steps if all(step in other.steps for other in others))
+    own = [step for part in parts for step in part.steps if step not in shared]
+    some = Subset(object(), opaque=not all(map(cuts_across, own)))
+    copies = [step for step in own if isinstance(step, Copies) and not step.beside_originals]
+    return Part(first.source, (*shared, *copies[:1], some), all(part.maybe_empty for part in parts))
+
+
+def tests_in(steps: tuple[Step, ...]) -> int:
+    return sum(tests_in(step.steps) if isinstance(step, Outside) else 1 for step in steps)
 
 
 def rows_of_length(size: Size) -> Rows | None:

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, NamedTuple, Protocol
 
 from leaklint.core.findings import Place
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import ALWAYS, Guard
 from leaklint.engine.domain.sizes import Size
 
@@ -43,7 +44,14 @@ class Context(NamedTuple):
     guard: Guard = ALWAYS
     loops: tuple[Loop, ...] = ()
     uncalled: str | None = None
-    """The function that nobody calls, when this is a trial run of it."""
+    """The function that nobody calls, when this is a run of it."""
+    past_limit: bool = False
+    """More conditions hold here than the guard has room for."""
+
+    def under(self, guard: Guard) -> Context:
+        if len(self.guard) + len(guard) > limits.LONGEST_GUARD:
+            return self._replace(past_limit=True)
+        return Context(self.calls, self.guard | guard, self.loops, self.uncalled, self.past_limit)
 
 
 @dataclass(eq=False, slots=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from leaklint.catalog.words import Role
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
 from leaklint.engine.domain.rows import Rows, Side
@@ -14,8 +15,6 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, Trial
 from leaklint.engine.record import Export, Fit, Record, Score
-
-_MOST_FITS_REMEMBERED = 8
 
 
 class Study:
@@ -33,7 +32,7 @@ class Study:
             for index in score.predictions if score.kind != "loss" else ():
                 scores[index].append(score)
         for index, prediction in enumerate(self.record.predictions):
-            for fitted in prediction.fits[-_MOST_FITS_REMEMBERED:] if not prediction.trains else ():
+            for fitted in prediction.fits[-limits.MOST_FITS_REMEMBERED :] if not prediction.trains else ():
                 fit = self.record.fits[fitted.fit]
                 guard = fitted.guard | fit.site.guard
                 if compatible(guard, prediction.site.guard):

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition, Guard, compatible, contradicts
 from leaklint.engine.domain.heap import Changes
 from leaklint.engine.domain.joins import join_contents, join_values
 from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, keeping
-from leaklint.engine.domain.values import Either, Value, is_none, marks_of
+from leaklint.engine.domain.values import Either, Frame, Tool, Value, is_none, marks_of
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.python.operators import truth
 
 T = TypeVar("T")
-_LONGEST_GUARD = 12
-_DEEPEST_CHOICE = 2
 
 
 @dataclass
@@ -48,8 +47,7 @@ def follow(state: State, guard: Guard, action: Callable[[], T], control: Marks =
     """Run `action` under more conditions, and take its writes back."""
     context, outer_control = state.context, state.control
     place = (state.node, state.statement)
-    if len(context.guard) < _LONGEST_GUARD:
-        state.context = context._replace(guard=context.guard | guard)
+    state.context = context.under(guard)
     state.control = outer_control | control
     try:
         result, changes = state.heap.tentatively(action)
@@ -82,8 +80,8 @@ def merge_blocks(state: State, paths: Sequence[Path[Exit]]) -> Exit:
                 path.changes.update({cell: new for cell, new in staying[0].changes.items() if cell in local})
     merge(state, live)
     going_on = [path for path in live if path.result is None]
-    if len(going_on) == 1 < len(live) and len(state.context.guard) < _LONGEST_GUARD:
-        state.context = state.context._replace(guard=state.context.guard | going_on[0].guard)
+    if len(going_on) == 1 < len(live):
+        state.context = state.context.under(going_on[0].guard)
     if going_on:
         return None
     return "continue" if any(path.result == "continue" for path in staying) else (staying or live)[0].result
@@ -103,8 +101,11 @@ def each_option(state: State, choice: Either, action: Callable[[Value], Value]) 
     options = [option for option in choice.options if compatible(state.context.guard, option[0])]
     # Code that uses a value is not reached on the paths where it is None.
     options = [option for option in options if not is_none(option[1])] or list(choice.options)
-    if len(options) == 1 or state.choices_open >= _DEEPEST_CHOICE or state.steps > state.step_limit:
+    if len(options) > 1 and (state.choices_open >= limits.DEEPEST_CHOICE or state.steps > state.step_limit):
+        if any(isinstance(value, Frame | Tool) for _, value in options[1:]):
+            state.record.cut_short.append(state.site())
         options = options[:1]
+    state.steps += len(options) - 1
     state.choices_open += 1
     try:
         paths = [follow(state, guard, partial(action, value)) for guard, value in options]

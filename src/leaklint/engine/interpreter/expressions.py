@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import libcst as cst
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import fresh_condition
-from leaklint.engine.domain.joins import stand_ins
+from leaklint.engine.domain.joins import stand_in_entries
 from leaklint.engine.domain.values import (
     NONE,
     Arguments,
@@ -48,11 +49,10 @@ SYMBOLS: dict[type, str] = {
     cst.GreaterThan: ">", cst.GreaterThanEqual: ">=", cst.In: "in", cst.NotIn: "not in", cst.Is: "is",
     cst.IsNot: "is not", cst.Not: "not", cst.Minus: "-", cst.BitInvert: "~",
 }  # fmt: skip
-_LONGEST_NUMBER = 30
 
 
 def number(state: State, node: cst.Integer | cst.Float) -> Value:
-    if len(node.value) > _LONGEST_NUMBER:
+    if len(node.value) > limits.LONGEST_NUMBER:
         return Scalar()
     return Const(int(node.value, 0) if isinstance(node, cst.Integer) else float(node.value))
 
@@ -112,7 +112,7 @@ def dictionary(state: State, node: cst.Dict) -> Value:
             more += value.content.more
         else:
             more.append((key or Scalar(), value))
-    return Map(Entries(known, stand_ins(more)))
+    return Map(Entries(known, stand_in_entries(more)))
 
 
 def binary_operation(state: State, node: cst.BinaryOperation) -> Value:

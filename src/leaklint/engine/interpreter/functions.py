@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import libcst as cst
 
 from leaklint.catalog.words import role_in
+from leaklint.engine import limits
 from leaklint.engine.domain.joins import join_values, stand_ins
 from leaklint.engine.domain.marks import Compared, Predicted, Scored, keeping
 from leaklint.engine.domain.rows import Rows, Side
@@ -29,10 +30,6 @@ from leaklint.engine.interpreter.objects import Function, Scope
 from leaklint.engine.interpreter.state import Activation, Exit, State
 from leaklint.engine.interpreter.variables import note_name
 from leaklint.engine.semantics.unknown import call_unknown
-
-DEEPEST_CALL = 500
-_IDLE_CALLS = 8
-_IDLE_CALLS_IN_A_TRIAL = 3
 
 
 def parameters_of(node: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
@@ -72,10 +69,12 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
     calls = state.context.calls
     idle = 0 if any(map(_is_loaded, arguments.values)) else state.activation.calls_without_data + 1
     # The callee gets a trial run of its own instead, which no data from here would have changed.
-    is_far_from_data = idle > (_IDLE_CALLS_IN_A_TRIAL if state.context.uncalled else _IDLE_CALLS)
+    is_far_from_data = idle > (
+        limits.IDLE_CALLS_IN_AN_UNCALLED_RUN if state.context.uncalled else limits.IDLE_CALLS
+    )
     if function.node in state.running or is_far_from_data:
         return call_unknown(state, None, arguments)
-    if len(calls) >= DEEPEST_CALL or state.steps > state.step_limit:
+    if len(calls) >= limits.DEEPEST_CALL or state.steps > state.step_limit:
         # What a trial run does not reach gets a trial of its own, so nothing is left out.
         if not state.context.uncalled:
             state.gave_up_at = state.gave_up_at or state.site()

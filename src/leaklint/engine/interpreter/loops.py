@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import libcst as cst
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.marks import Learned, Swept, keeping
 from leaklint.engine.domain.sites import Loop, tick
@@ -24,7 +25,6 @@ from leaklint.engine.semantics.python.iteration import listed_items, swept, typi
 from leaklint.engine.semantics.python.operators import truth
 
 T = TypeVar("T")
-_MOST_NESTED_PASSES = 64
 
 
 def within(state: State, loop: Loop, body: Callable[[], T]) -> T:
@@ -53,7 +53,7 @@ def _iterate(
         return body()
 
     if items is None or (
-        len(items) > 1 and (passes > _MOST_NESTED_PASSES or state.steps > state.step_limit // 2)
+        len(items) > 1 and (passes > limits.MOST_NESTED_PASSES or state.steps > state.step_limit // 2)
     ):
         if widen:
             widen(loop)

@@ -6,6 +6,7 @@ from functools import partial
 
 import libcst as cst
 
+from leaklint.engine import limits
 from leaklint.engine.domain.sites import Context
 from leaklint.engine.domain.values import Arguments, Const, Instance, Unknown, Value
 from leaklint.engine.interpreter.classes import extend_library_class, instantiate
@@ -14,8 +15,6 @@ from leaklint.engine.interpreter.objects import Class, Function, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
-
-_STEPS_FOR_A_TRIAL = 1000
 
 
 def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
@@ -38,7 +37,7 @@ def _try(state: State, function: Function) -> None:
     node = function.node
     assert isinstance(node, cst.FunctionDef)
     state.context = Context(uncalled=function.identity)
-    state.steps, state.step_limit = 0, _STEPS_FOR_A_TRIAL
+    state.steps, state.step_limit = 0, limits.STEPS_FOR_AN_UNCALLED_RUN
     state.scope, state.locator = function.scope, function.locator
     state.node = state.statement = node.name
     arguments = _stand_ins(function)

@@ -12,13 +12,14 @@ from leaklint.engine.domain.marks import (
     Learned,
     Predicted,
     Scored,
+    SharesLabels,
     Trait,
     keeping,
     only,
     without,
 )
 from leaklint.engine.domain.relations import contains, separation
-from leaklint.engine.domain.rows import Copies, Rows, Source, Step, Subset, Where, relabel
+from leaklint.engine.domain.rows import Copies, Rows, Source, Step, Subset, Where
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
@@ -62,7 +63,7 @@ def concat(call: Call) -> Value:
         tables = _with_copies_noted(call, tables)
     whole = stacked(tables).marked(keeping(marks, Scored))
     if call.const("ignore_index"):
-        relabel(whole.rows)
+        whole = whole._replace(row_marks=without(whole.row_marks, SharesLabels))
     return Frame(whole)
 
 
@@ -87,13 +88,14 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
         and len({table.name for table in tables} - {None}) != 1
     ):
         return tables  # different columns of the same rows
-    copies = Copies(call.site, "concatenating copies of rows", beside_originals=True, share_labels=True)
+    copies = Copies(call.site, "concatenating copies of rows", beside_originals=True)
     noted = list(tables)
     for index, table in reversed(list(enumerate(tables))):
         others = [other.rows for other in (*noted[:index], *noted[index + 1 :])]
         is_plain = not table.is_summary and not any(map(_obscures_copies, table.rows.steps))
         if is_plain and any(contains(rows, table.rows) for rows in others):
-            noted[index] = table.with_rows(table.rows.narrowed(copies, length=table.rows.length))
+            rows = table.rows.narrowed(copies, length=table.rows.length)
+            noted[index] = table.with_rows(rows).row_marked(frozenset([SharesLabels(copies)]))
     return noted
 
 

@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.marks import Learned, Scored, Swept, Trait, keeping, only, without
+from leaklint.engine.domain.marks import (
+    KeptTogether,
+    Learned,
+    Scored,
+    SharesLabels,
+    Swept,
+    Trait,
+    keeping,
+    only,
+    without,
+)
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Side, Source, Subset, complement
+from leaklint.engine.domain.rows import Rows, Source, Subset, complement
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
@@ -67,8 +77,8 @@ def _without_rows(call: Call, table: Table, key: Value) -> Table:
     steps = steps_beyond(table.rows, gone.rows) if gone else ()
     if gone and steps:
         is_own = contains(table.rows, gone.rows) or gone.rows.is_from("positions")
-        if isinstance(steps[-1], Side) and not call.facts.by_position:
-            steps[-1].split.by_label = True
+        if not call.facts.by_position:
+            marks |= {KeptTogether(mark.copies) for mark in only(table.row_marks, SharesLabels)}
         kept = complement(steps, call.site) if is_own else (Subset(gone.rows),)
         return table.with_rows(table.rows.narrowed(*kept)).row_marked(marks)
     is_literal = all(isinstance(item, Const | Seq) for item in walk(key))

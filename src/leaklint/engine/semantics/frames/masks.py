@@ -5,10 +5,22 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leaklint.catalog.words import labels_a_split, role_in, side_named
+from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.marks import Evidence, Learned, Marks, Swept, Trait, keeping, only, without
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Outside, Rows, Side, Split, Step, Subset, Where, complement
+from leaklint.engine.domain.rows import (
+    Outside,
+    Rows,
+    Side,
+    Split,
+    Step,
+    Subset,
+    Where,
+    complement,
+    cuts_across,
+    tests_in,
+)
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Seq, Value, identity_of, marks_of, size_of, text_of
@@ -64,6 +76,8 @@ def negated(mask: Table, site: Site) -> Table:
 def both_or_either(result: Table, left: Table, right: Table, site: Site, *, both: bool) -> Table:
     one, other = steps_of(left, site), steps_of(right, site)
     steps = one + other if both else (Outside(complement(one, site) + complement(other, site), site),)
+    if tests_in(steps) > limits.LARGEST_MASK:
+        steps = (Where(object(), "==", True, site, incidental=all(map(cuts_across, steps))),)
     return result._replace(selects=steps, row_marks=result.row_marks | keeping(right.row_marks, Swept))
 
 

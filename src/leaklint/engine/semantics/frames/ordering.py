@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leaklint.engine.domain.columns import Column
-from leaklint.engine.domain.marks import Evidence, Scored, Swept, Trait, keeping, only
+from leaklint.engine.domain.marks import Evidence, Scored, SharesLabels, Swept, Trait, keeping, only
 from leaklint.engine.domain.rows import Copies, Order, Side, Split, SplitKind, Step, Subset
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.tables import Table
@@ -62,8 +62,9 @@ def _each_subject(call: Call, order: Order, *steps: Step) -> Value:
     for subject in _subjects(call):
         table = as_table(subject)
         changed = table and table.with_rows(table.rows.narrowed(*steps).reordered(order))
-        swept = keeping(marks_of(call.get("count"), call.get("share")), Swept)
-        results.append(Frame(changed.row_marked(swept)) if changed else subject)
+        marks = keeping(marks_of(call.get("count"), call.get("share")), Swept)
+        marks |= {SharesLabels(step) for step in steps if isinstance(step, Copies)}
+        results.append(Frame(changed.row_marked(marks)) if changed else subject)
     return results[0] if len(results) == 1 else Seq.of(*results)
 
 
@@ -105,7 +106,7 @@ def sample(call: Call) -> Value:
 def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
     replaces, share, count = call.flag("replace"), call.const("share"), call.get("count")
     if replaces:
-        return (Copies(call.site, "drawing with replacement", share_labels=True),)
+        return (Copies(call.site, "drawing with replacement"),)
     if replaces is None:
         return (Subset(object(), opaque=True),)
     if share == 1 or size_of(count) == table.rows.length or (call.facts.whole_by_default and not count):

@@ -10,13 +10,14 @@ from leaklint.engine.domain.marks import (
     Future,
     Learned,
     Scored,
+    SharesLabels,
     Trait,
     has,
     keeping,
     only,
     without,
 )
-from leaklint.engine.domain.rows import Rows, relabel
+from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -241,7 +242,7 @@ def pop(call: Call, table: Table) -> Value:
 
 
 def reset_index(call: Call, table: Table) -> Value:
-    relabel(table.rows)
+    table = table._replace(row_marks=without(table.row_marks, SharesLabels))
     if call.const("drop"):
         return call.result(table)
     columns = relabelled(table, Seq.of(name)) if (name := call.get("name")) else table.columns

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.marks import Learned, Trait, keeping
 from leaklint.engine.domain.values import (
@@ -29,13 +30,15 @@ from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting
 from leaklint.engine.semantics.python.file_paths import path_attribute
 
-_LONGEST_PATH = 10
-
 
 def get_attribute(machine: Machine, value: Value, name: str) -> Value:
     value, catalog = resolved(value), machine.catalog
     if isinstance(value, Library):
-        return Library(f"{value.path}.{name}") if value.path.count(".") < _LONGEST_PATH else Unknown()
+        return (
+            Library(f"{value.path}.{name}")
+            if value.path.count(".") < limits.LONGEST_LIBRARY_PATH
+            else Unknown()
+        )
     if isinstance(value, Tool):
         return _tool_attribute(machine, value, name)
     if isinstance(value, Deferred):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import side_named
-from leaklint.engine.domain.joins import any_of, stand_ins
+from leaklint.engine import limits
+from leaklint.engine.domain.joins import any_of, stand_in_entries, stand_ins
 from leaklint.engine.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, has, keeping
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Copies, Where
@@ -41,8 +42,6 @@ from leaklint.engine.semantics.frames.indexing import index_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
 
-_LONGEST_LIST = 400
-
 
 def items_of(value: Value) -> Items:
     if isinstance(value, Seq):
@@ -55,7 +54,7 @@ def items_of(value: Value) -> Items:
 def joined_items(left: Value, right: Value) -> Items:
     one, other = items_of(left), items_of(right)
     known, more = one.known + other.known, one.more + other.more
-    if len(known) > _LONGEST_LIST:
+    if len(known) > limits.LONGEST_LIST:
         known, more = (), known + more
     excluded = other.all_columns_but if one.all_columns_but is None else one.all_columns_but
     return Items(known, stand_ins(more), one.marks | other.marks, excluded)
@@ -137,7 +136,7 @@ def store_entry(machine: Machine, entries: Map, key: Value, value: Value) -> Non
     if isinstance(key, Const):
         machine.heap.write(entries, Entries({**known, key.value: value}, more))
     else:
-        machine.heap.write(entries, Entries(known, stand_ins([*more, (key, value)])))
+        machine.heap.write(entries, Entries(known, stand_in_entries([*more, (key, value)])))
 
 
 def store_item(machine: Machine, sequence: Seq, key: Value, value: Value) -> None:

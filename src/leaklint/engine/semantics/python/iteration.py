@@ -8,6 +8,7 @@ from itertools import product
 from math import prod
 
 from leaklint.catalog.words import role_in
+from leaklint.engine import limits
 from leaklint.engine.domain.joins import any_of, join_values
 from leaklint.engine.domain.marks import Learned, Scored, Swept, Within, keeping
 from leaklint.engine.domain.rows import Side, Span, Split, Where
@@ -40,8 +41,6 @@ from leaklint.engine.semantics.ml.library_objects import setting
 from leaklint.engine.semantics.ml.splitting import fold_positions
 from leaklint.engine.semantics.python.collections import any_item, items_of
 
-MOST_PASSES = 24
-
 
 @dataclass(eq=False)
 class Zipped(Value):
@@ -59,11 +58,11 @@ def listed_items(value: Value) -> list[Value] | None:
     value = resolved(value)
     if isinstance(value, Seq | Map):
         items = items_of(value)
-        is_listed = items.is_complete and len(items.known) <= MOST_PASSES
+        is_listed = items.is_complete and len(items.known) <= limits.MOST_PASSES
         return [with_marks(item, items.marks) for item in items.known] if is_listed else None
     if isinstance(value, Range) and value.counts_items and value.stop and not value.stop.terms:
         numbers = range(int(value.start.constant), int(value.stop.constant))
-        return [Const(number) for number in numbers] if len(numbers) <= MOST_PASSES else None
+        return [Const(number) for number in numbers] if len(numbers) <= limits.MOST_PASSES else None
     return _listed_together(value) if isinstance(value, Zipped) else None
 
 
@@ -71,7 +70,7 @@ def _listed_together(zipped: Zipped) -> list[Value] | None:
     lists = [listed_items(part) for part in zipped.parts]
     lengths = [len(items) for items in lists if items is not None]
     if zipped.crossed:
-        is_small = len(lengths) == len(lists) and prod(lengths) <= MOST_PASSES
+        is_small = len(lengths) == len(lists) and prod(lengths) <= limits.MOST_PASSES
         return [Seq.of(*items) for items in product(*filter(None, lists))] if is_small else None
     for index, part in enumerate(zipped.parts):
         if lengths and isinstance(part, Range) and not part.stop:

@@ -6,6 +6,7 @@ import operator as python
 from collections.abc import Callable
 from typing import Any
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import TRUTHY, Condition, fresh_condition
 from leaklint.engine.domain.marks import NO_MARKS, ColumnsOf, Learned, Marks, Trait, only
 from leaklint.engine.domain.sizes import Size
@@ -104,7 +105,7 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
 
 
 def _size(one: Size, operator: str, other: Size) -> Size | None:
-    if len(one.terms) + len(other.terms) > 8:
+    if len(one.terms) + len(other.terms) > limits.MOST_TERMS:
         return None
     if operator in ("+", "-"):
         return one.plus(other) if operator == "+" else one.minus(other)
