@@ -31,6 +31,13 @@ CLEAN = program("")
 LEAKY = program()  # LK101, a warning
 SEVERE = program(SELECT)  # LK102, an error
 
+UNFOLLOWED = """\
+import acme
+from sklearn.svm import SVC
+
+print(SVC().fit(acme.rows(), acme.labels()).score(acme.more_rows(), acme.more_labels()))
+"""
+
 HELPER = """\
 from sklearn.preprocessing import StandardScaler
 

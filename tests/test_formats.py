@@ -68,7 +68,7 @@ def test_full_shows_the_source_the_trace_and_the_help(project):
         f"help: {finding['help']}",
         f"fixable: {finding['fix']['message']}.",
         "",
-        "Checked 1 file: found 1 warning.",
+        "Checked 1 evaluation in 1 file: 1 warning.",
     ]
 
 
@@ -98,6 +98,16 @@ def test_full_folds_many_findings_of_one_rule(project):
     text = output(project, "full")
     assert text.count("warning[LK101]") == 3
     assert "2 more of LK101 in train.py:\n  train.py:25:5: LK101" in text
+
+
+@pytest.mark.parametrize("name", ["full", "github", "html"])
+def test_a_long_chain_of_calls_is_folded_for_people(project, name):
+    steps = "".join(f"def step_{number}(X):\n    return step_{number + 1}(X)\n" for number in range(5))
+    project.write({"train.py": program(f"{steps}def step_5(X):\n    return {FIT}\nX = step_0(X)\n")})
+    text = output(project, name)
+    assert text.count("reached through this call") == 2
+    assert "and 4 more that are not shown" in text
+    assert output(project, "json").count("reached through this call") == 6
 
 
 def test_json_follows_its_schema(mixed):

@@ -4,12 +4,13 @@ from typing import Any
 
 from leaklint.api import audit_tables, fix_paths, lint_paths, lint_text, write_baseline, write_fixes
 from leaklint.core.errors import UsageError
-from leaklint.core.findings import Edit, Fix, Place, Problem, TraceStep
+from leaklint.core.findings import Checked, Edit, Fix, Place, Problem, TraceStep, Unchecked, WayStep
 from leaklint.core.report import Report, ReportedFinding
 from leaklint.settings import Options
 from leaklint.version import __version__
 
 __all__ = [
+    "Checked",
     "Edit",
     "Fix",
     "Options",
@@ -18,7 +19,9 @@ __all__ = [
     "Report",
     "ReportedFinding",
     "TraceStep",
+    "Unchecked",
     "UsageError",
+    "WayStep",
     "__version__",
     "audit_tables",
     "fix_paths",

@@ -41,7 +41,9 @@ def lint_paths(
     }
     importers = find_importers(files, list(filter(os.path.isdir, named)), resolver, contents)
     outcomes = run_tasks([*files, *importers], resolver, contents, progress)
-    return assemble_report(files, outcomes, problems, resolver.of_file, baselines)
+    report = assemble_report(files, outcomes, problems, resolver.of_file, baselines)
+    debug = {path: outcome.debug for path, outcome in outcomes.items() if outcome.debug}
+    return report._replace(lists_coverage=options.coverage, debug=debug)
 
 
 def lint_text(
@@ -66,7 +68,7 @@ def fix_paths(
     from leaklint.fixes.editing.applying import fix_in_memory
 
     contents = {os.path.abspath(path): content for path, content in (unsaved or {}).items()}
-    options = options._replace(fixes=True, check_fixes=True)
+    options = options._replace(fixes=True, check_fixes=True, coverage=False, debug=False)
     report = lint_paths(paths, options._replace(check_fixes=False), unsaved=contents, progress=progress)
     return fix_in_memory(report, contents, lambda new: lint_paths(new, options, unsaved={**contents, **new}))
 
@@ -100,9 +102,10 @@ def audit_tables(
 
     paths = [os.path.abspath(path) for path in (train, test) if path is not None]
     settings = SettingsResolver(options).of_file(paths[0])
-    return report_on_tables(
+    report = report_on_tables(
         paths, Roles(target, group, time, time_format), Reading(encoding, sheet), settings
     )
+    return report._replace(is_about_tables=True)
 
 
 def write_baseline(report: Report, path: StrPath) -> int:

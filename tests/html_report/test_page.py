@@ -85,9 +85,9 @@ def test_cells_and_other_files_are_named(project):
 
 
 def test_a_clean_run_says_so_and_a_skipped_file_is_not_clean(project):
-    assert page_of(project, {"a.py": CLEAN}).texts("header")[0].endswith("found no leaks.")
+    assert page_of(project, {"a.py": CLEAN}).texts("header")[0].endswith(": no leaks.")
     page = page_of(project, {"b.py": SCALE + "def ("})
-    assert page.texts("header")[0].endswith("but 1 problem left code unchecked.")
+    assert page.texts("header")[0].endswith("1 problem left code unchecked.")
     assert page.texts("li") == ["b.py:2 syntax error: this file was skipped"]
 
 

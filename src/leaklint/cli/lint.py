@@ -19,7 +19,9 @@ from leaklint.core.files import relative
 from leaklint.core.report import Report
 from leaklint.core.rule_pages import rule_page
 from leaklint.formats import statistics
-from leaklint.formats.phrases import counted, joined, problem_lines
+from leaklint.formats.coverage import gap_lines, summary
+from leaklint.formats.escaping import printable
+from leaklint.formats.phrases import counted, joined
 from leaklint.settings import Options
 
 T = TypeVar("T")
@@ -31,6 +33,10 @@ _STALE_ENTRIES_LISTED = 10
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @shared_options
 @click.option("--statistics", "count_only", is_flag=True, help="Count findings by rule.")
+@click.option(
+    "--coverage", is_flag=True, help="List the evaluations that were checked, and the models that were not."
+)
+@click.option("--strict/--no-strict", default=None, help="Exit with 2 if any code or model was not checked.")
 @list_option("--exclude", "PATTERNS", "Skip these, in place of the settings' `exclude`.")
 @list_option("--extend-exclude", "PATTERNS", "Skip these too.")
 @click.option("--force-exclude", is_flag=True, help="Apply the exclusions to named files too.")
@@ -45,6 +51,7 @@ _STALE_ENTRIES_LISTED = 10
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--cache-dir", metavar="FOLDER", envvar="LEAKLINT_CACHE_DIR", help="Keep the cache there.")
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Use at most N worker processes.")
+@click.option("--debug", is_flag=True, help="Show what the analysis recorded, and internal tracebacks.")
 def main(explain: str | None, list_rules: bool, **arguments: Any) -> None:
     """Find data leakage in Python scripts and Jupyter notebooks, without running them.
 
@@ -90,15 +97,18 @@ def _lint(
     options = options._replace(fixes=with_fixes, check_fixes=fix or format_name == "json")
     report = _run(api.lint_paths, paths, unsaved, options)
     report = report._replace(problems=(*report.problems, *unwritten))
+    _show_debug(report)
     if not report.files and not report.problems and not options.force_exclude:
         console.log("warning", "no scripts or notebooks were found")
     if write_baseline:
         entries = api.write_baseline(report, write_baseline)
-        console.print_output(joined(problem_lines(report)))
+        console.print_output(joined(gap_lines(report)))
         console.log("note", f"{write_baseline} now records {counted(entries, 'leak')}")
         return report._replace(findings=()).exit_status
     text = statistics.render(report, format_name) if count_only else formats.render(report, format_name)
     deliver(text, output_file)
+    if format_name == "gitlab":  # its report has no place for this
+        console.log("note", summary(report))
     _mention_stale(report)
     return report.exit_status
 
@@ -126,6 +136,12 @@ def _run(work: Callable[..., T], paths: Sequence[str], unsaved: dict[str, bytes]
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _show_debug(report: Report) -> None:
+    for path, text in report.debug.items():
+        console.log("debug", relative(path))
+        click.echo(joined([f"  {printable(line)}" for line in text.split("\n")]), nl=False, err=True)
 
 
 def _mention_stale(report: Report) -> None:

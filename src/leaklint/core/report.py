@@ -75,7 +75,7 @@ class Report(NamedTuple):
     suppressed: int
     baselined: int
     excerpts: Mapping[Place, Excerpt]
-    """For the place of every finding and trace step."""
+    """For the place of every finding, trace step, evaluation and unchecked model."""
     leaks: tuple[BaselineEntry, ...]
     """All that a baseline written now would record."""
     stale: tuple[BaselineEntry, ...]
@@ -85,10 +85,17 @@ class Report(NamedTuple):
     """Only in an audit of tables."""
     evaluations: tuple[Checked, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
+    strict: frozenset[str] = frozenset()
+    """The files with a problem or an unchecked model that fails the run under `strict`."""
+    lists_coverage: bool = False
+    """The formats list each evaluation and each unchecked model."""
+    is_about_tables: bool = False
+    debug: Mapping[str, str] = {}
+    """Under `Options.debug`, what the engine recorded for each program."""
 
     @property
     def exit_status(self) -> int:
-        if any(problem.whole_file for problem in self.problems):
+        if self.strict or any(problem.whole_file for problem in self.problems):
             return 2
         return int(any(finding.fails for finding in self.findings))
 

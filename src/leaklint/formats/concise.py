@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from leaklint.core.report import Report
-from leaklint.formats.phrases import closing_lines, finding_line, joined
+from leaklint.formats.coverage import closing_lines
+from leaklint.formats.phrases import finding_line, joined
 
 
 def render(report: Report) -> str:

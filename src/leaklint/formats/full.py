@@ -11,8 +11,9 @@ from click import style
 
 from leaklint.core.findings import Place
 from leaklint.core.report import Excerpt, Report, ReportedFinding
+from leaklint.formats.coverage import closing_lines
 from leaklint.formats.escaping import printable
-from leaklint.formats.phrases import COLOURS, closing_lines, finding_line, joined, location, place_location
+from leaklint.formats.phrases import COLOURS, finding_line, folded, joined, location, place_location
 from leaklint.formats.snippets import Row, underlined
 
 SHOWN_IN_FULL = 3
@@ -28,12 +29,10 @@ def render(report: Report) -> str:
             if len(by_code[finding.code]) <= SHOWN_IN_FULL:
                 lines += [*finding_lines(finding, report.excerpts), ""]
         for code, same in by_code.items():
-            if folded := same[SHOWN_IN_FULL:]:
-                lines.append(
-                    style(f"{len(folded)} more of {code} in {location(path, None, None)}:", bold=True)
-                )
-                lines += [*(f"  {finding_line(it)}{' (fixable)' if it.fix else ''}" for it in folded), ""]
-    closing = closing_lines(report)
+            if rest := same[SHOWN_IN_FULL:]:
+                lines.append(style(f"{len(rest)} more of {code} in {location(path, None, None)}:", bold=True))
+                lines += [*(f"  {finding_line(it)}{' (fixable)' if it.fix else ''}" for it in rest), ""]
+    closing = closing_lines(report, with_ways=True)
     if fixable := sum(finding.fix is not None for finding in report.findings):
         closing.append(f"{fixable} fixable: --diff shows the changes, and --fix makes them.")
     return joined([*lines, *closing])
@@ -59,7 +58,7 @@ def _snippets(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt], margi
     yield bar
 
     labels = {finding.place: [step.message for step in finding.trace if step.place == finding.place]}
-    for step in finding.trace:
+    for step in folded(finding.trace):
         if step.place != finding.place:
             labels.setdefault(step.place, []).append(step.message)
     previous = finding.place

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
 from click import style
 
 from leaklint.core.files import relative
-from leaklint.core.findings import Place, Problem, Severity
+from leaklint.core.findings import Place, Problem, Severity, TraceStep
 from leaklint.core.report import Report, ReportedFinding
 from leaklint.formats.escaping import printable
 
 COLOURS: dict[Severity, str] = {"error": "red", "warning": "yellow"}
 NOT_ANALYSED = "not-analysed"
+_LONGEST_RUN = 3
 
 
 def counted(count: int, noun: str) -> str:
@@ -33,16 +38,16 @@ def with_cell(message: str, cell: int | None, line: int | None) -> str:
     return f"Cell {cell}{f', line {line}' if line else ''}: {message}"
 
 
-def problem_severity(problem: Problem) -> Severity:
-    return "error" if problem.whole_file else "warning"
+def problem_severity(problem: Problem, strict: Container[str] = ()) -> Severity:
+    return "error" if problem.whole_file or problem.path in strict else "warning"
 
 
 def problem_lines(report: Report) -> list[str]:
-    return [problem_line(problem) for problem in report.problems]
+    return [problem_line(problem, report.strict) for problem in report.problems]
 
 
-def problem_line(problem: Problem) -> str:
-    label = style(NOT_ANALYSED, fg=COLOURS[problem_severity(problem)], bold=True)
+def problem_line(problem: Problem, strict: Container[str] = ()) -> str:
+    label = style(NOT_ANALYSED, fg=COLOURS[problem_severity(problem, strict)], bold=True)
     return f"{location(problem.path, problem.cell, problem.line)}: {label} {printable(problem.message)}"
 
 
@@ -51,23 +56,13 @@ def finding_line(finding: ReportedFinding) -> str:
     return f"{place_location(finding.place)}: {code} [{finding.severity}] {printable(finding.message)}"
 
 
-def closing_lines(report: Report) -> list[str]:
-    """The notes, the problems, and a sentence that sums the run up."""
-    notes = (f"{location(note.path, None, None)}: note: {printable(note.message)}" for note in report.notes)
-    return [*notes, *problem_lines(report), summary(report)]
-
-
-def summary(report: Report) -> str:
-    errors = sum(finding.severity == "error" for finding in report.findings)
-    counts = ((errors, "error"), (len(report.findings) - errors, "warning"))
-    found = " and ".join(counted(count, noun) for count, noun in counts if count) or "no leaks"
-    quiet = ((report.suppressed, "suppressed"), (report.baselined, "in the baseline"))
-    aside = ", ".join(f"{count} {where}" for count, where in quiet if count)
-    sentence = f"Checked {counted(len(report.files), 'file')}: found {found}{f' ({aside})' if aside else ''}"
-    if report.problems:
-        left = "data" if all(problem.about_data for problem in report.problems) else "code"
-        sentence += f", but {counted(len(report.problems), 'problem')} left {left} unchecked"
-    return f"{sentence}."
+def folded(trace: Sequence[TraceStep]) -> Iterator[TraceStep]:
+    """Of a long run of steps that say the same, as the calls that lead to a leak do, the first and last."""
+    for message, steps in groupby(trace, key=lambda step: step.message):
+        run = list(steps)
+        if len(run) > _LONGEST_RUN:
+            run = [replace(run[0], message=f"{message}, and {len(run) - 2} more that are not shown"), run[-1]]
+        yield from run
 
 
 def joined(lines: list[str]) -> str:

@@ -8,9 +8,16 @@ from urllib.parse import quote
 
 from leaklint.core.codes import RULES, Rule
 from leaklint.core.files import relative
-from leaklint.core.findings import Place, Problem
+from leaklint.core.findings import Checked, Place, Problem, Unchecked
 from leaklint.core.report import Note, Report, ReportedFinding
 from leaklint.core.rule_pages import rule_page
+from leaklint.formats.coverage import (
+    CHECKED,
+    NOT_CHECKED,
+    describe_evaluation,
+    describe_stop,
+    listed_evaluations,
+)
 from leaklint.formats.escaping import json_text
 from leaklint.formats.phrases import problem_severity, with_cell
 from leaklint.version import __version__
@@ -23,13 +30,19 @@ def render(report: Report) -> str:
     codes = sorted({finding.code for finding in report.findings})
     rules = [_rule(RULES[code]) for code in codes]
     invocation = {
-        "executionSuccessful": report.exit_status != 2,
-        "toolExecutionNotifications": [*map(_notification, report.problems), *map(_note, report.notes)],
+        "executionSuccessful": not any(problem.whole_file for problem in report.problems),
+        "toolExecutionNotifications": [
+            *(_notification(problem, report) for problem in report.problems),
+            *(_unchecked(model, report) for model in report.unchecked),
+            *(_evaluation(evaluation, report) for evaluation in listed_evaluations(report)),
+            *map(_note, report.notes),
+        ],
     }
     run = {
         "tool": {"driver": {"name": "leaklint", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
+        "properties": {"evaluations": len(report.evaluations), "unchecked": len(report.unchecked)},
         "results": [_result(finding, codes.index(finding.code), report) for finding in report.findings],
     }
     return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
@@ -74,10 +87,29 @@ def _location(place: Place, report: Report) -> Json:
     return {"physicalLocation": _artifact(place.path) | {"region": region}}
 
 
-def _notification(problem: Problem) -> Json:
+def _unchecked(model: Unchecked, report: Report) -> Json:
+    level = "error" if model.place.path in report.strict else "note"
+    return _remark(NOT_CHECKED, level, model.place, model.message, report)
+
+
+def _evaluation(evaluation: Checked, report: Report) -> Json:
+    text = "; ".join([describe_evaluation(evaluation), *map(describe_stop, evaluation.way)])
+    return _remark(CHECKED, "none", evaluation.place, text, report)
+
+
+def _remark(name: str, level: str, place: Place, text: str, report: Report) -> Json:
+    return {
+        "descriptor": {"id": name},
+        "level": level,
+        "message": {"text": with_cell(text, place.cell, place.line)},
+        "locations": [_location(place, report)],
+    }
+
+
+def _notification(problem: Problem, report: Report) -> Json:
     region = {"region": {"startLine": problem.file_line}} if problem.file_line else {}
     return {
-        "level": problem_severity(problem),
+        "level": problem_severity(problem, report.strict),
         "message": {"text": with_cell(problem.message, problem.cell, problem.line)},
         "locations": [{"physicalLocation": _artifact(problem.path) | region}],
     }

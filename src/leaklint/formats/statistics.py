@@ -6,9 +6,10 @@ from collections import Counter
 
 from leaklint.core.codes import RULES
 from leaklint.core.report import Report
+from leaklint.formats.coverage import closing_lines
 from leaklint.formats.escaping import json_text
-from leaklint.formats.json import VERSION, problem_fields
-from leaklint.formats.phrases import closing_lines, joined
+from leaklint.formats.json import VERSION, problem_fields, unchecked_fields
+from leaklint.formats.phrases import joined
 
 FORMATS = ("full", "concise", "json")
 
@@ -18,7 +19,10 @@ def render(report: Report, name: str) -> str:
     if name == "json":
         rows = [{"code": code, "rule": RULES[code].name, "count": count} for code, count in counts]
         problems = [problem_fields(problem) for problem in report.problems]
-        return json_text({"version": VERSION, "statistics": rows, "problems": problems})
+        unchecked = [unchecked_fields(model) for model in report.unchecked]
+        return json_text(
+            {"version": VERSION, "statistics": rows, "unchecked": unchecked, "problems": problems}
+        )
     width = len(str(counts[0][1])) if counts else 0
     table = [f"{count:>{width}}  {code}  {RULES[code].name}" for code, count in counts]
     return joined([*table, *closing_lines(report)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -40,17 +41,21 @@ class Analyser:
     def __call__(self, task: Task) -> Outcome:
         collecting = gc.isenabled()
         gc.disable()  # it would walk each growing tree again and again
+        log: list[str] = []
         try:
-            return on_deep_stack(lambda: self._outcome(task))
+            outcome = on_deep_stack(lambda: self._outcome(task, log))
         except MemoryError:
-            return failure(task.path, "out of memory")
+            outcome = failure(task.path, "out of memory")
         except Exception as error:
-            return failure(task.path, f"internal error ({type(error).__name__}: {error})")
+            cause = f"internal error ({type(error).__name__}: {error}), which --debug shows in full"
+            outcome = failure(task.path, cause)
+            log += traceback.format_exc().splitlines()
         finally:
             if collecting:
                 gc.enable()
+        return outcome._replace(debug="\n".join(log)) if task.debug else outcome
 
-    def _outcome(self, task: Task) -> Outcome:
+    def _outcome(self, task: Task, log: list[str]) -> Outcome:
         read = {task.path: self._read(task.path, task.shortcuts)}
         absent: set[str] = set()
 
@@ -64,13 +69,13 @@ class Analyser:
             return read[name][0]
 
         data = _data_files(task) if read[task.path][0].cells else None
-        analysis = _analyse(read[task.path][0], task, read_module, data)
+        analysis = _analyse(read[task.path][0], task, read_module, data, log)
         if task.check_fixes:
-            unfixing = task._replace(fixes=False)
+            unfixing = task._replace(fixes=False, ways=False, debug=False)
             analysis = checked(
                 analysis,
                 read[task.path][0],
-                lambda it: _analyse(it, unfixing, read_module, _data_files(task)),
+                lambda it: _analyse(it, unfixing, read_module, _data_files(task), log),
             )
         comments = [item for source, _ in read.values() for item in read_suppressions(source)]
         suppressions = tuple(item for item in comments if isinstance(item, Suppression))
@@ -106,7 +111,11 @@ def _data_files(task: Task) -> DataFiles | None:
 
 
 def _analyse(
-    source: Source, task: Task, read_module: Callable[[Path], Source | None], data: DataFiles | None
+    source: Source,
+    task: Task,
+    read_module: Callable[[Path], Source | None],
+    data: DataFiles | None,
+    log: list[str],
 ) -> FileAnalysis:
     if not source.cells:
         return FileAnalysis(problems=source.problems)
@@ -116,6 +125,7 @@ def _analyse(
     if task.shortcuts and not may_hold_a_leak(source, read_module, search):
         return FileAnalysis()
     from leaklint.runner.analysis import analyse
+    from leaklint.runner.record_dump import dump_record
 
     return analyse(
         source,
@@ -127,4 +137,6 @@ def _analyse(
         catalog=search.catalog,
         data=data,
         fixes=task.fixes,
+        ways=task.ways,
+        watch=(lambda study: log.extend(dump_record(study))) if task.debug else None,
     )

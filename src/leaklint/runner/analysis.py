@@ -31,12 +31,18 @@ def analyse(
     data: DataFiles | None = None,
     fixes: bool = False,
     ways: bool = False,
+    watch: Callable[[Study], None] | None = None,
 ) -> FileAnalysis:
-    """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one."""
+    """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one.
+
+    `watch` is shown the record before the rules read it.
+    """
     catalog = catalog or Catalog()
     hints = Hints(time_columns, group_columns, data.column_names if data else None)
     run = follow_program(source, read_module, source_roots, catalog, hints)
     study = Study(run.record, unlabelled_held_out=unlabelled_held_out)
+    if watch:
+        watch(study)
     if data:
         from leaklint.read_data import find_leaks_with_data
 

@@ -89,7 +89,7 @@ class Cache:
             write_atomically(os.path.join(self._folder, ".gitignore"), b"*\n")
 
     def _entry(self, task: Task) -> str:
-        return os.path.join(self._folder, f"{digest(f'{task.path}{task.data_root}')}.entry")
+        return os.path.join(self._folder, f"{digest(f'{task.path}{task.data_root}{task.ways}')}.entry")
 
     def _state(self, path: str) -> str | None:
         if path not in self._states:

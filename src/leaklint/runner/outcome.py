@@ -21,6 +21,8 @@ class Task(NamedTuple):
     """The folder under which data files may be read. With None, none are."""
     fixes: bool = False
     check_fixes: bool = False
+    ways: bool = False
+    debug: bool = False
 
 
 class Outcome(NamedTuple):
@@ -33,6 +35,7 @@ class Outcome(NamedTuple):
     """The same inputs would give the same outcome, so it may be cached."""
     data_stamps: Mapping[str, str] = {}
     """The stamp of each data file that was looked for."""
+    debug: str = ""
 
 
 def failure(path: str, cause: str) -> Outcome:

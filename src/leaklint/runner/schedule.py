@@ -32,7 +32,8 @@ def run_tasks(
         data_root = _project_root(path, settings.root) if options.read_data else None
         checks = options.fixes and options.check_fixes
         task = Task(path, settings.analysis, options.shortcuts, data_root, options.fixes, checks)
-        if options.cache and path not in unsaved:
+        task = task._replace(ways=options.coverage, debug=options.debug)
+        if options.cache and not options.debug and path not in unsaved:
             folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
             caches[path] = open_cache(os.path.abspath(folder))
         if path in caches and (outcome := caches[path].load(task)):

@@ -31,6 +31,7 @@ _KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
         'a table of patterns and rules, such as { "demos/*" = ["LK1"] }',
     ),
     "fail-on": (lambda value: value in FAIL_ON, '"warning", "error" or "never"'),
+    "strict": (lambda value: isinstance(value, bool), "true or false"),
     "baseline": (lambda value: isinstance(value, str), "a path"),
     "source-roots": _STRINGS,
     "time-columns": _STRINGS,

@@ -39,6 +39,12 @@ class Options(NamedTuple):
     """Without the check a fix is quicker to get, and only good for saying that there is one."""
     shortcuts: bool = True
     """Skip the files and statements that cannot matter. The report is the same either way."""
+    coverage: bool = False
+    """Work out each evaluation's `way`, and have the formats list what was and was not checked."""
+    strict: bool | None = None
+    """Fail on any problem or unchecked model. With None, the settings decide."""
+    debug: bool = False
+    """Keep the engine's record, and the tracebacks of internal errors. The cache is not used."""
 
 
 class AnalysisSettings(NamedTuple):
@@ -58,6 +64,7 @@ class Settings(NamedTuple):
     per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...]
     exclude: tuple[Patterns, ...]
     fail_on: FailOn
+    strict: bool
     baseline: str | None
     analysis: AnalysisSettings
 

@@ -89,6 +89,7 @@ def _settings(document: Document, root: str | None, options: Options) -> Setting
             Patterns.typed([*(options.exclude or ()), *options.extend_exclude], here),
         ),
         fail_on=options.fail_on or document.get("fail-on", "warning"),
+        strict=document.get("strict", False) if options.strict is None else options.strict,
         baseline=_absolute(baseline, home) if baseline and options.use_baseline else None,
         analysis=_analysis_settings(document, home),
     )

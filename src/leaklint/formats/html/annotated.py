@@ -8,7 +8,7 @@ from itertools import groupby
 from leaklint.core.findings import Place
 from leaklint.core.report import Excerpt, ReportedFinding
 from leaklint.formats.html.markup import prose, text
-from leaklint.formats.phrases import location
+from leaklint.formats.phrases import folded, location
 from leaklint.formats.snippets import marked_lines
 
 _TAB = "    "
@@ -19,7 +19,7 @@ def annotated_source(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]
     if not excerpts[finding.place].lines:  # a table's rows are never shown
         return ""
     remarks = {finding.place: [finding.rule]}
-    for step in finding.trace:
+    for step in folded(finding.trace):
         remarks.setdefault(step.place, []).append(step.message)
     home = finding.place.path
     places = sorted(remarks, key=lambda it: (it.path != home, it.path, it.cell or 0, it.line, it.column))

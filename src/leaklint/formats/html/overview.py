@@ -7,15 +7,26 @@ from collections.abc import Iterator
 
 from leaklint.core.codes import RULES
 from leaklint.core.report import Report
+from leaklint.formats.coverage import describe_evaluation, describe_stop, listed_evaluations, summary
 from leaklint.formats.html.markup import prose, text
-from leaklint.formats.phrases import location, summary
+from leaklint.formats.phrases import location, place_location
 
 
 def overview(report: Report) -> Iterator[str]:
     yield f'<header><h1>leaklint</h1><p id="verdict">{text(summary(report))}</p></header>'
     problems = [(location(it.path, it.cell, it.line), it.message) for it in report.problems]
     notes = [(location(note.path, None, None), note.message) for note in report.notes]
-    for name, title, remarks in (("problems", "Not analysed", problems), ("notes", "Notes", notes)):
+    unchecked = [(place_location(model.place), model.message) for model in report.unchecked]
+    checked = [
+        (place_location(it.place), "; ".join([describe_evaluation(it), *map(describe_stop, it.way)]))
+        for it in listed_evaluations(report)
+    ]
+    for name, title, remarks in (
+        ("problems", "Not analysed", problems),
+        ("unchecked", "Models that could not be followed", unchecked),
+        ("evaluations", "Checked", checked),
+        ("notes", "Notes", notes),
+    ):
         if remarks:
             yield f'<section id="{name}" class="panel"><h2>{title}</h2><ul>'
             yield from (f"<li><code>{text(where)}</code> {prose(what)}</li>" for where, what in remarks)

@@ -73,7 +73,17 @@ def assemble_report(
     unclaimed = (entry for baseline in baselines.values() for entry in baseline.unclaimed())
     stale = tuple(sorted(stale_among(unclaimed, report)))
     evaluations, unchecked = coverage_of(asked, outcomes, called)
-    return report._replace(stale=stale, evaluations=evaluations, unchecked=unchecked)
+    with_gaps = {*(problem.path for problem in all_problems), *(model.place.path for model in unchecked)}
+    strict = frozenset(_strict_among(with_gaps, asked, settings_of))
+    return report._replace(stale=stale, evaluations=evaluations, unchecked=unchecked, strict=strict)
+
+
+def _strict_among(
+    paths: Iterable[str], asked: Collection[str], settings_of: Callable[[str], Settings]
+) -> Iterator[str]:
+    """A gap in a module or a data file that was not asked for matters to the files that were."""
+    is_any_strict = any(settings_of(path).strict for path in asked or paths)
+    return (path for path in paths if (settings_of(path).strict if path in asked else is_any_strict))
 
 
 def _standing(
