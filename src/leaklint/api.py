@@ -91,20 +91,20 @@ def audit_tables(
     time_format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
+    write_rows: StrPath | None = None,
 ) -> Report:
-    """Check data files for LK701 to LK705. This imports pandas.
+    """Check data files, or folders of them, for LK701 to LK705. This imports pandas.
 
     Raises `UsageError` for wrong options or settings. Trouble with a file is in the report.
     """
     from leaklint.runner.table_report import report_on_tables
-    from leaklint.tables import Roles
-    from leaklint.tables.reading.files import Reading
+    from leaklint.tables import FileOptions, Roles
 
     paths = [os.path.abspath(path) for path in (train, test) if path is not None]
     settings = SettingsResolver(options).of_file(paths[0])
-    report = report_on_tables(
-        paths, Roles(target, group, time, time_format), Reading(encoding, sheet), settings
-    )
+    roles, reading = Roles(target, group, time, time_format), FileOptions(encoding, sheet, header)
+    report = report_on_tables(paths, roles, reading, settings, os.fspath(write_rows) if write_rows else None)
     return report._replace(is_about_tables=True)
 
 
