@@ -214,8 +214,8 @@ def test_a_fix_that_leaves_a_leak_is_withdrawn():
     # The folds would still share one scaler, and no untouched rows are scored.
     ending = "cross_val_score(LogisticRegression(), X_train, y_train)\nmodel.predict(X_test)"
     text = LEAKY.replace("print(model.score(X_test, y_test))", ending)
-    assert findings(text, check_fixes=False)[0].fix
-    assert findings(text)[0].fix is None
+    [finding] = findings(text)
+    assert finding.fix is None and "would still leak" in finding.no_fix_reason
     assert fixed(text) == text
 
 
@@ -248,6 +248,6 @@ def test_the_api_works_out_fixes_only_when_asked():
 def test_the_cache_gives_each_run_the_fixes_that_it_asks_for(project):
     ending = "cross_val_score(LogisticRegression(), X_train, y_train)\nmodel.predict(X_test)"
     project.write({"train.py": LEAKY, "withdrawn.py": LEAKY.replace(REST.splitlines()[1], ending)})
-    kinds = [{}, {"fixes": True}, {"fixes": True, "check_fixes": False}, {"fixes": True}, {}]
+    kinds = [{}, {"fixes": True}, {"fixes": True}, {}]
     for options in (leaklint.Options(**kind) for kind in kinds):
         assert leaklint.lint_paths(".", options._replace(cache=True)) == leaklint.lint_paths(".", options)

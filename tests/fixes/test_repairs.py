@@ -87,7 +87,7 @@ def test_the_fixed_program_passes_its_own_assertions(change):
 
 @pytest.mark.parametrize("change", changes_in("refused"))
 def test_no_fix_is_offered_in_doubt(change):
-    found = [finding for finding in findings(change.before, check_fixes=False) if finding.code in REPAIRED]
+    found = [finding for finding in findings(change.before) if finding.code in REPAIRED]
     assert found
     assert [finding.fix for finding in found] == [None] * len(found)
 

@@ -44,15 +44,22 @@ def encoding_of(path: str, content: bytes) -> str:
 
 
 def _spliced(text: str, splices: Iterable[_Splice]) -> str:
-    for start, end, replacement in sorted(splices, reverse=True):
-        text = text[:start] + replacement + text[end:]
-    return text
+    """Insertions at one place keep their order."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
+        pieces += text[position:start], replacement
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+def offsets_of(edit: Edit, cell: Cell) -> tuple[int, int]:
+    at = edit.place
+    return cell.offset(at.line, at.column), cell.offset(at.end_line, at.end_column)
 
 
 def _in_cell(cell: Cell, edits: Iterable[Edit]) -> Iterator[_Splice]:
-    for at, text in edits:
-        if at.cell == cell.number:
-            yield cell.offset(at.line, at.column), cell.offset(at.end_line, at.end_column), text
+    return ((*offsets_of(edit, cell), edit.text) for edit in edits if edit.place.cell == cell.number)
 
 
 def _in_script(text: str, edits: Iterable[Edit]) -> Iterator[_Splice]:

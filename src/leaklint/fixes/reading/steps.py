@@ -79,7 +79,7 @@ def read_step(case: Case, statement: Statement, source: str | None, known: set[s
 
 def _keeps_width(entry: Entry) -> bool:
     facts = entry.facts
-    return entry.does == "transformer" and "columns" not in facts and facts.learns != "categories"
+    return entry.does == "transformer" and facts.columns == "kept" and facts.learns != "categories"
 
 
 class _Reader:
