@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from processes import SLOW, assert_ends_early, busy_child
 from samples import EVALUATE, IMPORTS, LEAKY, LOAD, SCALE, places, program
 
 pty = pytest.importorskip("pty")
@@ -99,6 +100,16 @@ def test_ctrl_c_stops_the_workers_too(project):
     assert process.communicate() == (b"", b"")
     assert process.returncode == 130
     assert not os.path.exists(f"/proc/{worker}")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_outlives_the_command(project, ending):
+    project.write({"slow.py": SLOW})
+    process = project.start()
+    worker = busy_child(process.pid)
+    process.send_signal(ending)
+    assert_ends_early(worker)
+    assert process.communicate() == (b"", b"")
 
 
 @needs_proc

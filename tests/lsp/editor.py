@@ -37,6 +37,10 @@ class Editor:
         self._codec, self._width = _CODECS[encoding]
         self._version = 0
 
+    @property
+    def server_pid(self):
+        return self.client._server.pid
+
     def uri(self, name):
         return name if ":" in name else (self.root / name).as_uri()
 
@@ -59,6 +63,11 @@ class Editor:
         ]
         notebook = types.NotebookDocument(self.uri(name), "jupyter-notebook", 0, list(map(_cell, items)))
         self.client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
+
+    def close_notebook(self, name, *cells):
+        notebook = types.NotebookDocumentIdentifier(self.uri(name))
+        closed = list(map(types.TextDocumentIdentifier, cells))
+        self.client.notebook_document_did_close(types.DidCloseNotebookDocumentParams(notebook, closed))
 
     def replace(self, name, old, new, notebook=None):
         """Sends only what changed, as editors do."""

@@ -7,7 +7,8 @@ import sys
 import pytest
 from editor import connected
 from lsprotocol import types
-from samples import CALLER, EVALUATE, HELPER, IMPORTS, LEAKY, LOAD, SCALE, SEVERE, program
+from processes import SLOW, assert_ends_early, busy_child
+from samples import CALLER, CLEAN, EVALUATE, HELPER, IMPORTS, LEAKY, LOAD, SCALE, SEVERE, UNFOLLOWED, program
 
 FIT = "StandardScaler().fit_transform(X)"
 SKIPPED = "not-analysed"
@@ -173,6 +174,35 @@ async def test_jupyterlabs_copy_of_a_notebook_stands_for_the_notebook(editor, pr
     (found,) = await editor.shows(".virtual_documents/work/study.ipynb", "LK101")
     editor.apply((await editor.actions(".virtual_documents/work/study.ipynb", found.range))["Silence"])
     await editor.shows(".virtual_documents/work/study.ipynb")
+
+
+async def test_the_editor_is_told_what_was_checked_and_what_was_not(editor, project):
+    project.write({"strict/leaklint.toml": "strict = true"})
+    for name, severity in (("auto.py", "Information"), ("strict/auto.py", "Error")):
+        editor.open(name, UNFOLLOWED)
+        (gap,) = await editor.shows(name, "not-checked")
+        assert (editor.text_at(name, gap.range)[:9], gap.severity.name) == ("SVC().fit", severity)
+    editor.open("train.py", CLEAN)
+    await editor.shows("train.py")
+    at_fit = types.HoverParams(types.TextDocumentIdentifier(editor.uri("train.py")), types.Position(7, 10))
+    hover = await editor.client.text_document_hover_async(at_fit)
+    assert "LogisticRegression is scored on `X_test`, from a random split" in hover.contents.value
+
+
+async def test_a_slow_file_holds_up_no_other_and_is_dropped_on_close_and_on_exit(project):
+    async with connected(project.root) as editor:
+        editor.open_notebook("slow.ipynb", {"cell:slow": SLOW})
+        worker = await asyncio.to_thread(busy_child, editor.server_pid)
+        editor.open_notebook("study.ipynb", {"cell:leaky": LEAKY})
+        await editor.shows("cell:leaky", "LK101")
+        assert worker.is_running()
+        editor.close_notebook("slow.ipynb", "cell:slow")
+        await asyncio.to_thread(assert_ends_early, worker)
+
+        editor.open("slow.py", SLOW)
+        worker = await asyncio.to_thread(busy_child, editor.server_pid)
+        ending = asyncio.create_task(asyncio.to_thread(assert_ends_early, worker))
+    await ending
 
 
 def test_without_pygls_the_command_says_what_to_install():

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Hashable
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from traceback import walk_tb
 from typing import TYPE_CHECKING
@@ -16,8 +17,8 @@ from typing import TYPE_CHECKING
 from leaklint.core.files import is_notebook
 from leaklint.ipython.history import History
 from leaklint.ipython.notices import Board, Notice
-from leaklint.ipython.review import Request
-from leaklint.ipython.reviewer import Reviewer
+from leaklint.ipython.review import Request, Review, failure, review
+from leaklint.runner.processes.background import BackgroundProcess, ProcessDiedError
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
@@ -33,7 +34,7 @@ class _Watcher:
         self._shell = shell
         self._history = History()
         self._board = Board(shell)
-        self._reviewer = Reviewer()
+        self._reviewer = BackgroundProcess()
         self._jobs: SimpleQueue[tuple[Request, Notice, set[Hashable]] | None] = SimpleQueue()
         self._stopped = False
         self._outermost: str | None = None
@@ -46,12 +47,15 @@ class _Watcher:
         threading.Thread(target=self._review_in_turn, name="leaklint", daemon=True).start()
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", self._after)
-        atexit.register(self._reviewer.stop)
+        atexit.register(self._stop_reviewing)
 
     def stop(self) -> None:
         self._shell.events.unregister("pre_run_cell", self._before)
         self._shell.events.unregister("post_run_cell", self._after)
-        atexit.unregister(self._reviewer.stop)
+        atexit.unregister(self._stop_reviewing)
+        self._stop_reviewing()
+
+    def _stop_reviewing(self) -> None:
         self._stopped = True
         self._jobs.put(None)
         self._reviewer.stop()
@@ -110,10 +114,19 @@ class _Watcher:
     def _review_in_turn(self) -> None:
         for request, notice, wiped in iter(self._jobs.get, None):
             start = time.monotonic()
-            review = None if self._stopped else self._reviewer.review(request)
+            answer = None if self._stopped else self._review(request)
             self._recent_seconds.append(time.monotonic() - start)
-            if review and not self._stopped:
-                self._board.fill(notice, review, wiped)
+            if answer and not self._stopped:
+                self._board.fill(notice, answer, wiped)
+
+    def _review(self, request: Request) -> Review:
+        if not self._reviewer.is_alive():
+            self._reviewer.stop()
+            self._reviewer = BackgroundProcess()
+        try:
+            return self._reviewer.call(partial(review, request))
+        except ProcessDiedError as error:
+            return failure(f"{error}: the next cell starts another")
 
 
 def _notebook_name() -> str:

@@ -13,6 +13,7 @@ from leaklint.core.codes import UNUSED_SUPPRESSION
 from leaklint.core.errors import UsageError
 from leaklint.core.findings import Place
 from leaklint.core.report import Report, ReportedFinding
+from leaklint.formats.coverage import unchecked_line
 from leaklint.formats.escaping import printable
 from leaklint.formats.full import finding_lines
 from leaklint.formats.phrases import NOT_ANALYSED, problem_line
@@ -21,7 +22,7 @@ from leaklint.settings import Options
 from leaklint.sources.open_cells import as_notebook
 
 Remarks = dict[Hashable, str]
-"""The text of each finding and problem, by a key that survives running its cell again."""
+"""The text of each finding and gap, by a key that survives running its cell again."""
 
 # A comment's leak may be completed by a cell that has not run yet.
 _OPTIONS = Options(ignore=[UNUSED_SUPPRESSION])
@@ -51,7 +52,7 @@ def review(request: Request) -> Review:
             findings = tuple(finding for finding in findings if session.origin(finding) in remaining)
     except (UsageError, OSError) as error:
         return failure(str(error))
-    remarks = dict(session.problems())
+    remarks = dict(session.gaps())
     # Equal code in one run is told apart by its order. Equal code in two runs of a cell is one finding.
     seen: Counter[Hashable] = Counter()
     for finding in findings:
@@ -82,13 +83,17 @@ class _Linted:
         labelled = replace(finding, place=self._labelled(finding.place), trace=trace)
         return "\n".join(finding_lines(labelled, excerpts))
 
-    def problems(self) -> Iterator[tuple[Hashable, str]]:
+    def gaps(self) -> Iterator[tuple[Hashable, str]]:
         for problem in self.report.problems:
             cell, label = self._cell_and_label(problem.path, problem.cell)
             yield (
                 (cell, problem.message),
                 f"leaklint: {problem_line(replace(problem, path=label, cell=None))}",
             )
+        for model in self.report.unchecked:
+            cell, _ = self._cell_and_label(model.place.path, model.place.cell)
+            line = unchecked_line(replace(model, place=self._labelled(model.place)))
+            yield (cell, model.message), f"leaklint: {line}"
 
     def _labelled(self, place: Place) -> Place:
         return replace(place, path=self._cell_and_label(place.path, place.cell)[1], cell=None)

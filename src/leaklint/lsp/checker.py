@@ -12,16 +12,20 @@ from pygls.lsp.server import LanguageServer
 from leaklint.core.errors import UsageError
 from leaklint.core.files import is_notebook
 from leaklint.core.report import Report
-from leaklint.lsp.diagnostics import Diagnosis, diagnose
+from leaklint.lsp.diagnostics import Diagnosis, diagnose, refusal
 from leaklint.lsp.documents import OpenFile, Snapshot, snapshot
 from leaklint.lsp.half_typed import carried_over
+from leaklint.lsp.pool import Pool
 
 PAUSE_SECONDS = 0.15
 """How long typing must rest before the text is linted."""
+_PATIENCE_SECONDS = 1.0
+"""After this a file counts as slow: the others go ahead, and its work is cancelled if it goes out of date."""
+_MOST_SLOW_FILES = 4
 
 
 class Checker:
-    """Its methods run in the server's event loop, and the linting in a thread, so that hover stays prompt."""
+    """Its methods run in the server's event loop, and the linting in other processes."""
 
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
@@ -31,10 +35,16 @@ class Checker:
         self._task: asyncio.Task[None] | None = None
         self._published: dict[str, Sequence[types.Diagnostic]] = {}
         self._last_analysed: dict[str, tuple[str, Sequence[types.Diagnostic]]] = {}
-        self._with_fixes: dict[str, Report] = {}
+        self._evaluations: dict[str, list[tuple[types.Range, str]]] = {}
+        self._pool = Pool()
+        self._slow: dict[str, asyncio.Task[None]] = {}
+        self._with_fixes: dict[str, asyncio.Task[Report]] = {}
 
     def published(self, uri: str) -> Sequence[types.Diagnostic]:
         return self._published.get(uri, ())
+
+    def evaluations(self, uri: str) -> Sequence[tuple[types.Range, str]]:
+        return self._evaluations.get(uri, ())
 
     def refresh(self, *, pause: float = 0, everything: bool = False) -> None:
         """Lint the files that have changed, and after them any that may import those."""
@@ -47,36 +57,59 @@ class Checker:
         for path in changed:  # the last to join the queue is the first to leave it
             self._waiting.pop(path, None)
             self._waiting[path] = None
-        self._with_fixes = {}
+        self._cancel_outdated()
+        while self._with_fixes:
+            self._with_fixes.popitem()[1].cancel()
         for uri in self._published.keys() - {part.uri for file in new.values() for part in file.parts}:
             self._publish(uri, None, [])
             del self._published[uri]
         for path in old.keys() - new.keys():
             self._last_analysed.pop(path, None)
+            for part in old[path].parts:
+                self._evaluations.pop(part.uri, None)
         self._due = time.monotonic() + pause
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._lint_waiting())
 
     async def report_with_fixes(self, file: OpenFile, documents: Snapshot) -> Report | None:
         """Editors ask for quick fixes whenever the cursor moves, so the answer is kept until a change."""
-        reports = self._with_fixes
-        try:
-            if file.path not in reports:
-                reports[file.path] = await asyncio.to_thread(documents.lint, file, fixes=True)
-        except (UsageError, OSError):  # it is on show as a diagnostic
-            return None
-        return reports[file.path]
+        if file.path not in self._with_fixes:
+            self._with_fixes[file.path] = asyncio.create_task(self._report(file, documents, fixes=True))
+        task = self._with_fixes[file.path]
+        await asyncio.wait([task])  # it goes on if the editor withdraws this request
+        return None if task.cancelled() else task.result()
 
     async def _lint_waiting(self) -> None:
         while self._waiting and (documents := self.documents):
+            self._slow = {path: task for path, task in self._slow.items() if not task.done()}
             if (pause := self._due - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
+            elif len(self._slow) >= _MOST_SLOW_FILES:
+                await asyncio.wait(self._slow.values(), return_when=asyncio.FIRST_COMPLETED)
             elif file := documents.files.get(self._waiting.popitem()[0]):
-                diagnosis = await asyncio.to_thread(diagnose, file, documents)
-                if file.path not in self._waiting:  # or it is out of date already
-                    self._show(file, diagnosis)
+                task = asyncio.create_task(self._lint(file, documents))
+                await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+                self._slow[file.path] = task
+                self._cancel_outdated()
+
+    def _cancel_outdated(self) -> None:
+        """A file that has been changed or closed is waiting again."""
+        for path in self._slow.keys() & self._waiting.keys():
+            self._slow[path].cancel()
+
+    async def _lint(self, file: OpenFile, documents: Snapshot) -> None:
+        report = await self._report(file, documents)
+        if file.path not in self._waiting:  # or it is out of date already
+            self._show(file, diagnose(file, documents, report))
+
+    async def _report(self, file: OpenFile, documents: Snapshot, *, fixes: bool = False) -> Report:
+        try:
+            return await self._pool.run(documents.lint_job(file, fixes=fixes))
+        except (UsageError, OSError) as error:
+            return refusal(file, error)
 
     def _show(self, file: OpenFile, diagnosis: Diagnosis) -> None:
+        self._evaluations |= diagnosis.evaluations
         for uri, version, text in file.parts:
             diagnostics = diagnosis.by_uri[uri]
             if diagnosis.is_analysed:

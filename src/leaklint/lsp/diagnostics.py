@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from leaklint.core.errors import UsageError
 from leaklint.core.findings import Place, Problem
 from leaklint.core.report import Report, ReportedFinding
+from leaklint.formats.coverage import NOT_CHECKED, describe_evaluation
 from leaklint.formats.phrases import NOT_ANALYSED, location, place_location
 from leaklint.lsp.documents import OpenFile, Snapshot, lines_of
 
@@ -19,26 +19,39 @@ class Diagnosis(NamedTuple):
     by_uri: dict[str, list[types.Diagnostic]]
     """It has every part, so that publishing it also clears what was there."""
     is_analysed: bool
+    evaluations: dict[str, list[tuple[types.Range, str]]]
+    """Each fit that was checked, with a sentence on it."""
 
 
-def diagnose(file: OpenFile, documents: Snapshot) -> Diagnosis:
+def diagnose(file: OpenFile, documents: Snapshot, report: Report) -> Diagnosis:
     by_uri: dict[str, list[types.Diagnostic]] = {part.uri: [] for part in file.parts}
-    try:
-        report = documents.lint(file)
-    except (UsageError, OSError) as error:
-        problems: tuple[Problem, ...] = (Problem(file.path, str(error), whole_file=True),)
-    else:
-        problems = report.problems
-        for finding in report.findings:
-            uri = file.part(place_within(file, finding).cell).uri
-            by_uri[uri].append(of_finding(finding, file, documents, report))
-    for problem in problems:
-        place = _place_of(problem, file)
+    for finding in report.findings:
+        uri = file.part(place_within(file, finding).cell).uri
+        by_uri[uri].append(of_finding(finding, file, documents, report))
+    gaps = [(NOT_ANALYSED, problem, _place_of(problem, file)) for problem in report.problems]
+    for model in report.unchecked:
+        problem = Problem(model.place.path, model.message, model.place.cell, model.place.line)
+        gaps.append(
+            (NOT_CHECKED, problem, model.place if problem.path == file.path else _place_of(problem, file))
+        )
+    for code, problem, place in gaps:
         part = file.part(place.cell)
-        by_uri[part.uri].append(_of_problem(problem, file, documents.range_in(part, place)))
+        by_uri[part.uri].append(_of_gap(code, problem, file, documents.range_in(part, place), report))
+    evaluations: dict[str, list[tuple[types.Range, str]]] = {part.uri: [] for part in file.parts}
+    for evaluation in report.evaluations:
+        if evaluation.place.path == file.path:
+            at = documents.locate(evaluation.place, report)
+            evaluations[at.uri].append(
+                (at.range, f"leaklint checked this: {describe_evaluation(evaluation)}.")
+            )
     # A script has one part, and so has the copy of a notebook that JupyterLab sends.
-    is_skipped = any(it.path == file.path and it.message.endswith("skipped") for it in problems)
-    return Diagnosis(by_uri, is_analysed=not (is_skipped and len(file.parts) == 1))
+    is_skipped = any(it.path == file.path and it.message.endswith("skipped") for it in report.problems)
+    return Diagnosis(by_uri, is_analysed=not (is_skipped and len(file.parts) == 1), evaluations=evaluations)
+
+
+def refusal(file: OpenFile, error: Exception) -> Report:
+    """A report that only says why there is none."""
+    return Report((), (Problem(file.path, str(error), whole_file=True),), {}, 0, 0, {}, (), ())
 
 
 def place_within(file: OpenFile, finding: ReportedFinding) -> Place:
@@ -77,12 +90,16 @@ def _place_of(problem: Problem, file: OpenFile) -> Place:
     return Place(file.path, cell, line, 1, line, len(text) + 1)
 
 
-def _of_problem(problem: Problem, file: OpenFile, span: types.Range) -> types.Diagnostic:
+def _of_gap(
+    code: str, problem: Problem, file: OpenFile, span: types.Range, report: Report
+) -> types.Diagnostic:
     where = "" if problem.path == file.path else f"{location(problem.path, problem.cell, problem.line)}: "
     return types.Diagnostic(
         span,
         where + problem.message,
-        severity=types.DiagnosticSeverity.Information,
-        code=NOT_ANALYSED,
+        severity=_SEVERITIES["error"]
+        if problem.path in report.strict
+        else types.DiagnosticSeverity.Information,
+        code=code,
         source="leaklint",
     )

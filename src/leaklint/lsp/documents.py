@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urlparse
@@ -58,9 +59,9 @@ class Snapshot(NamedTuple):
     def file_with(self, uri: str) -> OpenFile | None:
         return next((file for file in self.files.values() for part in file.parts if part.uri == uri), None)
 
-    def lint(self, file: OpenFile, *, fixes: bool = False) -> Report:
+    def lint_job(self, file: OpenFile, *, fixes: bool = False) -> Callable[[], Report]:
         unsaved = {path: each.content() for path, each in self.files.items()}
-        return api.lint_paths(file.path, Options(force_exclude=True, fixes=fixes), unsaved=unsaved)
+        return partial(api.lint_paths, file.path, Options(force_exclude=True, fixes=fixes), unsaved=unsaved)
 
     def locate(self, place: Place, report: Report) -> types.Location:
         if file := self.files.get(place.path):

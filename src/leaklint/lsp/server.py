@@ -61,15 +61,17 @@ for _method, _handler in {
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def _hover(params: types.HoverParams) -> types.Hover | None:
+    uri = params.text_document.uri
+    pages = [(it.range, rule_page(str(it.code))) for it in _checker.published(uri) if it.code in RULES]
     under = [
-        diagnostic
-        for diagnostic in _checker.published(params.text_document.uri)
-        if diagnostic.code in RULES and diagnostic.range.start <= params.position < diagnostic.range.end
+        (span, text)
+        for span, text in (*pages, *_checker.evaluations(uri))
+        if span.start <= params.position < span.end
     ]
     if not under:
         return None
-    pages = "\n".join(map(rule_page, dict.fromkeys(str(diagnostic.code) for diagnostic in under)))
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, pages), under[0].range)
+    texts = "\n".join(dict.fromkeys(text for _, text in under))
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, texts), under[0][0])
 
 
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))

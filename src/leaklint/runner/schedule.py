@@ -68,7 +68,7 @@ def _analyse(tasks: list[Task], jobs: int, unsaved: Unsaved) -> Generator[tuple[
     if not tasks:
         return
     if jobs:
-        from leaklint.runner.workers import in_workers
+        from leaklint.runner.processes.workers import in_workers
 
         sizes = {task.path: _size(task.path) for task in tasks}
         tasks.sort(key=lambda task: -sizes[task.path])  # so that no worker starts a long file last

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import multiprocessing
+import os
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ from multiprocessing.connection import Connection, wait
 from leaklint.core.files import Unsaved
 from leaklint.runner.analyser import Analyser
 from leaklint.runner.outcome import Outcome, Task, failure
+from leaklint.runner.processes.lifeline import exit_with
 
 
 def in_workers(tasks: Sequence[Task], count: int, unsaved: Unsaved) -> Iterator[tuple[Task, Outcome]]:
@@ -50,7 +52,7 @@ class _Worker:
         forks = sys.platform == "linux" and threading.active_count() == 1
         context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
         self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, self.connection, unsaved), daemon=True)
+        self._process = context.Process(target=_serve, args=(theirs, os.getpid(), unsaved), daemon=True)
         with _interrupts_held():
             self._process.start()
         theirs.close()
@@ -92,8 +94,8 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(connection: Connection, parents_end: Connection, unsaved: Unsaved) -> None:
-    parents_end.close()  # or the pipe would stay open after the parent's death
+def _serve(connection: Connection, parent: int, unsaved: Unsaved) -> None:
+    exit_with(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
     gc.disable()
     analyse = Analyser(unsaved)
