@@ -111,19 +111,32 @@ class Naming:
         return role in (self.role, "validation") and picks_rows(self.name) and not picks_rows(name)
 
 
+@dataclass(eq=False, slots=True)
+class Execution:
+    """One time that a statement runs."""
+
+    site: Site
+    outer: Execution | None
+    """That of the block around the statement, or of the statement that called its function."""
+
+
 class Binding(NamedTuple):
-    """A variable gets a value. Fixes read these to learn what a name holds."""
+    """A variable with the value that it gets, or is read with. Fixes follow these backwards."""
 
     time: int
     name: str
     value: Value
     path: str
     context: Context
+    execution: Execution | None
+    rows: Rows | None
+    """A table's rows at that time, since a change in place may drop some later."""
 
 
 @dataclass
 class Record:
     bindings: list[Binding] = field(default_factory=list)
+    reads: list[Binding] = field(default_factory=list)
     fits: list[Fit] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
     scores: list[Score] = field(default_factory=list)

@@ -15,9 +15,9 @@ from leaklint.engine.domain.guards import Guard
 from leaklint.engine.domain.heap import Heap
 from leaklint.engine.domain.marks import NO_MARKS
 from leaklint.engine.domain.sites import Context, Locator, Site, tick
-from leaklint.engine.domain.values import Unknown, Value
+from leaklint.engine.domain.values import Frame, Library, Unknown, Value
 from leaklint.engine.interpreter.objects import Function, Module, Scope
-from leaklint.engine.record import Binding, Record
+from leaklint.engine.record import Binding, Execution, Record
 from leaklint.engine.semantics.machine import Hints, Machine
 
 Exit = Literal["return", "break", "continue", "raise"] | None
@@ -59,6 +59,7 @@ class State(Machine):
         self.locator: Locator = _Nowhere()
         self.node: object = None
         self.statement: object = None
+        self.execution: Execution | None = None
         self.steps = 0
         self.step_limit = 0
         self.choices_open = 0
@@ -73,7 +74,15 @@ class State(Machine):
         return Site(self.node, self.statement, self.locator, self.context, tick())
 
     def note_binding(self, name: str, value: Value) -> None:
-        self.record.bindings.append(Binding(tick(), name, value, self.scope.module.path, self.context))
+        self.record.bindings.append(self._binding(name, value))
+
+    def note_read(self, name: str, value: Value) -> None:
+        if type(value) is not Library:
+            self.record.reads.append(self._binding(name, value))
+
+    def _binding(self, name: str, value: Value) -> Binding:
+        rows = value.content.rows if type(value) is Frame else None
+        return Binding(tick(), name, value, self.scope.module.path, self.context, self.execution, rows)
 
     def evaluate(self, node: cst.BaseExpression) -> Value:
         handler = self.expressions.get(type(node))
@@ -84,7 +93,10 @@ class State(Machine):
         self.statement = self.node = node
         self.statement_began = tick()
         handler = self.statements.get(type(node))
-        return handler(self, node) if handler else None
+        outer, self.execution = self.execution, Execution(self.site(), self.execution)
+        outcome = handler(self, node) if handler else None
+        self.execution = outer
+        return outcome
 
     def run_block(self, block: cst.BaseSuite | cst.SimpleStatementLine) -> Exit:
         for statement in block.body:

@@ -47,7 +47,9 @@ def load(state: State, node: cst.Name) -> Value:
         value = narrowed(value, state.context.guard)
     if type(value) is Either and any(type(option) is Imported for option in value.children()):
         return join_values((guard, _fetched(state, option)) for guard, option in value.options)
-    return resolved(_fetched(state, value))
+    value = resolved(_fetched(state, value))
+    state.note_read(name, value)
+    return value
 
 
 def _fetched(state: State, value: Value) -> Value:
