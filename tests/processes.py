@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 from samples import EVALUATE, IMPORTS, LOAD
 
-SLOW = IMPORTS + (LOAD + EVALUATE) * 4000
+SLOW = IMPORTS + (LOAD + EVALUATE) * 3000
 """It takes far longer to lint than a process takes to end."""
 _SECONDS = 60
 

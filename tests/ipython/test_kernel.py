@@ -9,11 +9,13 @@ import click
 import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
-from samples import EVALUATE, HELPER, IMPORTS, LOAD, SCALE
+from processes import SLOW, assert_ends_early, busy_child
+from samples import EVALUATE, HELPER, IMPORTS, LOAD, SCALE, UNFOLLOWED
 
 ROWS = "a,b,label\n" + "".join(f"{n},{n % 7},{n % 2}\n" for n in range(40))
 SPLIT, FIT, SCORE = EVALUATE.splitlines(keepends=True)
 WAIT = "__import__('leaklint').ipython.wait()"
+NEVER = "if pd.isna(1):\n    "  # the kernel skips what follows, and the review cannot tell
 SECONDS = 60
 
 
@@ -239,11 +241,35 @@ def test_a_stalled_or_dead_reviewer_holds_up_no_cell(notebook):
     notebook.send("lost", "2", {"cellId": "lost"})
     reviewer.kill()
     notebook.wait()
-    assert "not-analysed the process that lints the session died" in notebook.text("lost")
+    assert "not-analysed the process that lints the code died" in notebook.text("lost")
     notebook.run("again", "3")
     assert notebook.text("lost") == ""
     assert notebook.codes() == {"leak": ["LK101"]}
     assert notebook.reviewer().pid != reviewer.pid
+
+
+def test_a_busy_reviewer_ends_with_a_killed_kernel(project):
+    manager, client = start_new_kernel(
+        kernel_name="python3", env=os.environ | {"IPYTHONDIR": str(project.root)}
+    )
+    try:
+        project.write({"slow.py": SLOW})
+        notebook = Notebook(manager, client)
+        notebook.run("extension", "%load_ext leaklint")
+        notebook.displays["slow"] = {}
+        notebook.send("slow", f"{IMPORTS}{NEVER}from slow import *", {})
+        reviewer = busy_child(manager.provisioner.pid)
+        psutil.Process(manager.provisioner.pid).kill()
+        assert_ends_early(reviewer)
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+def test_a_model_that_cannot_be_followed_is_mentioned_once(notebook):
+    notebook.run("model", NEVER + UNFOLLOWED.replace("\n", "\n    "))
+    notebook.run("next", "1")
+    assert (notebook.text("model").count("not-checked"), notebook.text("next")) == (1, "")
 
 
 def test_the_terminal_shows_a_finding_once(project):

@@ -127,6 +127,8 @@ class _Watcher:
             return self._reviewer.call(partial(review, request))
         except ProcessDiedError as error:
             return failure(f"{error}: the next cell starts another")
+        except Exception as error:  # this thread must live on, since cells wait for it
+            return failure(f"internal error ({type(error).__name__}: {error})")
 
 
 def _notebook_name() -> str:

@@ -20,9 +20,12 @@ from leaklint.runner.processes.lifeline import exit_with
 Result = TypeVar("Result")
 
 # Python imports from the working folder first, and the user's may hold a `random.py`.
-_SERVE = (
-    f"import sys; sys.path[:] = filter(None, [sys.argv[1], *sys.path]); import {__name__} as it; it.serve()"
-)
+_SERVE = f"""
+import sys
+sys.path[:] = filter(None, [sys.argv[1], *sys.path])
+from {__name__} import serve
+serve()
+"""
 _HOME = Path(__file__).parents[3]
 
 
