@@ -16,6 +16,10 @@ MAX_SCRIPT_BYTES = 4 * MAX_CODE_CHARACTERS
 MAX_NOTEBOOK_BYTES = 500_000_000
 TOO_MUCH_CODE = f"it has more than {MAX_CODE_CHARACTERS:,} characters of code"
 
+MARKDOWN_SUFFIXES = (".qmd", ".rmd")
+CODE_SUFFIXES = (".py", ".ipynb")
+CONFIGURATION_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
+
 Unsaved = Mapping[str, str | bytes]
 """Contents that stand in for what is on disk, by absolute path."""
 
@@ -25,7 +29,7 @@ def is_notebook(path: str) -> bool:
 
 
 def is_code(path: str) -> bool:
-    return path.lower().endswith((".py", ".ipynb"))
+    return path.lower().endswith(CODE_SUFFIXES)
 
 
 def read_code(path: str, unsaved: Unsaved) -> str | bytes:
@@ -69,14 +73,18 @@ def stamp(path: str) -> str:
 
 
 def write_atomically(path: str, content: bytes) -> None:
-    """Readers see the old file or the new one, whatever happens. Links and permissions are kept."""
+    """Readers see the old file or the new one, whatever happens. Links, owner and permissions are kept."""
     target = os.path.realpath(path) if os.path.islink(path) else path
     draft = f"{target}.{os.urandom(4).hex()}.tmp"
     try:
         with open(draft, "xb") as file:
             file.write(content)
         with suppress(FileNotFoundError):
-            os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+            old, new = os.stat(target), os.stat(draft)
+            if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                with suppress(PermissionError):  # only root can give a file away
+                    os.chown(draft, old.st_uid, old.st_gid)
+            os.chmod(draft, stat.S_IMODE(old.st_mode))
         os.replace(draft, target)
     except BaseException:
         with suppress(OSError):

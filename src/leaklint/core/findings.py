@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from leaklint.core.links import Links
+
 Severity = Literal["warning", "error"]
 Stage = Literal["split", "fit", "score"]
 Reason = Literal["unknown-library", "lost-rows", "lost-model", "limit"]
@@ -162,6 +164,7 @@ class FileAnalysis:
     problems: tuple[Problem, ...] = ()
     evaluations: tuple[Checked, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
+    links: Links = Links()  # noqa: RUF009 - a named tuple cannot change
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:

@@ -4,31 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import libcst as cst
 
-from leaklint.catalog import Catalog
 from leaklint.core.findings import Problem
+from leaklint.core.links import Links
 from leaklint.engine.domain.marks import NO_MARKS
 from leaklint.engine.domain.sites import Context, Loop, tick
-from leaklint.engine.domain.values import Arguments, Const, Frame, Instance, Library, Unknown, Value
+from leaklint.engine.domain.values import Arguments, Const, Frame, Instance, Value
 from leaklint.engine.interpreter.calling import attribute_of, call_value
 from leaklint.engine.interpreter.handlers import EXPRESSIONS, STATEMENTS
-from leaklint.engine.interpreter.imports import Finder
+from leaklint.engine.interpreter.imports import Finder, Importer
 from leaklint.engine.interpreter.loops import within
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Module
 from leaklint.engine.interpreter.queries import evaluate_query
 from leaklint.engine.interpreter.skipping import run_postponed
-from leaklint.engine.interpreter.state import Activation, State
+from leaklint.engine.interpreter.state import Activation
 from leaklint.engine.interpreter.uncalled import try_uncalled_functions
 from leaklint.engine.record import Record
 from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
 from leaklint.engine.syntax import ParsedFile, Postponed, parse
 from leaklint.sources import Source
-from leaklint.sources.module_search import ModuleSearch
+from leaklint.sources.project import Project
 
 # The work that calls and unrolled loops may add, so that no program takes exponential time.
 _STEPS_FOR_ANY_FILE = 60_000
@@ -45,26 +44,21 @@ class Run:
     """The functions of other files that ran."""
     superseded: frozenset[str]
     """The functions that got a trial run, and then turned out to have a caller."""
+    links: Links
 
 
-class Interpreter(State):
+class Interpreter(Importer):
     behaviours = BEHAVIOURS
     expressions = EXPRESSIONS
     statements = STATEMENTS
 
-    def __init__(
-        self,
-        path: str,
-        read: Callable[[Path], Source | None],
-        roots: Sequence[Path],
-        catalog: Catalog,
-        hints: Hints,
-    ) -> None:
+    def __init__(self, path: str, project: Project, hints: Hints) -> None:
         self.main = Module("__main__", path)
-        super().__init__(catalog, hints, self.main)
-        self.problems: list[Problem] = []
+        super().__init__(project.catalog, hints, self.main)
+        self.problems = []
+        self.unknown_imports = {}
         self.step_limit = _STEPS_FOR_ANY_FILE
-        self.finder = Finder(read, self.run_module, ModuleSearch(path, roots, catalog))
+        self.finder = Finder(project.read, self.run_module, project.search_from(path))
 
     def run_module(self, module: Module, source: Source) -> None:
         if source not in _parsed:
@@ -95,13 +89,6 @@ class Interpreter(State):
         """A decorator is taken to pass calls through."""
         return function
 
-    def import_module(self, name: str, level: int = 0) -> Value:
-        found = self.finder.find(self.scope.module, name, level)
-        return found or (Unknown() if level else Library(name))
-
-    def submodule(self, package: Module, name: str) -> Module | None:
-        return self.finder.inside(package, name)
-
     def call(self, callee: Value, arguments: Arguments) -> Value:
         return call_value(self, callee, arguments)
 
@@ -122,14 +109,8 @@ class Interpreter(State):
         return evaluate_query(self, text, frame)
 
 
-def follow_program(
-    source: Source,
-    read: Callable[[Path], Source | None],
-    roots: Sequence[Path],
-    catalog: Catalog,
-    hints: Hints,
-) -> Run:
-    interpreter = Interpreter(source.path, read, roots, catalog, hints)
+def follow_program(source: Source, project: Project, hints: Hints) -> Run:
+    interpreter = Interpreter(source.path, project, hints)
     interpreter.run_module(interpreter.main, source)
     superseded = try_uncalled_functions(interpreter, interpreter.main)
     del interpreter.finder  # without this cycle, the trees are freed at once rather than by the collector
@@ -142,4 +123,5 @@ def follow_program(
         function for function, _ in interpreter.entered.values() if isinstance(function.node, cst.FunctionDef)
     )
     called = frozenset(function.identity for function in ran if function.scope.module is not interpreter.main)
-    return Run(interpreter.record, tuple(problems), called, superseded)
+    links = Links(unknown_imports=tuple(interpreter.unknown_imports.values()))
+    return Run(interpreter.record, tuple(problems), called, superseded, links)

@@ -18,10 +18,10 @@ from leaklint.fixes.checking import checked
 from leaklint.runner.deep_stack import on_deep_stack
 from leaklint.runner.excerpts import excerpt, located
 from leaklint.runner.outcome import ABSENT, Outcome, Task, failure
-from leaklint.runner.relevance import may_hold_a_leak
+from leaklint.runner.relevance import passed_over
 from leaklint.runner.suppressions import Suppression, read_suppressions
 from leaklint.sources import Source, source_from
-from leaklint.sources.module_search import ModuleSearch
+from leaklint.sources.project import Project
 from leaklint.sources.reading import refused
 
 if TYPE_CHECKING:
@@ -119,22 +119,20 @@ def _analyse(
 ) -> FileAnalysis:
     if not source.cells:
         return FileAnalysis(problems=source.problems)
-    search = ModuleSearch(
-        source.path, tuple(map(Path, task.settings.source_roots)), Catalog(task.settings.catalog)
+    project = Project(
+        read_module, task.settings.source_roots, Catalog(task.settings.catalog), task.surroundings
     )
-    if task.shortcuts and not may_hold_a_leak(source, read_module, search):
-        return FileAnalysis()
+    if links := passed_over(source, project, shortcuts=task.shortcuts):
+        return FileAnalysis(links=links)
     from leaklint.runner.analysis import analyse
     from leaklint.runner.record_dump import dump_record
 
     return analyse(
         source,
-        read_module=read_module,
-        source_roots=search.source_roots,
+        project=project,
         time_columns=task.settings.time_columns,
         group_columns=task.settings.group_columns,
         unlabelled_held_out=task.settings.unlabelled_held_out,
-        catalog=search.catalog,
         data=data,
         fixes=task.fixes,
         ways=task.ways,

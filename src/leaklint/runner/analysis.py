@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from leaklint.catalog import Catalog
 from leaklint.core.findings import FileAnalysis
 from leaklint.engine.evaluations import Study
 from leaklint.engine.evaluations.coverage import checked, unchecked
@@ -14,6 +12,7 @@ from leaklint.engine.program import follow_program
 from leaklint.engine.semantics.machine import Hints
 from leaklint.rules import find_leaks
 from leaklint.sources import Source
+from leaklint.sources.project import Project
 
 if TYPE_CHECKING:  # it imports pandas
     from leaklint.read_data import DataFiles
@@ -22,24 +21,22 @@ if TYPE_CHECKING:  # it imports pandas
 def analyse(
     source: Source,
     *,
-    read_module: Callable[[Path], Source | None],
-    source_roots: Sequence[Path] = (),
+    project: Project,
     time_columns: Collection[str] = (),
     group_columns: Collection[str] = (),
     unlabelled_held_out: bool = True,
-    catalog: Catalog | None = None,
     data: DataFiles | None = None,
     fixes: bool = False,
     ways: bool = False,
     watch: Callable[[Study], None] | None = None,
 ) -> FileAnalysis:
-    """Follow `source` as a program. `read_module` gives the project's module at a path, if there is one.
+    """Follow `source` as a program.
 
     `watch` is shown the record before the rules read it.
     """
-    catalog = catalog or Catalog()
+    catalog = project.catalog
     hints = Hints(time_columns, group_columns, data.column_names if data else None)
-    run = follow_program(source, read_module, source_roots, catalog, hints)
+    run = follow_program(source, project, hints)
     study = Study(run.record, unlabelled_held_out=unlabelled_held_out)
     if watch:
         watch(study)
@@ -61,6 +58,7 @@ def analyse(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
         called=run.called,
+        links=run.links,
         evaluations=tuple(
             it for it in checked(study, with_ways=ways) if it.if_uncalled not in run.superseded
         ),

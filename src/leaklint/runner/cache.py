@@ -89,7 +89,8 @@ class Cache:
             write_atomically(os.path.join(self._folder, ".gitignore"), b"*\n")
 
     def _entry(self, task: Task) -> str:
-        return os.path.join(self._folder, f"{digest(f'{task.path}{task.data_root}{task.ways}')}.entry")
+        key = f"{task.path}{task.surroundings}{task.data_root}{task.ways}"
+        return os.path.join(self._folder, f"{digest(key)}.entry")
 
     def _state(self, path: str) -> str | None:
         if path not in self._states:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from leaklint.core.findings import FileAnalysis, Place, skipped_file
+from leaklint.core.links import Surroundings
 from leaklint.core.report import Excerpt
 from leaklint.runner.suppressions import Suppression
 from leaklint.settings import AnalysisSettings
@@ -16,6 +17,7 @@ ABSENT = "absent"
 class Task(NamedTuple):
     path: str
     settings: AnalysisSettings
+    surroundings: Surroundings
     shortcuts: bool
     data_root: str | None = None
     """The folder under which data files may be read. With None, none are."""

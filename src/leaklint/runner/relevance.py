@@ -2,37 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from pathlib import Path
+import re
+from weakref import WeakKeyDictionary
 
 from leaklint.catalog import Catalog
 from leaklint.catalog.words import role_in
+from leaklint.core.links import Links
 from leaklint.sources import Source
 from leaklint.sources.mentions import compiles, words_in
-from leaklint.sources.module_search import ModuleSearch
+from leaklint.sources.module_search import Import, imports_in
 from leaklint.sources.nesting import too_deep
+from leaklint.sources.project import Project
+from leaklint.sources.unit_tests import holds_only_unit_tests
 
 _MAKES_SIDES = ("sample", "split", "random-split")
+_TRAINS_OR_SCORES = re.compile(r"\.(?:fit\w*|\w+_fit|backward|learn|evaluate|predict\w*|score|minimize)\s*\(")
+_RUNS_OTHER_CODE = re.compile(r"\bsys\.path\b|\bimport_module\b|run_line_magic\(\s*u?['\"]run['\"]")
+
+_verdicts: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
 
 
-def may_hold_a_leak(source: Source, read: Callable[[Path], Source | None], search: ModuleSearch) -> bool:
-    """A leak needs a fit, or the sides of a split, in the file or in a module that it imports."""
-    if search.catalog.has_own_entries:
+def passed_over(source: Source, project: Project, *, shortcuts: bool) -> Links | None:
+    """The links of a file that needs no analysis, or else None.
+
+    A leak needs a fit, or the sides of a split, in the file or in a module that it imports. Only the
+    nearest modules are looked at here. The chains beyond them are followed once for the whole project.
+    """
+    if holds_only_unit_tests(source):
+        return Links(waits_on=())
+    catalog = project.catalog
+    if not shortcuts or project.surroundings.imports_models or _may_matter(source, catalog):
+        return None
+    search, modules = project.search_from(source.path), {}
+    for imported in imports_in(source):
+        files = search.files_of(source.path, imported, project.read)
+        if not files and _is_own(imported, source, project):
+            return None  # the analysis reports it
+        modules.update({str(path): project.read(path) for path in files})
+    if any(module and _may_matter(module, catalog) for module in modules.values()):
+        return None
+    return Links(waits_on=tuple(modules))
+
+
+def _is_own(imported: Import, source: Source, project: Project) -> bool:
+    package = Import(imported.name.partition(".")[0], 0)
+    return bool(
+        imported.level or project.search_from(source.path).files_of(source.path, package, project.read)
+    )
+
+
+def _may_matter(source: Source, catalog: Catalog) -> bool:
+    if catalog.has_own_entries:
         return True
-    pending, seen = [source], {source.path}
-    while pending:
-        module = pending.pop()
-        lines = (line.code for cell in module.cells for line in cell.masked.lines)
-        if any(_is_about_models(search.catalog, word) for code in lines for word in words_in(code)):
+    if source not in _verdicts:
+        _verdicts[source] = _mentions_models(source, catalog) or _has_problems(source)
+    return _verdicts[source]
+
+
+def _mentions_models(source: Source, catalog: Catalog) -> bool:
+    seen: set[str] = set()
+    for code in (line.code for cell in source.cells for line in cell.masked.lines):
+        words = words_in(code) - seen
+        seen |= words
+        if any(_is_about_models(catalog, word) for word in words):
             return True
-        cells = ["\n".join(line.indent + line.code for line in cell.masked.lines) for cell in module.cells]
-        is_refused = any(cell.masked.skipped or too_deep(cell.masked.lines) for cell in module.cells)
-        if module.problems or is_refused or not all(map(compiles, cells)):
-            return True  # the analysis reports it
-        for path in search.importable(module):
-            if str(path) not in seen and (imported := read(path)):
-                pending.append(imported)
-            seen.add(str(path))
+        if _TRAINS_OR_SCORES.search(code) or _RUNS_OTHER_CODE.search(code):
+            return True
     return False
 
 
@@ -42,3 +77,10 @@ def _is_about_models(catalog: Catalog, word: str) -> bool:
         return True
     entry = catalog.method("table", word)
     return entry is not None and entry.does in _MAKES_SIDES
+
+
+def _has_problems(source: Source) -> bool:
+    """It is left to the analysis to report them."""
+    cells = ("\n".join(line.indent + line.code for line in cell.masked.lines) for cell in source.cells)
+    is_refused = any(cell.masked.skipped or too_deep(cell.masked.lines) for cell in source.cells)
+    return bool(source.problems) or is_refused or not all(map(compiles, cells))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from functools import cache
 
-from leaklint.core.files import Unsaved, is_inside, upwards
+from leaklint.core.files import Unsaved
+from leaklint.core.links import Surroundings
 from leaklint.runner.cache import Cache
 from leaklint.runner.outcome import Outcome, Task
 from leaklint.settings import SettingsResolver
@@ -16,22 +17,23 @@ Progress = Callable[[int, int], None]
 """Takes the number of files that are done, and of all files."""
 
 _BYTES_THAT_PAY_FOR_A_WORKER = 50_000
-_ROOT_MARKS = (".git", "pyproject.toml")
 
 
 def run_tasks(
-    paths: Sequence[str], resolver: SettingsResolver, unsaved: Unsaved, progress: Progress | None
+    paths: Mapping[str, Surroundings], resolver: SettingsResolver, unsaved: Unsaved, progress: Progress | None
 ) -> dict[str, Outcome]:
     options = resolver.options
     open_cache = cache(lambda folder: Cache(folder, unsaved))
     caches: dict[str, Cache] = {}
     outcomes: dict[str, Outcome] = {}
     tasks = []
-    for path in paths:
+    for path, surroundings in paths.items():
         settings = resolver.of_file(path)
-        data_root = _project_root(path, settings.root) if options.read_data else None
+        data_root = surroundings.root if options.read_data else None
         checks = options.fixes and options.check_fixes
-        task = Task(path, settings.analysis, options.shortcuts, data_root, options.fixes, checks)
+        task = Task(
+            path, settings.analysis, surroundings, options.shortcuts, data_root, options.fixes, checks
+        )
         task = task._replace(ways=options.coverage, debug=options.debug)
         if options.cache and not options.debug and path not in unsaved:
             folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
@@ -50,18 +52,6 @@ def run_tasks(
     for used in set(caches.values()):
         used.trim()
     return dict(sorted(outcomes.items()))
-
-
-def _project_root(path: str, settings_folder: str | None) -> str:
-    """The first of these that holds the file: its settings' folder, its project's, and the working folder."""
-    folder = os.path.dirname(path)
-    projects = (
-        above
-        for above in upwards(folder)
-        if any(os.path.exists(os.path.join(above, name)) for name in _ROOT_MARKS)
-    )
-    candidates = (settings_folder, next(projects, None), os.getcwd())
-    return next((root for root in candidates if root and is_inside(path, root)), folder)
 
 
 def _analyse(tasks: list[Task], jobs: int, unsaved: Unsaved) -> Generator[tuple[Task, Outcome], None, None]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,13 +18,21 @@ _IMPORT = re.compile(r"(?:^|[;:])\s*(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\
 _DOTTED = re.compile(r"(?:^|[,(])\s*([\w.]+)")
 
 
+class Import(NamedTuple):
+    name: str
+    level: int
+    """The number of dots of a relative import."""
+    members: tuple[str, ...] = ()
+
+
 class ModuleSearch(NamedTuple):
     main: str
     """The file that is run."""
     source_roots: Sequence[Path]
     catalog: Catalog
+    last_resorts: Sequence[Path] = ()
 
-    def roots(self, importer: str, name: str, level: int) -> list[Path]:
+    def roots(self, importer: str, name: str, level: int) -> Sequence[Path]:
         """The folders to look in, in order. `level` counts the dots of a relative import."""
         package = name.partition(".")[0]
         if not level and (package in sys.stdlib_module_names or self.catalog.is_never_local(package)):
@@ -31,24 +40,41 @@ class ModuleSearch(NamedTuple):
         folder = Path(importer).parent
         if level:
             return [folder.parents[level - 2] if 1 < level <= len(folder.parents) + 1 else folder]
-        start = Path(self.main).parent
-        above = (root for each in (start, *start.parents[:_FOLDERS_ABOVE]) for root in (each, each / "src"))
-        return list(dict.fromkeys([start, *self.source_roots, *above, folder]))
+        start, *above = _around(self.main)
+        holder = [each.parent for each in (folder, *folder.parents) if each.name == package]
+        return list(dict.fromkeys([start, *self.source_roots, *above, folder, *holder, *self.last_resorts]))
 
-    def importable(self, source: Source) -> Iterator[Path]:
-        """Every file that the source's imports may stand for, read off its text."""
-        code = "\n".join(
-            without_strings(line.code)
-            for cell in source.cells
-            for line in cell.masked.lines
-            if "import" in line.code
-        )
-        for dots, origin, names in _IMPORT.findall(code):
-            for listed in [*_DOTTED.findall(names), ""]:
-                parts = [part for part in f"{origin}.{listed}".split(".") if part]
-                for root in self.roots(source.path, ".".join(parts), len(dots)) if parts or dots else ():
-                    for length in range(not dots, len(parts) + 1):
-                        yield from (path for path, _ in module_files(root, ".".join(parts[:length])))
+    def files_of(self, importer: str, imported: Import, exists: Callable[[Path], object]) -> list[Path]:
+        """The project's files that an import runs: the packages on its way, the module, and its members."""
+        parts = imported.name.split(".") if imported.name else []
+        packages = [".".join(parts[:length]) for length in range(not imported.level, len(parts))]
+        modules = [imported.name, *(".".join([*parts, member]) for member in imported.members)]
+
+        def found(root: Path, names: list[str]) -> list[Path]:
+            return [path for name in names for path, _ in module_files(root, name) if exists(path)]
+
+        for root in self.roots(importer, imported.name, imported.level):
+            if files := found(root, modules[:1]) + found(root, modules[1:]):
+                return found(root, packages) + files
+        return []
+
+
+@lru_cache(256)
+def _around(main: str) -> list[Path]:
+    start = Path(main).parent
+    return [root for each in (start, *start.parents[:_FOLDERS_ABOVE]) for root in (each, each / "src")]
+
+
+def imports_in(source: Source) -> Iterator[Import]:
+    """The source's imports, read off its text."""
+    lines = (line.code for cell in source.cells for line in cell.masked.lines)
+    code = "\n".join(without_strings(line) for line in lines if "import" in line)
+    for dots, origin, names in _IMPORT.findall(code):
+        listed = [name.strip(".") for name in _DOTTED.findall(names) if name.strip(".")]
+        if dots or origin:
+            yield Import(origin.strip("."), len(dots), tuple(listed))
+        else:
+            yield from (Import(name, 0) for name in listed)
 
 
 def module_files(root: Path, name: str) -> Iterator[tuple[Path, Path | None]]:

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import libcst as cst
 
-from leaklint.engine.domain.values import Library, Value
+from leaklint.core.findings import Problem
+from leaklint.core.links import UnknownImport
+from leaklint.engine.domain.values import Library, Unknown, Value
 from leaklint.engine.interpreter.objects import Imported, Module
 from leaklint.engine.interpreter.state import Exit, State
+from leaklint.engine.syntax import TopStatement
 from leaklint.sources import Source
-from leaklint.sources.module_search import ModuleSearch, module_files
+from leaklint.sources.module_search import Import, ModuleSearch, module_files
+
+_MADE_BY_A_BUILD = re.compile(r"(?:^|\.)(?:_\w*|version|\w+_pb2\w*)(?:\.|$)")
+_DEFINES_ANY_NAME = re.compile(r"import\s*\*|__getattr__|globals\(|setattr\(|sys\.modules|__path__")
 
 
 def dotted(node: cst.BaseExpression | None) -> str:
@@ -25,6 +32,7 @@ def import_statement(state: State, node: cst.Import) -> Exit:
     for alias in node.names:
         name = dotted(alias.name)
         value = state.import_module(name)
+        _check(state, Import(name, 0), value)
         if not alias.asname and "." in name:
             name = name.partition(".")[0]
             value = Library(name) if isinstance(value, Library) else state.import_module(name)
@@ -35,8 +43,10 @@ def import_statement(state: State, node: cst.Import) -> Exit:
 def import_from(state: State, node: cst.ImportFrom) -> Exit:
     name, level = dotted(node.module), len(node.relative)
     module = state.import_module(name, level)
+    listed = () if isinstance(node.names, cst.ImportStar) else node.names
+    _check(state, Import(name, level, tuple(dotted(alias.name) for alias in listed)), module)
     if isinstance(node.names, cst.ImportStar):
-        _import_everything(state, module)
+        import_everything(state, module)
         return None
     for alias in node.names:
         member = dotted(alias.name)
@@ -52,7 +62,7 @@ def import_from(state: State, node: cst.ImportFrom) -> Exit:
     return None
 
 
-def _import_everything(state: State, module: Value) -> None:
+def import_everything(state: State, module: Value) -> None:
     if isinstance(module, Library):
         state.scope.module.starred.append(module.path)
     elif isinstance(module, Module):
@@ -61,6 +71,57 @@ def _import_everything(state: State, module: Value) -> None:
         for name, cell in variables:
             if cell.content is not None and not name.startswith("_"):
                 state.heap.write(state.scope.cell(name), cell.content)
+
+
+def _check(state: State, imported: Import, found: Value) -> None:
+    """An import at the top of a module, but under `try` or `if`, is one that the code can do without."""
+    assert isinstance(state, Importer)
+    if state.context.guard and not state.activation.function:
+        return
+    importer, finder = state.scope.module, state.finder
+    if isinstance(found, Module):
+        missing = [
+            f"{imported.name}.{member}".lstrip(".") for member in finder.lacking(found, imported.members)
+        ]
+    elif finder.resolves(importer, imported):
+        return
+    elif imported.level or finder.is_own(importer, package := imported.name.partition(".")[0]):
+        missing = [imported.name]
+    else:
+        if finder.search.roots(importer.path, package, 0) and package not in state.unknown_imports:
+            state.unknown_imports[package] = UnknownImport(package, *state.line())
+        return
+    for name in missing:
+        if not _MADE_BY_A_BUILD.search(name):
+            spelled = "." * imported.level + name
+            state.note_problem(f"the project has no module `{spelled}`, so what it does was not analysed")
+
+
+class Importer(State):
+    """The part of the interpreter that knows the project's modules."""
+
+    finder: Finder
+    problems: list[Problem]
+    unknown_imports: dict[str, UnknownImport]
+
+    def import_module(self, name: str, level: int = 0) -> Value:
+        found = self.finder.find(self.scope.module, name, level)
+        return found or (Unknown() if level else Library(name))
+
+    def submodule(self, package: Module, name: str) -> Module | None:
+        return self.finder.inside(package, name)
+
+    def line(self) -> tuple[str, int | None, int]:
+        """The file, the cell and the line of the statement that is running."""
+        top = self.locator
+        if isinstance(top, TopStatement) and isinstance(top.node, cst.SimpleStatementLine):
+            return top.path, top.cell, top.line  # this needs no layout
+        place = self.site().place()
+        return place.path, place.cell, place.line
+
+    def note_problem(self, message: str) -> None:
+        path, cell, line = self.line()
+        self.problems.append(Problem(path, message, cell, line))
 
 
 class Finder:
@@ -74,11 +135,11 @@ class Finder:
     ) -> None:
         self._read = read
         self._run = run
-        self._search = search
+        self.search = search
         self._modules: dict[Path, Module] = {}
 
     def find(self, importer: Module, name: str, level: int) -> Module | None:
-        for root in self._search.roots(importer.path, name, level):
+        for root in self.search.roots(importer.path, name, level):
             if found := self._in(root, name, name or root.name):
                 top = name.partition(".")[0]
                 if top != name and not self._in(root, top, top):
@@ -91,9 +152,31 @@ class Finder:
     def inside(self, package: Module, name: str) -> Module | None:
         return self._in(package.folder, name, f"{package.name}.{name}") if package.folder else None
 
+    def resolves(self, importer: Module, imported: Import) -> bool:
+        return bool(self.search.files_of(importer.path, imported, self._read))
+
+    def is_own(self, importer: Module, name: str) -> bool:
+        package = None if self.search.catalog.is_data_library(name) else self.find(importer, name, 0)
+        return bool(package and package.folder)
+
+    def lacking(self, package: Module, members: Sequence[str]) -> list[str]:
+        """The names that are neither modules of a package nor anywhere in its `__init__.py`."""
+        if not package.folder:
+            return []
+        source = self._read(package.folder / "__init__.py")
+        text = "".join(cell.text for cell in source.cells) if source else ""
+        if _DEFINES_ANY_NAME.search(text) or (source and source.problems):
+            return []
+        folder = package.folder
+        return [
+            name
+            for name in members
+            if name not in text and not any(self._read(path) for path, _ in module_files(folder, name))
+        ]
+
     def _in(self, root: Path, name: str, full_name: str) -> Module | None:
         for path, folder in module_files(root, name):
-            if path not in self._modules and str(path) != self._search.main and (source := self._read(path)):
+            if path not in self._modules and str(path) != self.search.main and (source := self._read(path)):
                 self._modules[path] = Module(full_name, str(path), folder)
                 self._modules[path].run = partial(self._run, self._modules[path], source)
             if path in self._modules:

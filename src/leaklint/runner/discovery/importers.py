@@ -5,96 +5,94 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from functools import cache
-from pathlib import Path
+from itertools import accumulate
 
-from leaklint.core.errors import UnreadableError
-from leaklint.core.files import Unsaved, as_bytes, is_inside, read_code, upwards
-from leaklint.runner.discovery.gitignore import repository_of
-from leaklint.runner.discovery.walk import walk
-from leaklint.settings import SettingsResolver
+from leaklint.core.files import is_code, is_inside
+from leaklint.runner.discovery.listing import Listing
 
 # These run over raw bytes, a notebook's JSON included, which costs far less than reading the cells.
 _IMPORTS = (
     re.compile(rb"import\b(?:[\w\x80-\xff., \t*]|\\\r?\n|\\\\\\n\"?,?\s*\"?)*(?:\((?:#.*|[^)#]){0,5000})?"),
-    re.compile(rb"%run\b.{0,200}"),
+    re.compile(rb"%run\b(?:\s*# MAGIC)?.{0,200}"),
+    re.compile(rb"import_module\(.{0,200}"),
 )
+_RUNS_FILES = re.compile(rb"%run\b|import_module\(|sys\.path")
 _FROM = re.compile(rb"from[ \t.][\w\x80-\xff.\\\s]*\Z")
 _RELATIVE = re.compile(rb"from\s*\.")
 _WORD = re.compile(rb"\\[nrt]|([\w\x80-\xff]+)")
 
 
-def find_importers(
-    files: Collection[str], walked: Collection[str], resolver: SettingsResolver, unsaved: Unsaved
-) -> list[str]:
-    """The project's other files that import one of these, directly or through each other."""
-    modules = [path for path in files if path.endswith(".py") and _module_name(path).isidentifier()]
-    folders = {os.path.dirname(path) for path in modules}
-    scopes = {scope for folder in folders for scope in _scopes(folder, resolver)}
-    candidates = {
-        path
-        for top, deep in scopes
-        if os.path.isdir(top) and not any(is_inside(top, folder) for folder in walked)
-        for path in walk(top, resolver, [], deep=deep)
-    }
-    importers_of = defaultdict(list)
-    for path in candidates.union(unsaved).difference(files):
-        for name in _imported_names(path, unsaved):
-            importers_of[name].append(path)
-    found: set[str] = set()
-    imported_by = cache(lambda path: _importable(path, resolver, unsaved))
-    while modules:
-        module = modules.pop()
-        for path in importers_of[_module_name(module)]:
-            if path not in found and module in imported_by(path):
-                found.add(path)
-                modules += [path] if path.endswith(".py") else []
-    return sorted(found)
+class Importers:
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+        self._mentioning: dict[str, list[str]] = defaultdict(list)
+        self._scanned: set[str] = set()
+        self._imported_by = cache(self._imports)
+
+    def of(self, files: Collection[str]) -> list[str]:
+        """The files that were not asked for and import one of these, directly or through each other."""
+        modules = [path for path in files if path.endswith((".py", ".ipynb"))]
+        for path in self._listing.unasked_around(modules) - self._scanned:
+            self._scanned.add(path)
+            for name in _imported_names(path, self._listing.content(path)) if is_code(path) else ():
+                self._mentioning[name].append(path)
+        found: set[str] = set()
+        while modules:
+            module = modules.pop()
+            for path in self._mentioning.get(_telling_word(module), ()):
+                if path not in found and self._may_import(path, module):
+                    found.add(path)
+                    modules.append(path)
+        return sorted(found)
+
+    def _imports(self, path: str) -> list[str] | None:
+        """How the paths of the file's modules end, or None if it finds modules by other means too.
+
+        Reading a file properly is left until a name in it has matched.
+        """
+        from leaklint.sources import source_from
+        from leaklint.sources.module_search import imports_in
+
+        content = self._listing.content(path)
+        if _RUNS_FILES.search(content):
+            return None
+        endings: list[str] = []
+        for name, level, members in imports_in(source_from(content, path)):
+            start = os.path.normpath(os.path.join(path, *[os.pardir] * level)) if level else ""
+            for parts in ([*name.split("."), member] for member in ("", *members)):
+                ways = accumulate(filter(None, parts), lambda way, part: way + os.sep + part, initial=start)
+                endings += filter(None, ways)
+        return endings
+
+    def _may_import(self, path: str, module: str) -> bool:
+        endings, name = self._imported_by(path), _without_suffix(module)
+        if endings is None:
+            return True
+        roots = (name.removesuffix(ending) for ending in endings if name.endswith(ending))
+        return any(
+            is_inside(path, root.removesuffix(f"{os.sep}src"))
+            or root in self._listing.source_roots(path)
+            or self._listing.packages_around([path]).homes(name[len(root) :].split(os.sep)[1]) == [root]
+            for root in roots
+        )
 
 
-def _importable(path: str, resolver: SettingsResolver, unsaved: Unsaved) -> set[str]:
-    """Reading a file properly is left until a name in it has matched."""
-    from leaklint.catalog import Catalog
-    from leaklint.sources import source_from
-    from leaklint.sources.module_search import ModuleSearch
-
-    roots = list(map(Path, resolver.of_file(path).analysis.source_roots))
-    with suppress(UnreadableError):
-        source = source_from(read_code(path, unsaved), path)
-        return set(map(str, ModuleSearch(path, roots, Catalog()).importable(source)))
-    return set()
+def _without_suffix(path: str) -> str:
+    return os.path.splitext(path)[0].removesuffix(f"{os.sep}__init__")
 
 
-def _module_name(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.basename(folder) if name == "__init__.py" else name.removesuffix(".py")
+def _telling_word(module: str) -> str:
+    """A notebook that is run by its path need not have a module's name."""
+    words = _WORD.findall(os.fsencode(os.path.basename(_without_suffix(module))))
+    return max(words, key=len, default=b"").decode("utf-8", "replace")
 
 
-def _scopes(folder: str, resolver: SettingsResolver) -> Iterator[tuple[str, bool]]:
-    """Where importers may be: folders, each with whether to look below it."""
-    root = resolver.of_folder(folder).root
-    projects = (above for above in upwards(folder) if os.path.isfile(os.path.join(above, "pyproject.toml")))
-    if top := (root if root and is_inside(folder, root) else repository_of(folder) or next(projects, None)):
-        yield top, True
-        return
-    # Nothing marks a project. This may be a home folder, so keep to the file's own surroundings.
-    for base in upwards(folder):
-        if not os.path.isfile(os.path.join(base, "__init__.py")):
-            break
-    if os.path.basename(base) == "src":
-        yield os.path.dirname(base), True
-    yield base, base != folder
-    yield from ((above, False) for above in upwards(base) if is_inside(above, os.getcwd()))
-
-
-def _imported_names(path: str, unsaved: Unsaved) -> set[str]:
-    with suppress(UnreadableError):
-        statements = b"\n".join(_import_statements(as_bytes(read_code(path, unsaved))))
-        names = {word.decode("utf-8", "replace") for word in _WORD.findall(statements)}
-        return names.union(os.path.dirname(path).split(os.sep)) if _RELATIVE.search(statements) else names
-    return set()
+def _imported_names(path: str, content: bytes) -> set[str]:
+    statements = b"\n".join(_import_statements(content))
+    names = {word.decode("utf-8", "replace") for word in _WORD.findall(statements)}
+    return names.union(os.path.dirname(path).split(os.sep)) if _RELATIVE.search(statements) else names
 
 
 def _import_statements(content: bytes) -> Iterable[bytes]:

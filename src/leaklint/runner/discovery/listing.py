@@ -1,0 +1,101 @@
+"""The project that a file belongs to, and the project's other files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+
+from leaklint.core.errors import UnreadableError
+from leaklint.core.files import (
+    CODE_SUFFIXES,
+    CONFIGURATION_SUFFIXES,
+    Unsaved,
+    as_bytes,
+    is_inside,
+    read_code,
+    upwards,
+)
+from leaklint.runner.discovery.gitignore import repository_of
+from leaklint.runner.discovery.imports import Packages
+from leaklint.runner.discovery.walk import walk
+from leaklint.settings import SettingsResolver
+
+_ROOT_MARKS = ("pyproject.toml", "dvc.yaml")
+
+Scope = tuple[str, bool]
+"""A folder, and whether to look below it."""
+
+
+class Listing:
+    """Serves one run, and walks each folder at most once."""
+
+    def __init__(
+        self, asked: Collection[str], named: Iterable[str], resolver: SettingsResolver, unsaved: Unsaved
+    ) -> None:
+        self.asked = frozenset(asked)
+        self._walked = list(filter(os.path.isdir, named))
+        self._resolver = resolver
+        self._unsaved = unsaved
+        self._marked_root = cache(self._find_marked_root)
+        self._below = cache(self._walk)
+        self._packages = cache(lambda scopes: Packages(self._files_in(scopes)))
+
+    def root_of(self, path: str) -> str:
+        folder = os.path.dirname(path)
+        unmarked = (top for top in (os.getcwd(), *self._walked) if is_inside(folder, top))
+        return self._marked_root(folder) or next(unmarked, folder)
+
+    def unasked_around(self, files: Iterable[str]) -> set[str]:
+        """The code and the configuration in these files' projects that no named folder holds."""
+        return self._files_in(self._scopes_of(files)) - self.asked
+
+    def packages_around(self, files: Iterable[str]) -> Packages:
+        return self._packages(self._scopes_of(files))
+
+    def source_roots(self, path: str) -> Collection[str]:
+        return self._resolver.of_file(path).analysis.source_roots
+
+    def content(self, path: str) -> bytes:
+        try:
+            return as_bytes(read_code(path, self._unsaved))
+        except UnreadableError:
+            return b""
+
+    def _scopes_of(self, files: Iterable[str]) -> frozenset[Scope]:
+        return frozenset(
+            scope for folder in set(map(os.path.dirname, files)) for scope in self._scopes(folder)
+        )
+
+    def _files_in(self, scopes: Collection[Scope]) -> set[str]:
+        return set(self._unsaved).union(self.asked, *(self._below(*scope) for scope in scopes))
+
+    def _walk(self, top: str, deep: bool) -> list[str]:
+        if not os.path.isdir(top) or any(is_inside(top, folder) for folder in self._walked):
+            return []
+        return list(walk(top, self._resolver, [], deep=deep, suffixes=CODE_SUFFIXES + CONFIGURATION_SUFFIXES))
+
+    def _find_marked_root(self, folder: str) -> str | None:
+        root = self._resolver.of_folder(folder).root
+        if root and is_inside(folder, root):
+            return root
+        marked = (
+            above
+            for above in upwards(folder)
+            if any(os.path.isfile(os.path.join(above, mark)) for mark in _ROOT_MARKS)
+        )
+        return repository_of(folder) or next(marked, None)
+
+    def _scopes(self, folder: str) -> Iterator[Scope]:
+        """Where related files may be."""
+        if top := self._marked_root(folder):
+            yield top, True
+            return
+        # Nothing marks a project. This may be a home folder, so keep to the file's own surroundings.
+        for base in upwards(folder):
+            if not os.path.isfile(os.path.join(base, "__init__.py")):
+                break
+        if os.path.basename(base) == "src":
+            yield os.path.dirname(base), True
+        yield base, base != folder
+        yield from ((above, False) for above in upwards(base) if is_inside(above, os.getcwd()))

@@ -1,0 +1,55 @@
+"""Tells, without parsing, the modules that only pytest or unittest would run."""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePath
+
+from leaklint.sources.mentions import words_in
+from leaklint.sources.scanner import LogicalLine
+from leaklint.sources.source import Source
+
+_COLLECTED = re.compile(r"(?:test_.*|.*_tests?|tests|conftest)\.py")
+_DEFINITION = re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)")
+_TEST = re.compile(r"(?:async\s+)?def\s+test_|class\s+Test[A-Z_]")
+_TEST_CASE = re.compile(r"class\s+\w+\s*\(.*TestCase\b")
+_FRAMEWORK = re.compile(r"(?:import|from)\s+(?:pytest|unittest|hypothesis|absl\.testing)\b")
+_MAIN_GUARD = re.compile(r"if\b.*\b__name__\b.*__main__")
+_STARTS_RUNNER = re.compile(r"(?:test|nose)\w*\.(?:main|run\w*)\(|\brun_tests\w*\(|TestRunner\(")
+_DOES_WORK = re.compile(r"\.(?:fit|predict|score|backward|evaluate|train)\w*\(|\A[\w.]+\(")
+
+
+def holds_only_unit_tests(source: Source) -> bool:
+    """A script that is merely named like a test does work of its own when it is run."""
+    path = PurePath(source.path)
+    is_collected = _COLLECTED.fullmatch(path.name) is not None
+    among_tests = "tests" in path.parts[-3:-1]
+    if path.suffix != ".py" or not source.cells:
+        return False
+    if not (is_collected or among_tests or "TestCase" in source.cells[0].text):
+        return False
+    definitions, others = _divided(source.cells[0].statements)
+    test_cases = [header for header in definitions if _TEST_CASE.match(header)]
+    tests = [*test_cases, *filter(_TEST.match, definitions if is_collected else ())]
+    names = {name[1] for header in tests if (name := _DEFINITION.match(header))}
+    code = [line.code for statement in others for line in statement]
+    if any(map(_MAIN_GUARD.match, code)) or any(names & words_in(line) for line in code):
+        return False
+    if not (is_collected or among_tests) and len(test_cases) < len(definitions):
+        return False
+    uses_framework = any(map(_FRAMEWORK.match, code))
+    if (is_collected and uses_framework) or (tests and among_tests):
+        return True  # its other statements set the tests up
+    return bool(tests or among_tests or path.name == "conftest.py") and not any(map(_DOES_WORK.search, code))
+
+
+def _divided(statements: list[list[LogicalLine]]) -> tuple[list[str], list[list[LogicalLine]]]:
+    """The headers of the definitions, and the other statements but for one that starts the tests."""
+    definitions, others = [], []
+    for statement in statements:
+        header = next((line.code for line in statement if not line.code.startswith("@")), "")
+        if _DEFINITION.match(header):
+            definitions.append(header)
+        elif not (_MAIN_GUARD.match(header) and any(_STARTS_RUNNER.search(line.code) for line in statement)):
+            others.append(statement)
+    return definitions, others
