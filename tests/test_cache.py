@@ -131,9 +131,9 @@ def test_the_cache_is_bounded_and_removes_only_its_own_files(project, monkeypatc
 
 def test_neither_workers_nor_the_cache_change_a_report(project):
     shutil.copytree(REPOSITORY / "fixtures/cases", "cases")
-    expected = lint_paths(".", Options(fixes=True, check_fixes=False, shortcuts=False))
+    expected = lint_paths(".", Options(fixes=True, shortcuts=False))
     assert len(expected.findings) > 150
     for jobs, cached in ((1, False), (3, True), (2, True)):  # the last run is warm
-        options = Options(fixes=True, check_fixes=False, jobs=jobs, cache=cached)
+        options = Options(fixes=True, jobs=jobs, cache=cached)
         assert lint_paths(".", options) == expected
     assert analysed(options) == 0

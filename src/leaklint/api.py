@@ -69,8 +69,8 @@ def fix_paths(
     from leaklint.fixes.editing.applying import fix_in_memory
 
     contents = {os.path.abspath(path): content for path, content in (unsaved or {}).items()}
-    options = options._replace(fixes=True, check_fixes=True, coverage=False, debug=False)
-    report = lint_paths(paths, options._replace(check_fixes=False), unsaved=contents, progress=progress)
+    options = options._replace(fixes=True, coverage=False, debug=False)
+    report = lint_paths(paths, options, unsaved=contents, progress=progress)
     return fix_in_memory(report, contents, lambda new: lint_paths(new, options, unsaved={**contents, **new}))
 
 

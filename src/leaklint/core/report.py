@@ -114,3 +114,5 @@ class Fixes(NamedTuple):
     """What was not analysed."""
     unedited: tuple[Problem, ...]
     """The files with a fix that could not be applied to their bytes."""
+    left: tuple[Finding, ...] = ()
+    """The findings that have no fix, each with its `no_fix_reason`."""

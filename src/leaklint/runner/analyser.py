@@ -70,7 +70,7 @@ class Analyser:
 
         data = _data_files(task) if read[task.path][0].cells else None
         analysis = _analyse(read[task.path][0], task, read_module, data, log)
-        if task.check_fixes:
+        if task.fixes:
             unfixing = task._replace(fixes=False, ways=False, debug=False)
             analysis = checked(
                 analysis,

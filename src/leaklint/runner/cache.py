@@ -30,7 +30,6 @@ _OWN_FILE = re.compile(r"[0-9a-f]{32}\.entry(?:\.[0-9a-f]{8}\.tmp)?")
 class _Entry(NamedTuple):
     outcome: Outcome
     fixes: bool
-    check_fixes: bool
 
 
 class Cache:
@@ -53,7 +52,7 @@ class Cache:
         if not task.fixes:
             unfixed = outcome.analysis.mapped(lambda it: replace(it, fix=None, no_fix_reason=None))
             outcome = outcome._replace(analysis=unfixed)
-        elif (entry.fixes, entry.check_fixes) != (True, task.check_fixes) and outcome.analysis.all_findings:
+        elif not entry.fixes and outcome.analysis.all_findings:
             return None
         if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
             return None
@@ -63,7 +62,7 @@ class Cache:
         if not outcome.repeatable:
             return
         with suppress(OSError, UnicodeEncodeError):  # a file's name need not be valid Unicode
-            body = zlib.compress(msgpack.encode(_Entry(outcome, task.fixes, task.check_fixes)), level=1)
+            body = zlib.compress(msgpack.encode(_Entry(outcome, task.fixes)), level=1)
             if not self._written:
                 self._create()
                 self._written = True
@@ -104,7 +103,7 @@ class Cache:
 
 def _checksum(task: Task, body: bytes) -> bytes:
     """It covers the settings and the installation too, so one comparison rejects damage and age alike."""
-    task = task._replace(fixes=False, check_fixes=False)  # an entry with fixes serves a run without too
+    task = task._replace(fixes=False)  # an entry with fixes serves a run without too
     return digest(f"{_installation()}{task!r}{digest(body)}").encode()
 
 

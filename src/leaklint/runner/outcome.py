@@ -22,7 +22,6 @@ class Task(NamedTuple):
     data_root: str | None = None
     """The folder under which data files may be read. With None, none are."""
     fixes: bool = False
-    check_fixes: bool = False
     ways: bool = False
     debug: bool = False
 

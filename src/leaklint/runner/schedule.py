@@ -30,10 +30,7 @@ def run_tasks(
     for path, surroundings in paths.items():
         settings = resolver.of_file(path)
         data_root = surroundings.root if options.read_data else None
-        checks = options.fixes and options.check_fixes
-        task = Task(
-            path, settings.analysis, surroundings, options.shortcuts, data_root, options.fixes, checks
-        )
+        task = Task(path, settings.analysis, surroundings, options.shortcuts, data_root, options.fixes)
         task = task._replace(ways=options.coverage, debug=options.debug)
         if options.cache and not options.debug and path not in unsaved:
             folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")

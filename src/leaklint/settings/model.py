@@ -35,8 +35,6 @@ class Options(NamedTuple):
     """Also read the data files that the code loads. This imports pandas."""
     fixes: bool = False
     """Work out each finding's `fix`, and check it by linting the result."""
-    check_fixes: bool = True
-    """Without the check a fix is quicker to get, and only good for saying that there is one."""
     shortcuts: bool = True
     """Skip the files and statements that cannot matter. The report is the same either way."""
     coverage: bool = False
