@@ -3,45 +3,42 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
+
+from msgspec import Meta, Struct, ValidationError, convert, structs
 
 from leaklint.core.errors import UsageError, suggestion
-from leaklint.settings.model import FAIL_ON
+from leaklint.settings.model import FailOn
 
-VERSION = 1
-Document = dict[str, Any]
-
-
-def _is_strings(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+_LIST = Meta(description='a list of strings, such as ["a", "b"]')
+_Strings = Annotated[list[str], _LIST]
+_Flag = Annotated[bool, Meta(description="true or false")]
 
 
-_STRINGS = (_is_strings, 'a list of strings, such as ["a", "b"]')
-_KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "version": (lambda value: value == VERSION, f"{VERSION}; other versions need a newer leaklint"),
-    "select": _STRINGS,
-    "extend-select": _STRINGS,
-    "ignore": _STRINGS,
-    "exclude": _STRINGS,
-    "extend-exclude": _STRINGS,
-    "per-file-ignores": (
-        lambda value: isinstance(value, dict) and all(map(_is_strings, value.values())),
-        'a table of patterns and rules, such as { "demos/*" = ["LK1"] }',
-    ),
-    "fail-on": (lambda value: value in FAIL_ON, '"warning", "error" or "never"'),
-    "strict": (lambda value: isinstance(value, bool), "true or false"),
-    "baseline": (lambda value: isinstance(value, str), "a path"),
-    "source-roots": _STRINGS,
-    "time-columns": _STRINGS,
-    "group-columns": _STRINGS,
-    "unlabelled-held-out": (lambda value: isinstance(value, bool), "true or false"),
-    "catalog": (
-        lambda value: isinstance(value, list) and all(isinstance(item, dict) for item in value),
-        "a list of tables, each headed [[catalog]]",
-    ),
-}
+class Document(Struct, rename="kebab", frozen=True):
+    """A settings file. Each key's description ends the message about a wrong value."""
+
+    version: Annotated[Literal[1], Meta(description="1; other versions need a newer leaklint")] = 1
+    select: Annotated[list[str] | None, _LIST] = None
+    extend_select: _Strings = []
+    ignore: _Strings = []
+    exclude: _Strings = []
+    extend_exclude: _Strings = []
+    per_file_ignores: Annotated[
+        dict[str, list[str]],
+        Meta(description='a table of patterns and rules, such as { "demos/*" = ["LK1"] }'),
+    ] = {}
+    fail_on: Annotated[FailOn, Meta(description='"warning", "error" or "never"')] = "warning"
+    strict: _Flag = False
+    baseline: Annotated[str, Meta(description="a path")] = ""
+    source_roots: _Strings = []
+    time_columns: _Strings = []
+    group_columns: _Strings = []
+    unlabelled_held_out: _Flag = True
+    catalog: Annotated[
+        list[dict[str, Any]], Meta(description="a list of tables, each headed [[catalog]]")
+    ] = []
 
 
 def read_document(path: str) -> Document | None:
@@ -60,11 +57,10 @@ def read_document(path: str) -> Document | None:
         document = tools["leaklint"]
     elif is_pyproject:
         return None
-    _check(document)
-    return document
+    return _checked(document)
 
 
-def _parse(content: bytes) -> Document:
+def _parse(content: bytes) -> dict[str, Any]:
     import tomli
 
     try:
@@ -75,12 +71,17 @@ def _parse(content: bytes) -> Document:
         raise UsageError(f"it is not valid TOML: {error}") from None
 
 
-def _check(document: object) -> None:
-    if not isinstance(document, dict):
+def _checked(table: object) -> Document:
+    """Key by key, so that a message can say what the key takes."""
+    if not isinstance(table, dict):
         raise UsageError("`tool.leaklint` must be a table")
-    for key, value in document.items():
-        if key not in _KEYS:
-            raise UsageError(f"unknown key `{key}`{suggestion(key, _KEYS)}")
-        accepts, expected = _KEYS[key]
-        if not accepts(value):
-            raise UsageError(f"`{key}` must be {expected}")
+    keys = {key.encode_name: key for key in structs.fields(Document)}
+    values = {}
+    for name, value in table.items():
+        if name not in keys:
+            raise UsageError(f"unknown key `{name}`{suggestion(name, keys)}")
+        try:
+            values[keys[name].name] = convert(value, keys[name].type)
+        except ValidationError:
+            raise UsageError(f"`{name}` must be {get_args(keys[name].type)[-1].description}") from None
+    return Document(**values)

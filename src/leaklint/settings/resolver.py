@@ -47,7 +47,7 @@ class SettingsResolver:
         return self._defaults() if parent == folder else self.of_folder(parent)
 
     def _defaults(self) -> Settings:
-        return _settings({}, None, self.options)
+        return _settings(Document(), None, self.options)
 
     def _load(self, path: str) -> Settings | None:
         try:
@@ -72,35 +72,33 @@ def _check_options(options: Options) -> None:
 def _settings(document: Document, root: str | None, options: Options) -> Settings:
     here = os.getcwd()
     home = root or here
-    codes = select_codes(
-        DEFAULT_CODES, document.get("select"), document.get("extend-select", ()), document.get("ignore", ())
-    )
-    excluded_by_file = document.get("exclude", ()) if options.exclude is None else ()
-    baseline = os.path.join(here, options.baseline) if options.baseline else document.get("baseline")
+    codes = select_codes(DEFAULT_CODES, document.select, document.extend_select, document.ignore)
+    excluded_by_file = document.exclude if options.exclude is None else ()
+    baseline = os.path.join(here, options.baseline) if options.baseline else document.baseline
     return Settings(
         root=root,
         codes=select_codes(codes, options.select, options.extend_select, options.ignore),
         per_file_ignores=tuple(
             (Patterns.typed([pattern], home), frozenset().union(*map(codes_of, selectors)))
-            for pattern, selectors in document.get("per-file-ignores", {}).items()
+            for pattern, selectors in document.per_file_ignores.items()
         ),
         exclude=(
-            Patterns.typed([*excluded_by_file, *document.get("extend-exclude", ())], home),
+            Patterns.typed([*excluded_by_file, *document.extend_exclude], home),
             Patterns.typed([*(options.exclude or ()), *options.extend_exclude], here),
         ),
-        fail_on=options.fail_on or document.get("fail-on", "warning"),
-        strict=document.get("strict", False) if options.strict is None else options.strict,
+        fail_on=options.fail_on or document.fail_on,
+        strict=document.strict if options.strict is None else options.strict,
         baseline=_absolute(baseline, home) if baseline and options.use_baseline else None,
         analysis=_analysis_settings(document, home),
     )
 
 
 def _analysis_settings(document: Document, home: str) -> AnalysisSettings:
-    source_roots = tuple(_absolute(folder, home) for folder in document.get("source-roots", ()))
+    source_roots = tuple(_absolute(folder, home) for folder in document.source_roots)
     for folder in source_roots:
         if not os.path.isdir(folder):
             raise UsageError(f"`source-roots` names `{relative(folder, home)}`, which is not a folder")
-    catalog = tuple(document.get("catalog", ()))
+    catalog = tuple(document.catalog)
     if catalog:
         from leaklint.catalog import Catalog, CatalogError
 
@@ -110,9 +108,9 @@ def _analysis_settings(document: Document, home: str) -> AnalysisSettings:
             raise UsageError(str(error)) from None
     return AnalysisSettings(
         source_roots,
-        tuple(document.get("time-columns", ())),
-        tuple(document.get("group-columns", ())),
-        document.get("unlabelled-held-out", True),
+        tuple(document.time_columns),
+        tuple(document.group_columns),
+        document.unlabelled_held_out,
         catalog,
     )
 
