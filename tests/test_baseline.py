@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+import textwrap
 
 import pytest
 from samples import (
@@ -86,6 +87,79 @@ def test_a_new_caller_of_a_known_helper_is_new(project):
     (finding,) = project.report("--baseline", "known.json")["findings"]
     assert {step["path"] for step in finding["trace"]} - {"helper.py"} == {"new.py"}
     assert news(project, "old.py") == []
+    assert news(project, "new.py") == ["helper.py:5 LK101"]
+
+
+def in_main(body="X = prepare(X)\n"):
+    steps = textwrap.indent(LOAD + body + EVALUATE, "    ")
+    return f"{IMPORTS}from helper import prepare\ndef main():\n{steps}main()\n"
+
+
+def test_an_entry_shows_the_leaking_code(project):
+    project.write({"helper.py": HELPER, "train.py": in_main()})
+    record(project)
+    (entry,) = json.loads(project.read("known.json"))["leaks"]
+    assert (entry["source"], entry["reached_from"]) == (
+        "return StandardScaler().fit_transform(rows)",
+        "train.py",
+    )
+
+
+UNIT_TEST = "from train import main\ndef test_main():\n    main()\n"
+EDITS = {
+    "a caller's variable": {"train.py": in_main("rows = X\nX = prepare(rows)\n")},
+    "a call in between": {"train.py": in_main("def tidy(X):\n    return prepare(X)\nX = tidy(X)\n")},
+    "the caller's file": {"train.py": "", "run.py": in_main()},
+    "the leak's variable": {"helper.py": HELPER.replace("rows", "table")},
+    "the leak's function": {"helper.py": HELPER.replace("prepare", "scale") + "prepare = scale\n"},
+    "a unit test": {"tests/test_train.py": UNIT_TEST},
+}
+VERSION_1 = {"path": "helper.py", "code": "LK101", "digest": "7ea90802471153ff", "source": "main()"}
+"""As release ef29d70 recorded it."""
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("edit", EDITS)
+def test_ordinary_edits_bring_no_leak_back(project, edit, version):
+    project.write({"helper.py": HELPER, "train.py": in_main()})
+    record(project)
+    if version == 1:
+        project.write({"known.json": json.dumps({"version": 1, "leaks": [VERSION_1]})})
+    assert news(project, "train.py") == []
+    project.write(EDITS[edit])
+    result = project.run("--baseline", "known.json")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "1 in the baseline" in result.stdout
+    project.write({"new.py": CALLER})
+    assert news(project) == ["helper.py:5 LK101"]
+
+
+def test_a_renamed_file_keeps_its_entries_and_a_copy_does_not(project):
+    project.write({"a.py": LEAKY})
+    record(project)
+    project.write({"b.py": LEAKY})
+    assert news(project) == news(project, "b.py") == ["b.py:7 LK101"]
+    (project.root / "a.py").unlink()
+    assert news(project) == []
+    assert record(project) == [("b.py", "LK101")]
+
+
+def test_a_repaired_leak_does_not_excuse_a_different_one(project):
+    project.write({"a.py": LEAKY})
+    record(project)
+    project.write({"a.py": program("from sklearn.decomposition import PCA\nX = PCA().fit_transform(X)\n")})
+    assert news(project) == ["a.py:8 LK101"]
+
+
+def test_what_the_first_release_stored_still_passes_and_can_be_rewritten(project):
+    shutil.copytree(FIXTURES / "released" / "ef29d70", project.root, dirs_exist_ok=True)
+    for rewritten in ([], ["study.py"], ["."]):
+        if rewritten:
+            project.run("--write-baseline", "leaklint-baseline.json", *rewritten)
+        result = project.run()
+        assert (result.exit_code, result.stderr) == (0, "")
+        assert "(1 suppressed, 4 in the baseline)" in result.stdout
+    assert project.read("leaklint-baseline.json").count("reached_from") == 4
 
 
 def test_stale_entries_are_mentioned_and_pruned(project):
@@ -127,7 +201,7 @@ def test_the_settings_baseline_works_from_any_folder(project, monkeypatch):
         ("import os", "not valid JSON"),
         ("[]", "not a baseline"),
         ('{"version": 1, "leaks": [{"path": 3}]}', "not a baseline"),
-        ('{"version": 2}', "has version 2"),
+        ('{"version": 3}', "has version 3"),
     ],
 )
 @pytest.mark.parametrize("option", ["--baseline", "--write-baseline"])

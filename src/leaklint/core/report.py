@@ -40,13 +40,18 @@ class ReportedFinding(Finding):
 
 
 class BaselineEntry(NamedTuple):
-    """A leak, as reached through one chain of calls."""
+    """A leak, as reached from one file through one call of the function that holds it."""
 
     path: str
     code: str
     digest: str
+    """Of the leaking code and the definitions around it."""
     source: str
-    """For people who read the baseline. It is never compared."""
+    """The first line of the leaking code."""
+    reached_from: str | None = None
+    """None in an entry from a baseline of version 1."""
+    whole_chains: tuple[str, ...] = ()
+    """The digests by which version 1 knows this leak. They are not stored."""
 
 
 class Note(NamedTuple):

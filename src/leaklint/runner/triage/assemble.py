@@ -6,16 +6,30 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 from leaklint.core.files import digest, relative
 from leaklint.core.findings import Finding, Place, Problem
 from leaklint.core.report import BaselineEntry, Excerpt, Report, ReportedFinding
 from leaklint.runner import Outcome
-from leaklint.runner.triage.baseline import Baseline, entry_for, stale_among
 from leaklint.runner.triage.coverage import coverage_of
 from leaklint.runner.triage.fixable import with_wanted_fixes
+from leaklint.runner.triage.known_leaks import Scope, entries_for, match
 from leaklint.runner.triage.silencer import Silencer
 from leaklint.settings import Settings
+
+_Baselines = Mapping[str, Sequence[BaselineEntry]]
+
+
+class _Cause(NamedTuple):
+    """One rule at one place, with a finding for each chain of calls that reaches it."""
+
+    fingerprint: str
+    settings: Settings
+    audible: list[Finding]
+    silenced: list[Finding]
+    leaks: list[tuple[BaselineEntry, list[Finding]]]
+    """The audible chains, grouped as a baseline records them."""
 
 
 def assemble_report(
@@ -23,7 +37,7 @@ def assemble_report(
     outcomes: Mapping[str, Outcome],
     problems: Iterable[Problem],
     settings_of: Callable[[str], Settings],
-    baselines: Mapping[str, Baseline],
+    baselines: _Baselines,
 ) -> Report:
     """`files` were asked for. The other outcomes are their importers'."""
     asked = {path: settings_of(path).codes - settings_of(path).ignored_in(path) for path in files}
@@ -39,43 +53,61 @@ def assemble_report(
     chains += [(finding, silencer.silences(finding)) for finding in silencer.unused(fully_read)]
     chains.sort(key=lambda chain: _chain_order(chain[0]))
 
+    causes = list(_causes(chains, settings_of, excerpts))
+    new, stale = _set_against(baselines, causes, Scope(asked, all_problems))
     findings: list[ReportedFinding] = []
-    leaks: list[BaselineEntry] = []
     quiet: list[Finding] = []
     suppressed = baselined = 0
-    fingerprint = _Fingerprints(excerpts)
-    for (code, place), group in groupby(chains, key=lambda chain: (chain[0].code, chain[0].place)):
-        settings = settings_of(place.path)
-        identity = fingerprint(code, place)
-        enabled = [(finding, silenced) for finding, silenced in group if _is_enabled(finding, settings_of)]
-        audible = _one_per_chain(finding for finding, silenced in enabled if not silenced)
-        entries = [entry_for(finding, excerpts) for finding in audible]
-        leaks += entries
-        baseline = baselines.get(settings.baseline or "")
-        new = [
-            finding
-            for finding, entry in zip(audible, entries, strict=True)
-            if not (baseline and baseline.claim(entry))
-        ]
-        quiet += (finding for finding, silenced in enabled if silenced)
-        quiet += (finding for finding in audible if finding not in new)
-        if new:
-            merged = _merged(new)
-            fails = settings.fails(merged.severity)
-            findings.append(ReportedFinding(**vars(merged), fingerprint=identity, fails=fails))
-        elif audible:
+    for cause in causes:
+        told = [chain for chain in cause.audible if id(chain) in new]
+        quiet += (*cause.silenced, *(chain for chain in cause.audible if id(chain) not in new))
+        if told:
+            merged = _merged(told)
+            fails = cause.settings.fails(merged.severity)
+            findings.append(ReportedFinding(**vars(merged), fingerprint=cause.fingerprint, fails=fails))
+        elif cause.audible:
             baselined += 1
-        elif enabled:
+        elif cause.silenced:
             suppressed += 1
 
     reported = with_wanted_fixes(findings, quiet, outcomes)
-    report = Report(reported, all_problems, asked, suppressed, baselined, excerpts, tuple(leaks), ())
-    unclaimed = (entry for baseline in baselines.values() for entry in baseline.unclaimed())
-    stale = tuple(sorted(stale_among(unclaimed, report)))
+    leaks = tuple(entry for cause in causes for entry, _ in cause.leaks)
+    report = Report(reported, all_problems, asked, suppressed, baselined, excerpts, leaks, stale)
     evaluations, unchecked = coverage_of(asked, outcomes, called)
     with_gaps = {*(problem.path for problem in all_problems), *(model.place.path for model in unchecked)}
     strict = frozenset(_strict_among(with_gaps, asked, settings_of))
-    return report._replace(stale=stale, evaluations=evaluations, unchecked=unchecked, strict=strict)
+    return report._replace(evaluations=evaluations, unchecked=unchecked, strict=strict)
+
+
+def _causes(
+    chains: Iterable[tuple[Finding, bool]],
+    settings_of: Callable[[str], Settings],
+    excerpts: Mapping[Place, Excerpt],
+) -> Iterator[_Cause]:
+    fingerprint = _Fingerprints(excerpts)
+    for (code, place), group in groupby(chains, key=lambda chain: (chain[0].code, chain[0].place)):
+        enabled = [(finding, silenced) for finding, silenced in group if _is_enabled(finding, settings_of)]
+        audible = _one_per_chain(finding for finding, silenced in enabled if not silenced)
+        quiet = [finding for finding, silenced in enabled if silenced]
+        yield _Cause(
+            fingerprint(code, place), settings_of(place.path), audible, quiet, entries_for(audible, excerpts)
+        )
+
+
+def _set_against(
+    baselines: _Baselines, causes: Iterable[_Cause], scope: Scope
+) -> tuple[set[int], tuple[BaselineEntry, ...]]:
+    """The ids of the chains that no baseline excuses, and the stale entries."""
+    by_baseline: dict[str, list[tuple[BaselineEntry, list[Finding]]]] = {path: [] for path in baselines}
+    for cause in causes:
+        by_baseline.setdefault(cause.settings.baseline or "", []).extend(cause.leaks)
+    new: set[int] = set()
+    stale: list[BaselineEntry] = []
+    for path, leaks in by_baseline.items():
+        matched = match([entry for entry, _ in leaks], baselines.get(path, ()), scope)
+        new.update(id(chain) for position in matched.new for chain in leaks[position][1])
+        stale += matched.stale
+    return new, tuple(sorted(stale, key=lambda entry: (entry.path, entry.code, entry.source)))
 
 
 def _strict_among(
