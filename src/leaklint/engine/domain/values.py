@@ -63,6 +63,15 @@ class Const(Value):
 NONE = Const(None)
 
 
+class Configured(Const):
+    """An option's default, or a value from a configuration file. Users change it, so it decides no branch."""
+
+    def __init__(self, value: Hashable, marks: Marks = NO_MARKS, option: Scalar | None = None) -> None:
+        super().__init__(value, marks)
+        self.option = option or Scalar()
+        """Stands for whatever the user chooses, in the conditions that test it."""
+
+
 class Scalar(Value):
     """Something unknown that has no rows of data: a size, a statistic, a score, a piece of text."""
 
@@ -335,6 +344,8 @@ def with_marks(value: Value, marks: Marks) -> Value:
     """A plain value, or a literal collection of them, with more marks."""
     if not marks:
         return value
+    if isinstance(value, Configured):
+        return Configured(value.value, value.marks | marks, value.option)
     if isinstance(value, Const):
         return Const(value.value, value.marks | marks)
     if isinstance(value, Scalar) and not isinstance(value, Unknown):

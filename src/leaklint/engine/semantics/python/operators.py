@@ -12,6 +12,7 @@ from leaklint.engine.domain.marks import NO_MARKS, ColumnsOf, Learned, Marks, Tr
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
+    Configured,
     Const,
     Deferred,
     Either,
@@ -154,7 +155,13 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
     return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)
 
 
+def _as_chosen(value: Value) -> Value:
+    return value.option if isinstance(value, Configured) else value
+
+
 def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
+    if isinstance(left, Const) and not is_none(left) and not is_none(right):
+        left, right = _as_chosen(left), _as_chosen(right)
     if operator == "in":
         return _membership(left, right)
     if isinstance(left, Const) and isinstance(right, Const):
@@ -198,7 +205,7 @@ def _membership(item: Value, container: Value) -> bool | Condition:
 
 def truth(value: Value) -> bool | Condition:
     """Whether the value is true, or else the condition under which it is."""
-    value = resolved(value)
+    value = value if text_of(value) else _as_chosen(resolved(value))
     if isinstance(value, Const):
         return bool(value.value)
     if isinstance(value, Scalar) and value.condition:
