@@ -41,3 +41,33 @@ def test_an_entry_in_the_settings(project, entry, code, found):
     assert [finding["code"] for finding in project.report()["findings"]] == []
     project.write({"leaklint.toml": f'[[catalog]]\nnames = ["acme.thing"]\n{entry}'})
     assert [finding["code"] for finding in project.report()["findings"]] == found
+
+
+@pytest.mark.parametrize("order", ["random", "time"])
+@pytest.mark.parametrize(
+    ("entry", "code"),
+    [
+        ('params = ["*arrays"]\nreturns = ["train", "train", "test", "test"]', "a, c, b, d = thing({}, y)"),
+        (
+            'params = ["data", "labels"]\nreturns = ["train", "train", "test", "test"]',
+            "df[['a', 'b']] = {}\na, c, b, d = thing(df, 'y')",
+        ),
+        (
+            'params = ["X", "y"]\nreturns = ["train", "validation", "test", "train", "validation", "test"]',
+            "a, _, b, c, _, d = thing({}, y)",
+        ),
+    ],
+)
+def test_a_split_returns_its_sides_in_any_order(project, order, entry, code):
+    settings = f'[[catalog]]\nnames = ["acme.thing"]\ndoes = "split"\norder = "{order}"\n{entry}'
+    for features, found in (("X", []), ("scale(X)", ["LK101"])):
+        project.write({"leaklint.toml": settings, "a.py": f"{HEADER}{code.format(features)}\n{SIDES}"})
+        report = project.report()
+        assert [finding["code"] for finding in report["findings"]] == found
+        assert len(report["evaluations"]) == 1
+
+
+def test_a_method_is_named_through_its_class(project):
+    settings = '[[catalog]]\nnames = ["acme.thing.prices"]\ndoes = "source"\ntime = true'
+    project.write({"leaklint.toml": settings, "a.py": f"{HEADER}X = thing('eu').prices()\n{JUDGE}"})
+    assert [finding["code"] for finding in project.report()["findings"]] == ["LK402"]

@@ -15,9 +15,10 @@ class CatalogError(ValueError):
 
 
 DOCUMENTED_BEHAVIOURS = (
-    "cross-validation", "ignore", "learn-and-apply", "metric", "model", "resampler", "same", "source",
-    "split", "splitter", "transformer",
+    "cross-validation", "fit", "fit-transform", "ignore", "learn-and-apply", "metric", "model", "predict",
+    "resampler", "same", "score", "source", "split", "splitter", "transform", "transformer",
 )  # fmt: skip
+SIDES = ("train", "validation", "test")
 
 # Settings that were stored for an earlier release may use these names.
 RENAMED_BEHAVIOURS = {"gaps": "is-na", "carry": "cumulative", "blur": "unknown-columns"}
@@ -63,7 +64,7 @@ def _expected(hint: Any) -> type | tuple[str, ...]:
         hint = get_args(hint)[0]
     if get_origin(hint) is Literal:
         return get_args(hint)
-    return dict if get_origin(hint) is Mapping else cast(type, hint)
+    return {Mapping: dict, Sequence: list}.get(get_origin(hint)) or cast(type, hint)
 
 
 def check_entry(table: Mapping[str, Any], behaviours: Sequence[str]) -> None:
@@ -90,6 +91,9 @@ def check_entry(table: Mapping[str, Any], behaviours: Sequence[str]) -> None:
     for names in (table["names"], table.get("params", []), *table.get("roles", {}).values()):
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise CatalogError(f"{where}: `names`, `params` and each of `roles` must be lists of strings")
+    sides = table.get("returns", SIDES)
+    if not all(side in SIDES for side in sides) or len(set(sides)) < 2:
+        raise CatalogError(f"{where}: `returns` must list two or three of {', '.join(map(repr, SIDES))}")
 
 
 def _suggestion(word: str, choices: Iterable[str]) -> str:

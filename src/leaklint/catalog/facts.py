@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 
@@ -43,6 +43,8 @@ class Facts(NamedTuple):
     # Sources and splits
     order: Literal["random", "folds", "time", "group", "unknown"] | None = None
     time: bool = False
+    returns: Sequence[str] = ()
+    """For each value that a split returns, the side that it is on."""
     dataset: bool = False
     needs_count: bool = False
     whole_by_default: bool = False

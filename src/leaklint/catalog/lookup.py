@@ -106,9 +106,19 @@ class Catalog:
                 raise CatalogError(f"catalog name {name!r} needs its module, as in 'acme.data.{name}'")
         self._found: dict[str, Entry | None] = {} if extra else _found_in_libraries
         self.has_own_entries = bool(extra)
+        self.matched: set[str] = set()
+        """The user's names that the code has called."""
+        # Calling the class of a described method gives an object that stands for the class's name.
+        owners = {name.rpartition(".")[0] for name in self._own.functions}
+        self._owners = {owner: read_entry({"does": "namespace", "module": owner}, {}) for owner in owners}
 
     def described_by_user(self, path: str) -> Entry | None:
         return self._own.functions.get(path)
+
+    def own_method(self, owner: Entry, name: str) -> Entry | None:
+        """The user's entry for a method of a class that the user has described too."""
+        paths = (f"{path}.{name}" for path, entry in self._own.functions.items() if entry is owner)
+        return next((self.function(path) for path in paths if path in self._own.functions), None)
 
     def is_never_local(self, package: str) -> bool:
         """Whether this is a library whose name projects do not give to modules of their own."""
@@ -147,11 +157,12 @@ class Catalog:
 
     def _match(self, path: str, catch_alls: Sequence[str]) -> Entry | None:
         if entry := self._own.functions.get(path):
+            self.matched.add(path)
             return entry
         package, *inner = path.split(".")
         library = _library_of_package().get(package)
         if library is None:
-            return None
+            return self._owners.get(path)
         # Matching the longest known ending makes old import paths and re-exports work.
         endings = [path, *(".".join(inner[start:]) for start in range(len(inner)))]
         functions = shelf(library).functions

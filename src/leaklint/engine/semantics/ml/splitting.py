@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from leaklint.catalog.entries import SIDES
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import Evidence, Swept, keeping
 from leaklint.engine.domain.rows import Order, Rows, Side, Split, SplitKind, Step, Subset
@@ -93,6 +94,8 @@ def _split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
 def split(call: Call) -> Value:
     arrays = call.get("arrays")
     values = list(arrays.content.known) if isinstance(arrays, Seq) else [call.subject or Unknown()]
+    if call.facts.returns:
+        return _described_split(call, values)
     tables = [as_table(value) or as_table(Unknown(marks_of(value))) for value in values]
     if not tables or not tables[0] or (call.arguments.unknown and isinstance(arrays, Seq) and not values):
         return Unknown()
@@ -110,6 +113,39 @@ def split(call: Call) -> Value:
     if not call.receiver:
         return Seq.of(*sides)
     return Map.of({"train": sides[0], "test": sides[1]})
+
+
+def _described_split(call: Call, values: Sequence[Value]) -> Value:
+    """The n-th mention of a side in `returns` is that side of the n-th table."""
+    returns = call.facts.returns
+    given = [*values, call.get("labels")]
+    tables = [
+        table for value in given if value and not isinstance(value, Const) and (table := as_table(value))
+    ]
+    if not tables:
+        return Unknown()
+    if len(tables) == 1 < returns.count(returns[0]):  # it takes the labels out of the table itself
+        whole, label = tables[0], call.text("labels") or "target"
+        features = whole.with_columns(whole.columns.dropping([label]))
+        tables = [features, whole.with_column(whole.columns.get(label))]
+    line_up(tables)
+    sides = [side for side in SIDES if side in returns]
+    shuffles = call.flag("shuffle") if "shuffle" in call.given else call.facts.order != "time"
+    chosen = _split_of(call, tables[0].rows, shuffles)
+
+    def side_named(table: Table, side: str) -> Value:
+        index = sides.index(side)
+        if shuffles is False:
+            length, rows = table.rows.length, table.rows.reordered(table.rows.order)
+            cuts = [None, *(length.scaled(count / len(sides)) for count in range(1, len(sides))), None]
+            part = table.with_rows(sliced(rows, cuts[index], cuts[index + 1], call.site))
+        else:
+            part = side_of(table, chosen, index, call.site)
+        return Frame(part)
+
+    nth = [returns[:position].count(side) for position, side in enumerate(returns)]
+    pairs = zip(nth, returns, strict=True)
+    return Seq.of(*(side_named(tables[n], side) if n < len(tables) else Unknown() for n, side in pairs))
 
 
 def random_split(call: Call) -> Value:
