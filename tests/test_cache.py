@@ -5,7 +5,8 @@ import pytest
 from samples import CALLER, CLEAN, HELPER, LEAKY, LEAKY_NOTEBOOK, REPOSITORY, notebook, places
 
 from leaklint import Options, lint_paths
-from leaklint.runner import cache
+from leaklint.engine import program
+from leaklint.runner import cache, shared_sources
 
 CACHED = Options(cache=True)
 
@@ -51,6 +52,20 @@ def test_adding_editing_or_removing_a_module_reaches_its_importers(project):
     assert places(project.report("train.py")) == ["inner.py:6 LK101"]
     os.remove("inner.py")
     assert places(project.report("train.py")) == []
+
+
+@pytest.mark.parametrize(("room", "parses"), [(shared_sources.MAX_BYTES, 1), (0, 3)])
+def test_a_large_library_is_parsed_once_for_all_scripts_while_there_is_room(
+    project, monkeypatch, room, parses
+):
+    parsed, parse = [], program.parse
+    monkeypatch.setattr(program, "parse", lambda source: parsed.append(source.path) or parse(source))
+    monkeypatch.setattr(shared_sources, "MAX_BYTES", room)
+    project.write({f"part_{number}.py": "" for number in range(300)})
+    project.write({"helper.py": "".join(f"from part_{number} import *\n" for number in range(300)) + HELPER})
+    project.write(dict.fromkeys(["a.py", "b.py", "c.py"], CALLER))
+    assert lint_paths(["a.py", "b.py", "c.py"]).findings
+    assert parsed.count(str(project.root / "helper.py")) == parses
 
 
 def test_other_settings_invalidate(project):

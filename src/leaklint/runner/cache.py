@@ -19,7 +19,7 @@ from msgspec import msgpack
 
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import Unsaved, digest, exists, read_code, stamp, write_atomically
-from leaklint.runner.outcome import ABSENT, Outcome, Task
+from leaklint.runner.outcome import Outcome, Task
 from leaklint.version import __version__
 
 MAX_BYTES = 64_000_000
@@ -36,7 +36,8 @@ class Cache:
     def __init__(self, folder: str, unsaved: Unsaved) -> None:
         self._folder = folder
         self._unsaved = unsaved
-        self._states: dict[str, str | None] = {}
+        self._digest = cache(self._digest_of)
+        self._exists = cache(lambda path: exists(path, unsaved))
         self._written = False
 
     def load(self, task: Task) -> Outcome | None:
@@ -56,7 +57,9 @@ class Cache:
             return None
         if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
             return None
-        return outcome if all(self._state(path) == state for path, state in outcome.inputs.items()) else None
+        if any(map(self._exists, outcome.absent)):
+            return None
+        return outcome if all(self._digest(path) == state for path, state in outcome.inputs.items()) else None
 
     def store(self, task: Task, outcome: Outcome) -> None:
         if not outcome.repeatable:
@@ -91,14 +94,11 @@ class Cache:
         key = f"{task.path}{task.surroundings}{task.data_root}{task.ways}"
         return os.path.join(self._folder, f"{digest(key)}.entry")
 
-    def _state(self, path: str) -> str | None:
-        if path not in self._states:
-            try:
-                present = exists(path, self._unsaved)
-                self._states[path] = digest(read_code(path, self._unsaved)) if present else ABSENT
-            except UnreadableError:
-                self._states[path] = None
-        return self._states[path]
+    def _digest_of(self, path: str) -> str | None:
+        try:
+            return digest(read_code(path, self._unsaved))
+        except UnreadableError:
+            return None
 
 
 def _checksum(task: Task, body: bytes) -> bytes:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
+from sys import intern
 from typing import NamedTuple
 
 from leaklint.core.findings import FileAnalysis, Place, skipped_file
@@ -10,8 +12,6 @@ from leaklint.core.links import Surroundings
 from leaklint.core.report import Excerpt
 from leaklint.runner.suppressions import Suppression
 from leaklint.settings import AnalysisSettings
-
-ABSENT = "absent"
 
 
 class Task(NamedTuple):
@@ -31,12 +31,20 @@ class Outcome(NamedTuple):
     suppressions: tuple[Suppression, ...]
     excerpts: Mapping[Place, Excerpt]
     inputs: Mapping[str, str]
-    """The digest of each file that was looked for, or `ABSENT`."""
+    """The digest of each file that was read."""
+    absent: tuple[str, ...] = ()
+    """The files that were looked for and not found."""
     repeatable: bool = True
     """The same inputs would give the same outcome, so it may be cached."""
     data_stamps: Mapping[str, str] = {}
     """The stamp of each data file that was looked for."""
     debug: str = ""
+
+    def compacted(self) -> Outcome:
+        """Without what only the cache needs, and with one copy of what a library's many users repeat."""
+        inputs = {intern(path): intern(state) for path, state in self.inputs.items()}
+        analysis = replace(self.analysis, called=frozenset(map(intern, self.analysis.called)))
+        return self._replace(analysis=analysis, inputs=inputs, absent=())
 
 
 def failure(path: str, cause: str) -> Outcome:

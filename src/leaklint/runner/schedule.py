@@ -36,12 +36,12 @@ def run_tasks(
             folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
             caches[path] = open_cache(os.path.abspath(folder))
         if path in caches and (outcome := caches[path].load(task)):
-            outcomes[path] = outcome
+            outcomes[path] = outcome.compacted()
         else:
             tasks.append(task)
     with closing(_analyse(tasks, options.jobs, unsaved)) as analysed:
         for task, outcome in analysed:
-            outcomes[task.path] = outcome
+            outcomes[task.path] = outcome.compacted()
             if task.path in caches:
                 caches[task.path].store(task, outcome)
             if progress:
