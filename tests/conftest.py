@@ -16,6 +16,12 @@ settings.register_profile("thorough", settings.get_profile("seeded"), max_exampl
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_xdist_auto_num_workers(config):
+    """A test or a file that is named runs in this process, which starts sooner and allows a debugger."""
+    return 0 if any(".py" in argument for argument in config.args) else None
+
+
 class Project:
     """A scratch folder that is the working folder, and the command run in it."""
 

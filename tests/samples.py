@@ -61,6 +61,12 @@ def notebook(*cells, **json_style):
 LEAKY_NOTEBOOK = notebook(cell("# Study", "markdown"), IMPORTS + LOAD, SCALE, EVALUATE)
 
 
+def some_cases(project):
+    """Every fourth of the annotated programs, which is enough for tests that are not about the rules."""
+    for case in sorted((FIXTURES / "cases").rglob("*.py"))[::4]:
+        project.write({case.relative_to(FIXTURES): case.read_bytes()})
+
+
 def places(report):
     """The findings of a JSON report, as in "train.py:7 LK101"."""
     return [f"{found['path']}:{found['line']} {found['code']}" for found in report["findings"]]

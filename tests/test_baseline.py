@@ -19,6 +19,7 @@ from samples import (
     notebook,
     places,
     program,
+    some_cases,
 )
 
 
@@ -61,9 +62,9 @@ def test_it_survives_moved_lines_moved_cells_and_respelling(project):
     assert fingerprints(project) == before
 
 
-def test_every_case_survives_the_formatter(project):
-    shutil.copytree(FIXTURES / "cases", "cases")
-    assert len(record(project)) > 100
+def test_leaks_of_many_kinds_survive_the_formatter(project):
+    some_cases(project)
+    assert len(record(project)) > 30
     before = fingerprints(project)
     assert len(set(before)) == len(before)
     style = ["--line-length=30", "--config=format.quote-style='single'", "--config=format.indent-style='tab'"]

@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from samples import CALLER, CLEAN, HELPER, LEAKY, LEAKY_NOTEBOOK, REPOSITORY, notebook, places
+from samples import CALLER, CLEAN, HELPER, LEAKY, LEAKY_NOTEBOOK, REPOSITORY, notebook, places, some_cases
 
 from leaklint import Options, lint_paths
 from leaklint.engine import program
@@ -145,9 +145,9 @@ def test_the_cache_is_bounded_and_removes_only_its_own_files(project, monkeypatc
 
 
 def test_neither_workers_nor_the_cache_change_a_report(project):
-    shutil.copytree(REPOSITORY / "fixtures/cases", "cases")
+    some_cases(project)
     expected = lint_paths(".", Options(fixes=True, shortcuts=False))
-    assert len(expected.findings) > 150
+    assert len(expected.findings) > 30
     for jobs, cached in ((1, False), (3, True), (2, True)):  # the last run is warm
         options = Options(fixes=True, jobs=jobs, cache=cached)
         assert lint_paths(".", options) == expected

@@ -9,7 +9,7 @@ import venv
 import pytest
 from samples import CALLER, CLEAN, HELPER, LEAKY, LEAKY_NOTEBOOK, REPOSITORY
 
-pytestmark = [pytest.mark.installs, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
 
 
 def run(*command, **options):

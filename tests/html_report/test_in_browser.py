@@ -10,7 +10,10 @@ from samples import EVALUATE, IMPORTS, LEAKY, LOAD, SEVERE, program
 
 NAMED = os.environ.get("LEAKLINT_TEST_BROWSER")
 BROWSER = NAMED or (find_spec("playwright") and shutil.which("chromium"))
-pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium and the `browser` extra")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not BROWSER, reason="needs Chromium and the `browser` extra"),
+]
 
 BEHIND = """element => {
     const colour = it => getComputedStyle(it).backgroundColor;
