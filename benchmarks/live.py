@@ -34,6 +34,10 @@ def show(what: str, seconds: Sequence[float]) -> None:
     print(f"{what:<58}median {median * 1000:6.1f} ms, 90% within {slow * 1000:6.1f} ms")
 
 
+def cpu_seconds(server: psutil.Process) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children()))
+
+
 async def edits(folder: Path, cells: list[str], runs: int) -> tuple[list[float], float]:
     """The times from an edit to its diagnostics, less the pause for typing; and the server's CPU time."""
     client = LanguageClient("benchmark", "1")
@@ -49,7 +53,7 @@ async def edits(folder: Path, cells: list[str], runs: int) -> tuple[list[float],
     client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
     await asyncio.wait_for(arrived.get(), 60)
     (server,) = psutil.Process().children()
-    seconds, cpu_at_start = [], sum(server.cpu_times()[:2])
+    seconds, cpu_at_start = [], cpu_seconds(server)
     for version in range(1, runs + 1):
         item = items[version * 7 % len(items)]
         text = types.TextDocumentContentChangeWholeDocument(f"{item.text}\nedit = {version}\n")
@@ -65,7 +69,7 @@ async def edits(folder: Path, cells: list[str], runs: int) -> tuple[list[float],
             )
         )
         seconds.append(await asyncio.wait_for(arrived.get(), 60) - start - PAUSE_SECONDS)
-    cpu = sum(server.cpu_times()[:2]) - cpu_at_start
+    cpu = cpu_seconds(server) - cpu_at_start
     await client.shutdown_async(None)
     client.exit(None)
     await client.stop()
