@@ -46,12 +46,18 @@ class Facts(NamedTuple):
     returns: Sequence[str] = ()
     """For each value that a split returns, the side that it is on."""
     dataset: bool = False
+    loader: bool = False
+    """It gives batches of a dataset's examples."""
     needs_count: bool = False
     whole_by_default: bool = False
 
     # Statistics
     use: Literal["fill", "scale", "bin", "feature"] = "feature"
     correlation: bool = False
+    quantile: bool = False
+    spread: bool = False
+    over_items: bool = False
+    """Given a list of columns, it works on the list and not along the rows."""
     counts: bool = False
     extreme: bool = False
     picks: bool = False

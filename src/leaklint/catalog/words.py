@@ -1,57 +1,31 @@
-"""What names suggest. They only settle what the flow of data cannot."""
+"""What names suggest, by the lists in `words.toml`."""
 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
-from typing import Literal
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+import tomli
 
 Role = Literal["train", "validation", "test"]
+WordList = Literal[
+    "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
+    "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
+]  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_ROLES: dict[Role, re.Pattern[str]] = {
-    "train": re.compile(r"(x|y|d|df)?(train(ing)?|trn)(x|y|s|df|set|data|loader)?|tr"),
-    "validation": re.compile(
-        r"(x|y|d|df)?(val|valid|validation|validate)(x|y|df|set|data|loader)?|dev|d?eval|vali|cv"
-    ),
-    "test": re.compile(r"(x|y|d|df)?(test(ing)?|tst)(x|y|df|set|data|loader)?|holdout|heldout|te"),
-}
-_TIME = {"date", "datetime", "timestamp", "time", "day", "ts", "ds", "dt", "period", "week", "dteday"}
-_NOT_ROW_TIME = {
-    "birth",
-    "dob",
-    "born",
-    "of",
-    "per",
-    "travel",
-    "duration",
-    "elapsed",
-    "since",
-    "count",
-    "total",
-}
-_ENTITIES = {
-    "patient", "user", "customer", "client", "device", "document", "doc", "subject", "participant", "person",
-    "account", "session", "speaker", "student", "member", "machine", "sensor", "player", "author", "driver",
-    "employee", "household", "visitor", "recording", "video", "encounter", "uid", "cust",
-}  # fmt: skip
-_ENTITIES_IF_NUMBERED = {"engine"}  # by itself it names a kind
-_IDENTIFIERS = {"id", "ids", "no", "nr", "num", "number", "nbr", "key", "uuid", "name", "code"}
-_DATA_WORDS = {"x", "y", "data", "set", "dataset", "df", "features", "labels", "images", "targets", "loader"}
-_SPLIT_WORDS = {
-    "split",
-    "fold",
-    "kfold",
-    "set",
-    "dataset",
-    "source",
-    "partition",
-    "subset",
-    "year",
-    "month",
-    "id",
-}
-_ROW_PICKERS = {"idx", "idxs", "index", "indices", "indexes", "ind", "inds", "ix", "mask", "rows", "ids"}
+
+
+@cache
+def _document() -> dict[str, Any]:
+    return tomli.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+@cache
+def listed(kind: WordList) -> frozenset[str]:
+    return frozenset(_document()["lists"][kind])
 
 
 @lru_cache(maxsize=4096)
@@ -59,10 +33,17 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name.replace("hold_out", "holdout")))
 
 
+def mentions(name: str | None, kind: WordList) -> bool:
+    return not listed(kind).isdisjoint(words(name or ""))
+
+
 @lru_cache(maxsize=4096)
 def role_in(name: str) -> Role | None:
     """The part that rows of this name are meant to play, if the name tells exactly one."""
-    roles = [role for role, pattern in _ROLES.items() if any(map(pattern.fullmatch, words(name)))]
+    patterns: dict[Role, str] = _document()["roles"]
+    roles = [
+        role for role, pattern in patterns.items() if any(map(re.compile(pattern).fullmatch, words(name)))
+    ]
     if roles == ["train", "validation"]:
         return "train"
     return roles[0] if len(roles) == 1 else None
@@ -70,32 +51,36 @@ def role_in(name: str) -> Role | None:
 
 def side_named(key: str) -> Role | None:
     """The role of a key such as "test" or "X_train", which names a side of a split and not a column."""
-    telling = [word for word in words(key) if word not in _DATA_WORDS]
+    telling = [word for word in words(key) if word not in listed("data")]
     return role_in(telling[0]) if len(telling) == 1 else None
 
 
 def labels_a_split(column: str) -> bool:
     """Whether a column of this name says which side of a split its row is on."""
-    return role_in(column) is not None or bool(_SPLIT_WORDS.intersection(words(column)))
+    return role_in(column) is not None or mentions(column, "side-label")
 
 
 def is_time_column(name: str) -> bool:
     parts = words(name)
-    if not parts or _NOT_ROW_TIME.intersection(parts):
+    if not parts or mentions(name, "not-row-time"):
         return False
     if len(parts) == 1:
-        return parts[0] in _TIME
-    return parts[-1] == "at" or bool({"date", "datetime", "timestamp", "dt"}.intersection(parts))
+        return mentions(name, "time")
+    return parts[-1] == "at" or mentions(name, "time-among-others")
 
 
 def is_birth_column(name: str) -> bool:
-    return any(word.startswith(("birth", "dob", "born")) for word in words(name))
+    return any(word.startswith(tuple(listed("birth"))) for word in words(name))
 
 
 def is_entity_column(name: str) -> bool:
-    parts = [word for word in words(name) if word not in _IDENTIFIERS]
-    entities = _ENTITIES | _ENTITIES_IF_NUMBERED if len(parts) < len(words(name)) else _ENTITIES
-    return (bool(parts) and parts[-1].removesuffix("id") in entities) or parts == ["uid"]
+    """Whether the column names a person or a thing that can have several rows, as `patient` and `pump_id` do."""
+    nouns = [word for word in words(name) if word not in listed("identifier")]
+    if not nouns:
+        return False
+    if nouns[-1].removesuffix("id") in listed("entity") or nouns == ["uid"]:
+        return True
+    return words(name)[-1] == "id" and nouns[-1] not in listed("category")
 
 
 def is_identifier(name: str) -> bool:
@@ -103,4 +88,4 @@ def is_identifier(name: str) -> bool:
 
 
 def picks_rows(name: str) -> bool:
-    return bool(_ROW_PICKERS.intersection(words(name)))
+    return mentions(name, "row-picker")

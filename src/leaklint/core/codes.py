@@ -67,6 +67,12 @@ _TABLE = (
     Rule("LK502", "groups-ignored", "error", "`groups` is passed to a splitter that ignores it"),
     Rule("LK601", "target-in-features", "error", "The target is among the features"),
     Rule("LK602", "feature-from-target", "error", "A feature is computed from the same row's target"),
+    Rule(
+        "LK603",
+        "target-from-features",
+        "warning",
+        "The target is computed from columns that stay as features",
+    ),
     Rule("LK701", "duplicate-rows", "error", "Copies of a row are on both sides of a split"),
     Rule("LK702", "shared-entities", "error", "The data shows the same entity on both sides of a split"),
     Rule("LK703", "overlapping-periods", "error", "The data shows training rows later than a test row"),

@@ -1,12 +1,12 @@
-"""Each rule's page. It is read as a file, since importing the rules would load the analysis."""
+"""Each rule's page, which lies beside its check. It is read as a file, so that the analysis is not loaded."""
 
 from __future__ import annotations
 
-import os
+from pathlib import Path
 
-_PAGES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "rules", "pages")
+from leaklint.core.codes import RULES
 
 
 def rule_page(code: str) -> str:
-    with open(os.path.join(_PAGES, f"{code}.md"), encoding="utf-8") as page:
-        return page.read()
+    [page] = (Path(__file__).parents[1] / "rules").glob(f"*/{RULES[code].name.replace('-', '_')}.md")
+    return page.read_text(encoding="utf-8")

@@ -40,6 +40,8 @@ STEPS_FOR_AN_UNCALLED_RUN = 1000
 """What it does not reach gets a run of its own."""
 DEEPEST_CALL = 500
 """Python's own stack must hold the analysis."""
+MOST_CALLS_OF_A_FUNCTION = 60
+"""Within one outermost call. Helpers that each call the next one twice would double the work."""
 IDLE_CALLS = 8
 IDLE_CALLS_IN_AN_UNCALLED_RUN = 3
 """Calls in a row that are given no data. The next callee gets a run of its own instead."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from leaklint.catalog.words import Role, picks_rows, role_in
 from leaklint.engine.domain.heap import Cell
-from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks
+from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Quantile
 from leaklint.engine.domain.rows import Part, Rows, Side, Source, Split, Step
 from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.tables import Table
@@ -31,6 +31,11 @@ class Fit:
     """The model keeps what earlier fits taught it."""
     names_its_label: bool = False
     """The library takes the whole table with the label's name, and sets the label aside itself."""
+    is_network: bool = False
+    """A hand-written loop trains it."""
+    is_loaded: bool = False
+    """It was trained somewhere unknown, and this fit only stands for that."""
+    unknown_library: str | None = None
 
     @property
     def targets(self) -> set[str]:
@@ -43,10 +48,45 @@ class Prediction:
     fits: list[Fitted]
     features: Table
     model: object
-    labels: Table | None = None
-    """The labels that the predictions were set against, row by row."""
     trains: bool = False
     """A forward pass of a hand-written training loop."""
+    is_forecast: bool = False
+    """It is given no rows, and predicts those that it is scored against."""
+    of_loaded_model: bool = False
+
+
+class Comparison(NamedTuple):
+    """Predictions for `rows` are set against `labels`, row by row."""
+
+    rows: Rows
+    labels: Table
+
+
+class Gradient(NamedTuple):
+    """A forward pass that was backpropagated, and waits for an optimiser's step."""
+
+    site: Site
+    prediction: Prediction
+    rows: Rows | None
+    labels: Table | None
+
+
+class Lost(NamedTuple):
+    """Code that trains or scores a model, where the analysis had nothing to record."""
+
+    site: Site
+    name: str
+    library: str | None = None
+    rows: Rows | None = None
+    """Set when it is only the side of a split that went into unknown code."""
+
+
+ScoreKind = Literal["explicit", "logged", "search", "loss", "implied"]
+"""Asked for by the code; computed during a fit; computed inside a search; minimised by training; or a number
+that depends on a network's output in a way that was not followed, and that the code tests."""
+DecisionKind = Literal["pick", "keep", "stop", "steer", "best", "tune"]
+"""Take the best of several; save a model; leave a loop; let a library adjust training; remember the best
+score; or let a library choose settings."""
 
 
 @dataclass(eq=False, slots=True)
@@ -54,13 +94,18 @@ class Score:
     site: Site
     predictions: list[int]
     labels: Table | None
-    kind: Literal["explicit", "logged", "search", "loss"] = "explicit"
-    """Asked for by the code; computed during a fit; computed inside a search; or minimised by training."""
+    kind: ScoreKind = "explicit"
     is_curve: bool = False
     """One value for each threshold."""
     metric: object = None
     rows: Rows | None = None
     """The rows of the predictions as they were scored, which a mask may have narrowed."""
+    is_assumed: bool = False
+    """Unknown code was given predictions and labels, and may have done something else with them."""
+    is_read: bool = False
+    """The code looks at a logged score."""
+    levels: Sequence[Quantile] = ()
+    """The thresholds that turned the predictions into alarms."""
 
 
 @dataclass(eq=False, slots=True)
@@ -69,8 +114,7 @@ class Decision:
 
     site: Site
     scores: list[int]
-    kind: Literal["pick", "keep", "stop", "steer"]
-    """Take the best of several; save a model; leave a loop; or let a library adjust training."""
+    kind: DecisionKind
     what: str = ""
 
 
@@ -80,6 +124,8 @@ class Search:
     rows: Rows
     name: str
     score_reads: list[Site] = field(default_factory=list)
+    only_picks: bool = False
+    """Its best score is set against others' to choose among them."""
 
 
 @dataclass(eq=False, slots=True)
@@ -152,14 +198,17 @@ class Record:
     """Models that were handed to unknown code, which may have scored them."""
     escaped_rows: list[tuple[Site, Rows]] = field(default_factory=list)
     """Rows that unknown code got together with a model, or that were scored by a model of unknown origin."""
+    loaded: set[int] = field(default_factory=set)
+    """The models, by birth, whose weights come from somewhere unknown."""
     maybe_reset: set[int] = field(default_factory=set)
     """The models, by birth, whose weights the code may set back."""
     cross_validated: set[str] = field(default_factory=set)
     """The kinds of model that get an honest score which the record does not otherwise show."""
     files: dict[Hashable, Cell[Any]] = field(default_factory=dict)
     """What the program has read from or written to each path."""
-    backpropagated: list[int] = field(default_factory=list)
-    """The predictions whose gradients wait for an optimiser's step."""
+    gradients: list[Gradient] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    lost: list[Lost] = field(default_factory=list)
     last_applied: tuple[int, list[Learning]] = (0, [])
     """The statement that last applied statistics to data, by its start, and those statistics."""
     same_cause: dict[Learning, Learning] = field(default_factory=dict)
@@ -183,11 +232,12 @@ class Record:
             learning = self.same_cause[learning]
         return learning
 
-    def name(self, rows: Rows, name: str) -> None:
+    def name(self, rows: Rows, name: str, *, every_part: bool = False) -> None:
         """Note a variable's name for its rows. The first telling name decides their role."""
         role = role_in(name)
         for source, steps, maybe_empty in rows.parts:
-            if len(rows.parts) > 1 and not (maybe_empty or any(isinstance(step, Side) for step in steps)):
+            is_cut = maybe_empty or any(isinstance(step, Side) for step in steps)
+            if len(rows.parts) > 1 and not (is_cut or every_part):
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
             if role and naming.gives_way_to(name, role):

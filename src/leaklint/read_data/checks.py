@@ -18,8 +18,8 @@ from leaklint.engine.semantics.machine import Hints
 from leaklint.read_data.data_files import DataFiles
 from leaklint.read_data.replay import NotReadError, NotReplayableError, Replay, drops_copies
 from leaklint.rules import Leak, find_leaks
+from leaklint.rules.careless_splits import manner
 from leaklint.rules.leak import fit_note, judged_note
-from leaklint.rules.splits import manner
 from leaklint.tables import Leak as TableLeak
 from leaklint.tables import Roles, Table, TableError
 from leaklint.tables.checks import entities, resolution

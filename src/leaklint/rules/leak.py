@@ -28,6 +28,17 @@ class Leak:
     trace: list[Note]
     lowered: bool = False
     """The damage is smaller than the rule's usual, so an error is a warning."""
+    cause: object = None
+    """What it shares with the leaks at other statements that are part of the same mistake."""
+
+    @property
+    def causes(self) -> list[object]:
+        return [(self.site.statement, self.calls), *filter(None, [self.cause])]
+
+    @property
+    def trial(self) -> Trial | None:
+        """The use of a model that this leak spoils."""
+        return next((note.trial for note in self.trace if isinstance(note, _StageNote)), None)
 
     @property
     def calls(self) -> tuple[object, ...]:
@@ -61,7 +72,7 @@ class Leak:
         return Finding(self.code, severity, self.message, place, trace, self.help, calls, self._flow())
 
     def _flow(self) -> Flow:
-        trial = next((note.trial for note in self.trace if isinstance(note, _StageNote)), None)
+        trial = self.trial
         if trial is None:
             return Flow()
         files = (part.source.reading.path for part in trial.train.parts if part.source.reading)
@@ -85,7 +96,7 @@ def _on(stage: Stage, trial: Trial, *note: Site | str | None) -> Note:
 
 def held_rows(evaluation: Evaluation) -> str:
     if evaluation.is_fold:
-        return "the held-out folds"
+        return "the inner folds" if evaluation.is_inner else "the held-out folds"
     return f"`{evaluation.name}`" if evaluation.name else "the held-out rows"
 
 
@@ -99,6 +110,8 @@ def split_note(evaluation: Evaluation, after: Site | None = None, what: str = ""
 def fit_note(trial: Trial) -> Note:
     if isinstance(trial, Evaluation) and trial.is_export:
         return _on("fit", trial, trial.fit.site, "the training rows leave the program here")
+    if trial.fit.is_loaded:
+        return _on("fit", trial, None, "")
     return _on("fit", trial, trial.fit.site, f"{trial.fit.model} is fitted here")
 
 

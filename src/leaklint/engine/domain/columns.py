@@ -55,6 +55,11 @@ class Columns(_Layout):
         return {column.name for column in self.known.values() if column.name}
 
     @cached_property
+    def identity(self) -> object:
+        """Shared by all the uses of one unchanged value."""
+        return object()
+
+    @cached_property
     def marks(self) -> Marks:
         marked = [c.marks if c.sure else c.lineage for c in self.all if c.marks]
         return self.loose.union(*marked) if marked else self.loose

@@ -12,7 +12,7 @@ from leaklint.engine.domain.rows import Copies, Rows
 from leaklint.engine.domain.sites import Loop, Site
 
 Use = Literal["fill", "scale", "bin", "filter", "select", "feature"]
-LearningKind = Literal["categories", "features", "labels", "statistic", "correlation"]
+LearningKind = Literal["categories", "features", "labels", "statistic", "correlation", "unknown"]
 EvidenceKind = Literal["time", "group"]
 
 
@@ -34,6 +34,8 @@ class Learning:
     kind: LearningKind
     by: tuple[str, ...] = ()
     """The columns that a statistic was grouped by."""
+    counts_rows: bool = False
+    is_spread: bool = False
 
     @property
     def is_hand_written(self) -> bool:
@@ -84,6 +86,7 @@ class Future(Mark):
     reach: float = 1
     needs_order: bool = False
     """Only a look into the future if other evidence shows that the rows are in time order."""
+    advice: str = "Build features from the current and earlier rows only."
 
 
 @dataclass(eq=False, slots=True)
@@ -96,6 +99,8 @@ class Evidence(Mark):
     what: str
     strong: bool = True
     key: str | None = None
+    along_columns: bool = False
+    """Windows were cut along another axis. That shows time order only once they are stacked as rows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +128,22 @@ class Compared(Mark):
     """Predictions set against their labels, row by row. Summing them up gives a score."""
 
     prediction: int
+    comparison: int
+
+
+@dataclass(frozen=True, slots=True)
+class Quantile(Mark):
+    """A level that was read off the spread of these predictions, or of their errors."""
+
+    site: Site
+    rows: Rows
+
+
+@dataclass(frozen=True, slots=True)
+class InTurn(Mark):
+    """The remainder of a row's position, which deals rows out in turn."""
+
+    site: Site
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,10 +159,17 @@ class Tuned(Mark):
 
 
 @dataclass(frozen=True, slots=True)
+class BestScoreOf(Mark):
+    search: int
+
+
+@dataclass(frozen=True, slots=True)
 class Within(Mark):
     """On rows: they are one group of a `groupby` on these keys."""
 
     keys: tuple[str, ...]
+    entities: tuple[str, ...]
+    """Those of the keys that name an entity."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,7 +197,12 @@ class PastLimit(Mark):
     """Something about the value was forgotten, because a limit was reached."""
 
 
+class Unlisted(Mark):
+    """Also computed from something that no `From` names: other rows, a random draw, or an unknown column."""
+
+
 PAST_LIMIT = PastLimit()
+UNLISTED = Unlisted()
 
 
 class Trait(Mark, Enum):

@@ -225,3 +225,8 @@ def _splits_differ(one: Split, other: Split) -> bool:
         return True
     # With one seed, a larger held-out share holds the smaller one and some of its training rows.
     return one.held_share is not None and other.held_share is not None and one.held_share < other.held_share
+
+
+def is_vaguer_than(rows: Rows, other: Rows) -> bool:
+    """Whether unknown code made `rows`, so that they need not be among the rows that it made them from."""
+    return any(isinstance(step, Subset) and step.derived and step not in other.steps for step in rows.steps)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from leaklint.catalog.words import Role
 from leaklint.engine import limits
-from leaklint.engine.domain.sites import Loop, Site, tick
+from leaklint.engine.domain.sites import Loop, Site, loops_in, tick
 from leaklint.engine.domain.sizes import ZERO, Size
 
 SourceKind = Literal["file", "made", "opaque", "positions", "aggregate", "distinct"]
@@ -75,8 +75,8 @@ class Span:
 
     @property
     def loops(self) -> list[Loop]:
-        """The loops that move this span along its frame."""
-        return [symbol for symbol, _ in self.start.terms if isinstance(symbol, Loop)]
+        """The loops that move this span along its frame, innermost first."""
+        return loops_in(self.start)[::-1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +107,8 @@ class Subset:
     token: Hashable
     opaque: bool = False
     without_copies: bool = False
+    derived: bool = False
+    """Unknown code made these rows from the others. They depend on those, and may not be among them."""
 
 
 @dataclass(eq=False, slots=True)

@@ -35,6 +35,14 @@ class Loop:
     start: Size | None = None
     stop: Size | None = None
     step: Size | None = None
+    walked: Any = None
+    """The first rows that the loop was seen to take one by one."""
+
+
+def loops_in(size: Size | None) -> list[Loop]:
+    """The loops that change this size, outermost first."""
+    loops = {symbol for symbol in size.symbols if isinstance(symbol, Loop)} if size and size.terms else ()
+    return sorted(loops, key=lambda loop: loop.born)
 
 
 class Context(NamedTuple):

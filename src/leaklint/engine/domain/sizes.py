@@ -6,6 +6,12 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 
+class Product(NamedTuple):
+    """Several unknowns multiplied, which is itself an unknown."""
+
+    factors: frozenset[Hashable]
+
+
 class Size(NamedTuple):
     terms: frozenset[tuple[Hashable, float]] = frozenset()
     constant: float = 0
@@ -31,15 +37,31 @@ class Size(NamedTuple):
         return Size(terms, self.constant * factor)
 
     def times(self, other: Size) -> Size:
-        if not other.terms:
-            return self.scaled(other.constant)
-        if not self.terms:
-            return other.scaled(self.constant)
-        return Size.of(frozenset([self, other]))
+        """Multiplied out, so that `i * k` and `(i + 1) * k` differ by `k`."""
+        total = other.scaled(self.constant).plus(Size(self.terms).scaled(other.constant))
+        for symbol, weight in self.terms:
+            for other_symbol, other_weight in other.terms:
+                one, two = _factors(symbol), _factors(other_symbol)
+                product = Product(one | two if one.isdisjoint(two) else frozenset([(one, two)]))
+                total = total.plus(Size.of(product).scaled(weight * other_weight))
+        return total
+
+    @property
+    def symbols(self) -> list[Hashable]:
+        return [factor for symbol, _ in self.terms for factor in _factors(symbol)]
+
+    def slope(self, symbol: Hashable) -> Size:
+        """How much this grows when the symbol grows by one."""
+        total = ZERO
+        for own, weight in self.terms:
+            if symbol in (factors := _factors(own)):
+                rest = factors - {symbol}
+                unit = Size.of(Product(rest)) if len(rest) > 1 else Size.of(*rest) if rest else ONE
+                total = total.plus(unit.scaled(weight))
+        return total
 
     def with_value(self, symbol: Hashable, value: Size) -> Size:
-        weight = dict(self.terms).get(symbol, 0)
-        return self.plus(value.minus(Size.of(symbol)).scaled(weight))
+        return self.plus(value.minus(Size.of(symbol)).times(self.slope(symbol)))
 
     @property
     def is_negative(self) -> bool:
@@ -54,6 +76,10 @@ class Size(NamedTuple):
     def below(self, other: Size) -> bool:
         """Whether this is smaller than `other`, whatever positive values the unknowns have."""
         return self.minus(other).is_negative
+
+
+def _factors(symbol: Hashable) -> frozenset[Hashable]:
+    return symbol.factors if type(symbol) is Product else frozenset([symbol])
 
 
 ZERO = Size()

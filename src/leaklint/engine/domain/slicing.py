@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Literal
 
 from leaklint.engine.domain.rows import Part, Rows, Span
-from leaklint.engine.domain.sites import Loop, Site
-from leaklint.engine.domain.sizes import ONE, ZERO, Size
+from leaklint.engine.domain.sites import Site, loops_in
+from leaklint.engine.domain.sizes import ONE, ZERO, Product, Size
 
 
 def sliced(rows: Rows, start: Size | None, stop: Size | None, site: Site) -> Rows:
@@ -22,7 +23,7 @@ def sliced(rows: Rows, start: Size | None, stop: Size | None, site: Site) -> Row
         return whole_pieces
     new_length = (last or length).minus(first)
     outer = _last_span(rows)
-    moves = any(isinstance(symbol, Loop) for symbol, _ in first.terms | (last or ZERO).terms)
+    moves = loops_in(first) or loops_in(last)
     if outer and not outer.windowed and not moves and not outer.loops:
         # A slice of a slice is a slice of the first frame, where it can be compared with its siblings.
         end = outer.stop if last is None else outer.start.plus(last)
@@ -42,7 +43,10 @@ def swept_by(rows: Rows, span: Span) -> Rows:
         return Rows(parts, rows.order)
     loop = span.loops[0]
     start = span.start.with_value(loop, loop.start or ZERO)
-    stop = span.stop.with_value(loop, loop.stop.minus(ONE)) if span.stop and loop.stop else None
+    is_stepwise = span.start.slope(loop) == ONE  # otherwise the loop counts pieces, of an unknown number
+    stop = (
+        span.stop.with_value(loop, loop.stop.minus(ONE)) if span.stop and loop.stop and is_stepwise else None
+    )
     if stop and {term for term in stop.terms if isinstance(term[0], Rows)} >= span.frame.length.terms:
         stop = None
     return sliced(span.frame, None if start.is_negative else start, stop, span.site)
@@ -80,7 +84,7 @@ def _between_seams(rows: Rows, start: Size, stop: Size | None) -> Rows | None:
 
 def _seam_at(rows: Rows, position: Size) -> int | None:
     """How many stacked pieces lie before this position, if it falls between two of them."""
-    if any(isinstance(symbol, Loop) for symbol, _ in position.terms):
+    if loops_in(position):
         return None
     offset = ZERO
     for index, piece in enumerate(rows.pieces[:-1], 1):
@@ -89,9 +93,26 @@ def _seam_at(rows: Rows, position: Size) -> int | None:
             return index
     # Two tables that are stacked and cut at a literal, or at one of their lengths, are being parted again.
     whole_terms = all(
-        abs(weight) == 1 and not isinstance(symbol, frozenset) for symbol, weight in position.terms
+        abs(weight) == 1 and not isinstance(symbol, Product) for symbol, weight in position.terms
     )
     is_preview = not position.terms and position.constant <= 20
     if len(rows.pieces) == 2 == len(rows.sources) and whole_terms and not is_preview:
         return 1
     return None
+
+
+Overlap = Literal["sure", "possible", "none"]
+
+
+def window_overlap(start: Size, stop: Size | None) -> Overlap | None:
+    """Whether the windows of a moving slice overlap. None for single rows, and for pieces that tile the rows."""
+    loops = loops_in(start)
+    if not loops or stop is None:
+        return None
+    loop = loops[-1]
+    width, stride = stop.minus(start), (loop.step or ONE).times(start.slope(loop))
+    if width in (ONE, stride) or loops_in(width) or any(isinstance(symbol, Rows) for symbol in width.symbols):
+        return None
+    if stride == ONE or stride.below(width):
+        return "sure"
+    return "none" if width.below(stride) else "possible"

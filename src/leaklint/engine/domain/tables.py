@@ -9,7 +9,8 @@ from leaklint.engine.domain.guards import Guard
 from leaklint.engine.domain.marks import NO_MARKS, Marks, joined
 from leaklint.engine.domain.rows import Rows, Source, Step, Subset
 
-Shape = Literal["frame", "series", "array", "row", "index", "unknown"]
+Shape = Literal["frame", "series", "array", "row", "batch", "index", "unknown"]
+"""A batch may be a tuple of arrays with the same rows, so a literal number picks one of those."""
 
 
 class Table(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -105,6 +105,7 @@ class Unknown(Scalar):
         parent: Unknown | None = None,
         attribute: str | None = None,
         inputs: tuple[Table, ...] = (),
+        origin: str | None = None,
     ) -> None:
         super().__init__(marks, size=size)
         self.parent = parent
@@ -112,6 +113,10 @@ class Unknown(Scalar):
         self.attribute = attribute
         self.inputs = inputs
         """The tables that went into the unknown call that returned this."""
+        self.origin: str | None = origin or (parent.origin if parent else None)
+        """The dotted name of the unknown library's function that this came from."""
+        self.arguments: tuple[Value, ...] = ()
+        """What the unknown call that returned this was given by position."""
         self.name = attribute
         self.attributes: dict[str, Value] = {}
         self.frame: Frame | None = None
@@ -121,7 +126,18 @@ class Unknown(Scalar):
         return [known for known in (self.frame, self.tool) if known]
 
 
+class Extreme(Scalar):
+    """The larger or the smaller of two values, which is a running best if it is stored in place of one."""
+
+    def __init__(self, marks: Marks, operands: Sequence[Value]) -> None:
+        super().__init__(marks)
+        self.operands = operands
+
+
 class Frame(Value, Cell[Table]):
+    guessed_from: Unknown | None = None
+    """The unknown value that was taken for this table, and may yet turn out to be a network."""
+
     def __init__(
         self, table: Table, view_of: tuple[Frame, Value] | None = None, born: int | None = None
     ) -> None:
@@ -197,6 +213,10 @@ class Tool(Value, Cell[ToolState]):
         super().__init__(state, born)
         self.entry = entry
         self.name = name
+        self.part_of: Tool | None = None
+        """The network that holds this one as a layer."""
+        self.origin: str | None = None
+        """For an object of an unknown library, the dotted name that made it."""
 
     def children(self) -> Iterable[Value]:
         return self.content.steps
@@ -210,6 +230,10 @@ class Dataset(Value):
     """Tables that travel together, such as a loader or a DMatrix. `item` is what iterating over it gives."""
 
     item: Value
+    whole: Value | None = None
+    """The dataset that this is a subset of, or a loader for."""
+    reshuffles: bool = False
+    """It deals its rows anew on each pass."""
 
     def children(self) -> Iterable[Value]:
         return (self.item,)
@@ -269,6 +293,12 @@ class Instance(Value):
         self.fields: dict[str, Cell[Value | None]] = {}
         self.base: Tool | None = None
         """The part of it that a library's class provides."""
+        self.arguments = Arguments()
+        """What it was made with."""
+        self.as_dataset: tuple[tuple[Value | None, ...], Value] | None = None
+        """The examples that it gives, for as long as its fields hold these values."""
+        self.source: Source | None = None
+        """Stands for its examples, when they cannot be followed to a table."""
 
     def children(self) -> Iterable[Value]:
         held = [self.base, *(cell.content for cell in self.fields.values())]

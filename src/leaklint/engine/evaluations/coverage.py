@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from leaklint.core.findings import Checked, Unchecked
-from leaklint.engine.evaluations.model import Evaluation
+from collections import defaultdict
+from collections.abc import Iterator
+
+from leaklint.core.findings import Checked, Reason, Unchecked
+from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
+from leaklint.engine.domain.rows import Rows, Subset
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.evaluations.model import Evaluation, Trial
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.evaluations.way import way_of
+from leaklint.engine.record import Fit
 
 
 def checked(study: Study, *, with_ways: bool) -> list[Checked]:
@@ -28,16 +35,113 @@ def checked(study: Study, *, with_ways: bool) -> list[Checked]:
     ]
 
 
+Doubt = tuple[Site, Reason, str]
+
+_DESCRIBE = "describe it in a `[[catalog]]` entry of your settings"
+_NAME_THEM = "call them `train` and `test`, or describe the code that makes them in a `[[catalog]]` entry"
+
+
 def unchecked(study: Study) -> list[Unchecked]:
-    evaluated = {evaluation.fit.site.node for evaluation in study.evaluations}
-    fits = {fit.site.node: fit for fit in study.record.fits if fit.features.rows.is_from("opaque")}
+    """Each place that trains or scores a model, is in no evaluation, and may have held-out rows."""
+    doubts = (
+        *_past_limits(study),
+        *_unknown_steps(study),
+        *_fits(study),
+        *_scores(study),
+        *_unknown_code(study),
+    )
+    first: dict[object, Doubt] = {}
+    for doubt in doubts:
+        first.setdefault((doubt[0].node, doubt[0].context.uncalled), doubt)
     return [
-        Unchecked(
-            fit.site.place(),
-            "lost-rows",
-            f"{fit.model} is trained here on rows whose origin leaklint lost",
-            fit.site.context.uncalled,
-        )
-        for node, fit in fits.items()
-        if node not in evaluated
+        Unchecked(site.place(), reason, message, site.context.uncalled)
+        for site, reason, message in first.values()
     ]
+
+
+def _past_limits(study: Study) -> Iterator[Doubt]:
+    advice = "simplify the code around it, or move the training into a script of its own"
+    for fit in study.record.fits:
+        if fit.site.context.past_limit or PAST_LIMIT in fit.features.marks | fit.settings:
+            yield (
+                fit.site,
+                "limit",
+                f"{fit.model} lies behind more branches or calls than leaklint follows: {advice}",
+            )
+    for site in study.record.cut_short[:1] if study.record.fits else ():
+        yield site, "limit", f"only the first of the tables or models that can be here was followed: {advice}"
+
+
+def _unknown_steps(study: Study) -> Iterator[Doubt]:
+    for evaluation in study.evaluations:
+        for mark in only(evaluation.fit.features.marks, Learned):
+            learning = mark.learning
+            if learning.kind == "unknown" and study.overlaps(learning.rows, evaluation.rows):
+                message = f"`{learning.what}` is fitted on held-out rows here, and leaklint does not know what it learns"
+                yield learning.site, "unknown-library", f"{message}: {_DESCRIBE}"
+
+
+def _fits(study: Study) -> Iterator[Doubt]:
+    evaluated = {evaluation.fit.site.node for evaluation in study.evaluations}
+    uses: dict[Fit, list[Trial]] = defaultdict(list)
+    for trial in study.trials:
+        uses[trial.fit].append(trial)
+    for index, fit in enumerate(study.record.fits):
+        if fit.site.node in evaluated:
+            continue
+        rows = fit.features.rows
+        if lost := next((use for use in uses[fit] if not study.overlaps(rows, use.rows)), None):
+            line = lost.site.place().line
+            message = (
+                f"leaklint cannot tell whether the rows that {fit.model} predicts at line {line} are held out"
+            )
+            yield fit.site, "lost-rows", f"{message}: {_NAME_THEM}"
+        elif fit.unknown_library and not uses[fit]:
+            yield fit.site, "unknown-library", _unknown(fit.unknown_library, "is trained here")
+        elif index in study.record.escaped_fits:
+            yield (
+                fit.site,
+                "lost-model",
+                f"{fit.model} goes into code that leaklint does not know: {_DESCRIBE}",
+            )
+        elif _comes_from_nowhere(rows):
+            message = f"{fit.model} is trained on rows whose origin leaklint does not see"
+            yield fit.site, "lost-rows", f"{message}: lint the code that loads them too, or {_DESCRIBE}"
+
+
+def _comes_from_nowhere(rows: Rows) -> bool:
+    """Such rows may be a side of a split that was made out of sight."""
+    is_derived = any(isinstance(step, Subset) and step.derived for step in rows.steps)
+    return is_derived or any(source.kind == "opaque" for source in rows.sources)
+
+
+def _scores(study: Study) -> Iterator[Doubt]:
+    record = study.record
+    followed = {score.site.node for use in study.trials if not use.fit.is_loaded for score in use.scores}
+    followed |= {score.site.node for evaluation in study.scored for score in evaluation.scores}
+    for score in record.scores:
+        is_training = any(record.predictions[index].trains for index in score.predictions)
+        if score.kind == "explicit" and not is_training and score.site.node not in followed:
+            message = "a model is scored here, and leaklint did not see it being trained"
+            yield score.site, "lost-model", f"{message}: lint the code that trains it too"
+    for gradient in record.gradients:
+        yield gradient.site, "lost-model", "leaklint found no optimiser's step after this backward pass"
+
+
+def _unknown_code(study: Study) -> Iterator[Doubt]:
+    trained = {evaluation.train.parts for evaluation in study.evaluations}
+    understood = {event.site.node for events in (study.record.scores, study.record.fits) for event in events}
+    for site, name, library, rows in study.record.lost:
+        if site.node in understood:
+            continue
+        if rows and library and not trained:
+            yield site, "unknown-library", _unknown(library, "gets the training rows here")
+        elif not rows and library:
+            yield site, "unknown-library", _unknown(library, "is trained here")
+        elif not rows:
+            message = f"leaklint lost the model behind `{name}`"
+            yield site, "lost-model", f"{message}: lint the code that makes it too, or {_DESCRIBE}"
+
+
+def _unknown(path: str, happening: str) -> str:
+    return f"`{path}` {happening}, and leaklint does not know it: {_DESCRIBE}"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from leaklint.catalog.words import Role
 from leaklint.engine.domain.guards import Guard
-from leaklint.engine.domain.marks import Trait
+from leaklint.engine.domain.marks import Swept, Trait, only
 from leaklint.engine.domain.relations import Separation
 from leaklint.engine.domain.rows import Outside, Rows, Side, Span, Split, Step, Where
-from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.record import Fit, Score
 
@@ -25,6 +26,8 @@ class Trial:
     site: Site
     scores: list[Score]
     guard: Guard
+    implied: list[Score]
+    """Numbers that depend on these predictions in a way that was not followed."""
 
     @property
     def train(self) -> Rows:
@@ -34,6 +37,10 @@ class Trial:
     def trains_on_sequences(self) -> bool:
         """Each training row is a whole run of its source's rows."""
         return Trait.SEQUENCES in self.fit.features.row_marks
+
+    @property
+    def is_past_a_limit(self) -> bool:
+        return self.site.context.past_limit or self.fit.site.context.past_limit
 
     @property
     def judged_at(self) -> Site:
@@ -47,6 +54,8 @@ class Evaluation(Trial):
     separation: Separation
     role: Role | None
     name: str | None
+    is_inner: bool = False
+    """The split lies within the training rows of another."""
     is_export: bool = False
     """The sides leave the program, and the model is elsewhere."""
 
@@ -65,7 +74,22 @@ class Evaluation(Trial):
 
     @property
     def is_fold(self) -> bool:
-        return bool(self.split and self.split.is_fold)
+        return self.split.is_fold if self.split else self.fold_loop is not None
+
+    @cached_property
+    def fold_loop(self) -> Loop | None:
+        """The loop that holds out other rows on each pass, and fits again."""
+        loops = [loop for loop in self.fit.site.context.loops if not loop.over_batches]
+        step, site = self.separation.second, self.split_site
+        if self.split:
+            is_folds = self.split.is_fold and site
+            return next((loop for loop in loops if is_folds and site and loop.born > site.time), None)
+        if isinstance(step, Span):
+            # A loop whose training rows only move forwards is a backtest.
+            return next((loop for loop in loops if loop in step.loops and len(self.train.parts) > 1), None)
+        changing = {mark.loop for mark in only(self.features.row_marks, Swept)}
+        by_value = isinstance(step, Where) and step.operator in ("==", "in")
+        return next((loop for loop in loops if by_value and loop in changing), None)
 
     @property
     def is_for_tuning(self) -> bool:

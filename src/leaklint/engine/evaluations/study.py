@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
+from typing import Any, TypeVar
 
 from leaklint.catalog.words import Role
-from leaklint.engine import limits
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
-from leaklint.engine.domain.rows import Rows, Side
+from leaklint.engine.domain.rows import Part, Rows, Side, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, Trial
-from leaklint.engine.record import Export, Fit, Record, Score
+from leaklint.engine.evaluations.uses import model_uses
+from leaklint.engine.record import Export, Fit, Record
+
+T = TypeVar("T")
 
 
 class Study:
@@ -22,38 +25,53 @@ class Study:
         self.record = record
         self.separation = cache(separation)
         self.overlaps = cache(overlaps)
-        self.trials = list(self._trials())
-        evaluations = (self._held_out(trial) for trial in self.trials if trial.scores or unlabelled_held_out)
+        self.steps_of: Callable[[Rows], frozenset[Step]] = cache(lambda rows: frozenset(rows.steps))
+        self.trials = list(model_uses(record))
+        self._shared: dict[object, Any] = {}
+        evaluations = (
+            self._held_out(trial)
+            for trial in self.trials
+            if trial.scores or trial.implied or unlabelled_held_out
+        )
         self.evaluations = [*filter(None, evaluations), *self._exported()]
 
-    def _trials(self) -> Iterator[Trial]:
-        scores: dict[int, list[Score]] = defaultdict(list)
-        for score in self.record.scores:
-            for index in score.predictions if score.kind != "loss" else ():
-                scores[index].append(score)
-        for index, prediction in enumerate(self.record.predictions):
-            for fitted in prediction.fits[-limits.MOST_FITS_REMEMBERED :] if not prediction.trains else ():
-                fit = self.record.fits[fitted.fit]
-                guard = fitted.guard | fit.site.guard
-                if compatible(guard, prediction.site.guard):
-                    for rows, its_scores in _by_rows(prediction.features.rows, scores[index]).items():
-                        yield Trial(
-                            fit,
-                            prediction.features,
-                            rows,
-                            prediction.site,
-                            its_scores,
-                            guard | prediction.site.guard,
-                        )
+    def shared(self, question: Callable[[Study], T]) -> T:
+        """The answer to a question that several rules ask, worked out once."""
+        if question not in self._shared:
+            self._shared[question] = question(self)
+        answer: T = self._shared[question]
+        return answer
 
     def _held_out(self, trial: Trial) -> Evaluation | None:
         apart = self.separation(trial.train, trial.rows)
-        if not apart:
+        role, name = self.naming(trial.rows, trial.train if apart else None)
+        apart = apart or self._named_apart(trial, role)
+        if not apart or trial.is_past_a_limit or (trial.fit.is_loaded and role != "test"):
             return None
-        role, name = self.naming(trial.rows, trial.train)
         if (of_features := self.naming(trial.features.rows, trial.train))[0] == role:
             name = of_features[1] or name
-        return Evaluation(**vars(trial), separation=apart, role=role, name=name)
+        return Evaluation(
+            **vars(trial), separation=apart, role=role, name=name, is_inner=self._is_inner(trial)
+        )
+
+    def _named_apart(self, trial: Trial, role: Role | None) -> Separation | None:
+        """Rows that the flow cannot relate are apart if they are called `train` and `test`."""
+        if role not in ("test", "validation") or not trial.rows.parts or contains(trial.train, trial.rows):
+            return None
+        is_vague = not related(trial.train, trial.rows) or any(
+            isinstance(step, Subset) and step.opaque and step not in trial.rows.steps
+            for step in trial.train.steps
+        )
+        return Separation() if is_vague and self.naming(trial.train)[0] == "train" else None
+
+    def _is_inner(self, trial: Trial) -> bool:
+        shared = set(trial.train.steps)
+        if any(isinstance(step, Side) and not step.index and step in shared for step in trial.rows.steps):
+            return True
+        along = self.record.names_along(trial.rows.parts[-1])
+        return any(
+            naming.role == "train" and wider.steps != trial.rows.parts[-1].steps for wider, naming in along
+        )
 
     def naming(self, rows: Rows, apart_from: Rows | None = None) -> tuple[Role | None, str | None]:
         """The role and the name that the program gives these rows, since they were put apart."""
@@ -78,6 +96,8 @@ class Study:
                 by_run[export.site.context.uncalled].setdefault(table.rows, (export, []))[1].append(table)
         for sides in by_run.values():
             for train, (export, train_tables) in sides.items():
+                if not self._may_be_training_rows(train):
+                    continue
                 for held, (other, held_tables) in sides.items():
                     apart = self.separation(train, held)
                     if (
@@ -90,8 +110,23 @@ class Study:
                         guard, (role, name) = export.site.guard | other.site.guard, self.naming(held, train)
                         held_features = _features_and_labels(held_tables)[0]
                         yield Evaluation(
-                            fit, held_features, held, other.site, [], guard, apart, role, name, True
+                            fit,
+                            held_features,
+                            held,
+                            other.site,
+                            [],
+                            guard,
+                            [],
+                            apart,
+                            role,
+                            name,
+                            is_export=True,
                         )
+
+    def _may_be_training_rows(self, rows: Rows) -> bool:
+        named = (naming.role for part in rows.parts[-1:] for _, naming in self.record.names_along(part))
+        is_first_side = any(isinstance(step, Side) and step.index == 0 for step in rows.steps)
+        return is_first_side or "train" in named or any(source.role == "train" for source in rows.sources)
 
     def _is_a_pair(self, train: Rows, held: Rows, apart: Separation) -> bool:
         roles = (self.naming(train, held)[0], self.naming(held, train)[0])
@@ -141,25 +176,22 @@ class Study:
         return not related(first, second) or bool(self.separation(first, second))
 
     def is_test_set(self, evaluation: Evaluation) -> bool:
-        if evaluation.is_for_tuning or evaluation.role == "train":
+        if evaluation.is_fold or evaluation.role == "train":
             return False
-        return evaluation.role == "test" or all(
-            other.rows.parts == evaluation.rows.parts for other in self.scored
+        if evaluation.role == "validation":  # unless they lie inside the test set
+            tests = (other.rows for other in self.scored if other.role == "test")
+            return bool(evaluation.scores) and any(
+                contains(rows, evaluation.rows) and rows != evaluation.rows for rows in tests
+            )
+        return (
+            evaluation.role == "test"
+            or bool(evaluation.scores)
+            and all(parts == evaluation.rows.parts for parts in self._scored_parts)
         )
 
-
-def _by_rows(predicted: Rows, scores: list[Score]) -> dict[Rows, list[Score]]:
-    """Predictions for many rows may be scored on only some of them."""
-    groups: dict[Rows, list[Score]] = {}
-    for score in scores:
-        candidates = (score.rows, score.labels.rows if score.labels else None)
-        narrower = (
-            rows
-            for rows in candidates
-            if rows and contains(predicted, rows) and not contains(rows, predicted)
-        )
-        groups.setdefault(next(narrower, predicted), []).append(score)
-    return groups or {predicted: []}
+    @cached_property
+    def _scored_parts(self) -> set[tuple[Part, ...]]:
+        return {evaluation.rows.parts for evaluation in self.scored}
 
 
 def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:

@@ -11,10 +11,12 @@ from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition, Guard, compatible, contradicts
 from leaklint.engine.domain.heap import Changes
 from leaklint.engine.domain.joins import join_contents, join_values
-from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, keeping
-from leaklint.engine.domain.values import Either, Frame, Tool, Value, is_none, marks_of
+from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, has, keeping
+from leaklint.engine.domain.rows import Step, Where
+from leaklint.engine.domain.values import Either, Frame, Scalar, Tool, Value, is_none, marks_of
 from leaklint.engine.interpreter.state import Exit, State
-from leaklint.engine.semantics.coercion import known_table
+from leaklint.engine.semantics.coercion import is_per_row, known_table
+from leaklint.engine.semantics.ml.scoring import as_score
 from leaklint.engine.semantics.python.operators import truth
 
 T = TypeVar("T")
@@ -36,11 +38,19 @@ def decided(state: State, value: Value) -> bool | Condition:
     return True if outcome in guard else False if contradicts(guard, outcome) else outcome
 
 
-def control_marks(value: Value) -> Marks:
+def control_marks(state: State, value: Value) -> Marks:
     """What code that runs under this condition depends on."""
     table = known_table(value)
     marks = table.columns.merged().lineage if table else marks_of(value)
+    if table and not is_per_row(table) and any(map(_is_ordering, table.selects or ())):
+        marks = as_score(state, marks, table.rows)  # only a single number has a truth
+    elif not table and isinstance(value, Scalar) and not has(marks, Compared):
+        marks = as_score(state, marks)
     return keeping(marks, Scored, From, Learned, Compared)
+
+
+def _is_ordering(step: Step) -> bool:
+    return isinstance(step, Where) and step.operator[0] in "<>"
 
 
 def follow(state: State, guard: Guard, action: Callable[[], T], control: Marks = NO_MARKS) -> Path[T]:

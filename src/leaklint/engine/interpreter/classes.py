@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import libcst as cst
 
-from leaklint.engine.domain.marks import Predicted, only
+from leaklint.catalog.words import mentions
+from leaklint.engine.domain.marks import Compared, Predicted, Scored, has, only
 from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, Tool, Unknown, Value, marks_of
 from leaklint.engine.interpreter.functions import call_function, decorator_names
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.variables import field_of, store
 from leaklint.engine.semantics.calls import invoke
+from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.dispatch import call_library, call_method, call_object, unknown_model
 from leaklint.engine.semantics.ml.library_objects import CONSTRUCTORS, update_settings
+from leaklint.engine.semantics.ml.networks import is_network, new_network, take_step
 from leaklint.engine.semantics.ml.scoring import score_values
 from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.unknown import call_unknown
@@ -48,7 +51,10 @@ def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
     instance = Instance(kind, kind.name)
     initialiser = kind.member("__init__")
     # A network's own arguments are its hyperparameters. An estimator's reach its base through `super()`.
+    instance.arguments = arguments
     extend_library_class(state, instance, arguments)
+    if not instance.base and kind.member("forward") and not kind.member("backward"):
+        instance.base = new_network(state, kind.name, instance.born)
     if isinstance(initialiser, Function):
         call_function(state, initialiser, arguments.after(instance))
     elif kind.fields:
@@ -112,19 +118,35 @@ def call_on_instance(
     state: State, instance: Instance, name: str, arguments: Arguments, after: Class | None
 ) -> Value:
     base = instance.base
-    if base and base.entry.facts.continues and name in ("__call__", "forward"):
+    is_overridden = name == "__call__" and state.own_method(instance, name) and not after
+    if base and base.entry.facts.continues and name in ("__call__", "forward") and not is_overridden:
         return call_object(state, base, arguments)
     if (method := own_attribute(state, instance, name, after)) is not None:
-        return _call_own(state, instance, name, method, arguments)
+        result = _call_own(state, instance, name, method, arguments)
+        if state.record.gradients and mentions(name, "steps") and not base:
+            take_step(state, None, Arguments())  # an optimiser of the user's own
+        if base and is_network(base) and _lost_its_output(result, arguments):
+            return call_object(state, base, arguments)
+        return result
     if name == "__init__":
         extend_library_class(state, instance, arguments)
         return NONE
-    if (result := _mixin_method(state, instance, name, arguments)) is not None:
-        return result
+    if (inherited := _mixin_method(state, instance, name, arguments)) is not None:
+        return inherited
     if not base:
-        return call_unknown(state, instance, arguments)
+        return call_unknown(state, instance, arguments, name)
     result = call_method(state, base, name, arguments)
     return instance if result is base else result
+
+
+def _lost_its_output(result: Value, arguments: Arguments) -> bool:
+    """Whether a network's own method took rows through layers that the analysis does not follow."""
+    is_output = isinstance(result, Unknown) or bool(tables_in(result))
+    return (
+        is_output
+        and bool(tables_in(*arguments.values))
+        and not has(marks_of(result), Predicted, Scored, Compared)
+    )
 
 
 def _call_own(state: State, instance: Instance, name: str, method: Value, arguments: Arguments) -> Value:

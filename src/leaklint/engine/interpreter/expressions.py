@@ -141,7 +141,11 @@ def comparison(state: State, node: cst.Comparison) -> Value:
         state.node = node
         results.append(_compared(state, left, symbol, right))
         left = right
-    return results[0] if len(results) == 1 else Scalar(frozenset().union(*map(control_marks, results)))
+    return (
+        results[0]
+        if len(results) == 1
+        else Scalar(frozenset().union(*(control_marks(state, it) for it in results)))
+    )
 
 
 def _compared(state: State, left: Value, symbol: str, right: Value) -> Value:
@@ -170,7 +174,7 @@ def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
         )
     if isinstance(other, bool):
         return right if other is stops_on else left
-    return Scalar(control_marks(left) | control_marks(right), condition=fresh_condition())
+    return Scalar(control_marks(state, left) | control_marks(state, right), condition=fresh_condition())
 
 
 def conditional(state: State, node: cst.IfExp) -> Value:
@@ -178,7 +182,7 @@ def conditional(state: State, node: cst.IfExp) -> Value:
     outcome = decided(state, test)
     if isinstance(outcome, bool):
         return state.evaluate(node.body if outcome else node.orelse)
-    control = control_marks(test)
+    control = control_marks(state, test)
     paths = both_ways(
         state, outcome, control, lambda: state.evaluate(node.body), lambda: state.evaluate(node.orelse)
     )

@@ -9,7 +9,7 @@ import libcst as cst
 from leaklint.catalog.words import role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.joins import join_values, stand_ins
-from leaklint.engine.domain.marks import Compared, Predicted, Scored, keeping
+from leaklint.engine.domain.marks import PAST_LIMIT, Compared, Predicted, Scored, keeping
 from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.values import (
     NONE,
@@ -79,6 +79,16 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
         if not state.context.uncalled:
             state.gave_up_at = state.gave_up_at or state.site()
         return call_unknown(state, None, arguments)
+    if not calls:
+        state.calls_made.clear()
+    state.calls_made[function.node] += 1
+    if state.calls_made[function.node] > limits.MOST_CALLS_OF_A_FUNCTION and isinstance(
+        function.node, cst.FunctionDef
+    ):
+        result = call_unknown(state, None, arguments)
+        if isinstance(result, Unknown) and not idle:
+            result.marks |= {PAST_LIMIT}
+        return result
     state.entered.setdefault(function.node, (function, set()))[1].add(state.context.uncalled)
     saved = (state.scope, state.activation, state.locator, state.context, state.node, state.statement)
     began, control = state.statement_began, state.control

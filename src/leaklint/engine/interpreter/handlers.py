@@ -43,6 +43,7 @@ EXPRESSIONS: Mapping[type, Callable[[State, Any], Value]] = {
 
 STATEMENTS: Mapping[type, Callable[[State, Any], Exit]] = {
     cst.AnnAssign: statements.annotated_assignment,
+    cst.Assert: statements.assertion,
     cst.Assign: statements.assignment,
     cst.AugAssign: statements.augmented_assignment,
     cst.Break: statements.break_statement,

@@ -13,7 +13,18 @@ from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.marks import Learned, Swept, keeping
 from leaklint.engine.domain.sites import Loop, tick
-from leaklint.engine.domain.values import Const, Items, Map, Scalar, Seq, Value, identity_of, marks_of
+from leaklint.engine.domain.sizes import ONE, ZERO, Size
+from leaklint.engine.domain.values import (
+    Const,
+    Items,
+    Map,
+    Scalar,
+    Seq,
+    Value,
+    identity_of,
+    marks_of,
+    size_of,
+)
 from leaklint.engine.interpreter.branching import control_marks
 from leaklint.engine.interpreter.objects import Scope
 from leaklint.engine.interpreter.state import Exit, State
@@ -49,14 +60,15 @@ def _iterate(
     loop = Loop(tick(), state.context.guard)
 
     def one_pass(item: Value | None) -> Exit:
-        assign(state, target, swept(item or typical_item(state, iterable, loop), loop))
+        typical = item or typical_item(state, iterable, loop)
+        if widen and item is None:
+            widen(loop)
+        assign(state, target, swept(typical, loop))
         return body()
 
     if items is None or (
         len(items) > 1 and (passes > limits.MOST_NESTED_PASSES or state.steps > state.step_limit // 2)
     ):
-        if widen:
-            widen(loop)
         return within(state, loop, partial(one_pass, None))
     loop.symbolic, loop.passes = False, len(items)
     for item in items:
@@ -97,10 +109,39 @@ def _after_loop(state: State, node: cst.For | cst.While, outcome: Exit) -> Exit:
 
 def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
     """A constant that the loop changes is not known in a typical pass. One that it steps is swept."""
+    for name, stride in _cursors(state, body) if loop.step in (None, ONE) else ():
+        cell = state.scope.variables.get(name)
+        if cell and type(cell.content) in (Const, Scalar) and (start := size_of(cell.content)):
+            passes = Size.of(loop).minus(loop.start or ZERO)
+            marks = marks_of(cell.content) | {Swept(loop)}
+            state.heap.write(cell, Scalar(marks, size=start.plus(passes.times(stride))))
     for name, is_stepped in _assigned_in(body.body):
         cell = state.scope.variables.get(name)
         if cell and isinstance(cell.content, Const) and not isinstance(cell.content.value, str):
             state.heap.write(cell, Scalar(cell.content.marks.union([Swept(loop)] if is_stepped else ())))
+
+
+def _cursors(state: State, body: cst.BaseSuite) -> Iterator[tuple[str, Size]]:
+    """The variables that each pass moves on by a fixed stride, as `at += step` and `at = at + step` do."""
+    assigned = {name for name, _ in _assigned_in(body.body)}
+    for line in body.body:
+        for small in line.body if isinstance(line, cst.SimpleStatementLine) else ():
+            match small:
+                case cst.AugAssign(cst.Name(name), cst.AddAssign(), stride):
+                    pass
+                case cst.Assign(
+                    [cst.AssignTarget(cst.Name(name))], cst.BinaryOperation(cst.Name(old), cst.Add(), stride)
+                ) if name == old:
+                    pass
+                case _:
+                    continue
+            is_fixed = isinstance(stride, cst.Integer | cst.Name) and stride.value not in assigned
+            if (
+                is_fixed
+                and isinstance(value := state.evaluate(stride), Const | Scalar)
+                and (size := size_of(value))
+            ):
+                yield name, size
 
 
 def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[tuple[str, bool]]:
@@ -168,7 +209,7 @@ def _filtered_column_names(state: State, node: cst.BaseSimpleComp, names: Value)
     removed: set[object] = set()
     for test in (state.evaluate(part) for each in clause.ifs for part in _conjuncts(each.test)):
         outcome = truth(test)
-        marks |= keeping(control_marks(test), Learned)
+        marks |= keeping(control_marks(state, test), Learned)
         is_exclusion = isinstance(outcome, Condition) and outcome.subject is name and not outcome.holds
         value = outcome.value if isinstance(outcome, Condition) and is_exclusion else None
         removed |= value if isinstance(value, frozenset) else {value}

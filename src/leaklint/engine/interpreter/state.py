@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -65,6 +66,8 @@ class State(Machine):
         self.choices_open = 0
         self.gave_up_at: Site | None = None
         """The first call that was not followed, because the program was too large or too deep."""
+        self.calls_made: Counter[object] = Counter()
+        """How often each function has run since the outermost call began."""
         self.running: set[object] = set()
         self.defined: dict[object, Function] = {}
         self.entered: dict[object, tuple[Function, set[str | None]]] = {}

@@ -9,6 +9,7 @@ import libcst as cst
 
 from leaklint.engine.domain.guards import Condition, fresh_condition
 from leaklint.engine.domain.marks import Compared, From, Learned, Predicted, Scored, keeping, only
+from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Value, marks_of, with_marks
 from leaklint.engine.interpreter.branching import both_ways, control_marks, decided, follow, merge_blocks
 from leaklint.engine.interpreter.expressions import operate
@@ -62,7 +63,8 @@ def augmented_assignment(state: State, node: cst.AugAssign) -> Exit:
         write_through(state, old, new.content)
         return None
     if isinstance(new, Const | Scalar) and any(loop.symbolic for loop in state.context.loops):
-        new = Scalar(new.marks | keeping(state.control, Scored))
+        size = new.size if isinstance(new, Scalar) and loops_in(new.size) else None
+        new = Scalar(new.marks | keeping(state.control, Scored), size=size)
     assign(state, node.target, new)
     return None
 
@@ -82,6 +84,11 @@ def return_statement(state: State, node: cst.Return) -> Exit:
     kinds = (Learned, From, Predicted, Compared, *([Scored] if isinstance(value, Const) else []))
     state.activation.returned.append((state.context.guard, with_marks(value, keeping(state.control, *kinds))))
     return "return"
+
+
+def assertion(state: State, node: cst.Assert) -> Exit:
+    state.evaluate(node.test)
+    return None
 
 
 def raise_statement(state: State, node: cst.Raise) -> Exit:
@@ -117,12 +124,27 @@ def with_statement(state: State, node: cst.With) -> Exit:
 
 def if_statement(state: State, node: cst.If) -> Exit:
     state.statement = node.test
+    test = state.evaluate(node.test)
+    if isinstance(test, Const) and any(loop.symbolic for loop in state.context.loops) and _sets_once(node):
+        test = Scalar(test.marks)  # true in the first pass only, and the typical pass is a later one
     return branch(
         state,
-        state.evaluate(node.test),
+        test,
         partial(state.run_block, node.body),
         partial(_otherwise, state, node),
     )
+
+
+def _sets_once(node: cst.If) -> bool:
+    """As in `if self.best is None: self.best = score`, followed by what to do in the other passes."""
+    test = node.test
+    tested = test.left if isinstance(test, cst.Comparison) else getattr(test, "expression", None)
+    if not node.orelse or not isinstance(tested, cst.Attribute):
+        return False
+    simple = (
+        small for line in node.body.body if isinstance(line, cst.SimpleStatementLine) for small in line.body
+    )
+    return any(isinstance(each, cst.Assign) and each.targets[0].target.deep_equals(tested) for each in simple)
 
 
 def _otherwise(state: State, node: cst.If) -> Exit:
@@ -132,7 +154,7 @@ def _otherwise(state: State, node: cst.If) -> Exit:
 
 
 def branch(state: State, test: Value, then: Callable[[], Exit], otherwise: Callable[[], Exit]) -> Exit:
-    outcome, control = decided(state, test), control_marks(test)
+    outcome, control = decided(state, test), control_marks(state, test)
     if isinstance(outcome, Condition) or only(control, Scored):
         condition = outcome if isinstance(outcome, Condition) else fresh_condition()
         return merge_blocks(state, both_ways(state, condition, control, then, otherwise))

@@ -6,15 +6,18 @@ from functools import partial
 
 import libcst as cst
 
+from leaklint.catalog.words import role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.sites import Context
-from leaklint.engine.domain.values import Arguments, Const, Instance, Unknown, Value
+from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value
 from leaklint.engine.interpreter.classes import extend_library_class, instantiate
 from leaklint.engine.interpreter.functions import call_function, parameters_of
 from leaklint.engine.interpreter.objects import Class, Function, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
+
+_TEST_RUNNERS = ("pytest", "unittest")
 
 
 def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
@@ -23,14 +26,22 @@ def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
     # Callers tend to be defined after their helpers.
     for function in reversed(list(state.defined.values())):
         is_own = function.scope.module is module and (function.owner or function.scope is module.scope)
-        if is_own and function.node not in state.entered and not _is_layer_code(function):
+        if is_own and function.node not in state.entered and not _is_skipped(function):
             tried.append(function)
             state.heap.tentatively(partial(_try, state, function))
     return frozenset(each.identity for each in tried if len(state.entered.get(each.node, (each, ()))[1]) > 1)
 
 
-def _is_layer_code(function: Function) -> bool:
-    return function.owner is not None and function.name.endswith((".forward", ".call"))
+def _is_skipped(function: Function) -> bool:
+    """A network's layers hold no leak, and a unit test is no program."""
+    if function.owner and function.name.endswith((".forward", ".call")):
+        return True
+    module = function.scope.module
+    uses_a_runner = any(
+        isinstance(cell.content, Library) and cell.content.path.partition(".")[0] in _TEST_RUNNERS
+        for cell in module.scope.variables.values()
+    )
+    return uses_a_runner and (function.name.lower().startswith("test") or ".test" in function.name)
 
 
 def _try(state: State, function: Function) -> None:
@@ -46,7 +57,10 @@ def _try(state: State, function: Function) -> None:
         arguments = arguments.after(_receiver(state, function, function.owner, is_fresh))
     state.node = state.statement = node.name
     result = call_function(state, function, arguments, is_trial=True)
-    if tables := tables_in(result):
+    receiver = next(iter(arguments.positional), None)
+    fields = receiver.fields.items() if isinstance(receiver, Instance) else ()
+    stored = [cell.content for name, cell in fields if cell.content and role_in(name)]
+    if tables := tables_in(result, *stored):
         state.record.exports.append(Export(state.site(), tables))
 
 

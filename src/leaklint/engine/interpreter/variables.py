@@ -6,6 +6,7 @@ import builtins
 
 import libcst as cst
 
+from leaklint.catalog.words import role_in
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.joins import join_values, narrowed
 from leaklint.engine.domain.marks import From, Learned, Scored, Swept, keeping, only
@@ -14,13 +15,16 @@ from leaklint.engine.domain.values import (
     Const,
     Dataset,
     Either,
+    Extreme,
     Frame,
     Instance,
     Library,
+    Map,
     Seq,
     Slice,
     Unknown,
     Value,
+    identity_of,
     marks_of,
     resolved,
     with_marks,
@@ -28,9 +32,11 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.interpreter.branching import for_each_choice
 from leaklint.engine.interpreter.objects import Class, Imported, Module
 from leaklint.engine.interpreter.state import State
-from leaklint.engine.semantics.coercion import tables_in
+from leaklint.engine.semantics.coercion import known_table, tables_in
 from leaklint.engine.semantics.frames.indexing import Axes
+from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import note_kept
+from leaklint.engine.semantics.ml.networks import adopt_layer
 from leaklint.engine.semantics.python.access import set_attribute, set_item
 from leaklint.engine.semantics.python.iteration import unpacked
 
@@ -75,8 +81,8 @@ def _undefined(state: State, name: str) -> Value:
 
 
 def store(state: State, cell: Cell[Value | None], name: str, value: Value) -> None:
-    if state.control:
-        note_kept(state, value)
+    if state.control or type(value) is Extreme:
+        note_kept(state, value, cell.content)
         is_counter = isinstance(value, Const) and not only(value.marks, Swept)
         kinds = (Learned, From, Scored) if is_counter else (Learned, From)
         value = with_marks(value, keeping(state.control, *kinds))
@@ -89,9 +95,20 @@ def note_name(state: State, name: str, value: Value) -> None:
         state.record.name(value.content.rows, name)
     elif isinstance(value, Dataset | Either):
         for table in tables_in(value):
-            state.record.name(table.rows, name)
-    elif isinstance(value, Unknown) and not value.name:
+            state.record.name(table.rows, name, every_part=isinstance(value, Dataset))
+    elif isinstance(value, Unknown) and not (value.name and (role_in(value.name) or not role_in(name))):
         value.name = name
+    elif isinstance(value, Instance) and role_in(name) and state.own_method(value, "__getitem__"):
+        note_name(state, name, as_dataset(state, value))
+    elif isinstance(value, Seq) and role_in(name) and _is_examples(value):
+        for table in tables_in(value):
+            state.record.name(table.rows, name)
+
+
+def _is_examples(items: Seq) -> bool:
+    """Whether this is one set of rows, as in `(X, y)`."""
+    tables = list(map(known_table, items.content.known))
+    return len({table and table.rows for table in tables}) == 1
 
 
 def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
@@ -112,13 +129,15 @@ def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
 
 
 def _store_item(state: State, container: Value, key: Value, value: Value) -> Value:
-    note_kept(state, value)
+    known = container.content.known if isinstance(container, Map) else {}
+    note_kept(state, value, known.get(identity_of(key)))
     set_item(state, container, key, value)
     return NONE
 
 
 def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Value:
     if isinstance(owner, Instance):
+        adopt_layer(owner, value)
         store(state, field_of(owner, name), name, value)
     elif isinstance(owner, Module | Class):
         store(state, (owner.loaded() if isinstance(owner, Module) else owner.scope).cell(name), name, value)

@@ -28,7 +28,7 @@ from leaklint.engine.semantics.ml import (
     trainers,
     transformers,
 )
-from leaklint.engine.semantics.python import builtins, collections, file_paths, texts
+from leaklint.engine.semantics.python import builtins, collections, file_paths, operators, texts
 
 BEHAVIOURS: Mapping[str, Behaviour] = {
     # Python itself
@@ -44,6 +44,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "get-attribute": builtins.get_attribute,
     "has-attribute": builtins.has_attribute,
     "ignore": builtins.ignore,
+    "invert": operators.invert,
     "list": builtins.make_list,
     "look-up": collections.look_up,
     "map": builtins.map_items,
@@ -136,12 +137,14 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "backward": networks.backward,
     "clone": library_objects.clone,
     "cross-validation": cross_validation.cross_validation,
+    "concat-datasets": datasets.concat_datasets,
     "dataset": datasets.dataset,
     "dataset-method": datasets.dataset_method,
     "describe": transformers.describe,
     "fit": estimators.fit,
     "fit-predict": estimators.fit_predict,
     "fit-transform": estimators.fit_transform,
+    "forward": networks.forward,
     "folds": splitting.folds,
     "learn-and-apply": on_table(transformers.learn_and_apply),
     "metric": scoring.metric,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from leaklint.catalog.words import role_in
+from leaklint.catalog.words import Role, listed, role_in, side_named
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.marks import (
@@ -23,12 +23,13 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Rows, Source, Subset, Where, rows_of_length
+from leaklint.engine.domain.rows import Rows, Side, Source, Span, Subset, Where, rows_of_length
 from leaklint.engine.domain.sites import Loop, Site
-from leaklint.engine.domain.sizes import ONE, ZERO, Size
-from leaklint.engine.domain.slicing import as_history, moving_spans, swept_by
+from leaklint.engine.domain.sizes import ZERO, Size
+from leaklint.engine.domain.slicing import Overlap, as_history, moving_spans, swept_by, window_overlap
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
+    Arguments,
     Const,
     Dataset,
     Either,
@@ -37,16 +38,15 @@ from leaklint.engine.domain.values import (
     Items,
     Map,
     Range,
+    Scalar,
     Seq,
     Unknown,
     Value,
     marks_of,
     resolved,
+    text_of,
     walk,
 )
-from leaklint.engine.semantics.machine import Hints
-
-LABEL_KEYS = ("labels", "label", "target", "targets", "y")
 
 
 def known_table(value: Value | None) -> Table | None:
@@ -62,6 +62,7 @@ def as_frame(value: Value | None) -> Frame | None:
     if isinstance(value, Unknown):
         if not value.frame and not value.tool:
             value.frame = Frame(_table_behind(value), born=value.born)
+            value.frame.guessed_from = value
         return value.frame
     if isinstance(value, Either):
         return next(filter(None, map(as_frame, value.children())), None)
@@ -112,7 +113,7 @@ def features_and_labels(value: Value) -> tuple[Value, Value | None]:
         return known[0], known[1]
     if isinstance(item, Map):
         entries = dict(item.content.known)
-        labels = next((entries.pop(key) for key in LABEL_KEYS if key in entries), None)
+        labels = next((entries.pop(key) for key in list(entries) if key in listed("label")), None)
         return Map(Entries(entries, item.content.more)), labels
     return item, None
 
@@ -128,7 +129,7 @@ def with_each_table(value: Value, change: Callable[[Table], Table], depth: int =
     if depth > 3 or not any(map(holds_data, walk(value))):
         return value
     if isinstance(value, Dataset):
-        return Dataset(inner(value.item))
+        return replace(value, item=inner(value.item))
     if isinstance(value, Either):
         return Either(tuple((guard, inner(option)) for guard, option in value.options))
     if isinstance(value, Seq):
@@ -147,8 +148,42 @@ def same_rows(tables: Sequence[Table]) -> bool:
 
 
 def passed_through_unknown_code(table: Table) -> Table:
-    rows = table.rows if is_per_row(table) else table.rows.narrowed(Subset(object(), opaque=True))
-    return Table(rows, table.columns.blurred(), "row" if table.shape == "row" else "unknown", table.row_marks)
+    """A sort or an index shows the order of the rows that went in, and not of whatever came out."""
+    derived = Subset(object(), opaque=True, derived=True)
+    rows = table.rows if is_per_row(table) else table.rows.narrowed(derived)
+    row_marks = table.row_marks.difference(
+        mark for mark in only(table.row_marks, Evidence) if not mark.strong
+    )
+    return Table(rows, table.columns.blurred(), "row" if table.shape == "row" else "unknown", row_marks)
+
+
+def _main_input(inputs: Sequence[Table]) -> Table | None:
+    """The table whose rows unknown code works on: the only one, or the only one that is a side of a split."""
+    for candidates in (inputs, [table for table in inputs if _is_a_side(table.rows)]):
+        if candidates and same_rows(candidates):
+            return candidates[0]
+    return None
+
+
+def _is_a_side(rows: Rows) -> bool:
+    return any(source.role for source in rows.sources) or any(isinstance(s, Side | Span) for s in rows.steps)
+
+
+def side_asked_for(arguments: Arguments) -> str | None:
+    """The side that an argument such as `mode="test"`, `train=False` or a path asks for, if they all agree."""
+    sides: dict[Role, str] = {}
+    for keyword, value in [*arguments.keywords.items(), *(("", value) for value in arguments.positional)]:
+        text = text_of(value) or (value.text if isinstance(value, Scalar) else None)
+        if (
+            isinstance(value, Const)
+            and isinstance(value.value, bool)
+            and (role := side_named(keyword.removeprefix("is_")))
+        ):
+            # `train=False` is also how validation rows are loaded, so it only says that they are held out.
+            text = role if value.value else None
+        if text and (role := role_in(text.rstrip("/").rpartition("/")[2])):
+            sides[role] = role
+    return next(iter(sides.values())) if len(sides) == 1 else None
 
 
 def gathered(table: Table, *, early: bool = False) -> Table:
@@ -161,11 +196,9 @@ def gathered(table: Table, *, early: bool = False) -> Table:
         table = table._replace(shape="array")
     for span in spans[:1]:
         rows = swept_by(table.rows, span)
-        width = span.stop.minus(span.start) if span.stop else None
-        stride = (span.loops[0].step or ONE).scaled(dict(span.start.terms)[span.loops[0]])
         table = table.with_rows(rows)
-        if width and width not in (ONE, stride) and not any(isinstance(s, Rows) for s, _ in width.terms):
-            table = as_windows(table, span.site, certain=stride == ONE)
+        if (overlap := window_overlap(span.start, span.stop)) is not None:
+            table = as_windows(table, span.site, overlap)
     if within := only(table.row_marks, Within):
         keys = within[0].keys
         parts = tuple(
@@ -190,13 +223,12 @@ def as_one_row(table: Table) -> Table:
     return table._replace(columns=columns._replace(loose=columns.loose - own), row_marks=row_marks)
 
 
-def as_windows(table: Table, site: Site, *, certain: bool = True) -> Table:
-    """Overlapping runs of the rows. Their columns are earlier rows' values, so they lose their names."""
-    evidence = (
-        [Evidence("time", table.rows, site, "sliding windows are cut from the rows")] if certain else []
-    )
+def as_windows(table: Table, site: Site, overlap: Overlap = "sure") -> Table:
+    """Runs of the rows. Their columns are earlier rows' values, so they lose their names."""
+    what = "sliding windows are cut from the rows"
+    evidence = [] if overlap == "none" else [Evidence("time", table.rows, site, what, overlap == "sure")]
     for within in only(table.row_marks, Within):
-        for key in filter(Hints().is_entity, within.keys):
+        for key in within.entities:
             evidence.append(
                 Evidence("group", table.rows, site, f"windows are cut from each `{key}`", key=key)
             )
@@ -250,8 +282,8 @@ def is_blank(table: Table) -> bool:
 def _table_behind(value: Unknown) -> Table:
     marks = without(value.marks, From, Varied)
     if value.inputs:
-        if same_rows(value.inputs):
-            return passed_through_unknown_code(value.inputs[0]).marked(without(marks, Learned))
+        if main := _main_input(value.inputs):
+            return passed_through_unknown_code(main).marked(without(marks, Learned))
     elif value.parent and not value.attribute and (table := as_table(value.parent)):
         return table.marked(marks)
     elif value.parent and value.parent.frame and value.attribute and not role_in(value.attribute):

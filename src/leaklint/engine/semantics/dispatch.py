@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from leaklint.catalog import Entry
-from leaklint.engine.domain.marks import NO_MARKS, Marks, Tuned, Varied, keeping
+from leaklint.catalog.words import mentions
+from leaklint.engine.domain.marks import NO_MARKS, Marks, PastLimit, Predicted, Tuned, Varied, has, keeping
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
     Dataset,
     Deferred,
+    Frame,
     Library,
     Map,
     Member,
@@ -29,6 +31,8 @@ from leaklint.engine.semantics.frames.column_expressions import column_expressio
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.networks import as_network, is_network, take_step
+from leaklint.engine.semantics.ml.scoring import score_values
 from leaklint.engine.semantics.python.file_paths import path_method
 from leaklint.engine.semantics.python.texts import text_method
 from leaklint.engine.semantics.unknown import call_unknown
@@ -43,7 +47,7 @@ def run(
 def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:
     entry = machine.catalog.function(path)
     if entry is None:
-        return call_unknown(machine, None, arguments)
+        return call_unknown(machine, None, arguments, path.rpartition(".")[2], origin=path)
     name = path.rpartition(".")[2]
     if entry.facts.on_columns or (entry.does == "combine" and _has_expression(arguments)):
         return _column_function(machine, entry, name, arguments)
@@ -80,22 +84,53 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return path_method(receiver, name, given) or text_method(machine, receiver, name, given)
     if isinstance(receiver, Deferred):
         return _call_expression(machine, receiver, name, arguments)
-    if isinstance(receiver, Unknown) and not holds_data(receiver) and catalog.method("duck", name):
-        receiver = _as_model(machine, receiver)
+    receiver = _by_its_use(machine, receiver, name, arguments)
+    if isinstance(receiver, Unknown | Frame) and (score := _as_loss(machine, receiver, name, arguments)):
+        return score
     for kind in kinds_of(receiver):
         if entry := catalog.method(kind, name):
             if type(receiver) is Scalar and receiver.marks:
                 receiver = Scalar(about_columns(receiver.marks, *arguments.values), size=receiver.size)
             return run(machine, entry, name, arguments, receiver)
     if isinstance(receiver, Scalar) and not isinstance(receiver, Unknown):
+        if mentions(name, "steps"):
+            take_step(machine, receiver, arguments)
         return (
             combine(machine, [receiver, *arguments.values])
             if receiver.marks
             else Scalar(_plain_marks(arguments))
         )
-    if isinstance(receiver, Unknown) and receiver.inputs and catalog.method("duck", name):
-        return call_method(machine, _as_model(machine, receiver), name, arguments)
-    return call_unknown(machine, receiver, arguments)
+    if is_network(receiver) and tables_in(*arguments.values):
+        return call_object(machine, receiver, arguments)
+    if mentions(name, "steps") and not holds_data(receiver):
+        take_step(machine, receiver, arguments)
+    return call_unknown(machine, receiver, arguments, name)
+
+
+def _by_its_use(machine: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
+    """An unknown object is a model or a network once the code calls what only those have."""
+    catalog = machine.catalog
+    unknown = receiver.guessed_from if isinstance(receiver, Frame) else receiver
+    if not isinstance(unknown, Unknown):
+        return receiver
+    if catalog.method("duck-network", name) and (name not in ("train", "eval") or not arguments.values):
+        return as_network(machine, unknown)
+    if not catalog.method("duck", name):
+        return receiver
+    if catalog.method("table", name):  # a table's own method of that name takes a function, not rows
+        is_given_rows = any(map(holds_data, arguments.positional[:1]))
+        return _as_model(machine, unknown) if is_given_rows else receiver
+    return _as_model(machine, unknown)
+
+
+def _as_loss(machine: Machine, callee: Value, name: str, arguments: Arguments) -> Value | None:
+    """What an unknown object that is named as a loss gives, when it is called on a network's output."""
+    is_named = (
+        isinstance(callee, Unknown) and mentions(callee.name, "loss") and name in ("forward", "__call__")
+    )
+    if is_named and len(arguments.positional) > 1 and has(marks_of(*arguments.positional), Predicted):
+        return score_values(machine, arguments.positional[:2], machine.site())
+    return None
 
 
 def _plain_marks(arguments: Arguments) -> Marks:
@@ -118,14 +153,22 @@ def kinds_of(receiver: Value) -> tuple[str, ...]:
 
 def _as_model(machine: Machine, value: Unknown) -> Tool:
     """An unknown object that the code fits or predicts with is a model."""
-    value.tool = unknown_model(machine, value.name or "the model", value.born, value.marks)
+    value.frame = None
+    name = value.origin.rpartition(".")[2] if value.origin and value.parent is None else value.name
+    value.tool = unknown_model(machine, name or "the model", value.born, value.marks)
+    value.tool.origin = value.origin
     return value.tool
 
 
 def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
     entry = machine.catalog.method("duck", "__init__")
     assert entry
-    return Tool(entry, name, ToolState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}), born=born)
+    return Tool(
+        entry,
+        name,
+        ToolState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}, keeping(marks, PastLimit)),
+        born=born,
+    )
 
 
 def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arguments) -> Value:
@@ -153,9 +196,15 @@ def _call_expression(machine: Machine, receiver: Deferred, name: str, arguments:
 def call_object(machine: Machine, callee: Value, arguments: Arguments) -> Value:
     """Calling a value that is not a function: a network, a loss, a layer."""
     if isinstance(callee, Tool):
-        for kind in kinds_of(callee):
+        for kind in (*kinds_of(callee), *["network"] * callee.entry.facts.duck):
             if entry := machine.catalog.method(kind, "__call__"):
                 return run(machine, entry, callee.name, arguments, callee)
     if type(callee) is Scalar:
         return combine(machine, [callee, *arguments.values])
+    unknown = callee.guessed_from if isinstance(callee, Frame) else callee
+    if isinstance(unknown, Unknown):
+        if score := _as_loss(machine, unknown, "__call__", arguments):
+            return score
+        if mentions(unknown.name, "network") and tables_in(*arguments.values):
+            return call_object(machine, as_network(machine, unknown), arguments)
     return call_unknown(machine, callee, arguments)

@@ -1,21 +1,28 @@
-"""Calls into code that the analysis cannot see."""
+"""Calls into code that the analysis cannot see. Such code passes dependence on, and never identity."""
 
 from __future__ import annotations
 
+from leaklint.catalog.words import listed, mentions, words
 from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    Compared,
     Fitted,
     Learned,
+    PastLimit,
     Predicted,
     Scored,
     Swept,
     Tuned,
     Varied,
+    has,
     keeping,
     only,
 )
+from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
+    Frame,
     Instance,
     Scalar,
     Tool,
@@ -25,37 +32,26 @@ from leaklint.engine.domain.values import (
     text_of,
     walk,
 )
-from leaklint.engine.record import Record
-from leaklint.engine.semantics.coercion import holds_data, tables_in
+from leaklint.engine.record import Lost, Record
+from leaklint.engine.semantics.coercion import side_asked_for, tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting_marks
 from leaklint.engine.semantics.ml.scoring import score_values
 
 
-def _could_be_scored(record: Record, one: Table, other: Table) -> bool:
-    """Predictions beside the very features that they came from are being plotted."""
-    inputs = (
-        record.predictions[mark.prediction].features for mark in only(one.marks | other.marks, Predicted)
-    )
-    return one.rows == other.rows and not any(each.columns in (one.columns, other.columns) for each in inputs)
-
-
-def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -> Value:
+def call_unknown(
+    machine: Machine, callee: Value | None, arguments: Arguments, name: str = "", origin: str | None = None
+) -> Value:
+    """`name` is the function's or the method's, and `origin` its whole dotted name in a library."""
+    origin = origin or (callee.origin if isinstance(callee, Unknown | Tool) else None)
     values = [*([callee] if callee else []), *arguments.values]
-    tables = tables_in(*values)
-    record = machine.record
-    models = [value for value in walk(*values) if isinstance(value, Tool | Instance)]
-    if fits := only(marks_of(*models), Fitted):
-        record.escaped_fits.update(mark.fit for mark in fits)
-    if machine.context.loops:
-        record.maybe_reset.update(model.born for model in models)
-    if models:
-        record.escaped_rows += [(machine.site(), table.rows) for table in tables]
-        record.cross_validated.update(model.name for model in models if tables)
-    predicted = [table for table in tables if only(table.columns.marks, Predicted)]
-    if len(predicted) == 1 and len(tables) == 2 and _could_be_scored(record, *tables):
-        score = score_values(machine, [value for value in values if holds_data(value)], machine.site())
-        return Scalar(marks_of(score))
+    # What an unknown object was made from, such as a vocabulary's texts, is not what it now works on.
+    is_method_of_rows = isinstance(callee, Frame) and not callee.guessed_from
+    tables = tables_in(*values) if is_method_of_rows else tables_in(*arguments.values) or tables_in(*values)
+    _note_escapes(machine, values, tables)
+    _note_training(machine, arguments, tables, name, origin)
+    if score := _as_score(machine, values, tables, name):
+        return score
     plain = marks_of(*(value for value in values if not tables_in(value) and not isinstance(value, Tool)))
     if not tables:  # it may be making a model. A swept name would only say which one
         settings = [
@@ -63,6 +59,59 @@ def call_unknown(machine: Machine, callee: Value | None, arguments: Arguments) -
             *(("", value) for value in (*arguments.positional, *arguments.unknown)),
         ]
         plain = plain.union(
-            *(setting_marks(name, value) for name, value in settings if text_of(value) is None)
+            *(setting_marks(role, value) for role, value in settings if text_of(value) is None)
         )
-    return Unknown(keeping(plain, Swept, Scored, Tuned, Varied, Learned), inputs=tuple(tables))
+    outputs = keeping(NO_MARKS.union(*(table.columns.marks for table in tables)), Predicted, Compared)
+    kept = keeping(plain, Swept, Scored, Tuned, Varied, Learned, Predicted, PastLimit)
+    result = Unknown(kept | outputs, inputs=tuple(tables), origin=origin)
+    result.arguments = tuple(arguments.positional)
+    result.name = None if tables else side_asked_for(arguments)
+    return result
+
+
+def _note_escapes(machine: Machine, values: list[Value], tables: list[Table]) -> None:
+    """A model that unknown code gets may be scored or reset there."""
+    record = machine.record
+    models = [value for value in walk(*values) if isinstance(value, Tool | Instance)]
+    if not models:
+        return
+    record.escaped_fits.update(mark.fit for mark in only(marks_of(*models), Fitted))
+    if machine.context.loops:
+        record.maybe_reset.update(model.born for model in models)
+    record.escaped_rows += [(machine.site(), table.rows) for table in tables]
+    record.cross_validated.update(model.name for model in models if tables)
+
+
+def _note_training(
+    machine: Machine, arguments: Arguments, tables: list[Table], name: str, origin: str | None
+) -> None:
+    """Unknown code that is called `fit` or `train`, or that gets both sides of a split, may train a model."""
+    says_so = bool(words(name)) and words(name)[0] in listed("trains") and not mentions(name, "data")
+    if says_so and "split" not in words(name) and (origin or arguments.values):
+        machine.record.lost.append(Lost(machine.site(), name, origin))
+    elif origin and (sides := [table.rows for table in tables if _is_training_side(table.rows)]):
+        machine.record.lost.append(Lost(machine.site(), name or origin, origin, sides[0]))
+
+
+def _is_training_side(rows: Rows) -> bool:
+    return any(isinstance(step, Side) and step.index == 0 for part in rows.parts[:1] for step in part.steps)
+
+
+def _as_score(machine: Machine, values: list[Value], tables: list[Table], name: str) -> Scalar | None:
+    """Whatever depends on predictions and on the labels of the same rows is a score."""
+    predicted = [table for table in tables if has(table.columns.marks, Predicted)]
+    if len(predicted) != 1 or len(tables) != 2 or not _could_be_scored(machine.record, *tables):
+        return None
+    score = Scalar(marks_of(score_values(machine, list(map(Frame, tables)), machine.site())))
+    machine.record.scores[-1].is_assumed = not mentions(name, "scores")
+    return score
+
+
+def _could_be_scored(record: Record, one: Table, other: Table) -> bool:
+    """Predictions beside the very features that they came from are being plotted."""
+    inputs = (
+        record.predictions[mark.prediction].features for mark in only(one.marks | other.marks, Predicted)
+    )
+    return one.rows == other.rows and not any(
+        each.columns is one.columns or each.columns is other.columns for each in inputs
+    )

@@ -83,6 +83,7 @@ _ROUTES = {
     "LK502": _SAME_ENTITY,
     "LK601": _feature("The target reaches the model as a feature.", "source", "fit", fault="fit"),
     "LK602": _feature("The target reaches the model in a feature.", "source", "step", "fit", fault="step"),
+    "LK603": _feature("The target is made from the features.", "source", "step", "fit", fault="step"),
     "LK701": _across_split("Copies of held-out rows train the model."),
     "LK702": _SAME_ENTITY,
     "LK703": _LATER,

@@ -106,6 +106,8 @@ def _with_cells_set(
     if not names.known or not names.complete or (table.columns.only_one and not table.name):
         gained = without(column.marks - table.columns.marks, From, Trait, Varied)
         kept = keeping(marks_of(value), Scored, Swept) if only(marks_of(value), Scored) else NO_MARKS
+        if isinstance(value, Const) and value.value in (True, False) and table.shape == "array":
+            kept |= {Trait.FLAG}
         return table.marked(gained | kept | keeping(column.marks, Predicted))
     columns = table.columns
     for name in names.known:

@@ -57,7 +57,9 @@ def concat(call: Call) -> Value:
         return Scalar(marks)
     is_across = call.is_across_columns or call.text("how") == "horizontal"
     if is_across and not (call.facts.flat_rows and _are_apart(tables)):
-        return Frame(side_by_side(tables))
+        beside = side_by_side(tables)
+        windows = [mark for mark in only(beside.row_marks, Evidence) if mark.along_columns]
+        return Frame(beside._replace(row_marks=beside.row_marks.difference(windows)))
     tables = [gathered(table, early=len(tables) < len(values)) for table in tables]
     if not any(isinstance(value, Seq) for value in values):
         tables = _with_copies_noted(call, tables)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    UNLISTED,
     ColumnsOf,
     Compared,
     Evidence,
@@ -20,6 +21,7 @@ from leaklint.engine.domain.marks import (
     Swept,
     Trait,
     Use,
+    has,
     keeping,
     only,
     without,
@@ -121,4 +123,6 @@ def _combined_columns(operands: list[Columns]) -> Columns:
         return Columns.single(
             singles[0]._replace(marks=NO_MARKS.union(*(column.marks for column in singles)))
         )
-    return Columns.single(Column(without(NO_MARKS.union(*(column.lineage for column in singles)), Trait)))
+    marks = without(NO_MARKS.union(*(column.lineage for column in singles)), Trait)
+    is_listed = all(has(column.lineage, From) for column in singles)
+    return Columns.single(Column(marks if is_listed else marks | {UNLISTED}))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import picks_rows, side_named
+from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
+    NO_MARKS,
     ColumnsOf,
+    Evidence,
     From,
     Future,
     Learned,
+    Marks,
     Scored,
     Swept,
     Trait,
@@ -17,9 +20,9 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.rows import Order, Span, Subset, Where
-from leaklint.engine.domain.sites import Loop
+from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import ONE
-from leaklint.engine.domain.slicing import sliced
+from leaklint.engine.domain.slicing import sliced, window_overlap
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Const,
@@ -74,7 +77,24 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
     note_configured_columns(machine, table, column_key)
     by_position = indexer == "position" or (indexer is None and isinstance(key, Axes))
     result = _select(machine, table, column_key, by_position)._replace(by=table.by, window=table.window)
+    if isinstance(column_key, Slice) and isinstance(key, Axes) and len(key.content.known) > 2:
+        result = result.row_marked(_windows_along_columns(machine, table, column_key))
+    if table.shape == "unknown" and row_key is None and _may_pick_rows(column_key):
+        result = result.with_rows(result.rows.narrowed(Subset(identity_of(column_key), opaque=True)))
     return Frame(result, view_of=(frame, column_key) if row_key is None else None)
+
+
+def _may_pick_rows(key: Value) -> bool:
+    """A key that nothing is known about, on a table that may be an array."""
+    return isinstance(key, Unknown) and bool(key.inputs or key.origin)
+
+
+def _windows_along_columns(machine: Machine, table: Table, key: Slice) -> Marks:
+    start = size_of(key.start)
+    if not start or window_overlap(start, size_of(key.stop)) != "sure":
+        return NO_MARKS
+    what = "overlapping windows are cut from each row"
+    return frozenset([Evidence("time", table.rows, machine.site(), what, along_columns=True)])
 
 
 def split_key(table: Table, key: Value, indexer: str | None) -> tuple[Value | None, Value | None]:
@@ -96,7 +116,7 @@ def is_everything(key: Value) -> bool:
 
 
 def _picks_rows(table: Table, key: Value) -> bool:
-    if table.shape == "row":
+    if table.shape == "row" or (table.shape == "batch" and isinstance(key, Const)):
         return False
     if isinstance(key, Slice | Range | Deferred) or holds_data(key):
         return not isinstance(key, Unknown) or table.shape != "frame" or picks_rows(key.name or "")
@@ -121,13 +141,19 @@ def select_rows(machine: Machine, table: Table, key: Value, *, by_label: bool = 
         return _slice_rows(machine, table, key, by_label)
     if isinstance(key, Range):
         return table.with_rows(sliced(table.rows, key.start, key.stop, site))
-    if isinstance(key, Unknown) and (side := side_by_name(table, key.name or "", site)):
+    if isinstance(key, Unknown) and not key.inputs and (side := side_by_name(table, key.name or "", site)):
+        machine.record.name(side.rows, key.name or "")
         return side
     if (holds_data(key) or tables_in(key)) and (picker := as_table(key)) and not picker.is_summary:
-        return rows_picked(table, picker, site)
+        picked = rows_picked(table, picker, site)
+        if picker.name and picks_rows(picker.name) and role_in(picker.name):
+            machine.record.name(picked.rows, picker.name)
+        return picked
     marks = keeping(marks_of(key), Learned, Swept, Scored)
     position = size_of(key) if isinstance(key, Const) or (isinstance(key, Scalar) and key.size) else None
-    if position and (not position.terms or any(isinstance(symbol, Loop) for symbol, _ in position.terms)):
+    for loop in loops_in(position):
+        loop.walked = loop.walked or table.rows
+    if position and (not position.terms or loops_in(position)):
         rows = table.rows.narrowed(Span(table.rows, position, position.plus(ONE), site))
         return table.with_rows(rows)._replace(shape="index" if table.shape == "index" else "row")
     step = Subset(identity_of(key), opaque=not only(marks, Learned))
@@ -164,6 +190,8 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
     if isinstance(key, Slice) and (single := table.columns.only_one):
         # Along a sequence, different slices of one column are different values.
         return table.with_columns(Columns.single(single._replace(name=None)))
+    if table.shape == "batch" and isinstance(key, Const):
+        return table
     if table.columns.only_one and (is_number or (is_per_row(table) and table.name is None)):
         return table
     if is_number and not by_position and table.shape == "frame":

@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import lru_cache
 
-from leaklint.catalog.words import labels_a_split, role_in, side_named
+from leaklint.catalog.words import labels_a_split, picks_rows, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
-from leaklint.engine.domain.marks import Evidence, Learned, Marks, Swept, Trait, keeping, only, without
+from leaklint.engine.domain.marks import (
+    Evidence,
+    InTurn,
+    Learned,
+    Marks,
+    Swept,
+    Trait,
+    keeping,
+    only,
+    without,
+)
 from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import (
     Outside,
     Rows,
     Side,
+    Span,
     Split,
     Step,
     Subset,
@@ -56,6 +68,9 @@ def _steps_of_test(
     machine: Machine, tested: Table, subject: Hashable, operator: str, operand: Hashable, right: Value | None
 ) -> tuple[Step, ...]:
     site, marks, name = machine.site(), tested.columns.marks, tested.name or ""
+    if (turns := only(marks, InTurn)) and operator in ("==", "!="):
+        split = machine.record.canonical(Split("random", tested.rows, seed=turns[0].site.node), operand)
+        return (Side(split, int(operator == "=="), site),)
     if Trait.RANDOM in marks and operator in _MIRRORED:
         share = size_of(right)
         is_small = bool(share and not share.terms and share.constant < 0.5)
@@ -84,15 +99,27 @@ def both_or_either(result: Table, left: Table, right: Table, site: Site, *, both
 def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
     if mask.selects is not None:
         return mask.selects
+    if mask.name and picks_rows(mask.name) and (role := role_in(mask.name)):
+        return (Where("<side>", "==", role, site),)
     if mask.name:
         is_flag = labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks
         return (Where(mask.name, "==", True, site, incidental=not is_flag),)
-    return (Subset(object(), opaque=not only(mask.columns.marks, Learned)),)
+    if mask.rows.order.kind == "shuffled" and Trait.FLAG in mask.columns.marks:
+        return (Side(_shuffled_flags(mask.rows), 0, site),)
+    return (Subset((mask.columns.identity, mask.rows), opaque=not only(mask.columns.marks, Learned)),)
+
+
+@lru_cache(maxsize=64)
+def _shuffled_flags(rows: Rows) -> Split:
+    """Every use of one shuffled mask makes the same split."""
+    return Split("random", rows)
 
 
 def rows_picked(table: Table, key: Table, site: Site) -> Table:
     """`table[key]`, for a mask or for positions."""
     marks = keeping(key.marks, Learned, Swept)
+    if key.shape != "index" and key.selects is None and (sides := _sides_of_ids(table.rows, key.rows)):
+        return table.with_rows(table.rows.narrowed(*sides)).row_marked(marks)
     if key.shape != "index" or key.selects is not None:
         return table.with_rows(table.rows.narrowed(*steps_of(key, site))).row_marked(marks)
     if contains(table.rows, key.rows):
@@ -102,6 +129,12 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
     else:
         rows = table.rows.narrowed(*key.rows.steps).reordered(key.rows.order)
     return table.with_rows(rows).row_marked(keeping(key.row_marks, Learned, Swept, Evidence))
+
+
+def _sides_of_ids(rows: Rows, ids: Rows) -> list[Step]:
+    """Different sides of one list of ids, or of one permutation, pick different rows."""
+    beyond = steps_beyond(rows, ids)
+    return [step for step in beyond if isinstance(step, Side | Span | Outside)]
 
 
 def steps_beyond(wide: Rows, narrow: Rows) -> tuple[Step, ...]:
@@ -147,9 +180,11 @@ def member_of(call: Call, table: Table) -> Value:
     if listed and listed.rows.is_from("distinct", "positions") and listed.rows.steps:
         return _mask(table, marks, tuple(listed.rows.steps))
     if listed and contains(table.rows, listed.rows) and (steps := steps_beyond(table.rows, listed.rows)):
-        is_same_rows = listed.shape == "index" or not call.machine.hints.is_entity(table.name or "")
-        if is_same_rows:
+        if listed.shape == "index" or not call.machine.hints.is_entity(table.name or ""):
             return _mask(table, marks, steps)
+        # All the rows of the listed rows' entities: those rows, and perhaps more.
+        others = (*complement(steps, call.site), Where(table.name, "not in", members, call.site))
+        return _mask(table, marks, (Outside(others, call.site),))
     operand = identity_of(members)
     if isinstance(members, Seq) and isinstance(operand, tuple):
         operand = frozenset(operand)

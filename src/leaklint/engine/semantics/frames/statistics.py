@@ -8,6 +8,8 @@ from typing import Literal
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    BestScoreOf,
+    Compared,
     Evidence,
     From,
     Future,
@@ -15,6 +17,7 @@ from leaklint.engine.domain.marks import (
     Learning,
     Marks,
     Predicted,
+    Quantile,
     Scored,
     Swept,
     Trait,
@@ -33,13 +36,15 @@ from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.keys import name_of, names_of
 from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, over_window
-from leaklint.engine.semantics.ml.decisions import pick_best
-from leaklint.engine.semantics.ml.scoring import score_values, summed_up
+from leaklint.engine.semantics.ml.decisions import decide, pick_best
+from leaklint.engine.semantics.ml.scoring import as_score, network_outputs, score_values, summed_up
 
 
 def statistic(call: Call) -> Value:
     subject = call.subject
     marks = marks_of(subject)
+    if call.facts.over_items and isinstance(subject, Seq) and _holds_whole_columns(subject):
+        return combine(call.machine, list(subject.children()))
     is_plain_list = isinstance(subject, Seq) and not tables_in(subject)
     table = None if is_plain_list else as_table(subject)
     if table and table.window is not None:
@@ -49,18 +54,36 @@ def statistic(call: Call) -> Value:
         return _with_positions(
             call, within.with_columns(within.columns, "row" if is_per_row(table) else "array")
         )
+    if table and call.facts.quantile and has(marks, Predicted, Compared):
+        return Scalar(frozenset([Quantile(call.site, table.rows)]))
+    if call.facts.spread and has(marks, Compared) and not has(marks, Scored):
+        return Scalar()  # the residuals' variance goes into a standard error
     if score := summed_up(call.machine, marks):
         return score
     if not table or only(marks, Scored):
         return _with_positions(call, _of_plain(call, marks | marks_of(*call.others)))
     others = tables_in(*call.others) if call.facts.correlation else []
     if any(only(each.columns.marks, Predicted) for each in (table, *others)):
-        return score_values(call.machine, [Frame(table), Frame(others[0])], call.site) if others else Scalar()
+        if others:
+            return score_values(call.machine, [Frame(table), Frame(others[0])], call.site)
+        # A batch's losses or hits, one number each, are summed up or ranked later.
+        return _with_positions(call, _of_plain(call, network_outputs(call.machine, marks)))
+    if any(loop.over_batches for loop in call.machine.context.loops):
+        return Scalar(keeping(marks, Learned))  # a batch may be a single example
     if table.shape == "index":
         return Scalar(keeping(table.marks, Learned) | keeping(table.columns.marks, Trait))
     if Trait.GAPS in table.columns.marks or (call.facts.only_grouped and table.by is None):
         return Frame(_aggregated(call, table, None)) if table.by is not None else Scalar()
     return _across_rows(call, table, others)
+
+
+def _holds_whole_columns(items: Seq) -> bool:
+    """Python's `sum` adds such items up row by row."""
+    tables = list(map(known_table, items.children()))
+    return bool(tables) and all(
+        table and not is_per_row(table) and not has(table.marks, Predicted, Compared, Scored)
+        for table in tables
+    )
 
 
 def _with_positions(call: Call, result: Table | Value) -> Value:
@@ -79,7 +102,10 @@ def _is_within_rows(call: Call, table: Table) -> bool:
 
 
 def _of_plain(call: Call, marks: Marks) -> Value:
-    if only(marks, Scored) and call.facts.picks:
+    if call.facts.extreme and isinstance(call.subject, Seq):
+        marks = as_score(call.machine, marks)
+        decide(call.machine, marks, "best")
+    if has(marks, Scored, BestScoreOf) and call.facts.picks:
         return pick_best(call.machine, marks)
     return Scalar(marks | {Trait.BEST} if only(marks, Scored) and call.facts.extreme else marks)
 
@@ -87,6 +113,8 @@ def _of_plain(call: Call, marks: Marks) -> Value:
 def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     kind: Literal["statistic", "correlation"] = "correlation" if call.facts.correlation else "statistic"
     learning = Learning(call.site, call.name, table.rows, kind, group_keys(table))
+    learning.counts_rows = call.facts.counts and call.facts.only_grouped
+    learning.is_spread = call.facts.spread
     if call.facts.per_row:
         use = call.facts.use
         columns = table.columns.mapped(

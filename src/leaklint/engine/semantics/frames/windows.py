@@ -7,6 +7,7 @@ from dataclasses import replace
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    UNLISTED,
     Evidence,
     From,
     Future,
@@ -42,7 +43,7 @@ def _order_evidence(call: Call, table: Table) -> Marks:
     if any(isinstance(mark, Predicted | Scored) for mark in table.columns.marks):
         return NO_MARKS
     time = Evidence("time", table.rows, call.site, f"`{call.name}` treats the rows as a time series")
-    return group_evidence(call, table) | {time}
+    return group_evidence(call, table) | {time, UNLISTED}
 
 
 def shift(call: Call, table: Table) -> Value:
@@ -133,5 +134,10 @@ def filled_backward(call: Call, table: Table, *, interpolates: bool) -> Table:
     is_forward = call.text("method") in ("pad", "ffill")
     if call.is_across_columns or is_forward or Trait.FORWARD_FILLED in table.columns.marks:
         return table
-    future = Future(call.site, "an interpolation" if interpolates else "a backward fill", needs_order=True)
+    future = Future(
+        call.site,
+        "an interpolation" if interpolates else "a backward fill",
+        needs_order=True,
+        advice="Fill forward instead.",
+    )
     return table.marked(frozenset([future]))._replace(by=None, window=None)

@@ -3,7 +3,17 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.marks import Fitted, Marks, Predicted, Scored, Swept, Tuned, keeping, only
+from leaklint.engine.domain.marks import (
+    BestScoreOf,
+    Fitted,
+    Marks,
+    Predicted,
+    Scored,
+    Swept,
+    Tuned,
+    keeping,
+    only,
+)
 from leaklint.engine.domain.rows import Side, Split
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.tables import Table
@@ -106,6 +116,7 @@ def search_result(call: Call) -> Value:
     if part == "score":
         for mark in tuned:
             call.machine.record.searches[mark.search].score_reads.append(call.site)
+        return Scalar(frozenset(BestScoreOf(mark.search) for mark in tuned))
     return Scalar(frozenset(tuned) if part == "settings" else frozenset())
 
 

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.rows import Subset
+from functools import partial
+
+from leaklint.engine.domain.columns import Columns
+from leaklint.engine.domain.joins import join_values
+from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Copies, Rows, Side, Source, Span, Subset
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
+from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
     Dataset,
+    Either,
+    Entries,
     Frame,
     Instance,
+    Map,
     Scalar,
     Seq,
     Unknown,
@@ -26,6 +36,8 @@ from leaklint.engine.semantics.coercion import (
     gathered,
     known_table,
     made_in,
+    side_asked_for,
+    stacked,
     tables_in,
     with_each_table,
 )
@@ -38,22 +50,65 @@ def as_dataset(machine: Machine, value: Value) -> Value:
     value = resolved(value)
     if isinstance(value, Unknown):
         return as_frame(value) or value
-    method = machine.own_method(value, "__getitem__") if isinstance(value, Instance) else None
-    if method is None:
+    if not isinstance(value, Instance) or not (method := _example_method(machine, value)):
         return value
+    fields = tuple(cell.content for cell in value.fields.values())
+    if not value.as_dataset or value.as_dataset[0] != fields:
+        value.as_dataset = (fields, Unknown())  # its own methods may ask for its length
+        examples = machine.repeatedly(partial(_examples, machine, value, method))
+        value.as_dataset = (tuple(cell.content for cell in value.fields.values()), examples)
+    return value.as_dataset[1]
 
-    def one_item(loop: Loop) -> Value:
-        loop.start, loop.step = ZERO, ONE
-        item = machine.call(method, Arguments([Scalar(size=Size.of(loop))]))
-        return with_each_table(
-            item, lambda table: as_one_row(table) if made_in(loop, table) else gathered(table, early=True)
-        )
 
-    item = machine.repeatedly(one_item)
-    if tables_in(item):
-        return Dataset(item)
-    held = tables_in(value)
-    return Dataset(Frame(held[0].with_columns(held[0].columns.blurred()))) if held else Unknown()
+def _example_method(machine: Machine, value: Instance) -> Value | None:
+    if machine.own_method(value, "len"):  # as PyTorch Geometric spells the pair
+        return machine.own_method(value, "get")
+    return machine.own_method(value, "__getitem__") or machine.own_method(value, "__iter__")
+
+
+def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) -> Value:
+    """Its rows are those that the position picks. Other tables are only looked things up in."""
+    loop.start, loop.step = ZERO, ONE
+    item = machine.call(method, Arguments([Scalar(size=Size.of(loop))]))
+    if not machine.own_method(dataset, "__getitem__") and not machine.own_method(dataset, "len"):
+        if isinstance(item, Dataset):
+            return item
+        item = next(iter(item.children()), item) if isinstance(item, Seq) else Unknown()
+    picked = [table for table in tables_in(item) if _is_picked(table, loop)]
+    rows = gathered(picked[0], early=True).rows if picked else loop.walked or _own_rows(machine, dataset)
+
+    def part(value: Value, depth: int = 0) -> Value:
+        value = resolved(value)
+        if isinstance(value, Either):
+            return join_values((guard, part(option, depth)) for guard, option in value.options)
+        if isinstance(value, Seq) and value.content.is_complete and value.content.known and depth < 2:
+            return Seq.of(*(part(inner, depth + 1) for inner in value.content.known))
+        if isinstance(value, Map) and value.content.known and depth < 2:
+            return Map(Entries({key: part(inner, depth + 1) for key, inner in value.content.known.items()}))
+        table = next(iter(tables_in(value)), None)
+        if table and _is_picked(table, loop):
+            return Frame(gathered(table, early=True))
+        marks = as_one_row(table).columns.marks if table and made_in(loop, table) else NO_MARKS
+        return Frame(Table(rows, Columns.unknown(keeping(marks, Learned), sure=False), "batch"))
+
+    return Dataset(part(item))
+
+
+def _is_picked(table: Table, loop: Loop) -> bool:
+    return any(loop in span.loops for span in moving_spans(table.rows))
+
+
+def _own_rows(machine: Machine, dataset: Instance) -> Rows:
+    """Rows for examples that lead to no table: those that it was given, or else rows of its own."""
+    given = [table.rows for table in tables_in(*dataset.arguments.values) if not table.is_summary]
+    sides = [rows for rows in given if any(isinstance(step, Side | Span) for step in rows.steps)]
+    if sides and all(rows.parts == sides[0].parts for rows in sides):
+        return sides[0]
+    if not dataset.source:
+        dataset.source = Source("opaque", machine.site(), born=dataset.born)
+        if side := side_asked_for(dataset.arguments):
+            machine.record.name(Rows.of(dataset.source), side)
+    return Rows.of(dataset.source)
 
 
 def data_and_labels(
@@ -70,14 +125,16 @@ def data_and_labels(
 def dataset(call: Call) -> Value:
     arrays, labels = call.get("arrays"), call.get("labels")
     data = as_dataset(call.machine, arrays or call.get("data") or Unknown())
+    if isinstance(data, Frame) and call.facts.loader and data.content.shape != "frame":
+        data = Dataset(Frame(data.content._replace(shape="batch")))
     if not isinstance(data, Dataset):
         members = data.content.known if isinstance(data, Seq) else ()
         members = members or (() if labels else _unzipped(data))
         item = Seq.of(*(as_frame(member) or member for member in members)) if len(members) > 1 else data
         data = Dataset(Seq.of(as_frame(data) or data, as_frame(labels) or labels) if labels else item)
     if key := call.get("indices"):
-        return with_each_table(data, lambda table: _picked(call, table, key))
-    return data
+        return Dataset(with_each_table(data.item, lambda table: _picked(call, table, key)), data)
+    return Dataset(data.item, data) if call.facts.loader else data
 
 
 def _unzipped(examples: Value) -> tuple[Value, ...]:
@@ -104,3 +161,30 @@ def dataset_method(call: Call) -> Value:
         return known_table(result) or table
 
     return with_each_table(call.receiver or Unknown(), changed)
+
+
+def concat_datasets(call: Call) -> Value:
+    given = call.get("pieces")
+    pieces = [
+        as_dataset(call.machine, piece) for piece in (given.children() if isinstance(given, Seq) else ())
+    ]
+    halves = [data_and_labels(call.machine, piece, None) for piece in pieces]
+    features, labels = (
+        (list(filter(None, side)) for side in zip(*halves, strict=True)) if halves else ([], [])
+    )
+    if not features:
+        return Unknown()
+    copies = Copies(call.site, "concatenating copies of rows", beside_originals=True)
+    repeats = [
+        at for at, table in enumerate(features) if any(contains(it.rows, table.rows) for it in features[:at])
+    ]
+
+    def whole(tables: list[Table]) -> Frame:
+        noted = [
+            it.with_rows(it.rows.narrowed(copies)) if at in repeats else it for at, it in enumerate(tables)
+        ]
+        return Frame(stacked(noted))
+
+    if len(labels) < len(features):
+        return Dataset(Frame(whole(features).content._replace(shape="batch")))
+    return Dataset(Seq.of(whole(features), whole(labels)))

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.marks import Learned, Marks, Predicted, Varied, keeping
+from leaklint.engine.domain.marks import (
+    Fitted,
+    Learned,
+    Learning,
+    Marks,
+    PastLimit,
+    Predicted,
+    Varied,
+    keeping,
+    only,
+)
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
 from leaklint.engine.semantics.calls import Call, invoke, truth_of_setting
-from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.cross_validation import fit_search
 from leaklint.engine.semantics.ml.datasets import data_and_labels
@@ -114,7 +124,11 @@ def fit_transform(call: Call) -> Value:
     if tool.entry.does == "side-by-side":
         return Frame(_beside_each_other(call, tool, features, "fit_transform", labels))
     if tool.entry.facts.duck:
-        return Frame(features.with_columns(features.columns.blurred()))
+        learning = Learning(call.site, tool.origin or tool.name, features.rows, "unknown")
+        marks = {Learned(learning)} if tool.origin and not is_per_row(features) else set()
+        marks_kept = keeping(tool.content.marks, PastLimit)
+        call.machine.heap.write(tool, tool.content._replace(marks=marks_kept | marks))
+        return Frame(_transform(call, tool, features))
     _fit(call, tool, features, labels)
     return Frame(_transform(call, tool, features))
 
@@ -134,6 +148,17 @@ def _transform(call: Call, tool: Tool, features: Table) -> Table:
         return _beside_each_other(call, tool, features, "transform")
     if does == "transformer":
         return transformed(machine, tool, features)
+    if tool.entry.facts.duck:
+        fits = (machine.record.fits[mark.fit] for mark in only(tool.content.marks, Fitted))
+        unsure = {
+            Learned(Learning(fit.site, tool.origin, fit.features.rows, "unknown"))
+            for fit in fits
+            if tool.origin
+        }
+        marks = keeping(tool.content.marks, Learned, PastLimit) | unsure
+        return features.with_columns(
+            features.columns.blurred().marked(marks), "row" if features.shape == "row" else "unknown"
+        )
     if tool.entry.facts.names_label:
         predicted = predict(machine, tool, features, call.site).marks
         return features.with_columns(features.columns.setting("prediction", Column(predicted, "prediction")))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from leaklint.catalog.words import mentions
 from leaklint.engine.domain.marks import NO_MARKS, Fitted, Marks, Swept, Trait, Tuned, Varied, keeping, only
 from leaklint.engine.domain.values import (
     NONE,
@@ -28,11 +27,6 @@ from leaklint.engine.semantics.machine import Machine
 SIMPLE = ("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
 COMPOSITE = ("pipeline", "side-by-side", "search")
 CONSTRUCTORS = frozenset(SIMPLE + COMPOSITE)
-
-# Sweeping one of these reports on a model. It does not tune it.
-_NOT_TUNING = re.compile(
-    r"seed|random_state|verbos|n_jobs|nthread|callbacks|epoch|^name$|_name$|path|_dir$|device"
-)
 
 
 def setting(tool: Tool, role: str) -> Value | None:
@@ -84,7 +78,7 @@ def tuning_marks(tool: Tool, depth: int = 0) -> Marks:
 
 
 def setting_marks(name: str, value: Value, depth: int = 0) -> Marks:
-    if _NOT_TUNING.search(name) or holds_data(value):
+    if mentions(name, "not-tuning") or holds_data(value):
         return NO_MARKS
     marks = marks_of(value)
     swept = (
@@ -142,6 +136,7 @@ def restore(call: Call) -> Value:
     tool = call.receiver
     if isinstance(tool, Tool):
         call.machine.record.maybe_reset.add(tool.born)
+        call.machine.record.loaded.add(tool.born)
     if isinstance(tool, Tool) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
         call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
     return tool or Scalar()

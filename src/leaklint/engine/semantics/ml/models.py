@@ -57,6 +57,7 @@ def fit_model(
         predictive=facts.predictive,
         continues=continues,
         names_its_label=names_label,
+        unknown_library=tool.origin,
     )
     machine.record.fits.append(fit)
     kept = keeping(tool.content.marks, *((Tuned, Fitted) if continues else (Tuned,)))
@@ -86,7 +87,8 @@ def data_given_at_construction(tool: Tool) -> tuple[Table | None, Table | None]:
 def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
     record = machine.record
     fits = sorted(only(tool.content.marks, Fitted), key=lambda mark: mark.fit)
-    record.predictions.append(Prediction(site, fits, features, tool))
+    is_loaded = not fits and (tool.born in record.loaded or (tool.entry.facts.duck and not tool.origin))
+    record.predictions.append(Prediction(site, fits, features, tool, of_loaded_model=is_loaded))
     marks: Marks = frozenset([Predicted(len(record.predictions) - 1)])
     if tool.entry.facts.learns == "features" or _fills_gaps(features):
         # Clusters, and values that fill gaps, go on to be features.

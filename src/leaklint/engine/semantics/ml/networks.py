@@ -1,40 +1,132 @@
-"""Hand-written training loops, where a fit is a forward pass, a backward pass and an optimiser's step."""
+"""Hand-written training loops, where a fit is a forward pass, a backward pass and an optimiser's step.
+
+A network is whatever produced the loss, so no list of architectures or optimisers is needed.
+"""
 
 from __future__ import annotations
 
-from leaklint.engine.domain.marks import Scored, only
+from leaklint.catalog.words import mentions
+from leaklint.engine import limits
+from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.marks import NO_MARKS, Marks, Predicted, Scored, Tuned, Varied, has, keeping, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.values import NONE, Scalar, Tool, Value, marks_of
+from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Frame,
+    Instance,
+    Scalar,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    marks_of,
+)
+from leaklint.engine.record import Gradient, Lost
 from leaklint.engine.semantics.calls import Call
+from leaklint.engine.semantics.coercion import as_table, gathered, is_blank, known_table, tables_in
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide
-from leaklint.engine.semantics.ml.library_objects import tuning_marks
-from leaklint.engine.semantics.ml.models import fit_model
+from leaklint.engine.semantics.ml.library_objects import tool_of, tuning_marks
+from leaklint.engine.semantics.ml.models import fit_model, predict
+from leaklint.engine.semantics.ml.scoring import as_score, network_outputs, score_values, summed_up
+
+
+def new_network(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
+    entry = machine.catalog.method("duck-network", "__init__")
+    assert entry
+    return Tool(entry, name, ToolState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}), born=born)
+
+
+def as_network(machine: Machine, value: Unknown) -> Tool:
+    """An unknown object that the code uses as only a network can be used."""
+    value.frame = None
+    value.tool = new_network(machine, value.name or "the network", value.born, value.marks)
+    return value.tool
+
+
+def is_network(value: Value | None) -> bool:
+    tool = tool_of(value)
+    return tool is not None and tool.entry.does == "network"
+
+
+def adopt_layer(owner: Instance, value: Value) -> None:
+    """Using a network's layer is using the network."""
+    layer = tool_of(value)
+    if layer and is_network(layer) and is_network(owner) and layer.born > owner.born and not _is_loss(layer):
+        layer.part_of = owner.base if layer is not owner.base else None
+
+
+def _is_loss(network: Tool) -> bool:
+    return mentions(network.name, "loss")
+
+
+def forward(call: Call) -> Value:
+    """The output depends on this network, and on those that the input has passed through."""
+    machine, network = call.machine, call.receiver
+    if not isinstance(network, Tool):
+        return Unknown()
+    network = network.part_of or network
+    given = call.arguments.values
+    inputs = tables_in(*(as_dataset(machine, value) for value in given[:1]), *given[1:])
+    inputs = [table for table in inputs if not is_blank(table)] or list(
+        filter(None, map(as_table, given[:1]))
+    )
+    if not inputs:
+        return Unknown(network_outputs(machine, call.marks))
+    if _is_loss(network) and has(call.marks, Predicted) and len(given) > 1:
+        return score_values(machine, given[:2], call.site)
+    features = gathered(inputs[0]) if isinstance(given[0], Seq) else inputs[0]
+    earlier = sorted(only(marks_of(*given), Predicted), key=lambda mark: mark.prediction)
+    if any(machine.record.predictions[mark.prediction].model is network for mark in earlier[-1:]):
+        output = features.with_column(Column())  # its next layer, or its next step in time
+    else:
+        output = predict(machine, network, features, call.site)
+    output = output.marked(frozenset(earlier[-limits.MOST_PREDICTIONS_CARRIED :]))
+    return Frame(output._replace(shape="row" if features.shape == "row" else "batch"))
 
 
 def backward(call: Call) -> Value:
-    record = call.machine.record
-    for mark in only(call.marks, Scored):
-        score = record.scores[mark.score]
-        score.kind = "loss"
-        for index in score.predictions:
-            prediction = record.predictions[index]
-            prediction.trains, prediction.labels = True, score.labels
-            if score.rows and contains(prediction.features.rows, score.rows):
-                prediction.features = prediction.features.with_rows(score.rows)
-            record.backpropagated.append(index)
+    machine, record, marks = call.machine, call.machine.record, call.marks
+    if not has(marks, Scored) and (score := summed_up(machine, marks)):
+        marks |= score.marks
+    loss = known_table(call.subject)
+    passes: dict[int, tuple[Rows | None, Table | None]] = {
+        mark.prediction: (loss.rows if loss else None, None) for mark in only(marks, Predicted)
+    }
+    for index in sorted(mark.score for mark in only(marks, Scored)):
+        minimised = record.scores[index]
+        minimised.kind = "loss"
+        passes |= dict.fromkeys(minimised.predictions, (minimised.rows, minimised.labels))
+    for index, (rows, labels) in sorted(passes.items()):
+        record.predictions[index].trains = True
+        record.gradients.append(Gradient(call.site, record.predictions[index], rows, labels))
+    if not passes:
+        record.lost.append(Lost(call.site, call.name))
     return Scalar() if call.facts.many else NONE
 
 
 def step(call: Call) -> Value:
-    """An optimiser's step fits. A scheduler's step that is given a score lets it steer."""
-    machine = call.machine
-    decide(machine, marks_of(*call.arguments.values), "steer", "the learning rate")
-    pending, machine.record.backpropagated = machine.record.backpropagated, []
-    settings = tuning_marks(call.receiver) if isinstance(call.receiver, Tool) else frozenset()
-    for prediction in (machine.record.predictions[index] for index in pending):
-        if isinstance(prediction.model, Tool):
-            model, features = prediction.model, prediction.features
-            if features.shape != "array":  # the network takes what it needs from a batch
-                features = features.with_columns(features.columns.blurred())
-            fit_model(machine, model, features, prediction.labels, call.site, more=True, settings=settings)
+    take_step(call.machine, call.receiver, call.arguments)
     return NONE
+
+
+def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -> None:
+    """An optimiser's step fits. A scheduler's step that is given a score lets it steer."""
+    decide(machine, as_score(machine, marks_of(*arguments.values)), "steer", "the learning rate")
+    pending, machine.record.gradients = machine.record.gradients, []
+    settings = tuning_marks(optimiser) if isinstance(optimiser, Tool) else NO_MARKS
+    site = machine.site()
+    for _, prediction, rows, labels in pending:
+        features = prediction.features
+        if rows and contains(features.rows, rows):  # a mask picked the rows that count
+            features = features.with_rows(rows)
+        if features.shape != "array":  # the network takes what it needs from a batch
+            features = features.with_columns(features.columns.blurred())
+        if isinstance(prediction.model, Tool):
+            fit_model(machine, prediction.model, features, labels, site, more=True, settings=settings)
+            machine.record.fits[-1].is_network = True

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
 
 from leaklint.engine.domain.marks import (
     Compared,
+    Learned,
     Marks,
     Predicted,
+    Quantile,
     Scored,
     Swept,
     Varied,
@@ -17,15 +18,14 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
+from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Scalar, Seq, Value, marks_of
-from leaklint.engine.record import Score
+from leaklint.engine.domain.values import Scalar, Seq, Tool, Value, marks_of
+from leaklint.engine.record import Comparison, Lost, Score, ScoreKind
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table
 from leaklint.engine.semantics.machine import Machine
-
-ScoreKind = Literal["explicit", "logged", "search", "loss"]
 
 
 def record_score(
@@ -43,22 +43,21 @@ def record_score(
         if labels:
             record.escaped_rows.append((site, labels.rows))
         return Scalar(keeping(marks, Scored, Swept))
-    record.scores.append(Score(site, predictions, labels, kind, curve))
+    record.scores.append(Score(site, predictions, labels, kind, curve, levels=only(marks, Quantile)))
     return Scalar(frozenset([Scored(len(record.scores) - 1)]))
 
 
 def score_values(machine: Machine, values: Sequence[Value], site: Site, *, curve: bool = False) -> Value:
     """A metric of predictions and labels, which users pass in either order."""
-    unpredicted = [value for value in values if not only(marks_of(value), Predicted)]
-    if len(values) > 1 and not unpredicted:
+    outputs = [keeping(marks_of(value), Predicted, Compared) for value in values]
+    if len(values) > 1 and all(outputs) and len(set(outputs)) > 1:
         # Both columns may come from one table. Otherwise two models are set against each other.
-        predictions = [keeping(marks_of(value), Predicted) for value in values]
-        if len(set(predictions)) > 1:
-            return Scalar()
-    labels = next(filter(None, map(as_table, unpredicted)), None)
+        return Scalar()
+    given = list(zip(values, outputs, strict=True))
+    labels = next((table for value, output in given if not output and (table := as_table(value))), None)
     score = record_score(machine, marks_of(*values), labels, site, curve=curve)
-    predicted = [table for value in values if value not in unpredicted and (table := known_table(value))]
-    if predicted and has(score.marks, Scored):
+    predicted = [table for value, output in given if output and (table := known_table(value))]
+    if predicted and any(outputs):
         machine.record.scores[-1].rows = predicted[0].rows
     return Seq.of(score, score, Scalar()) if curve else score  # the thresholds are not scores
 
@@ -71,6 +70,8 @@ def metric(call: Call) -> Value:
     result = score_values(call.machine, values, call.site, curve=call.facts.curve)
     for score in scores[earlier:]:
         score.metric = call.receiver or call.name
+    if len(scores) == earlier and values and not has(call.marks, Predicted, Compared, Scored, Learned):
+        call.machine.record.lost.append(Lost(call.site, call.name))
     return result
 
 
@@ -86,9 +87,8 @@ def note_comparison(machine: Machine, result: Table, left: Table, right: Table) 
     ]
     if other.name and fits and all(fit.targets and other.name not in fit.targets for fit in fits):
         return result
-    for mark in predictions:
-        record.predictions[mark.prediction].labels = other
-    compared = frozenset(Compared(mark.prediction) for mark in predictions)
+    record.comparisons.append(Comparison(predicted.rows, other))
+    compared = frozenset(Compared(mark.prediction, len(record.comparisons) - 1) for mark in predictions)
     columns = result.columns.mapped(lambda c: c._replace(marks=without(c.marks, Predicted) | compared))
     return result._replace(columns=columns)
 
@@ -98,6 +98,32 @@ def summed_up(machine: Machine, marks: Marks) -> Scalar | None:
     compared = only(marks, Compared)
     if not compared:
         return None
-    labels = machine.record.predictions[max(mark.prediction for mark in compared)].labels
-    score = record_score(machine, frozenset(compared), labels, machine.site())
+    rows, labels = machine.record.comparisons[max(mark.comparison for mark in compared)]
+    score = record_score(machine, keeping(marks, Compared, Quantile), labels, machine.site())
+    machine.record.scores[-1].rows = rows
     return Scalar(score.marks | keeping(marks, Scored, Varied))
+
+
+def network_outputs(machine: Machine, marks: Marks) -> Marks:
+    """The marks that say which networks' outputs a value depends on."""
+    predictions = machine.record.predictions
+    return frozenset(
+        mark
+        for mark in only(marks, Predicted)
+        if isinstance(model := predictions[mark.prediction].model, Tool) and model.entry.does == "network"
+    )
+
+
+def as_score(machine: Machine, marks: Marks, rows: Rows | None = None) -> Marks:
+    """The marks of a number that the code acts on. If it depends on a network's output, it is a score."""
+    if has(marks, Scored) or not has(marks, Compared, Predicted):
+        return marks
+    if score := summed_up(machine, marks):
+        return without(marks, Compared) | score.marks
+    outputs = network_outputs(machine, marks)
+    if not outputs:
+        return marks
+    latest = machine.record.predictions[max(mark.prediction for mark in only(outputs, Predicted))]
+    score = record_score(machine, outputs, None, latest.site, "implied")
+    machine.record.scores[-1].rows = rows
+    return marks | score.marks

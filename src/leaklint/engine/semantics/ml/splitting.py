@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from leaklint.catalog.entries import SIDES
 from leaklint.engine.domain.columns import Column, Columns
@@ -14,6 +15,7 @@ from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Const,
+    Dataset,
     Frame,
     Items,
     Map,
@@ -27,7 +29,7 @@ from leaklint.engine.domain.values import (
 )
 from leaklint.engine.record import IgnoredGroups
 from leaklint.engine.semantics.calls import Call, truth_of_setting
-from leaklint.engine.semantics.coercion import as_table, known_table, with_each_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, with_each_table
 from leaklint.engine.semantics.frames.ordering import seed_of
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_dataset
@@ -154,10 +156,14 @@ def random_split(call: Call) -> Value:
     if not table:
         return Unknown()
     chosen = Split("random", table.rows, seed=seed_of(call.get("seed")))
+    chosen = call.machine.record.canonical(chosen, identity_of(lengths))
     count = len(lengths.content.known) if isinstance(lengths, Seq) and lengths.content.is_complete else None
 
     def side(index: int) -> Value:
-        return with_each_table(data, lambda each: side_of(each, chosen, index, call.site))
+        part = with_each_table(data, lambda each: side_of(each, chosen, index, call.site))
+        if isinstance(part, Frame) and not call.receiver:
+            part = Dataset(Frame(part.content._replace(shape="batch")))
+        return replace(part, whole=data) if isinstance(part, Dataset) else part
 
     return Seq.of(*map(side, range(count))) if count else Seq(Items(tuple(map(side, range(3))), (Unknown(),)))
 
@@ -192,7 +198,7 @@ def fold_split(
     elif split.kind == "group":
         split.group_key = table.name if (table := known_table(groups)) else None
         machine.record.evidence.append(Evidence("group", rows, site, f"{name} keeps groups of rows together"))
-    elif groups is not None and split.kind != "unknown":
+    elif groups is not None and split.kind != "unknown" and (holds_data(groups) or not site.context.uncalled):
         machine.record.ignored_groups.append(IgnoredGroups(site, name, split))
     return split
 

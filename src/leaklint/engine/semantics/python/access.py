@@ -69,6 +69,8 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         and side_named(name)
     ):
         return get_attribute(machine, container, name)
+    if _is_item_of_unknown(container, key):
+        return get_attribute(machine, container, f"[{identity_of(key)}]")
     marks = marks_of(container)
     if Trait.RANKED in marks and isinstance(key, Const) and key.value in (0, -1):
         pick_best(machine, marks)
@@ -81,6 +83,12 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     return _looked_up(
         machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key
     )
+
+
+def _is_item_of_unknown(container: Value, key: Value) -> bool:
+    """As in `graph = Planetoid(...)[0]`, where nothing shows that the container has rows."""
+    is_object = isinstance(container, Unknown) and not holds_data(container) and not container.marks
+    return is_object and isinstance(key, Const) and isinstance(key.value, int)
 
 
 def _is_lookup(container: Value) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
-from leaklint.engine.domain.marks import Learned, Trait, keeping
+from leaklint.engine.domain.marks import Learned, Scored, Trait, keeping, only
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
@@ -51,12 +52,16 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
         )
     if isinstance(value, Dataset):
         features, labels = features_and_labels(value)
-        return {"data": features, "targets": labels, "labels": labels, "dataset": value}.get(name) or Scalar()
+        parts = {"data": features, "labels": labels, "whole": value.whole or value}
+        entry = catalog.method("dataset-attribute", name)
+        return parts.get(entry.facts.method or "" if entry else "") or _dataset_field(value, name)
     if isinstance(value, Const) and (path := path_attribute(value, name)):
         return path
     entry = catalog.method("table-attribute", name)
     if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape")):
         return run(machine, entry, name, Arguments(), value)
+    if isinstance(value, Frame) and value.guessed_from and side_named(name):
+        value = value.guessed_from  # an object that holds the sides of a split
     if isinstance(value, Frame):
         return _frame_attribute(machine, value, name)
     if isinstance(value, Unknown):
@@ -64,6 +69,8 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
             value.attributes[name] = Unknown(value.marks, parent=value, attribute=name)
         return resolved(value.attributes[name])
     if type(value) is Scalar:
+        for mark in only(value.marks, Scored):
+            machine.record.scores[mark.score].is_read = True
         return value if entry else Scalar(about_columns(value.marks, Const(name)))
     return (
         Member(value, name)
@@ -72,12 +79,19 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
     )
 
 
+def _dataset_field(dataset: Dataset, name: str) -> Value:
+    item = dataset.item
+    return item.content.known.get(name, Scalar()) if isinstance(item, Map) else Scalar()
+
+
 def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:
     if name not in frame.content.columns.known and name.startswith("_"):
         return Scalar()
     if frame.content.shape in ("index", "series") and Trait.TIME in frame.content.columns.marks:
         return _accessor_attribute(Member(frame, "dt"), name)
-    if frame.content.shape in ("array", "series", "index"):
+    if frame.content.shape == "batch" and picks_rows(name) and role_in(name):
+        return Frame(frame.content.with_column(Column(name=name)))
+    if frame.content.shape in ("array", "series", "index", "batch"):
         return frame
     return index_table(machine, frame, Const(name))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from leaklint.engine.domain.marks import (
+    NO_MARKS,
     Fitted,
     Learned,
     Marks,
@@ -24,6 +25,7 @@ from leaklint.engine.domain.values import (
     Arguments,
     Const,
     Dataset,
+    Extreme,
     Frame,
     Instance,
     Items,
@@ -41,12 +43,13 @@ from leaklint.engine.domain.values import (
     with_marks,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, holds_data, tables_in
+from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
 from leaklint.engine.semantics.frames.reshaping import combine_arguments, same
 from leaklint.engine.semantics.frames.statistics import statistic
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide, pick_best
 from leaklint.engine.semantics.ml.library_objects import cloned
+from leaklint.engine.semantics.ml.scoring import as_score
 from leaklint.engine.semantics.python.collections import collected
 from leaklint.engine.semantics.python.iteration import Zipped, as_list, listed_items, swept, typical_item
 
@@ -125,6 +128,10 @@ def _columns_of(rows: Value) -> Value:
 def next_item(call: Call) -> Value:
     subject = call.subject or Unknown()
     items = listed_items(subject)
+    if isinstance(subject, Dataset) and call.machine.context.loops:
+        call.machine.context.loops[-1].over_batches |= call.machine.context.loops[-1].stop == size_of(
+            size(call)
+        )
     return (
         items[0] if items else call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
     )
@@ -161,7 +168,9 @@ def extreme(call: Call) -> Value:
     """`max` and `min`."""
     values = call.arguments.positional
     if len(values) != 1:
-        return combine_arguments(call)
+        is_number = not any((table := known_table(value)) and is_per_row(table) for value in values)
+        marks = as_score(call.machine, call.marks) if is_number else NO_MARKS
+        return Extreme(marks, values) if has(marks, Scored) else combine_arguments(call)
     subject = values[0]
     marks = _key_marks(call, subject)
     holds_pairs = isinstance(subject, Seq | Zipped) and any(

@@ -4,10 +4,23 @@ from __future__ import annotations
 
 from leaklint.catalog.words import side_named
 from leaklint.engine import limits
+from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.joins import any_of, stand_in_entries, stand_ins
-from leaklint.engine.domain.marks import ColumnsOf, From, Learned, Scored, Swept, Trait, has, keeping
+from leaklint.engine.domain.marks import (
+    ColumnsOf,
+    From,
+    InTurn,
+    Learned,
+    Scored,
+    Swept,
+    Trait,
+    has,
+    keeping,
+    only,
+)
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Copies, Where
+from leaklint.engine.domain.rows import Copies, Rows, Side, Split, Step, Where
+from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -156,7 +169,7 @@ def collected(machine: Machine, value: Value, since: int) -> tuple[Value, bool]:
         return value, False
     site = machine.site()
     conditions = machine.context.guard - loops[0].outer_guard
-    steps = [Where(test.subject, "==" if test.holds else "!=", test.value, site) for test in conditions]
+    steps = [_step_for(machine, test, site) for test in conditions]
 
     def as_collected(table: Table) -> Table:
         if made_in(loops[0], table) and not moving_spans(table.rows):
@@ -164,6 +177,15 @@ def collected(machine: Machine, value: Value, since: int) -> tuple[Value, bool]:
         return table.with_rows(table.rows.narrowed(*steps)) if moving_spans(table.rows) else table
 
     return with_each_table(value, as_collected), True
+
+
+def _step_for(machine: Machine, test: Condition, site: Site) -> Step:
+    """The rows that a loop collects under this condition."""
+    turns = only(test.subject.marks, InTurn) if isinstance(test.subject, Scalar) else []
+    if not turns:
+        return Where(test.subject, "==" if test.holds else "!=", test.value, site)
+    split = machine.record.canonical(Split("random", Rows(), seed=turns[0].site.node), test.value)
+    return Side(split, int(test.holds), turns[0].site)
 
 
 def _add(call: Call, sequence: Seq, added: Items) -> Value:

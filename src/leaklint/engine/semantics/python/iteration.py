@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from leaklint.catalog.words import role_in
+from leaklint.catalog.words import mentions, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.joins import any_of, join_values
 from leaklint.engine.domain.marks import Learned, Scored, Swept, Within, keeping
@@ -38,6 +38,7 @@ from leaklint.engine.semantics.frames.keys import list_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.library_objects import setting
+from leaklint.engine.semantics.ml.networks import is_network
 from leaklint.engine.semantics.ml.splitting import fold_positions
 from leaklint.engine.semantics.python.collections import any_item, items_of
 
@@ -104,6 +105,9 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
         return Scalar(item.marks) if isinstance(item, Const) else item
     if isinstance(value, Instance):
         value = as_dataset(machine, value)
+    if _is_loader(value) and (table := as_table(value)):
+        machine.record.name(table.rows, _name_of_unknown(value))
+        value = Dataset(Frame(table._replace(shape="batch")))
     if isinstance(value, Dataset):
         loop.over_batches = True
         return value.item
@@ -114,16 +118,36 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     if isinstance(value, Frame):
         return _item_of_table(machine, value.content, loop)
     if isinstance(value, Unknown):
-        return Unknown(value.marks | {Swept(loop)}, inputs=value.inputs)
+        return Unknown(value.marks | {Swept(loop)}, inputs=value.inputs, origin=value.origin)
     return Scalar(marks_of(value))
+
+
+def _name_of_unknown(value: Value) -> str:
+    unknown = value.guessed_from if isinstance(value, Frame) else value
+    return unknown.name or "" if isinstance(unknown, Unknown) else ""
+
+
+def _is_loader(value: Value) -> bool:
+    """Whether the name of an unknown thing that is looped over says that it gives examples."""
+    name = _name_of_unknown(value)
+    return mentions(name, "loader") or (isinstance(value, Unknown) and side_named(name) is not None)
 
 
 def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
     site = machine.site()
     if table.by is not None:
         group = table.with_rows(table.rows.narrowed(Where(table.by, "==", loop, site)))
-        return Seq.of(Scalar(), Frame(group.row_marked(frozenset([Within(table.by), Swept(loop)]))))
-    if table.shape == "row":
+        return Seq.of(
+            Scalar(),
+            Frame(
+                group.row_marked(
+                    frozenset(
+                        [Within(table.by, tuple(filter(machine.hints.is_entity, table.by))), Swept(loop)]
+                    )
+                )
+            ),
+        )
+    if table.shape in ("row", "batch"):
         return Frame(table)  # the parts of one row, such as a text's words
     if table.is_summary or table.rows.is_from("distinct"):
         return Scalar(keeping(table.marks, Learned, Scored))
@@ -156,6 +180,8 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
         ]
     if isinstance(value, Unknown):
         return _unpacked_unknown(machine, value, names)
+    if isinstance(value, Frame) and value.guessed_from and len({*map(role_in, names)} - {None}) > 1:
+        return _unpacked_unknown(machine, value.guessed_from, names)
     if isinstance(value, Frame):
         table = value.content
         part = table if table.columns.only_one else table.with_columns(table.columns.blurred())
@@ -166,21 +192,30 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
 
 
 def _unpacked_unknown(machine: Machine, value: Unknown, names: Sequence[str]) -> list[Value]:
+    if len(value.arguments) == len(names) and any(map(is_network, value.arguments)):
+        return list(value.arguments)  # each is handed back, wrapped for a device or for mixed precision
     inputs, roles = value.inputs, [role_in(name) for name in names]
-    if inputs and all(roles) and len(set(roles)) > 1 and len({table.rows for table in inputs}) == 1:
+    if inputs and len({*roles} - {None}) > 1 and len({table.rows for table in inputs}) == 1:
         # Code that the analysis cannot see took one set of rows, and gave back sides with telling names.
         split, site = Split("unknown", inputs[0].rows), machine.site()
         sides: list[Value] = []
         for index, role in enumerate(roles):
+            if role is None:
+                sides.append(Unknown(value.marks))
+                continue
             table = inputs[min(roles[:index].count(role), len(inputs) - 1)]
-            side = Side(split, ["train", "test", "validation"].index(role or "train"), site)
+            side = Side(split, ["train", "test", "validation"].index(role), site)
             sides.append(
                 Frame(table.with_rows(table.rows.narrowed(side)).with_columns(table.columns.blurred()))
             )
         return sides
     if len(inputs) == len(names):
         return [Unknown(value.marks, inputs=(table,)) for table in inputs]
-    return [Unknown(value.marks, inputs=inputs) for _ in names]
+    parts = [Unknown(value.marks, inputs=inputs, origin=value.origin) for _ in names]
+    if not inputs and role_in(value.name or "") and len({*roles} - {None}) < 2:
+        for part in parts:
+            part.name = value.name
+    return list(parts)
 
 
 def as_list(machine: Machine, value: Value) -> Value:

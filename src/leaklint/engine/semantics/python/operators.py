@@ -8,7 +8,10 @@ from typing import Any
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import TRUTHY, Condition, fresh_condition
-from leaklint.engine.domain.marks import NO_MARKS, ColumnsOf, Learned, Marks, Trait, only
+from leaklint.engine.domain.marks import NO_MARKS, ColumnsOf, InTurn, Learned, Marks, Trait, only
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Side, complement
+from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -35,10 +38,11 @@ from leaklint.engine.domain.values import (
     size_of,
     text_of,
 )
-from leaklint.engine.semantics.coercion import holds_data, known_table
+from leaklint.engine.semantics.calls import Call
+from leaklint.engine.semantics.coercion import holds_data, is_per_row, known_table
 from leaklint.engine.semantics.frames.column_expressions import deferred
 from leaklint.engine.semantics.frames.elementwise import combine
-from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated
+from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated, steps_beyond
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.ml.scoring import note_comparison
@@ -52,6 +56,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": python.eq, "!=": python.ne, "<": python.lt, "<=": python.le, ">": python.gt, ">=": python.ge,
 }  # fmt: skip
+_ROUNDING_ERROR = 1e-5
 _NEGATIONS = {"!=": "==", "not in": "in", "is not": "is"}
 
 
@@ -59,6 +64,15 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
     left, right = resolved(left), resolved(right)
     if isinstance(left, Deferred) or isinstance(right, Deferred):
         return deferred([left, right], lambda values: binary(machine, values[0], operator, values[1]))
+    if operator == "%" and _is_position(left) and text_of(left) is None:
+        turn = frozenset([InTurn(machine.site())])
+        return (
+            Frame(left.content.marked(turn))
+            if isinstance(left, Frame)
+            else Scalar(turn | marks_of(left, right))
+        )
+    if operator == "-" and (rest := _other_ids(machine, left, right)):
+        return rest
     if not holds_data(left) and not holds_data(right) and (plain := _plain(left, operator, right)):
         return plain
     result = combine(machine, [left, right], "scale" if operator in ("-", "/") else "feature")
@@ -71,6 +85,24 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
         if operator == "-":
             return Frame(note_comparison(machine, result.content, one, other))
     return result
+
+
+def _is_position(value: Value) -> bool:
+    if isinstance(value, Frame):
+        return value.content.shape == "index"
+    return isinstance(value, Scalar) and not value.text and bool(loops_in(value.size))
+
+
+def _other_ids(machine: Machine, left: Value, right: Value) -> Frame | None:
+    """`set(ids) - set(some_ids)`. Columns of different rows cannot be subtracted in any other sense."""
+    ids, some = known_table(left), known_table(right)
+    if not ids or not some or is_per_row(some) or not contains(ids.rows, some.rows):
+        return None
+    steps = steps_beyond(ids.rows, some.rows)
+    is_ids = ids.shape == "index" or ids.rows.is_from("distinct")
+    if not steps or not (is_ids or any(isinstance(step, Side) for step in steps)):
+        return None
+    return Frame(ids.with_rows(ids.rows.narrowed(*complement(steps, machine.site()))))
 
 
 def _totals(table: Table, column: str | None) -> bool:
@@ -111,7 +143,7 @@ def _size(one: Size, operator: str, other: Size) -> Size | None:
     if operator in ("+", "-"):
         return one.plus(other) if operator == "+" else one.minus(other)
     if operator == "*":
-        return one.times(other)
+        return one.times(other) if len(one.terms) * len(other.terms) <= limits.MOST_TERMS else None
     if operator in ("/", "//") and not other.terms and other.constant:
         return one.scaled(1 / other.constant)
     return None
@@ -152,6 +184,15 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
             return compare_rows(machine, left, operator, right)
     outcome = _outcome(left, _NEGATIONS.get(operator, operator), right)
     marks = NO_MARKS if operator.startswith("is") else marks_of(left, right)
+    if (
+        isinstance(right, Const)
+        and isinstance(right.value, int | float)
+        and abs(right.value) < _ROUNDING_ERROR
+    ):
+        # Telling which columns never vary is bookkeeping.
+        marks = marks.difference(
+            mark for mark in only(marks, Learned) if mark.learning.is_spread and not mark.use
+        )
     return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)
 
 
@@ -225,3 +266,7 @@ def negation(outcome: bool | Condition) -> bool | Condition:
 
 def boolean(outcome: bool | Condition, marks: Marks) -> Value:
     return Const(outcome, marks) if isinstance(outcome, bool) else Scalar(marks, condition=outcome)
+
+
+def invert(call: Call) -> Value:
+    return unary(call.machine, "~", call.subject or Unknown())

@@ -1,0 +1,80 @@
+"""Pairs each prediction in the record with the fits that its model remembers."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from leaklint.engine import limits
+from leaklint.engine.domain.guards import Guard, compatible
+from leaklint.engine.domain.marks import NO_MARKS
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Tool
+from leaklint.engine.evaluations.model import Trial
+from leaklint.engine.record import Fit, Prediction, Record, Score
+
+
+def model_uses(record: Record) -> Iterator[Trial]:
+    scores: dict[int, list[Score]] = defaultdict(list)
+    for score in record.scores:
+        for index in score.predictions if score.kind != "loss" else ():
+            scores[index].append(score)
+    fits_by_birth: dict[int, list[Fit]] = defaultdict(list)
+    for fit in record.fits:
+        fits_by_birth[fit.born].append(fit)
+    for index, prediction in enumerate(record.predictions):
+        for fit, guard in _fits_behind(record, prediction, fits_by_birth):
+            if not compatible(guard, prediction.site.guard):
+                continue
+            for rows, its_scores in _by_rows(prediction, scores[index]).items():
+                if prediction.trains and (not its_scores or contains(fit.features.rows, rows)):
+                    continue  # the pass that trains it, unless a mask scores other rows of the same output
+                labels = its_scores[0].labels if its_scores else None
+                yield Trial(
+                    fit,
+                    labels if prediction.is_forecast and labels else prediction.features,
+                    rows,
+                    prediction.site,
+                    [score for score in its_scores if score.kind != "implied"],
+                    guard | prediction.site.guard,
+                    [score for score in its_scores if score.kind == "implied"],
+                )
+
+
+def _fits_behind(
+    record: Record, prediction: Prediction, fits_by_birth: dict[int, list[Fit]]
+) -> list[tuple[Fit, Guard]]:
+    model, site = prediction.model, prediction.site
+    if prediction.fits or not isinstance(model, Tool):
+        remembered = prediction.fits[-limits.MOST_FITS_REMEMBERED :]
+        return [(fit := record.fits[mark.fit], mark.guard | fit.site.guard) for mark in remembered]
+    # A loop's one pass stands for all, so what it fits further down has been fitted in the pass before.
+    loops = [loop for loop in site.context.loops if loop.born > model.born]
+    later = [
+        (fit, fit.site.guard)
+        for fit in fits_by_birth.get(model.born, ())[: limits.MOST_FITS_REMEMBERED]
+        if fit.continues and any(loop in fit.site.context.loops for loop in loops)
+    ]
+    if later or not prediction.of_loaded_model or model.born in fits_by_birth:
+        return later
+    elsewhere = Table.of(Source("opaque", role="train"))
+    stand_in = Fit(site, model.name, elsewhere, None, NO_MARKS, model.born, predictive=False, is_loaded=True)
+    return [(stand_in, site.guard)]
+
+
+def _by_rows(prediction: Prediction, scores: list[Score]) -> dict[Rows, list[Score]]:
+    """Predictions for many rows may be scored on only some of them."""
+    predicted = prediction.features.rows
+    groups: dict[Rows, list[Score]] = {}
+    for score in scores:
+        labelled = score.labels.rows if score.labels else None
+        narrower = (
+            rows
+            for rows in (score.rows, labelled)
+            if rows and contains(predicted, rows) and not contains(rows, predicted)
+        )
+        rows = labelled if prediction.is_forecast and labelled else next(narrower, predicted)
+        groups.setdefault(rows, []).append(score)
+    return groups or {predicted: []}

@@ -1,0 +1,89 @@
+"""Splits that pay no heed to the order or the groups of their rows, which LK401, LK402 and LK501 are about."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
+from leaklint.engine.domain.relations import related
+from leaklint.engine.domain.rows import Outside, Rows, Side, Span
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Note, judged_note
+
+
+class CarelessSplit(NamedTuple):
+    site: Site
+    evaluation: Evaluation
+    evidence: Evidence
+    is_random: bool
+    """Otherwise it makes plain folds."""
+
+    @property
+    def trace(self) -> list[Note]:
+        return [(self.evidence.site, self.evidence.what), judged_note(self.evaluation)]
+
+
+def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Evidence | None:
+    """The best sign that the model's rows are ordered in time, or come in groups."""
+    fit = evaluation.fit
+    if evaluation.trains_on_sequences:
+        return None  # the order and the groups lie within each row
+    carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
+    found = [
+        evidence
+        for evidence in (*carried, *study.record.evidence)
+        if evidence.kind == kind
+        and related(evidence.rows, evaluation.train)
+        and compatible(evidence.site.guard, evaluation.guard)
+        and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
+    ]
+    return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)
+
+
+def manner(evaluation: Evaluation) -> str | None:
+    """ "random" or "folds", if the split pays no heed to what is in the rows."""
+    split = evaluation.split
+    if split and split.kind in ("random", "folds"):
+        return "random" if split.parent.order.kind == "shuffled" else split.kind
+    spans = (step for step in evaluation.separation if isinstance(step, Span))
+    return "random" if any(span.frame.order.kind == "shuffled" for span in spans) else None
+
+
+def _identity(evaluation: Evaluation) -> object:
+    step = evaluation.separation.first
+    step = step.steps[-1] if isinstance(step, Outside) else step
+    return evaluation.split or (step.frame if isinstance(step, Span) else step)
+
+
+def careless_splits(study: Study) -> list[CarelessSplit]:
+    """One for each split. Time order comes before groups, and LK502 speaks for a split that ignores `groups`."""
+    ignoring_groups = {each.split for each in study.record.ignored_groups}
+    found: dict[object, CarelessSplit] = {}
+    for evaluation in study.evaluations:
+        how, site, split = manner(evaluation), evaluation.split_site, _identity(evaluation)
+        if not how or not site or split in found:
+            continue
+        evidence = evidence_for(study, evaluation, "time")
+        if not evidence and split not in ignoring_groups:
+            evidence = evidence_for(study, evaluation, "group")
+        if evidence:
+            found[split] = CarelessSplit(site, evaluation, evidence, how == "random")
+    # Once an outer split has mixed the rows, mending it is the one thing to do.
+    return [
+        each
+        for split, each in found.items()
+        if found.keys().isdisjoint(
+            _splits_in(each.evaluation.rows) & _splits_in(each.evaluation.train) - {split}
+        )
+    ]
+
+
+def _splits_in(rows: Rows) -> set[object]:
+    return {
+        step.split if isinstance(step, Side) else step.frame
+        for step in rows.steps
+        if isinstance(step, Side | Span)
+    }

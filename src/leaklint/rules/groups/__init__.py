@@ -1,0 +1,1 @@
+"""LK5: one entity's rows are on both sides."""

@@ -1,0 +1,47 @@
+"""LK201: rows are copied or synthesised, and then split."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from leaklint.engine.domain.marks import KeptTogether
+from leaklint.engine.domain.rows import Copies, Span
+from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
+from leaklint.rules.overlap.copies import copies_before
+
+
+def check(study: Study) -> Iterator[Leak]:
+    affected: dict[Copies, list[Evaluation]] = defaultdict(list)
+    for evaluation in filter(_can_part_copies, study.evaluations):
+        train, held = evaluation.separation
+        row_marks = evaluation.features.row_marks | evaluation.fit.features.row_marks
+        for copies in copies_before(evaluation.train, train) | copies_before(evaluation.rows, held):
+            if KeptTogether(copies) not in row_marks:
+                affected[copies].append(evaluation)
+    for copies, evaluations in affected.items():
+        worst = min(evaluations, key=lambda each: each.is_for_tuning)
+        held_out = held_rows(worst)
+        effect = (
+            f"copies of training rows end up in {held_out}"
+            if copies.adds_rows
+            else f"it sees the labels of {held_out}"
+        )
+        advice = "Split first, and resample only the training rows."
+        if worst.is_fold:
+            advice = "Resample inside each fold, for example in imbalanced-learn's Pipeline."
+        lowered = worst.is_for_tuning and study.scores_untouched_rows(worst.train, worst.rows)
+        trace = [split_note(worst, copies.site, "the resampling"), judged_note(worst)]
+        yield Leak(
+            "LK201", copies.site, f"{copies.what} comes before the split, so {effect}", advice, trace, lowered
+        )
+
+
+def _can_part_copies(evaluation: Evaluation) -> bool:
+    """A split by a column's value, by entity or after a sort keeps a row and its copies together."""
+    step, split = evaluation.separation.first, evaluation.split
+    if split:
+        return split.kind != "group"
+    return isinstance(step, Span) and step.frame.order.kind in ("stored", "shuffled")

@@ -1,0 +1,34 @@
+"""LK204: held-out rows are resampled, and then scored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.domain.rows import Copies
+from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
+from leaklint.rules.overlap.copies import copies_before, repeats_rows
+
+
+def check(study: Study) -> Iterator[Leak]:
+    for evaluation in study.scored:
+        rows, cut = evaluation.features.rows, evaluation.separation.second
+        earlier = copies_before(evaluation.rows, cut).union(evaluation.train.steps, [cut])
+        for step in rows.steps:
+            is_resampling = isinstance(step, Copies) and step.adds_rows and repeats_rows(step, rows)
+            if (
+                is_resampling
+                and isinstance(step, Copies)
+                and step not in earlier
+                and not _is_bootstrap(step, evaluation)
+            ):
+                message = f"{step.what} changes {held_rows(evaluation)}, so the score is not about real rows"
+                advice = "Resample only the training rows, and score the held-out rows as they are."
+                yield Leak(
+                    "LK204", step.site, message, advice, [split_note(evaluation), judged_note(evaluation)]
+                )
+
+
+def _is_bootstrap(copies: Copies, evaluation: Evaluation) -> bool:
+    return any(loop not in evaluation.fit.site.context.loops for loop in copies.site.context.loops)

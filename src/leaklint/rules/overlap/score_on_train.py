@@ -1,0 +1,71 @@
+"""LK203: a model is scored only on its own training rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.domain.relations import contains, is_vaguer_than
+from leaklint.engine.domain.values import Tool
+from leaklint.engine.evaluations.model import Trial
+from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Fit, Score
+from leaklint.rules.leak import Leak, fit_note
+from leaklint.rules.overlap.train_test_overlap import scored_on_fitted_rows
+
+
+def check(study: Study) -> Iterator[Leak]:
+    on_train = [trial for trial in study.trials if trial.scores and _is_on_training_rows(trial)]
+    if not on_train or _may_have_missed_a_score(study):
+        return
+    excused = _scored_elsewhere(study, on_train)
+    losses = {score.metric for score in study.record.scores if score.kind == "loss"} - {None}
+    reported: set[int] = set()
+    for trial in on_train:
+        fit = trial.fit
+        scores = [score for score in trial.scores if _is_a_result(score, fit) and score.metric not in losses]
+        reconstructs = fit.labels is not None and fit.labels is fit.features
+        if (
+            scores
+            and fit.predictive
+            and not reconstructs
+            and fit.model not in excused
+            and fit.born not in reported
+        ):
+            reported.add(fit.born)
+            message = f"{fit.model} is scored only on the rows that it was fitted on"
+            advice = "Score it on held-out rows, or with `cross_val_score`."
+            yield Leak("LK203", scores[0].site, message, advice, [fit_note(trial)])
+
+
+def _is_on_training_rows(trial: Trial) -> bool:
+    """Some of the rows of unknown origin, picked in an unknown way, may be a side that the fit never saw."""
+    if (
+        not contains(trial.train, trial.rows)
+        or is_vaguer_than(trial.rows, trial.train)
+        or trial.is_past_a_limit
+    ):
+        return False
+    return not trial.train.is_from("opaque") or contains(trial.rows, trial.train)
+
+
+def _is_a_result(score: Score, fit: Fit) -> bool:
+    """An error against something other than the fit's labels is no score."""
+    names = score.labels.columns.names if score.labels else set()
+    is_of_other_labels = bool(names and fit.labels and names.isdisjoint(fit.targets))
+    return score.kind == "explicit" and not score.is_assumed and not is_of_other_labels
+
+
+def _may_have_missed_a_score(study: Study) -> bool:
+    """Whether the program scores a model that the analysis lost, which may be this one."""
+    record = study.record
+    fitted = {fit.born for fit in record.fits}
+    scored = (record.predictions[index] for score in record.scores for index in score.predictions)
+    return any(isinstance(it.model, Tool) and it.model.born not in fitted for it in scored)
+
+
+def _scored_elsewhere(study: Study, on_train: list[Trial]) -> set[str]:
+    """The kinds of model that get, or may get, a score on other rows."""
+    record = study.record
+    others = {*set(study.trials).difference(on_train), *study.shared(scored_on_fitted_rows)}
+    kinds = {trial.fit.model for trial in others if trial.scores or trial.implied}
+    return kinds | record.cross_validated | {record.fits[index].model for index in record.escaped_fits}

@@ -1,0 +1,1 @@
+"""LK1: something is learned from held-out rows."""

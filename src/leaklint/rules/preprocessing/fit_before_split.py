@@ -1,0 +1,19 @@
+"""LK101: a transformer is fitted on training and held-out rows together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak
+from leaklint.rules.preprocessing.learned_step import LearnedStep, mistakes
+
+
+def check(study: Study) -> Iterator[Leak]:
+    for mistake in mistakes(study, _fires, in_tuning_too=False):
+        step = mistake.step
+        yield mistake.leak("LK101", f"{step.name} learns from {step.rows_seen}, along with the training rows")
+
+
+def _fires(step: LearnedStep) -> bool:
+    return step.learning.kind == "features" and step.feeds_training and step.saw_training_rows

@@ -1,0 +1,39 @@
+"""LK104: a transformer, a statistic or an alarm level is fitted on held-out rows alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak, held_rows, judged_note
+from leaklint.rules.preprocessing.learned_step import LearnedStep, mistakes
+
+
+def check(study: Study) -> Iterator[Leak]:
+    for mistake in mistakes(study, _fires, in_tuning_too=True):
+        step = mistake.step
+        verb = "computed" if step.is_hand_written else "fitted"
+        refit = f"Fit {step.name} on the training rows, and only call `transform` on {step.held_out}."
+        message = f"{step.name} is {verb} on {step.held_out} alone, apart from the training rows"
+        yield mistake.leak("LK104", message, None if step.is_hand_written else refit)
+    yield from _alarm_levels(study)
+
+
+def _fires(step: LearnedStep) -> bool:
+    changes_values = not step.is_hand_written or step.mark.use in ("fill", "scale", "bin")
+    is_in_features = step.mark in step.evaluation.features.columns.marks
+    return changes_values and is_in_features and not step.uses_labels and step.spared_training_rows
+
+
+def _alarm_levels(study: Study) -> Iterator[Leak]:
+    for evaluation in study.scored:
+        # With a supervised model, a quantile of the predictions is how a lift or a top decile is defined.
+        labels = evaluation.fit.labels
+        finds_anomalies = labels is None or labels.columns.marks == evaluation.fit.features.columns.marks
+        levels = [level for score in evaluation.scores for level in score.levels]
+        for level in levels if finds_anomalies and study.is_test_set(evaluation) else ():
+            if study.overlaps(level.rows, evaluation.rows):
+                held = held_rows(evaluation)
+                message = f"the alarm level is a quantile of the anomaly scores of {held}"
+                advice = f"Set the level on training or validation rows, and only apply it to {held}."
+                yield Leak("LK104", level.site, message, advice, [judged_note(evaluation)])

@@ -1,0 +1,218 @@
+"""What a model's inputs have learned, and from which rows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from leaklint.catalog.words import is_identifier
+from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.marks import Learned, Learning, only
+from leaklint.engine.domain.rows import Rows, Where
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
+
+
+class LearnedStep:
+    """A fit or a statistic whose result reaches a model that has held-out rows."""
+
+    def __init__(self, study: Study, mark: Learned, evaluation: Evaluation, *, feeds_training: bool) -> None:
+        self.study = study
+        self.mark = mark
+        self.learning = mark.learning
+        self.evaluation = evaluation
+        self.feeds_training = feeds_training
+        self.is_hand_written = mark.learning.is_hand_written
+
+    @property
+    def name(self) -> str:
+        what = self.learning.what
+        if not self.is_hand_written:
+            return f"`{what}`" if what.islower() else what
+        columns = sorted(column for column in self.mark.about if not column.startswith("{"))
+        of = f" of `{columns[0]}`" if len(columns) == 1 else ""
+        return f"`{what}`{of}" + "".join(f" for each `{key}`" for key in self.learning.by[:1] if key)
+
+    @property
+    def held_out(self) -> str:
+        return held_rows(self.evaluation)
+
+    @property
+    def rows_seen(self) -> str:
+        split = self.evaluation.split_site
+        is_before = split and split.time > self.learning.site.time
+        return f"rows that later become {self.held_out}" if is_before else self.held_out
+
+    @property
+    def advice(self) -> str:
+        if self.is_hand_written:
+            return f"Compute {self.name} on the training rows only, and apply that result to {self.held_out}."
+        if self.learning.site.node in self.study.shared(_model_fits):
+            return f"Fit the {self.name} whose results make the features on the training rows only."
+        if self.evaluation.is_fold:
+            return f"Put {self.name} in a Pipeline with the model, so that each fold fits its own."
+        return f"Split first, or put {self.name} in a Pipeline with the model."
+
+    @property
+    def saw_held_out_rows(self) -> bool:
+        return self._saw(self.evaluation.rows, self.evaluation.train)
+
+    @cached_property
+    def saw_training_rows(self) -> bool:
+        return self._saw(self.evaluation.train, self.evaluation.rows)
+
+    @property
+    def spared_training_rows(self) -> bool:
+        return bool(self.study.separation(self.learning.rows, self.evaluation.train))
+
+    def _saw(self, side: Rows, other_side: Rows) -> bool:
+        return self.study.overlaps(self.learning.rows, side, ignoring=self.study.steps_of(other_side))
+
+    @cached_property
+    def uses_labels(self) -> bool:
+        learning, mark, fit = self.learning, self.mark, self.evaluation.fit
+        if not self.is_hand_written:
+            return learning.kind == "labels"
+        if mark.use == "filter":
+            return False
+        is_of_target = bool(mark.about & fit.targets) and not (
+            fit.labels and mark in fit.labels.columns.marks
+        )
+        if is_of_target and (learning.kind == "correlation" or learning.by):
+            return True
+        tested = {
+            step.subject for step in learning.rows.steps if isinstance(step, Where) and step.operator == "=="
+        }
+        tested -= {step.subject for step in self.evaluation.rows.steps if isinstance(step, Where)}
+        return bool(fit.targets.intersection(learning.by) or fit.targets & tested)
+
+    @property
+    def stays_within_entities(self) -> bool:
+        """A statistic within each entity cannot cross a split that keeps entities whole."""
+        evaluation, keys = self.evaluation, self.learning.by
+        split, step = evaluation.split, evaluation.separation.first
+        if not keys:
+            return False
+        if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or self.spared_training_rows):
+            return True
+        if split and split.kind == "group":
+            return split.group_key is None or split.group_key in keys
+        return isinstance(step, Where) and step.subject in keys
+
+    @property
+    def only_places_the_cut(self) -> bool:
+        step = self.evaluation.separation.first
+        if self.mark.use != "filter":
+            return False
+        return (isinstance(step, Where) and step.subject in self.mark.about) or self.learning.counts_rows
+
+
+def _model_fits(study: Study) -> set[object]:
+    return {fit.site.node for fit in study.record.fits}
+
+
+def _learned_steps(study: Study) -> list[LearnedStep]:
+    """The steps that learned from held-out rows."""
+    # Many models are often fitted to the very same tables.
+    distinct = {
+        (
+            id(it.fit.features),
+            id(it.fit.labels),
+            id(it.features),
+            it.rows,
+            it.guard,
+            bool(it.scores),
+            it.site.context.uncalled,
+        ): it
+        for it in reversed(study.evaluations)
+    }
+    steps = (step for evaluation in reversed(distinct.values()) for step in _steps_before(study, evaluation))
+    return [
+        step
+        for step in steps
+        if step.learning.kind != "unknown"
+        and step.saw_held_out_rows
+        and not step.stays_within_entities
+        and not step.only_places_the_cut
+    ]
+
+
+def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]:
+    def reaches(mark: Learned, rows: Rows) -> bool:
+        return mark.only_on is None or study.overlaps(mark.only_on, rows)
+
+    fit = evaluation.fit
+    training = {*only(fit.features.marks, Learned), *(_learned_by_labels(fit.labels) if fit.labels else ())}
+    training = {mark for mark in training if reaches(mark, evaluation.train)}
+    held = (mark for mark in only(evaluation.features.marks, Learned) if reaches(mark, evaluation.rows))
+    for mark in sorted(training.union(held), key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
+        if compatible(evaluation.guard, mark.guard | mark.learning.site.guard):
+            yield LearnedStep(study, mark, evaluation, feeds_training=mark in training)
+
+
+def _learned_by_labels(labels: Table) -> list[Learned]:
+    """A statistic that draws the line between classes, or starts their codes at zero, defines the task."""
+    marks = only(labels.columns.marks, Learned)
+    marks = [mark for mark in marks if mark.use in ("fill", "scale") or not mark.learning.is_hand_written]
+    only_shifts = all(mark.learning.what == "min" for mark in marks)
+    return [*only(labels.row_marks, Learned), *(() if only_shifts else marks)]
+
+
+class Mistake(NamedTuple):
+    """A step that a rule fires on, with the most telling of the models that it reaches."""
+
+    step: LearnedStep
+    only_affects_tuning: bool
+    """Untouched rows give an honest score all the same."""
+
+    def leak(self, code: str, message: str, advice: str | None = None, site: Site | None = None) -> Leak:
+        step, learning = self.step, self.step.learning
+        trace = [
+            split_note(
+                step.evaluation, learning.site, "the statistic" if step.is_hand_written else "the fit"
+            ),
+            judged_note(step.evaluation),
+        ]
+        if self.only_affects_tuning:
+            message += "; only tuning is affected"
+        cause = step.study.record.cause_of(learning)
+        return Leak(
+            code,
+            site or learning.site,
+            message,
+            advice or step.advice,
+            trace,
+            self.only_affects_tuning,
+            cause,
+        )
+
+
+def mistakes(study: Study, fires: Callable[[LearnedStep], bool], *, in_tuning_too: bool) -> Iterator[Mistake]:
+    """One for each cause. Statistics that meet in one expression are one."""
+    by_learning: dict[Learning, list[LearnedStep]] = defaultdict(list)
+    for step in filter(fires, study.shared(_learned_steps)):
+        by_learning[step.learning].append(step)
+    reported: set[Learning] = set()
+    for learning, steps in sorted(by_learning.items(), key=lambda item: item[0].site.time):
+        is_tuning = all(step.evaluation.is_for_tuning or step.evaluation.is_inner for step in steps)
+        only_tuning = is_tuning and study.scores_untouched_rows(learning.rows)
+        cause = study.record.cause_of(learning)
+        if cause not in reported and (in_tuning_too or not only_tuning):
+            reported.add(cause)
+            yield Mistake(min(steps, key=_how_little_it_tells), only_tuning)
+
+
+def _how_little_it_tells(step: LearnedStep) -> tuple[bool, ...]:
+    evaluation = step.evaluation
+    may_have_no_labels = step.uses_labels and not evaluation.scores
+    return (
+        bool(evaluation.site.context.uncalled),
+        may_have_no_labels,
+        evaluation.is_for_tuning,
+        not evaluation.scores,
+    )

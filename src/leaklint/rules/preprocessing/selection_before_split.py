@@ -1,0 +1,15 @@
+"""LK102: features are selected or encoded with the labels of held-out rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak
+from leaklint.rules.preprocessing.learned_step import mistakes
+
+
+def check(study: Study) -> Iterator[Leak]:
+    for mistake in mistakes(study, lambda step: step.uses_labels, in_tuning_too=True):
+        step = mistake.step
+        yield mistake.leak("LK102", f"{step.name} learns from the labels of {step.rows_seen}")

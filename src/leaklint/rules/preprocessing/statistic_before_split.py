@@ -1,0 +1,20 @@
+"""LK103: a hand-written statistic is computed across training and held-out rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak
+from leaklint.rules.preprocessing.learned_step import LearnedStep, mistakes
+
+
+def check(study: Study) -> Iterator[Leak]:
+    for mistake in mistakes(study, _fires, in_tuning_too=False):
+        step = mistake.step
+        message = f"{step.name} is computed over {step.rows_seen}, along with the training rows"
+        yield mistake.leak("LK103", message, site=step.learning.site.whole_statement())
+
+
+def _fires(step: LearnedStep) -> bool:
+    return step.is_hand_written and not step.uses_labels and step.saw_training_rows

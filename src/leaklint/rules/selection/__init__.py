@@ -1,0 +1,1 @@
+"""LK3: held-out rows make a choice, and then vouch for it."""

@@ -1,0 +1,82 @@
+"""The scores of the test set, and what the program does with them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from leaklint.engine.domain.sites import Loop
+from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Decision, Score
+
+USE_VALIDATION = "Choose with validation rows or cross-validation, and score {held} once, at the end."
+
+
+class Consultation(NamedTuple):
+    score: Score
+    evaluation: Evaluation
+
+    @property
+    def training_loop(self) -> Loop | None:
+        """The loop in which one model goes on training, and is scored on each pass."""
+        fit = self.evaluation.fit
+        shared = [loop for loop in self.score.site.context.loops if loop in fit.site.context.loops]
+        return shared[-1] if shared and fit.continues and fit.born < shared[-1].born else None
+
+
+class Choice(NamedTuple):
+    """A decision, with the scores that it rests on, earliest first."""
+
+    decision: Decision
+    used: list[Consultation]
+
+    @property
+    def is_between_epochs(self) -> bool:
+        """It acts on one network's scores from pass to pass, and not on single batches or rows."""
+        loop, loops = self.used[0].training_loop, self.decision.site.context.loops
+        if loop is None or loop.over_batches:
+            return False
+        return loop not in loops or not any(inner.over_batches for inner in loops[loops.index(loop) :])
+
+
+def _consultations(study: Study) -> dict[Score, list[Consultation]]:
+    by_score: dict[Score, list[Consultation]] = defaultdict(list)
+    for evaluation in study.evaluations:
+        for score in (*evaluation.scores, *evaluation.implied):
+            by_score[score].append(Consultation(score, evaluation))
+    return by_score
+
+
+def has_last_word(study: Study, consultation: Consultation) -> bool:
+    """No untouched rows are scored afterwards."""
+    score, evaluation = consultation
+    return not study.scores_untouched_rows(evaluation.rows, evaluation.train, after=score.site)
+
+
+def consultations_of_test_set(study: Study) -> list[Consultation]:
+    every = (each for group in study.shared(_consultations).values() for each in group)
+    of_test = (each for each in every if study.is_test_set(each.evaluation) and has_last_word(study, each))
+    return sorted(of_test, key=lambda each: each.score.site.time)
+
+
+def all_choices(study: Study) -> list[Choice]:
+    by_score, scores = study.shared(_consultations), study.record.scores
+    choices = (
+        Choice(decision, [each for index in decision.scores for each in by_score.get(scores[index], ())])
+        for decision in study.record.decisions
+    )
+    return [choice for choice in choices if choice.used]
+
+
+def choices_by_test_set(study: Study) -> list[Choice]:
+    """Where the code's test also depends on validation rows, those are taken to be what it tests."""
+    of_test = set(study.shared(consultations_of_test_set))
+    choices = []
+    for decision, used in study.shared(all_choices):
+        is_validated = any(each.evaluation.role == "validation" and each not in of_test for each in used)
+        if (decision.kind == "steer" or not is_validated) and (
+            by_test := [each for each in used if each in of_test]
+        ):
+            choices.append(Choice(decision, by_test))
+    return choices

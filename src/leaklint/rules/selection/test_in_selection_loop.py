@@ -1,0 +1,111 @@
+"""LK301: the test set chooses a model, a setting, the features or a threshold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.domain.marks import Swept, Tuned, Varied, only
+from leaklint.engine.domain.rows import Outside, Rows, Subset, Where, cuts_across
+from leaklint.engine.domain.sites import Loop
+from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Score
+from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_note
+from leaklint.rules.selection.choices import (
+    USE_VALIDATION,
+    Choice,
+    choices_by_test_set,
+    consultations_of_test_set,
+)
+
+
+def check(study: Study) -> Iterator[Leak]:
+    reported: set[Loop] = set()
+    yield from _swept_settings(study, reported)
+    yield from _best_of_several(study, reported)
+    yield from _searches(study)
+
+
+def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
+    for score, evaluation in study.shared(consultations_of_test_set):
+        fit, loops = evaluation.fit, score.site.context.loops
+        varied = [
+            mark for mark in only(fit.settings | fit.features.columns.marks, Varied) if mark.loop in loops
+        ]
+        # A loop over targets or data sets poses a new problem on each pass. A forecaster's series is its target.
+        problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
+        changing = {mark.loop for mark in problem if isinstance(mark, Swept | Varied)}
+        varied = [mark for mark in varied if mark.loop not in changing]
+        if varied and score.kind == "explicit" and reported.isdisjoint(mark.loop for mark in varied):
+            reported.update(mark.loop for mark in varied)
+            held, setting = held_rows(evaluation), min(mark.setting for mark in varied)
+            message = (
+                f"{setting} is varied while the model is scored on {held}, which tunes it on the test set"
+            )
+            trace = [split_note(evaluation), fit_note(evaluation)]
+            yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
+
+
+def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:
+    done: set[Score] = set()
+    for choice in study.shared(choices_by_test_set):
+        (score, evaluation), scores = choice.used[0], [each.score for each in choice.used]
+        loops = score.site.context.loops
+        if _has_candidates(choice) and done.isdisjoint(scores) and reported.isdisjoint(loops):
+            done.update(scores)
+            reported.update(loops)
+            held = held_rows(evaluation)
+            trace = [split_note(evaluation), (choice.decision.site, "the best is picked here")]
+            message = f"the score on {held} picks the best of several candidates"
+            yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
+
+
+def _has_candidates(choice: Choice) -> bool:
+    decision, used = choice
+    score, evaluation = used[0]
+    if decision.kind == "tune":
+        return True
+    if score.kind != "explicit" or decision.kind in ("steer", "best") or used[0].training_loop:
+        return False
+    over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
+    # One model that is scored on changing inputs is being examined, not chosen.
+    inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, Swept | Varied))
+    examined = set(inputs).difference(evaluation.fit.site.context.loops)
+    loops = [
+        loop
+        for loop in score.site.context.loops
+        if not loop.over_batches and loop not in over_rows | examined
+    ]
+    if decision.kind != "pick":
+        loops = [loop for loop in loops if loop in decision.site.context.loops]
+    if any(loop.symbolic or loop.passes > 1 for loop in loops):
+        return True
+    models = {
+        each.evaluation.fit.born if each.evaluation.fit.continues else each.evaluation.fit for each in used
+    }
+    is_several = len(models) > 1 and len({each.score for each in used}) > 1
+    return decision.kind == "pick" and (score.is_curve or is_several)
+
+
+def _searches(study: Study) -> Iterator[Leak]:
+    for index, search in enumerate(study.record.searches):
+        if study.scores_untouched_rows(search.rows, after=search.site):
+            continue
+        advice = "Fit the search on the training rows."
+        if _is_test_side(study, search.rows):
+            name = study.naming(search.rows)[1]
+            message = f"{search.name} is fitted on `{name}`, so the test set chooses the settings"
+            yield Leak("LK301", search.site, message, advice, [], cause=search)
+        for _, heir in study.shared(consultations_of_test_set):
+            if Tuned(index) in heir.fit.settings and study.overlaps(search.rows, heir.rows):
+                message = f"{search.name} chooses settings with the rows of {held_rows(heir)}, which then score them"
+                yield Leak("LK301", search.site, message, advice, [fit_note(heir), judged_note(heir)])
+
+
+def _is_test_side(study: Study, rows: Rows) -> bool:
+    """All the rows that a filter leaves are no side, even if a parameter calls them `X_test`."""
+    is_cut = any(
+        not isinstance(step, Subset) and not (cuts_across(step) and isinstance(step, Where | Outside))
+        for step in rows.steps
+    )
+    return is_cut and all(study.naming(Rows((part,)))[0] == "test" for part in rows.parts)

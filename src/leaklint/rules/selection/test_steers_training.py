@@ -1,0 +1,65 @@
+"""LK302: the test set stops or steers training, or its best epoch is the result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Score
+from leaklint.rules.leak import Leak, held_rows, split_note
+from leaklint.rules.selection.choices import Choice, choices_by_test_set
+
+_EFFECTS = {
+    "keep": "picks the checkpoint",
+    "stop": "stops the training",
+    "pick": "picks the best epoch",
+    "best": "is kept from its best epoch",
+}
+
+
+def check(study: Study) -> Iterator[Leak]:
+    done: set[Score] = set()
+    # Remembering the best score is the least that a loop can do with it, so anything else is said first.
+    for choice in sorted(
+        study.shared(choices_by_test_set), key=lambda choice: choice.decision.kind == "best"
+    ):
+        decision, (score, evaluation) = choice.decision, choice.used[0]
+        scores = [each.score for each in choice.used]
+        if (
+            _steers(study, choice)
+            and done.isdisjoint(scores)
+            and score.site.node not in {it.site.node for it in done}
+        ):
+            done.update(scores)
+            held = held_rows(evaluation)
+            effect = _EFFECTS.get(decision.kind, f"drives {decision.what}")
+            advice = (
+                f"Split validation rows off the training rows for this, and keep {held} for the final score."
+            )
+            trace = [split_note(evaluation), (decision.site, "the score is acted on here")]
+            yield Leak(
+                "LK302",
+                score.site,
+                f"the score on {held} {effect}, so it is no longer independent",
+                advice,
+                trace,
+            )
+
+
+def _steers(study: Study, choice: Choice) -> bool:
+    score, evaluation = choice.used[0]
+    if choice.decision.kind == "steer":
+        return score.kind != "logged" or _is_reported(study, score, evaluation)
+    if choice.decision.kind == "best" and score.kind == "logged":
+        return False  # a history holds the training scores too
+    return choice.decision.kind != "tune" and choice.is_between_epochs
+
+
+def _is_reported(study: Study, score: Score, evaluation: Evaluation) -> bool:
+    """Rows that only stop a library's training are validation rows under another name."""
+    again = (
+        use.rows for use in study.trials if not use.scores or any(it.kind != "logged" for it in use.scores)
+    )
+    escaped = (rows for site, rows in study.record.escaped_rows if site.time > score.site.time)
+    return score.is_read or any(study.overlaps(rows, evaluation.rows) for rows in (*again, *escaped))

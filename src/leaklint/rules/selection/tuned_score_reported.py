@@ -1,0 +1,54 @@
+"""LK303: the only estimate is one that a choice has made as good as it can be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.domain.marks import Tuned
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.leak import Leak, Note, split_note
+from leaklint.rules.selection.choices import all_choices, has_last_word
+
+
+def check(study: Study) -> Iterator[Leak]:
+    yield from _searches(study)
+    yield from _best_epoch_of_each_fold(study)
+
+
+def _searches(study: Study) -> Iterator[Leak]:
+    estimates = [(score, each) for each in study.scored for score in each.scores if score.kind == "explicit"]
+    advice = (
+        "Score the winner on rows that the search has not seen, or nest the search in a cross-validation."
+    )
+    for index, search in enumerate(study.record.searches):
+        if study.scores_untouched_rows(search.rows, after=search.site):
+            continue
+        again = [
+            score
+            for score, each in estimates
+            if each.is_fold and Tuned(index) in each.fit.settings and study.overlaps(search.rows, each.rows)
+        ]
+        trace: list[Note] = [(search.site, f"{search.name} chooses its settings here")]
+        if again:
+            message = f"the winner of {search.name} is cross-validated on the rows that chose it"
+            yield Leak("LK303", again[0].site, message, advice, trace, cause=search)
+        elif search.score_reads and not estimates and not search.only_picks:
+            message = "`best_score_` is the only estimate, and the search chose the settings that maximise it"
+            yield Leak("LK303", search.score_reads[0], message, advice, trace, cause=search)
+
+
+def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:
+    """Folds that pick a checkpoint or stop the training are doing their job."""
+    choices = [
+        it for it in study.shared(all_choices) if it.used[0].evaluation.is_fold and it.is_between_epochs
+    ]
+    if any(choice.decision.kind in ("keep", "stop") for choice in choices):
+        return
+    for decision, (first, *_) in choices:
+        if decision.kind == "best" and first.score.kind != "logged" and has_last_word(study, first):
+            message = "each fold's result is its best epoch on that same fold"
+            advice = (
+                "Choose the epoch with rows split off each fold's training rows, or report a fixed epoch."
+            )
+            trace = [split_note(first.evaluation), (decision.site, "the best epoch is kept here")]
+            yield Leak("LK303", first.score.site, message, advice, trace)

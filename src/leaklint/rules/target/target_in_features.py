@@ -1,0 +1,34 @@
+"""LK601: the target is still among the features."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.domain.marks import Predicted, Trait, has
+from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Fit
+from leaklint.rules.leak import Leak
+from leaklint.rules.target.targets import fits_with_targets, shown
+
+
+def check(study: Study) -> Iterator[Leak]:
+    reported: set[object] = set()
+    for fit, target in study.shared(fits_with_targets):
+        cause = (target, frozenset(fit.features.rows.sources), fit.site.context.uncalled)
+        if _holds_target(fit, target) and not fit.names_its_label and cause not in reported:
+            reported.add(cause)
+            message = f"{shown(target)} is still among the features of {fit.model}"
+            yield Leak(
+                "LK601", fit.site, message, f"Drop {shown(target)} from the features before the fit.", []
+            )
+
+
+def _holds_target(fit: Fit, target: str) -> bool:
+    columns = fit.features.columns
+    if not columns.surely_holds(target):
+        return False
+    if target in columns.known:
+        return not has(columns.known[target].marks, Predicted)  # a stack's input under the target's name
+    # A file's unnamed columns include only those that it came with.
+    is_named_by_code = fit.labels and fit.labels.columns.marks & {Trait.APPENDED, Trait.RENAMED}
+    return target in columns.names or not is_named_by_code

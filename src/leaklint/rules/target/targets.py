@@ -1,0 +1,22 @@
+"""The name of a model's target, and whether a column is among its features."""
+
+from __future__ import annotations
+
+from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Fit
+
+
+def fits_with_targets(study: Study) -> list[tuple[Fit, str]]:
+    """Each supervised fit with the name of its labels' column, if they are the very rows that its features are."""
+    return [
+        (fit, fit.labels.name)
+        for fit in study.record.fits
+        if fit.predictive
+        and fit.labels
+        and fit.labels.name
+        and fit.labels.rows.parts == fit.features.rows.parts
+    ]
+
+
+def shown(target: str) -> str:
+    return "the target" if target.startswith("{") else f"the target `{target}`"

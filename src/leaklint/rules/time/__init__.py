@@ -1,0 +1,1 @@
+"""LK4: the model sees the future."""

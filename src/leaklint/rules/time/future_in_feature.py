@@ -1,0 +1,25 @@
+"""LK403: a feature holds later rows' values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.marks import Future, only
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.careless_splits import evidence_for
+from leaklint.rules.leak import Leak, fit_note
+
+
+def check(study: Study) -> Iterator[Leak]:
+    for evaluation in study.evaluations:
+        # A model that is given a whole sequence at once has its later steps anyway.
+        if evaluation.is_export or evaluation.trains_on_sequences:
+            continue
+        for future in sorted(
+            only(evaluation.fit.features.columns.marks, Future), key=lambda mark: mark.site.time
+        ):
+            is_along_time = not future.needs_order or evidence_for(study, evaluation, "time")
+            if is_along_time and compatible(future.site.guard, evaluation.guard):
+                message = f"{future.what} puts later rows' values into the features"
+                yield Leak("LK403", future.site, message, future.advice, [fit_note(evaluation)])

@@ -1,0 +1,32 @@
+"""LK401: time-ordered rows are split at random."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
+from leaklint.rules.careless_splits import careless_splits
+from leaklint.rules.leak import Leak
+
+
+def check(study: Study) -> Iterator[Leak]:
+    message = "time-ordered rows are split at random, so the model trains on the future of its held-out rows"
+    for split in study.shared(careless_splits):
+        if split.evidence.kind == "time" and split.is_random:
+            evaluation = split.evaluation
+            only_tuning = evaluation.is_for_tuning and study.scores_untouched_rows(
+                evaluation.train, evaluation.rows
+            )
+            lowered = only_tuning or not split.evidence.strong
+            yield Leak("LK401", split.site, message, _advice(evaluation), split.trace, lowered)
+
+
+def _advice(evaluation: Evaluation) -> str:
+    if evaluation.is_fold:
+        return "Use `TimeSeriesSplit`."
+    if not evaluation.split or evaluation.split.held_share is None:
+        return "Hold out the latest rows."
+    if evaluation.split.stratified:
+        return "Hold out the latest rows: remove `stratify`, and pass `shuffle=False`."
+    return "Hold out the latest rows, for example with `shuffle=False`."
