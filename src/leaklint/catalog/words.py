@@ -74,7 +74,7 @@ def is_birth_column(name: str) -> bool:
 
 
 def is_entity_column(name: str) -> bool:
-    """Whether the column names a person or a thing that can have several rows, as `patient` and `pump_id` do."""
+    """Whether the column names something that can have several rows, as `patient` and `pump_id` do."""
     nouns = [word for word in words(name) if word not in listed("identifier")]
     if not nouns:
         return False

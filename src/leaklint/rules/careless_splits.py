@@ -1,4 +1,4 @@
-"""Splits that pay no heed to the order or the groups of their rows, which LK401, LK402 and LK501 are about."""
+"""Splits that pay no heed to the order or the groups of their rows: LK401, LK402 and LK501."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _identity(evaluation: Evaluation) -> object:
 
 
 def careless_splits(study: Study) -> list[CarelessSplit]:
-    """One for each split. Time order comes before groups, and LK502 speaks for a split that ignores `groups`."""
+    """One for each split. Time comes before groups, and LK502 speaks for one that ignores `groups`."""
     ignoring_groups = {each.split for each in study.record.ignored_groups}
     found: dict[object, CarelessSplit] = {}
     for evaluation in study.evaluations:

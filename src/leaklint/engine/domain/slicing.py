@@ -105,7 +105,7 @@ Overlap = Literal["sure", "possible", "none"]
 
 
 def window_overlap(start: Size, stop: Size | None) -> Overlap | None:
-    """Whether the windows of a moving slice overlap. None for single rows, and for pieces that tile the rows."""
+    """Whether the windows of a moving slice overlap. None for single rows, and for adjoining pieces."""
     loops = loops_in(start)
     if not loops or stop is None:
         return None

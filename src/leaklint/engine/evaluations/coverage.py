@@ -77,8 +77,8 @@ def _unknown_steps(study: Study) -> Iterator[Doubt]:
         for mark in only(evaluation.fit.features.marks, Learned):
             learning = mark.learning
             if learning.kind == "unknown" and study.overlaps(learning.rows, evaluation.rows):
-                message = f"`{learning.what}` is fitted on held-out rows here, and leaklint does not know what it learns"
-                yield learning.site, "unknown-library", f"{message}: {_DESCRIBE}"
+                message = _unknown(learning.what, "is fitted on held-out rows here")
+                yield learning.site, "unknown-library", message
 
 
 def _fits(study: Study) -> Iterator[Doubt]:

@@ -183,10 +183,8 @@ class Study:
             return bool(evaluation.scores) and any(
                 contains(rows, evaluation.rows) and rows != evaluation.rows for rows in tests
             )
-        return (
-            evaluation.role == "test"
-            or bool(evaluation.scores)
-            and all(parts == evaluation.rows.parts for parts in self._scored_parts)
+        return evaluation.role == "test" or (
+            bool(evaluation.scores) and all(parts == evaluation.rows.parts for parts in self._scored_parts)
         )
 
     @cached_property

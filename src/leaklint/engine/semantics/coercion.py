@@ -158,7 +158,7 @@ def passed_through_unknown_code(table: Table) -> Table:
 
 
 def _main_input(inputs: Sequence[Table]) -> Table | None:
-    """The table whose rows unknown code works on: the only one, or the only one that is a side of a split."""
+    """The table that unknown code works on: the only one, or the only one that is a side of a split."""
     for candidates in (inputs, [table for table in inputs if _is_a_side(table.rows)]):
         if candidates and same_rows(candidates):
             return candidates[0]
@@ -170,7 +170,7 @@ def _is_a_side(rows: Rows) -> bool:
 
 
 def side_asked_for(arguments: Arguments) -> str | None:
-    """The side that an argument such as `mode="test"`, `train=False` or a path asks for, if they all agree."""
+    """The side that an argument such as `mode="test"`, `train=False` or a path asks for, if all agree."""
     sides: dict[Role, str] = {}
     for keyword, value in [*arguments.keywords.items(), *(("", value) for value in arguments.positional)]:
         text = text_of(value) or (value.text if isinstance(value, Scalar) else None)

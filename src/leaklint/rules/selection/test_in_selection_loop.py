@@ -32,7 +32,8 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         varied = [
             mark for mark in only(fit.settings | fit.features.columns.marks, Varied) if mark.loop in loops
         ]
-        # A loop over targets or data sets poses a new problem on each pass. A forecaster's series is its target.
+        # A loop over targets or data sets poses a new problem on each pass.
+        # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = {mark.loop for mark in problem if isinstance(mark, Swept | Varied)}
         varied = [mark for mark in varied if mark.loop not in changing]
@@ -98,7 +99,7 @@ def _searches(study: Study) -> Iterator[Leak]:
             yield Leak("LK301", search.site, message, advice, [], cause=search)
         for _, heir in study.shared(consultations_of_test_set):
             if Tuned(index) in heir.fit.settings and study.overlaps(search.rows, heir.rows):
-                message = f"{search.name} chooses settings with the rows of {held_rows(heir)}, which then score them"
+                message = f"{search.name} sees {held_rows(heir)}, which then scores its settings"
                 yield Leak("LK301", search.site, message, advice, [fit_note(heir), judged_note(heir)])
 
 

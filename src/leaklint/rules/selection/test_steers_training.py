@@ -58,8 +58,8 @@ def _steers(study: Study, choice: Choice) -> bool:
 
 def _is_reported(study: Study, score: Score, evaluation: Evaluation) -> bool:
     """Rows that only stop a library's training are validation rows under another name."""
-    again = (
-        use.rows for use in study.trials if not use.scores or any(it.kind != "logged" for it in use.scores)
-    )
-    escaped = (rows for site, rows in study.record.escaped_rows if site.time > score.site.time)
+    record = study.record
+    logged = {index for each in record.scores if each.kind == "logged" for index in each.predictions}
+    again = (each.features.rows for index, each in enumerate(record.predictions) if index not in logged)
+    escaped = (rows for site, rows in record.escaped_rows if site.time > score.site.time)
     return score.is_read or any(study.overlaps(rows, evaluation.rows) for rows in (*again, *escaped))

@@ -7,7 +7,7 @@ from leaklint.engine.record import Fit
 
 
 def fits_with_targets(study: Study) -> list[tuple[Fit, str]]:
-    """Each supervised fit with the name of its labels' column, if they are the very rows that its features are."""
+    """Each supervised fit with its labels' name, if those are the very rows that its features are."""
     return [
         (fit, fit.labels.name)
         for fit in study.record.fits
