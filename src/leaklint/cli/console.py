@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_UPDATES = 0.1
 _BAR_CELLS = 30
 
 
-def print_output(text: str) -> None:
+def print_output(text: str | bytes) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -31,11 +31,11 @@ def print_output(text: str) -> None:
             raise UsageError(f"cannot write the report ({error.strerror})") from None
 
 
-def save_output(text: str, path: str) -> None:
+def save_output(text: str | bytes, path: str) -> None:
     try:
         os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(click.unstyle(text))
+        with open(path, "wb") as file:
+            file.write(text if isinstance(text, bytes) else click.unstyle(text).encode())
     except OSError as error:
         raise UsageError(f"{path}: cannot write the report ({error.strerror})") from None
 

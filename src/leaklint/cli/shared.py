@@ -64,7 +64,7 @@ def check_output_file(output_file: str | None) -> None:
         raise UsageError(f"{output_file}: --output-file names a script or a notebook, which it would destroy")
 
 
-def deliver(text: str, output_file: str | None) -> None:
+def deliver(text: str | bytes, output_file: str | None) -> None:
     if output_file and output_file != "-":
         console.save_output(text, output_file)
     else:
