@@ -1,26 +1,16 @@
 """Any program that parses is analysed to its end, however little sense it makes."""
 
-from importlib.resources import files
-
 from cases import lint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaklint.catalog.lookup import shelf
+from leaklint.catalog.lookup import headers, shelf
 
-LIBRARIES = sorted(
-    file.name.removesuffix(".toml") for file in (files("leaklint.catalog") / "libraries").iterdir()
-)
-PACKAGES = {
-    "python": "builtins",
-    "tuning": "optuna",
-    "huggingface": "datasets",
-    "spark": "pyspark",
-    "markets": "yfinance",
-}
+LIBRARIES = sorted(headers())
 FUNCTIONS = sorted(
-    f"{PACKAGES.get(library, library)}.{name}"
+    f"{package}.{name}"
     for library in LIBRARIES
+    for package in headers()[library].get("packages", [])[:1]
     for name in shelf(library).functions
     if "*" not in name
 )

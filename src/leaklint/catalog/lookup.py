@@ -45,20 +45,25 @@ def _index() -> dict[str, Any]:
 
 
 @cache
-def _headers() -> dict[str, dict[str, Any]]:
+def _files() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((_HOME / "libraries").rglob("*.toml"))}
+
+
+@cache
+def headers() -> dict[str, dict[str, Any]]:
     """The top of each library's file, which lists the packages and the kinds of object that it describes."""
-    files = sorted((_HOME / "libraries").glob("*.toml"))
-    return {file.stem: tomli.loads(file.read_text(encoding="utf-8").partition("\n[")[0]) for file in files}
+    texts = {library: file.read_text(encoding="utf-8") for library, file in _files().items()}
+    return {library: tomli.loads(text.partition("\n[")[0]) for library, text in texts.items()}
 
 
 @cache
 def _library_of_package() -> dict[str, str]:
-    return {package: name for name, header in _headers().items() for package in header.get("packages", ())}
+    return {package: name for name, header in headers().items() for package in header.get("packages", ())}
 
 
 @cache
 def shelf(library: str) -> Shelf:
-    document = tomli.loads((_HOME / "libraries" / f"{library}.toml").read_text(encoding="utf-8"))
+    document = tomli.loads(_files()[library].read_text(encoding="utf-8"))
     entries = Shelf()
     entries.add(document["entry"], {**_index()["roles"], **document.get("roles", {})})
     return entries
@@ -69,7 +74,7 @@ _found_in_libraries: dict[str, Entry | None] = {}
 
 @cache
 def _method(kind: str, name: str) -> Entry | None:
-    libraries = (library for library, header in _headers().items() if kind in header.get("kinds", ()))
+    libraries = (library for library, header in headers().items() if kind in header.get("kinds", ()))
     entries = (shelf(library).methods.get((kind, name)) for library in libraries)
     return next(filter(None, entries), None)
 
@@ -89,7 +94,7 @@ def _checked(table: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def shipped_behaviours() -> list[str]:
     """This reads every library's file."""
-    described = map(shelf, _headers())
+    described = map(shelf, headers())
     return sorted(
         {entry.does for each in described for entry in (*each.functions.values(), *each.methods.values())}
     )
@@ -126,7 +131,7 @@ class Catalog:
 
     def is_data_library(self, package: str) -> bool:
         library = _library_of_package().get(package)
-        return library is not None and _headers()[library].get("about_data") is not False
+        return library is not None and headers()[library].get("about_data") is not False
 
     def conventional_import(self, name: str) -> str | None:
         """What nearly everybody means by this name, for code whose imports are out of sight."""
