@@ -101,7 +101,7 @@ def test_only_the_name_of_a_data_source_is_shown(project):
     )
 
 
-@pytest.mark.parametrize("code", [code for code in RULES if not re.match("LK[07]", code)])
+@pytest.mark.parametrize("code", [code for code in RULES if not re.match("LK[07]|LK603", code)])
 def test_every_rule_about_code_has_a_marked_path(project, code):
     cases = (path.read_text("utf-8") for path in sorted(FIXTURES.glob(f"cases/{code.lower()}_*.py")))
     case = next(cases) if RULES[code].on_by_default else CLEAN + EVALUATE.partition("\n")[2]

@@ -18,10 +18,10 @@ from leaklint.core.errors import UsageError
 from leaklint.core.files import relative
 from leaklint.core.report import Report
 from leaklint.core.rule_pages import rule_page
-from leaklint.formats import statistics
-from leaklint.formats.coverage import gap_lines, summary
+from leaklint.formats import rule_counts
 from leaklint.formats.escaping import printable
 from leaklint.formats.phrases import counted, joined
+from leaklint.formats.verdict import gap_lines, summary
 from leaklint.settings import Options
 
 T = TypeVar("T")
@@ -80,8 +80,8 @@ def _lint(
     jobs: int | None,
     **choices: Any,
 ) -> int:
-    if count_only and format_name not in statistics.FORMATS:
-        raise UsageError(f"--statistics works with the formats {', '.join(statistics.FORMATS)}")
+    if count_only and format_name not in rule_counts.FORMATS:
+        raise UsageError(f"--statistics works with the formats {', '.join(rule_counts.FORMATS)}")
     check_output_file(output_file)
     options = Options(**choices, cache=not no_cache, jobs=jobs or _cores(), use_baseline=not write_baseline)
     if write_baseline and (fix or diff):
@@ -104,7 +104,7 @@ def _lint(
         console.print_output(joined(gap_lines(report)))
         console.log("note", f"{write_baseline} now records {counted(entries, 'leak')}")
         return report._replace(findings=()).exit_status
-    text = statistics.render(report, format_name) if count_only else formats.render(report, format_name)
+    text = rule_counts.render(report, format_name) if count_only else formats.render(report, format_name)
     deliver(text, output_file)
     if format_name == "gitlab":  # its report has no place for this
         console.log("note", summary(report))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from leaklint.core.report import Report
-from leaklint.formats.coverage import closing_lines
 from leaklint.formats.phrases import finding_line, joined
+from leaklint.formats.verdict import closing_lines
 
 
 def render(report: Report) -> str:

@@ -11,10 +11,10 @@ from click import style
 
 from leaklint.core.findings import Place
 from leaklint.core.report import Excerpt, Report, ReportedFinding
-from leaklint.formats.coverage import closing_lines
 from leaklint.formats.escaping import printable
 from leaklint.formats.phrases import COLOURS, finding_line, folded, joined, location, place_location
 from leaklint.formats.snippets import Row, underlined
+from leaklint.formats.verdict import closing_lines
 
 SHOWN_IN_FULL = 3
 """Of one rule in one file. The rest take a line each."""

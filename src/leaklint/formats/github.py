@@ -5,7 +5,9 @@ from __future__ import annotations
 from leaklint.core.files import relative
 from leaklint.core.findings import Checked, Place, Problem, Unchecked
 from leaklint.core.report import Note, Report, ReportedFinding
-from leaklint.formats.coverage import (
+from leaklint.formats.escaping import printable
+from leaklint.formats.phrases import NOT_ANALYSED, folded, joined, place_location, problem_severity, with_cell
+from leaklint.formats.verdict import (
     CHECKED,
     NOT_CHECKED,
     describe_evaluation,
@@ -14,8 +16,6 @@ from leaklint.formats.coverage import (
     listed_unchecked,
     summary,
 )
-from leaklint.formats.escaping import printable
-from leaklint.formats.phrases import NOT_ANALYSED, folded, joined, place_location, problem_severity, with_cell
 
 _IN_MESSAGE = str.maketrans({"%": "%25"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})

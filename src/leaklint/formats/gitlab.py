@@ -5,15 +5,15 @@ from __future__ import annotations
 from leaklint.core.files import digest, relative
 from leaklint.core.findings import Place, Problem, Severity
 from leaklint.core.report import Report, ReportedFinding
-from leaklint.formats.coverage import (
+from leaklint.formats.escaping import json_text
+from leaklint.formats.phrases import NOT_ANALYSED, problem_severity, with_cell
+from leaklint.formats.verdict import (
     CHECKED,
     NOT_CHECKED,
     describe_evaluation,
     listed_evaluations,
     listed_unchecked,
 )
-from leaklint.formats.escaping import json_text
-from leaklint.formats.phrases import NOT_ANALYSED, problem_severity, with_cell
 
 _SEVERITIES: dict[Severity, str] = {"error": "major", "warning": "minor"}
 

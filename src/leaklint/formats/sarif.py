@@ -11,15 +11,15 @@ from leaklint.core.files import relative
 from leaklint.core.findings import Checked, Place, Problem, Unchecked
 from leaklint.core.report import Note, Report, ReportedFinding
 from leaklint.core.rule_pages import rule_page
-from leaklint.formats.coverage import (
+from leaklint.formats.escaping import json_text
+from leaklint.formats.phrases import problem_severity, with_cell
+from leaklint.formats.verdict import (
     CHECKED,
     NOT_CHECKED,
     describe_evaluation,
     describe_stop,
     listed_evaluations,
 )
-from leaklint.formats.escaping import json_text
-from leaklint.formats.phrases import problem_severity, with_cell
 from leaklint.version import __version__
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

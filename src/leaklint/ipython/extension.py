@@ -15,7 +15,7 @@ from traceback import walk_tb
 from typing import TYPE_CHECKING
 
 from leaklint.core.files import is_notebook
-from leaklint.ipython.history import History
+from leaklint.ipython.executed_cells import History
 from leaklint.ipython.notices import Board, Notice
 from leaklint.ipython.review import Request, Review, failure, review
 from leaklint.runner.processes.background import BackgroundProcess, ProcessDiedError

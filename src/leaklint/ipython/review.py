@@ -13,11 +13,11 @@ from leaklint.core.codes import UNUSED_SUPPRESSION
 from leaklint.core.errors import UsageError
 from leaklint.core.findings import Place
 from leaklint.core.report import Report, ReportedFinding
-from leaklint.formats.coverage import unchecked_line
 from leaklint.formats.escaping import printable
 from leaklint.formats.full import finding_lines
 from leaklint.formats.phrases import NOT_ANALYSED, problem_line
-from leaklint.ipython.history import Program
+from leaklint.formats.verdict import unchecked_line
+from leaklint.ipython.executed_cells import Program
 from leaklint.settings import Options
 from leaklint.sources.open_cells import as_notebook
 

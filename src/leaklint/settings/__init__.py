@@ -1,6 +1,6 @@
 """What the user chose, in options and in settings files."""
 
-from leaklint.settings.model import FAIL_ON, AnalysisSettings, FailOn, Options, Settings
+from leaklint.settings.options import FAIL_ON, AnalysisSettings, FailOn, Options, Settings
 from leaklint.settings.resolver import SettingsResolver
 
 __all__ = ["FAIL_ON", "AnalysisSettings", "FailOn", "Options", "Settings", "SettingsResolver"]

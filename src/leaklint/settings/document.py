@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Meta, Struct, ValidationError, convert, structs
 
 from leaklint.core.errors import UsageError, suggestion
-from leaklint.settings.model import FailOn
+from leaklint.settings.options import FailOn
 
 _LIST = Meta(description='a list of strings, such as ["a", "b"]')
 _Strings = Annotated[list[str], _LIST]

@@ -9,7 +9,7 @@ from leaklint.core.errors import UsageError
 from leaklint.core.files import relative
 from leaklint.core.patterns import Patterns
 from leaklint.settings.document import Document, read_document
-from leaklint.settings.model import FAIL_ON, AnalysisSettings, Options, Settings
+from leaklint.settings.options import FAIL_ON, AnalysisSettings, Options, Settings
 
 _FILE_NAMES = ("leaklint.toml", "pyproject.toml")
 

@@ -12,7 +12,7 @@ from leaklint.core.files import digest, relative
 from leaklint.core.findings import Finding, Place, Problem
 from leaklint.core.report import BaselineEntry, Excerpt, Report, ReportedFinding
 from leaklint.runner import Outcome
-from leaklint.runner.triage.coverage import coverage_of
+from leaklint.runner.triage.checked_models import coverage_of
 from leaklint.runner.triage.fixable import with_wanted_fixes
 from leaklint.runner.triage.known_leaks import Scope, entries_for, match
 from leaklint.runner.triage.silencer import Silencer

@@ -9,10 +9,10 @@ from itertools import groupby
 from leaklint.core.codes import RULES
 from leaklint.core.findings import Place
 from leaklint.core.report import Excerpt, Report, ReportedFinding
-from leaklint.formats.html.annotated import annotated_source
-from leaklint.formats.html.diagram import ARROWHEADS, diagram
-from leaklint.formats.html.markup import prose, text
-from leaklint.formats.html.overview import file_anchors, overview, rule_filter_style
+from leaklint.formats.html_report.annotated import annotated_source
+from leaklint.formats.html_report.diagram import ARROWHEADS, diagram
+from leaklint.formats.html_report.markup import prose, text
+from leaklint.formats.html_report.overview import file_anchors, overview, rule_filter_style
 from leaklint.formats.phrases import counted, location, place_location
 from leaklint.version import __version__
 

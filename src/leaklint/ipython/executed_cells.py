@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from leaklint.ipython.names import Names, names_in
+from leaklint.ipython.cell_variables import Names, names_in
 from leaklint.sources import Cell
 
 

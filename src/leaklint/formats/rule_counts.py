@@ -6,10 +6,10 @@ from collections import Counter
 
 from leaklint.core.codes import RULES
 from leaklint.core.report import Report
-from leaklint.formats.coverage import closing_lines
 from leaklint.formats.escaping import json_text
-from leaklint.formats.json import VERSION, problem_fields, unchecked_fields
+from leaklint.formats.json_report import VERSION, problem_fields, unchecked_fields
 from leaklint.formats.phrases import joined
+from leaklint.formats.verdict import closing_lines
 
 FORMATS = ("full", "concise", "json")
 

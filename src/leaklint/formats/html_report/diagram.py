@@ -7,8 +7,8 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from leaklint.core.findings import Finding, Place
-from leaklint.formats.html.markup import text
-from leaklint.formats.html.routes import Edge, Node, Route, route_of
+from leaklint.formats.html_report.markup import text
+from leaklint.formats.html_report.routes import Edge, Node, Route, route_of
 
 _WIDTH, _HEIGHT = 146, 44
 _COLUMN, _ROW = 168, 72

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from leaklint.core.findings import Place
 from leaklint.core.report import Excerpt, ReportedFinding
-from leaklint.formats.html.markup import prose, text
+from leaklint.formats.html_report.markup import prose, text
 from leaklint.formats.phrases import folded, location
 from leaklint.formats.snippets import marked_lines
 

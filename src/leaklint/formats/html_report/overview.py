@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from leaklint.core.codes import RULES
 from leaklint.core.report import Report
-from leaklint.formats.coverage import describe_evaluation, describe_stop, listed_evaluations, summary
-from leaklint.formats.html.markup import prose, text
+from leaklint.formats.html_report.markup import prose, text
 from leaklint.formats.phrases import location, place_location
+from leaklint.formats.verdict import describe_evaluation, describe_stop, listed_evaluations, summary
 
 
 def overview(report: Report) -> Iterator[str]:
