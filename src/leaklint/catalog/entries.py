@@ -42,6 +42,8 @@ class Entry:
     """The role of each parameter whose name is not its role."""
     defaults: Mapping[str, Any]
     facts: Facts
+    variants: tuple[tuple[Mapping[str, Any], Entry], ...] = ()
+    """For each `when`, the arguments that it asks for, and the entry that then holds instead."""
 
     def role(self, parameter: str) -> str:
         return self.role_of.get(parameter, parameter)
@@ -49,12 +51,15 @@ class Entry:
 
 def read_entry(table: Mapping[str, Any], shared_roles: Mapping[str, Sequence[str]]) -> Entry:
     roles = [*shared_roles.items(), *table.get("roles", {}).items()]
+    plain = {key: value for key, value in table.items() if key != "when"}
+    variants = [dict(variant) for variant in table.get("when", ())]
     return Entry(
         does=table["does"],
         params=tuple(table.get("params", ())),
         role_of={parameter: role for role, parameters in roles for parameter in parameters},
         defaults=table.get("defaults", {}),
-        facts=Facts(**{key: value for key, value in table.items() if key not in _STRUCTURE}),
+        facts=Facts(**{key: value for key, value in plain.items() if key not in _STRUCTURE}),
+        variants=tuple((each.pop("given"), read_entry(plain | each, shared_roles)) for each in variants),
     )
 
 
