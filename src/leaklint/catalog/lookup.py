@@ -79,11 +79,6 @@ def _method(kind: str, name: str) -> Entry | None:
     return next(filter(None, entries), None)
 
 
-@cache
-def _methods(name: str, kinds: tuple[str, ...]) -> list[Entry]:
-    return [entry for kind in kinds if (entry := _method(kind, name))]
-
-
 def _checked(table: Mapping[str, Any]) -> Mapping[str, Any]:
     does = table.get("does")
     if isinstance(does, str) and does in RENAMED_BEHAVIOURS:
@@ -154,11 +149,6 @@ class Catalog:
     def method(self, kind: str, name: str) -> Entry | None:
         """The entry for a method of a kind of object, such as a table or a Keras model."""
         return self._own.methods.get((kind, name)) or _method(kind, name)
-
-    def methods_named(self, name: str, kinds: tuple[str, ...]) -> list[Entry]:
-        if not self.has_own_entries:
-            return _methods(name, kinds)
-        return [entry for kind in kinds if (entry := self.method(kind, name))]
 
     def _match(self, path: str, catch_alls: Sequence[str]) -> Entry | None:
         if entry := self._own.functions.get(path):

@@ -19,13 +19,12 @@ from leaklint.engine.interpreter.imports import Finder, Importer
 from leaklint.engine.interpreter.loops import within
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Module
 from leaklint.engine.interpreter.queries import evaluate_query
-from leaklint.engine.interpreter.skipping import run_postponed
 from leaklint.engine.interpreter.state import Activation
 from leaklint.engine.interpreter.uncalled import try_uncalled_functions
 from leaklint.engine.record import Record
 from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
-from leaklint.engine.syntax import ParsedFile, Postponed, parse
+from leaklint.engine.syntax import ParsedFile, parse
 from leaklint.sources import Source
 from leaklint.sources.project import Project
 
@@ -76,11 +75,8 @@ class Interpreter(Importer):
             for top in parsed.statements:
                 # A notebook goes on after a cell that fails, so nothing ends the run.
                 self.context = Context()
-                if isinstance(top, Postponed):
-                    run_postponed(self, top)
-                else:
-                    self.locator = top
-                    self.execute(top.node)
+                self.locator = top
+                self.execute(top.node)
         finally:
             self.scope, self.activation, self.locator, self.context, self.node, self.statement = saved
             self.control, self.statement_began, self.choices_open = outer

@@ -73,7 +73,7 @@ class Source:
     layout: NotebookLayout | None = None
     """Where a notebook's cells stand in the `.ipynb` file."""
     parse_all: bool = False
-    """Parse even the statements that cannot matter."""
+    """Parse even the functions that never run."""
 
     def cell(self, number: int | None) -> Cell:
         return self._cells_by_number[number]

@@ -104,7 +104,8 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
     state.running.add(function.node)
     try:
         _bind(state, function, arguments)
-        return _run_body(state, function.node)
+        node, state.locator = function.parsed()
+        return _run_body(state, node)
     finally:
         state.running.discard(function.node)
         state.scope, state.activation, state.locator, state.context, state.node, state.statement = saved

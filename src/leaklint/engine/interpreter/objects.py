@@ -11,6 +11,7 @@ import libcst as cst
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.sites import Locator, tick
 from leaklint.engine.domain.values import Instance, Library, Routine, Value
+from leaklint.engine.syntax.statements import PostponedBody, TopStatement
 
 
 class Scope:
@@ -74,6 +75,20 @@ class Function(Routine):
     defaults: dict[str, Value]
     decorators: frozenset[str] = frozenset()
     owner: Class | None = None
+
+    @property
+    def postponed(self) -> PostponedBody | None:
+        node, locator = self.node, self.locator
+        if isinstance(node, cst.FunctionDef) and isinstance(locator, TopStatement):
+            return locator.postponed_body(node)
+        return None
+
+    def parsed(self) -> tuple[cst.FunctionDef | cst.Lambda, Locator]:
+        """A node that has the function's real body, and what locates the nodes in that."""
+        if not (postponed := self.postponed):
+            return self.node, self.locator
+        assert isinstance(postponed.statement.node, cst.FunctionDef)
+        return postponed.statement.node, postponed.statement
 
     @property
     def identity(self) -> str:

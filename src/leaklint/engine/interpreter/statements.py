@@ -13,7 +13,6 @@ from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Value, marks_of, with_marks
 from leaklint.engine.interpreter.branching import both_ways, control_marks, decided, follow, merge_blocks
 from leaklint.engine.interpreter.expressions import operate
-from leaklint.engine.interpreter.skipping import run_postponed
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.variables import assign, key_of
 from leaklint.engine.semantics.calls import invoke, write_through
@@ -21,7 +20,6 @@ from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.scoring import summed_up
 from leaklint.engine.semantics.python.access import delete_item
 from leaklint.engine.semantics.python.operators import compare
-from leaklint.engine.syntax import TopStatement
 
 
 def line(state: State, node: cst.SimpleStatementLine) -> Exit:
@@ -29,11 +27,7 @@ def line(state: State, node: cst.SimpleStatementLine) -> Exit:
 
 
 def expression_statement(state: State, node: cst.Expr) -> Exit:
-    value, locator = node.value, state.locator
-    if type(value) is cst.Name and isinstance(locator, TopStatement) and value.value in locator.postponed:
-        run_postponed(state, locator.postponed[value.value])
-    else:
-        state.evaluate(value)
+    state.evaluate(node.value)
     return None
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import libcst as cst
 
-from leaklint.catalog.words import role_in
+from leaklint.catalog.words import mentions, role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.sites import Context
 from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value
@@ -16,6 +16,7 @@ from leaklint.engine.interpreter.objects import Class, Function, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
+from leaklint.engine.syntax.statements import PostponedBody
 
 _TEST_RUNNERS = ("pytest", "unittest")
 
@@ -26,10 +27,34 @@ def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
     # Callers tend to be defined after their helpers.
     for function in reversed(list(state.defined.values())):
         is_own = function.scope.module is module and (function.owner or function.scope is module.scope)
-        if is_own and function.node not in state.entered and not _is_skipped(function):
+        if (
+            is_own
+            and function.node not in state.entered
+            and not _is_skipped(function)
+            and _may_reach_a_model(function)
+        ):
             tried.append(function)
             state.heap.tentatively(partial(_try, state, function))
     return frozenset(each.identity for each in tried if len(state.entered.get(each.node, (each, ()))[1]) > 1)
+
+
+def _may_reach_a_model(function: Function) -> bool:
+    """A function that neither speaks of models nor calls one of its file's that does need not be parsed."""
+    body = function.postponed
+    is_entry_point = not function.owner and len(function.defaults) == len(parameters_of(function.node))
+    if body is None or is_entry_point or _speaks_of_models(body):
+        return True
+    scopes = (function.scope.module.scope, function.scope)
+    named = (
+        scope.variables[name].content for scope in scopes for name in body.names & scope.variables.keys()
+    )
+    return any(isinstance(each, Function) and _speaks_of_models(each.postponed) for each in named)
+
+
+def _speaks_of_models(body: PostponedBody | None) -> bool:
+    return body is None or any(
+        mentions(name, "about-models") or role_in(name) == "train" for name in body.names
+    )
 
 
 def _is_skipped(function: Function) -> bool:

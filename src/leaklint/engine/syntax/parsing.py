@@ -1,4 +1,4 @@
-"""Parses each cell by itself, and leaves for later the statements that may not matter."""
+"""Parses each cell by itself, and leaves for later the bodies of functions."""
 
 from __future__ import annotations
 
@@ -11,22 +11,22 @@ from functools import lru_cache, partial
 import libcst as cst
 
 from leaklint.core.findings import Problem
-from leaklint.engine.syntax.statements import Postponed, Statement, TopStatement
+from leaklint.engine.syntax.statements import PostponedBody, Statement, TopStatement
 from leaklint.sources import Cell, LogicalLine, Source
-from leaklint.sources.mentions import compiles, expression_mentions
+from leaklint.sources.mentions import compiles
 from leaklint.sources.nesting import expression_excess, too_deep
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONFLICT_MARKER = re.compile(r"<{7} |={7}$|>{7} ")
 _PYTHON_2_PRINT = re.compile(r"""print\s+[\w'">]""")
+_FUNCTION_HEADER = re.compile(r"(?:async\s+)?def\b.*:$", re.DOTALL)
 _REMEMBERED_CELLS = 2048
 
 
 @dataclass(frozen=True)
 class ParsedFile:
     path: str
-    statements: Sequence[TopStatement | Postponed]
-    """With `Source.parse_all`, none is postponed."""
+    statements: Sequence[TopStatement]
     problems: tuple[Problem, ...]
 
 
@@ -38,7 +38,7 @@ class _RefusedError(Exception):
 
 def parse(source: Source) -> ParsedFile:
     """A cell that does not parse is a problem, and the others are kept."""
-    statements: list[TopStatement | Postponed] = []
+    statements: list[TopStatement] = []
     problems = list(source.problems)
     repeats: Counter[str] = Counter()
     for cell in source.cells:
@@ -63,18 +63,20 @@ def parse_expression(text: str) -> cst.BaseExpression | None:
         return None
 
 
-def _parse_cell(source: Source, cell: Cell, repeat: int) -> list[TopStatement | Postponed]:
+def _parse_cell(source: Source, cell: Cell, repeat: int) -> list[TopStatement]:
     if cell.masked.skipped:
         raise _RefusedError(cell.masked.skipped)
     if excess := too_deep(cell.masked.lines):
         raise _RefusedError(excess[1], excess[0])
-    later = {} if source.parse_all else _postponed(source.path, cell, repeat)
-    placeholders = {f"postponed_line_{offset}": statement for offset, statement in later.items()}
-    pending = [lines for lines in cell.statements if len(lines) > 1 or lines[0].offsets[0] not in later]
-    shortened = [
-        [_placeholder(line) if line.offsets[0] in later else line for line in lines] for lines in pending
-    ]
-    lines = tuple(line for lines in shortened for line in lines)
+    bodies: dict[str, PostponedBody] = {}
+    statements = cell.statements
+    # An editor keeps a notebook's parsed cells anyway. A syntax error is left for the parser to describe.
+    has_functions = cell.number is None and any(
+        _FUNCTION_HEADER.match(line.code) for line in cell.masked.lines
+    )
+    if has_functions and not source.parse_all and compiles(_code_of(cell.masked.lines)):
+        statements = [_without_bodies(source.path, cell, lines, bodies) for lines in statements]
+    lines = tuple(line for lines in statements for line in lines)
     try:
         nodes = (
             _parse_lines(lines)
@@ -86,32 +88,35 @@ def _parse_cell(source: Source, cell: Cell, repeat: int) -> list[TopStatement | 
         for statement in (*cell.statements, cell.masked.lines):
             _parse_lines(statement)
         raise
-    parsed: dict[int, TopStatement | Postponed] = dict(later)
-    for node, its_lines in zip(nodes, shortened, strict=True):
-        parsed[its_lines[0].offsets[0]] = TopStatement(node, source.path, cell, its_lines, placeholders)
-    return [parsed[statement[0].offsets[0]] for statement in cell.statements]
+    pairs = zip(nodes, statements, strict=True)
+    return [TopStatement(node, source.path, cell, its_lines, bodies) for node, its_lines in pairs]
 
 
-def _postponed(path: str, cell: Cell, repeat: int) -> dict[int, Postponed]:
-    """The cell's expression statements, by offset. Any syntax error among them is left for the parser."""
-    found = [(line, mentions) for line in cell.masked.lines if (mentions := expression_mentions(line.code))]
-    if not found or not compiles("\n".join(line.code for line, _ in found)):
-        return {}
-    return {
-        line.offsets[0]: Postponed(mentions, partial(_parse_alone, path, cell, repeat, line))
-        for line, mentions in found
-    }
+def _without_bodies(
+    path: str, cell: Cell, lines: list[LogicalLine], bodies: dict[str, PostponedBody]
+) -> list[LogicalLine]:
+    """The lines with a placeholder for each outermost function's body, which is added to `bodies`."""
+    kept: list[LogicalLine] = []
+    at = 0
+    while at < len(lines):
+        header = lines[at]
+        kept.append(header)
+        at = end = at + 1
+        if _FUNCTION_HEADER.match(header.code):
+            while end < len(lines) and len(lines[end].indent) > len(header.indent):
+                end += 1
+        if end > at:
+            body = lines[at:end]
+            name = f"postponed_body_{body[0].offsets[0]}"
+            bodies[name] = PostponedBody(body, partial(_parse_body, path, cell, header, body))
+            kept.append(LogicalLine(body[0].indent, name, [body[0].offsets[0]] * len(name)))
+            at = end
+    return kept
 
 
-def _placeholder(line: LogicalLine) -> LogicalLine:
-    name = f"postponed_line_{line.offsets[0]}"
-    return LogicalLine(line.indent, name, [line.offsets[0]] * len(name))
-
-
-def _parse_alone(path: str, cell: Cell, repeat: int, line: LogicalLine) -> TopStatement:
-    code, identity = f"{line.code}\n", (path, cell.text, repeat, line.offsets[0])
-    nodes = _parse_code(code) if cell.number is None else _remembered(code, *identity)
-    return TopStatement(nodes[0], path, cell, [line], {})
+def _parse_body(path: str, cell: Cell, header: LogicalLine, body: list[LogicalLine]) -> TopStatement:
+    lines = [LogicalLine("", "def _():", [header.offsets[0]] * len("def _():")), *body]
+    return TopStatement(_parse_code(_code_of(lines))[0], path, cell, lines, {})
 
 
 @lru_cache(_REMEMBERED_CELLS)

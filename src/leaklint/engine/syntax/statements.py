@@ -12,7 +12,7 @@ from libcst.metadata import CodePosition, CodeRange, MetadataWrapper, PositionPr
 
 from leaklint.core.findings import Place
 from leaklint.sources import Cell, LogicalLine
-from leaklint.sources.mentions import Mentions
+from leaklint.sources.mentions import words_in
 
 Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
@@ -22,16 +22,21 @@ _INVISIBLE = re.compile(r"[\s\\]+")
 _NO_MODULE = cst.Module([])
 
 
-class Postponed:
-    """An expression statement that is parsed only if what it mentions turns out to matter."""
+class PostponedBody:
+    """A function's body, which is parsed when the function first runs. In a library, most never do."""
 
-    def __init__(self, mentions: Mentions, parse: Callable[[], TopStatement]) -> None:
-        self.mentions = mentions
+    def __init__(self, lines: Sequence[LogicalLine], parse: Callable[[], TopStatement]) -> None:
+        self.lines = lines
         self._parse = parse
 
     @cached_property
     def statement(self) -> TopStatement:
+        """A compound statement that holds the body."""
         return self._parse()
+
+    @cached_property
+    def names(self) -> set[str]:
+        return words_in("\n".join(line.code for line in self.lines))
 
 
 class TopStatement:
@@ -43,19 +48,25 @@ class TopStatement:
         path: str,
         cell: Cell,
         lines: Sequence[LogicalLine],
-        postponed: Mapping[str, Postponed],
+        postponed: Mapping[str, PostponedBody],
     ) -> None:
         self.node = node
         self.path = path
         self.cell = cell.number
         self.postponed = postponed
-        """What each placeholder name among the nested statements stands for."""
+        """The body that each placeholder name stands for."""
         self._cell = cell
         self._lines = lines
 
     @property
     def line(self) -> int:
         return self._cell.position(self._lines[0].offsets[0])[0]
+
+    def postponed_body(self, function: cst.FunctionDef) -> PostponedBody | None:
+        match function.body.body:
+            case [cst.SimpleStatementLine([cst.Expr(cst.Name(placeholder))])]:
+                return self.postponed.get(placeholder)
+        return None
 
     def place(self, node: cst.CSTNode) -> Place:
         """Where `node`, which is inside this statement, stands in the original text."""
