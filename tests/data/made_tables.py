@@ -43,3 +43,12 @@ def at_random(frame, seed=0):
 
 def with_copies(train, test, count=20):
     return train, pd.concat([test, train.sample(count, random_state=0)])
+
+
+def messages(rows=600, seed=0):
+    """Unrelated texts of 15 words, some of which are far commoner than others."""
+    random = np.random.default_rng(seed)
+    words = ["".join(random.choice(list("abcdefghiklmnoprstu"), 5)) for _ in range(3000)]
+    odds = 1 / np.arange(1, 3001)
+    texts = [" ".join(text) for text in random.choice(words, (rows, 15), p=odds / odds.sum())]
+    return pd.DataFrame({"text": texts, "label": random.integers(2, size=rows)})

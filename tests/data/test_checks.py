@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_tables import at_random, equipment, measurements, sales, with_copies
+from made_tables import at_random, equipment, measurements, messages, sales, with_copies
 from sklearn import datasets
 
-from leaklint.tables import TableError, audit_frames, keys
+from leaklint.tables import TableError, audit_frames
 
 
 def found(*tables, **roles):
@@ -59,6 +59,32 @@ class TestCopies:
         frame = pd.DataFrame({"text": texts, "liked": np.arange(300) % 2})
         assert found(*with_copies(*at_random(frame)))["LK701"].startswith("20 of 95")
 
+    @pytest.mark.parametrize(
+        "store",
+        [
+            lambda it: it.astype("float32"),
+            lambda it: it.astype("float32").astype(float),
+            lambda it: it.astype("float32").astype(str).astype(float),
+            lambda it: it.astype("float16"),
+            lambda it: it.round(4),
+        ],
+        ids=["float32", "widened again", "float32 as text", "float16", "rounded"],
+    )
+    @pytest.mark.parametrize("decimals", [3, 15])
+    def test_a_lower_precision_on_either_side_does_not_hide_them(self, store, decimals):
+        frame = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 4)) * [1, 0.1, 30, 9000]).round(
+            decimals
+        )
+        train, test = at_random(frame)
+        assert found(train, store(test)) == {}
+        train, test = with_copies(train, test)
+        assert found(train, store(test))["LK701"].startswith("20 of 170")
+        assert found(store(train), test)["LK701"].startswith("20 of 170")
+
+    def test_large_whole_numbers_in_float32(self):
+        train, test = with_copies(*at_random(measurements().assign(people=lambda it: it["hours"] * 100_003)))
+        assert found(train, test.astype({"people": "float32"}))["LK701"].startswith("20 of 170")
+
     def test_an_oversampled_table(self):
         frame = measurements().sample(1800, replace=True, random_state=0)
         assert "LK701" in found(*at_random(frame))
@@ -73,6 +99,41 @@ class TestCopies:
     def test_long_ids_that_differ_in_the_last_digit_are_different(self):
         frame = pd.DataFrame({"account": 10**18 + np.arange(400), "x": np.arange(400) % 2})
         assert found(*at_random(frame), group="account") == {}
+
+
+class TestNearCopies:
+    @pytest.mark.parametrize(
+        "edit",
+        [
+            lambda text: f"{text} call 0800 123",
+            lambda text: f"RT: {text.upper()}!!",
+            lambda text: text[:30] + "other" + text[35:],
+            lambda text: text[12:],
+        ],
+        ids=["added to", "respelled", "one word", "cut"],
+    )
+    def test_they_are_counted(self, edit):
+        train, test = at_random(messages())
+        assert found(train, test) == {}
+        test = pd.concat([test, train[:40].assign(text=lambda it: it["text"].map(edit))])
+        (leak,) = audit_frames(train, test).leaks
+        assert "are also training rows, or nearly so in `text`" in leak.message
+        assert len(leak.rows) >= 36
+        assert all(row - 150 == original for row, original in zip(leak.rows, leak.originals, strict=True))
+        assert "or nearly so" in found(pd.concat([train, test]))["LK701"]
+
+    def test_in_a_script_without_spaces(self):
+        letters = np.random.default_rng(0).integers(0x4E00, 0x5600, (300, 25))
+        train = pd.DataFrame({"text": ["".join(map(chr, row)) for row in letters]})
+        assert found(train[:250], train[200:] + "了")["LK701"].startswith("50 of 100")
+
+    def test_a_template_makes_no_twins(self):
+        frame = messages()
+        template = " ".join(frame["text"][:4])
+        assert found(*at_random(frame.assign(text=template + " " + frame["text"].str[:35]))) == {}
+
+    def test_nor_does_a_description_that_many_rows_have(self):
+        assert found(*at_random(measurements().assign(about=list(messages(60)["text"]) * 10))) == {}
 
 
 def _levels(random, rows, columns, levels):
@@ -131,6 +192,33 @@ class TestEntities:
         frame = measurements().assign(device=["phone", "tablet", "laptop"] * 200)
         assert found(*at_random(frame.assign(engine=800 + 97 * (np.arange(600) % 40)))) == {}
 
+    @pytest.mark.parametrize(
+        ("name", "values", "codes"),
+        [
+            ("subject", [f"s{number}" for number in range(6)], ["LK702"]),
+            ("Subject", [308, 309, 330, 352, 372, 401], ["LK702"]),
+            ("speaker", ["ann", "bob", "cy", "di", "ed", "flo"], ["LK702"]),
+            ("subject", ["maths", "art", "music", "history", "latin", "sport"], []),
+        ],
+    )
+    def test_few_individuals_with_many_rows(self, name, values, codes):
+        assert list(found(*at_random(measurements().assign(**{name: values * 100})))) == codes
+
+    @pytest.mark.parametrize(
+        ("name", "form", "codes"),
+        [
+            ("id", "{}_{}", ["LK702"]),
+            ("sample_id", "S{:03}-{:02}", ["LK702"]),
+            ("filename", "scans/{1}_patient{0}.png", ["LK702"]),
+            ("id", "ORD-20{:02}-{}", []),
+            ("id", "{}x{}", []),
+        ],
+    )
+    def test_an_entity_inside_an_id(self, name, form, codes):
+        frame = measurements().assign(**{name: [form.format(*divmod(row, 20)) for row in range(600)]})
+        assert list(found(*at_random(frame), target="failed")) == codes
+        assert found(frame[:400], frame[400:], target="failed") == {}
+
     def test_a_split_by_entity_is_clean_whatever_other_ids_are_shared(self):
         frame = equipment().assign(operator_id=np.arange(900) // 10)
         held = frame["pump_id"] > "P022"
@@ -165,6 +253,42 @@ class TestPeriods:
 
     def test_a_series_is_found_unasked_also_in_the_index(self):
         assert list(found(*at_random(sales().set_index("date")), target="units")) == ["LK703"]
+
+    @pytest.mark.parametrize(
+        "spell",
+        [
+            lambda at: {"date": at},
+            lambda at: {"timestamp": at.astype("int64")},
+            lambda at: {"year": at.year, "month": at.month, "day": at.day, "hour": at.hour},
+            lambda at: {"Hr": at.hour, "Mo": at.strftime("%B"), "DayOfMonth": at.day, "Yr": at.year},
+            lambda at: {"sale_year": at.year, "sale_month": at.month, "sale_day": at.day},
+            lambda at: {"Date": at.strftime("%d/%m/%Y"), "Time": at.strftime("%H:%M")},
+        ],
+        ids=["date", "timestamp", "parts", "short names", "days", "date and clock"],
+    )
+    @pytest.mark.parametrize("kept", [1, 0.3], ids=["regular", "irregular"])
+    def test_a_shuffled_series_however_its_time_is_spelled(self, spell, kept):
+        hours = pd.date_range("2023-11-20", periods=3000, freq="h")
+        frame = sales(3000).drop(columns="date").assign(**spell(hours)).sample(frac=kept, random_state=0)
+        assert list(found(*at_random(frame), target="units")) == ["LK703"]
+        assert found(frame[frame.index < 2400], frame[frame.index >= 2400], target="units") == {}
+
+    def test_the_parts_of_a_time_can_be_named(self):
+        frame = measurements().assign(year=2000 + np.arange(600) // 12, month=np.arange(600) % 12 + 1)
+        assert found(frame[:306], frame[306:], time="month, Year") == {}
+        assert found(frame[:306], frame[303:306:9].assign(flow=0), time="year,month")["LK703"].startswith(
+            "2 of 306"
+        )
+        with pytest.raises(TableError, match="`flow` is no date"):
+            audit_frames(frame, time="year,flow")
+
+    @pytest.mark.parametrize("name", ["hire_date", "time"])
+    def test_a_trend_along_unordered_dates_or_durations_makes_no_series(self, name):
+        random = np.random.default_rng(0)
+        days = random.integers(3000, size=600)
+        column = pd.to_datetime(days, unit="D") if "date" in name else days
+        frame = measurements().assign(**{name: column}, pay=days + random.normal(0, 500, 600))
+        assert found(*at_random(frame), target="pay") == {}
 
     def test_dates_alone_make_no_series(self):
         frame = sales().assign(units=np.random.default_rng(0).normal(size=400))
@@ -237,16 +361,37 @@ class TestTelltales:
         assert "`tax`" in found(frame.assign(tax=frame["units"] / 5), target="units")["LK704"]
 
 
-def test_past_the_limit_keys_are_sampled_alike_in_both_tables_and_that_is_said(monkeypatch):
-    monkeypatch.setattr(keys, "MOST_KEYS", 20_000)
+class TestFormulas:
+    random = np.random.default_rng(2)
+    frame = measurements().assign(a=random.integers(1, 300, 600), b=random.lognormal(2, 1, 600).round(2))
+    a, b = frame["a"], frame["b"]
+
+    @pytest.mark.parametrize(
+        ("target", "formula"),
+        [
+            (a + 9 * b.round(), None),
+            (a + b, "`a` + `b`"),
+            (b - a, "`b` - `a`"),
+            ((a * b).round(), "`a` * `b`"),
+            ((a / b).round(1), "`a` / `b`"),
+            ((a * b).mask(np.arange(600) % 50 == 0, 7), "`a` * `b`"),
+            (a * b * random.normal(1, 0.1, 600), None),
+        ],
+    )
+    def test_two_features_that_make_the_target(self, target, formula):
+        message = found(self.frame.assign(y=target), target="y").get("LK704")
+        assert message == (formula and f"`y` is {formula} on 600 rows")
+
+    def test_zeros_make_no_product(self):
+        flags = pd.DataFrame(self.random.random((3000, 40)) < 0.02).astype(int)
+        assert found(flags.assign(x=self.random.random(3000)), target="0") == {}
+
+
+def test_large_tables_are_compared_whole_and_the_sampling_of_features_is_said():
     frame = measurements(160_000).assign(user_id=np.arange(160_000) // 2)
     result = audit_frames(*with_copies(frame[:120_000], frame[120_000:], 6000))
-    copies, _ = result.leaks
-    assert copies.message.startswith("About ")
-    assert int(copies.message.split()[1].replace(",", "")) == pytest.approx(6000, rel=0.1)
-    assert result.resolution.independent_rows == pytest.approx(25_850, rel=0.05)
-    notes = " ".join(note.message for note in result.notes)
-    assert "random sample of 50,000" in notes and "% of the distinct rows was compared" in notes
+    assert [leak.rows for leak in result.leaks] == [tuple(range(40_001, 46_001))] * 2
+    assert any("random sample of 50,000" in note.message for note in result.notes)
 
 
 def test_a_misspelt_column_is_an_error_that_suggests_the_nearest():

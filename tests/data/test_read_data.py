@@ -10,7 +10,7 @@ from samples import REPOSITORY, notebook
 
 import leaklint
 from leaklint.core.rule_pages import rule_page
-from leaklint.read_data import data_files
+from leaklint.read_data import readers
 
 IMPORTS = """\
 import os
@@ -340,7 +340,7 @@ def test_what_is_not_read_is_a_problem_at_the_reading_line(check, project, call,
 
 def test_a_file_that_is_too_large_is_a_problem(check):
     with open("rows.csv", "wb") as file:
-        file.truncate(data_files.MAX_TEXT_BYTES + 1)
+        file.truncate(readers.MAX_BYTES + 1)
     (problem,) = check(RANDOM)["problems"]
     assert "larger than 250 MB" in problem["message"]
 

@@ -20,24 +20,42 @@ from leaklint.settings import Options
 @click.argument("test", required=False)
 @click.option("--target", metavar="COLUMN", help="The column that is predicted.")
 @click.option("--group", metavar="COLUMN", help="The column that names each row's entity.")
-@click.option("--time", metavar="COLUMN", help="The column that orders the rows in time.")
+@click.option(
+    "--time", metavar="COLUMN", help="The column that orders the rows in time, or its parts: year,month,day."
+)
 @click.option("--time-format", metavar="FORMAT", help="How the times are written, such as %d/%m/%Y.")
-@click.option("--encoding", metavar="NAME", help="The encoding of text files (default: UTF-8).")
+@click.option(
+    "--encoding", metavar="NAME", help="The encoding of text files (default: UTF-8, UTF-16 or Windows-1252)."
+)
 @click.option("--sheet", metavar="NAME", help="The sheet of Excel files (default: the first).")
+@click.option(
+    "--header/--no-header",
+    default=None,
+    help="Whether the first row names the columns, where that is unclear.",
+)
+@click.option(
+    "--write-rows", metavar="FILE", help="Write the offending rows' numbers, or files' names, there as CSV."
+)
 @shared_options
 def main(**arguments: Any) -> None:
     """Find data leakage in a training table and a test table, or in one table that is yet to be split.
 
-    Tables are CSV or TSV (also compressed), JSON Lines, Parquet or Excel files. The exit status is 0 for
-    a clean run, 1 for findings, and 2 for a wrong option or a file that could not be read.
+    Tables are CSV, TSV or JSON Lines (also compressed), Parquet, Excel or NumPy files, or folders of parts.
+    Folders of pictures or recordings are checked too. The exit status is 0 for a clean run, 1 for findings,
+    and 2 for a wrong option or a file that could not be read.
     """
     exit_after(lambda: _audit(**arguments))
 
 
 def _audit(train: str, test: str | None, format_name: str, output_file: str | None, **choices: Any) -> int:
+    from leaklint.runner.table_report import (
+        require_harmless,  # it imports pandas, which --help can do without
+    )
+
     check_output_file(output_file)
-    if output_file and any(_is_same_file(output_file, table) for table in (train, test) if table):
-        raise UsageError(f"{output_file}: --output-file names a table, which it would destroy")
+    require_harmless("--output-file", output_file, [train, test or train])
+    if output_file and os.path.realpath(output_file) == os.path.realpath(choices["write_rows"] or ""):
+        raise UsageError("--output-file and --write-rows name the same file")
     options = Options(**{name: choices.pop(name) for name in Options._fields if name in choices})
     report = api.audit_tables(train, test, options, **choices)
     deliver(formats.render(report, format_name), output_file)
@@ -45,7 +63,3 @@ def _audit(train: str, test: str | None, format_name: str, output_file: str | No
         for note in report.notes:
             console.log("note", f"{relative(note.path)}: {note.message}")
     return report.exit_status
-
-
-def _is_same_file(one: str, other: str) -> bool:
-    return os.path.exists(one) and os.path.exists(other) and os.path.samefile(one, other)

@@ -6,17 +6,14 @@ import os
 
 import pandas as pd
 
+from leaklint.catalog.file_readers import READERS
 from leaklint.core.files import is_inside, relative, stamp
 from leaklint.core.findings import Problem
 from leaklint.engine.domain.rows import Reading, Source
 from leaklint.engine.domain.sites import Site
-from leaklint.read_data.readers import READERS, read_as_the_code_does
+from leaklint.read_data.readers import read_as_the_code_does
 from leaklint.tables import TableError
-from leaklint.tables.reading.files import require_file
-
-MAX_TEXT_BYTES = 250_000_000
-MAX_PACKED_BYTES = 50_000_000
-_PLAIN_TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".json", ".jsonl", ".ndjson")
+from leaklint.tables.reading.opening import require_file
 
 
 class DataFiles:
@@ -41,7 +38,7 @@ class DataFiles:
             self._frames[source] = None
             if source.reading and (path := self.locate(source)):
                 try:
-                    self._frames[source] = read_as_the_code_does(path, source.reading)
+                    self._frames[source] = read_as_the_code_does(path, self._parts(path), source.reading)
                 except (TableError, MemoryError) as error:
                     self.repeatable = False
                     self._not_read(source, error.cause if isinstance(error, TableError) else "out of memory")
@@ -81,7 +78,7 @@ class DataFiles:
         written = reading.path or ""
         if reading.reader not in READERS:
             raise TableError(
-                written, f"`{reading.reader}` is not followed; CSV, JSON, Parquet and Excel files are"
+                written, f"`{reading.reader}` is not followed; CSV, JSON, Parquet, Excel and NumPy files are"
             )
         if not written or "\0" in written:
             raise TableError(written, "its path cannot be worked out from the code")
@@ -97,8 +94,26 @@ class DataFiles:
         path = next((path for path in inside if os.path.lexists(path)), inside[0] if inside else None)
         if path is None or not is_inside(os.path.realpath(path), self._root):
             raise TableError(written, "it is outside the project")
-        require_file(path)
-        limit = MAX_TEXT_BYTES if path.lower().endswith(_PLAIN_TEXT) else MAX_PACKED_BYTES
-        if os.path.getsize(path) > limit:
-            raise TableError(written, f"it is larger than {limit // 10**6} MB; leaklint-data can check it")
+        if not (os.path.isdir(path) and "parquet" in READERS[reading.reader].needs):
+            require_file(path)
         return path
+
+    def _parts(self, path: str) -> list[str]:
+        """Every file that a reader may open for this path."""
+        if not os.path.isdir(path):
+            return [path]
+        entries = [
+            os.path.join(parent, name)
+            for parent, folders, names in os.walk(path)
+            for name in (*folders, *names)
+        ]
+        self.stamps.update({entry: stamp(entry) for entry in entries})
+        if any(
+            os.path.islink(entry)
+            and not (os.path.isfile(entry) and is_inside(os.path.realpath(entry), self._root))
+            for entry in entries
+        ):
+            raise TableError(path, "it has a link to a folder, or to a file outside the project")
+        return [
+            entry for entry in entries if os.path.isfile(entry) and os.path.basename(entry)[0] not in "._"
+        ]

@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leaklint.catalog.file_readers import DROPS_COPIES, DROPS_GAPS
 from leaklint.engine.domain.rows import STORED, Outside, Part, Rows, Side, Span, Step, Subset, Where
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.semantics.frames.masks import MISSING
 from leaklint.read_data.data_files import DataFiles
-from leaklint.tables.table import quietly, with_index_as_columns
+from leaklint.tables.table import stacked, with_index_as_columns
 
-_DROPS_COPIES = ("drop_duplicates", "unique", "distinct")
 _KNOWN_ORDERS = ("stored", "shuffled")
-_DROPS_GAPS = ("dropna", "drop_nulls")
 _TESTS: dict[str, Callable[[pd.Series, Any], pd.Series]] = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -103,9 +102,9 @@ class Replay:
             case Side(split, index) if split.kind == "random" and split.held_share:
                 held = np.random.default_rng(0).permutation(len(frame)) < split.held_share * len(frame)
                 return frame.take(np.flatnonzero(held if index else ~held))
-            case Subset((str(name), subset), opaque=False) if name in (*_DROPS_GAPS, *_DROPS_COPIES):
+            case Subset((str(name), subset), opaque=False) if name in (*DROPS_GAPS, *DROPS_COPIES):
                 columns = self._columns(frame, subset)
-                return frame.dropna(subset=columns) if name in _DROPS_GAPS else _distinct(frame, columns)
+                return frame.dropna(subset=columns) if name in DROPS_GAPS else _distinct(frame, columns)
         raise NotReplayableError
 
     def _members(self, test: Where) -> pd.Series | None:
@@ -142,15 +141,14 @@ def drops_copies(step: Step) -> bool:
     return (
         isinstance(step, Subset)
         and isinstance(step.token, tuple)
-        and any(name in step.token[:1] for name in _DROPS_COPIES)
+        and any(name in step.token[:1] for name in DROPS_COPIES)
     )
 
 
 def _stacked(pieces: list[pd.DataFrame]) -> pd.DataFrame:
     if not pieces:
         raise NotReadError
-    with quietly():
-        rows = pieces[0] if len(pieces) == 1 else pd.concat(pieces, ignore_index=True)
+    rows = stacked(pieces).reset_index(drop=True) if len(pieces) > 1 else pieces[0]
     if rows.empty:  # the code must have changed the values that it filters by
         raise NotReplayableError
     return rows

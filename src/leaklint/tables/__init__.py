@@ -1,8 +1,7 @@
 """Checks of the data itself. This package imports pandas, so it is imported only when data is read."""
 
-from leaklint.tables.audit import audit, audit_frames
-from leaklint.tables.reading.files import Reading as FileOptions
-from leaklint.tables.results import Audit, Leak, Remark
-from leaklint.tables.table import Roles, Table, TableError
+from leaklint.tables.audit import audit_frames
+from leaklint.tables.results import Audit, Remark, TableLeak
+from leaklint.tables.table import FileOptions, Roles, TableError
 
-__all__ = ["Audit", "FileOptions", "Leak", "Remark", "Roles", "Table", "TableError", "audit", "audit_frames"]
+__all__ = ["Audit", "FileOptions", "Remark", "Roles", "TableError", "TableLeak", "audit_frames"]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
-from leaklint.tables.checks import entities, resolution
-from leaklint.tables.facts import Facts
-from leaklint.tables.results import Audit, Remark, amount, listed
-from leaklint.tables.survey import Survey
-from leaklint.tables.table import Roles, Table
+from leaklint.tables.checks import duplicates, entities, resolution
+from leaklint.tables.inspection import Inspection
+from leaklint.tables.results import Audit, Remark, TableLeak, amount, listed
+from leaklint.tables.table import DataTable, Roles
 
 ASSUMED_TEST_SHARE = 0.2
 
@@ -24,37 +24,43 @@ def audit_frames(
     time: str | None = None,
 ) -> Audit:
     """The tables are called "train" and "test" in the result. Raises `TableError`."""
-    test_table = None if test is None else Table.of("test", test)
-    return audit(Table.of("train", train), test_table, Roles(target, group, time))
+    test_table = None if test is None else DataTable.of("test", test)
+    return audit(DataTable.of("train", train), test_table, Roles(target, group, time))
 
 
-def audit(train: Table, test: Table | None, roles: Roles) -> Audit:
+def audit(train: DataTable, test: DataTable | None, roles: Roles) -> Audit:
     tables = [train, test] if test else [train]
-    facts = Facts(tables, roles)
-    judged = facts.test or facts.train
+    facts = Inspection(tables, roles)
+    leaks = (facts.copies(), facts.shared_entities(), facts.overlapping_periods(), facts.telltale_features())
+    notes = [Remark(table.name, note) for table in tables for note in table.notes]
+    gaps = [Remark(table.name, gap) for table in tables for gap in table.gaps]
+    return concluded(
+        facts,
+        leaks,
+        [*notes, *_role_notes(facts), *_sampling_notes(facts)],
+        [*gaps, *facts.plan.gaps, *_gaps(facts)],
+    )
+
+
+def concluded(
+    facts: Inspection, leaks: Sequence[TableLeak | None], notes: Sequence[Remark], gaps: Sequence[Remark]
+) -> Audit:
+    """With what the test set can resolve."""
+    judged = facts.surveys[-1].name
     resolved, description = facts.resolution(ASSUMED_TEST_SHARE)
-    copies = facts.copies()
-    if copies and not test:  # nothing shows that a lone table will be split at random
-        copies = copies._replace(severity="warning")
-    leaks = (
-        copies,
-        facts.shared_entities(),
-        facts.overlapping_periods(),
-        facts.telltale_features(),
-        resolution.weak_test_set(judged.name, resolved, description),
+    found = filter(None, (*leaks, resolution.weak_test_set(judged, resolved, description)))
+    # Nothing shows that a lone table will be split at random.
+    graded = (
+        leak if facts.test or leak.code != duplicates.CODE else leak._replace(severity="warning")
+        for leak in found
     )
-    opening = "" if test else f"With {ASSUMED_TEST_SHARE:.0%} of this table held out, "
-    closing = f"{opening}{description}."
-    notes = (
-        *(Remark(table.name, note) for table in tables for note in table.notes),
-        *_role_notes(facts),
-        *(note for survey in facts.surveys for note in _sampling_notes(survey)),
-        Remark(judged.name, closing[0].upper() + closing[1:]),
+    closing = (
+        f"{'' if facts.test else f'With {ASSUMED_TEST_SHARE:.0%} of this table held out, '}{description}."
     )
-    return Audit(tuple(filter(None, leaks)), resolved, notes, (*facts.plan.gaps, *_gaps(facts)))
+    return Audit(tuple(graded), resolved, (*notes, Remark(judged, closing)), tuple(gaps))
 
 
-def _role_notes(facts: Facts) -> Iterator[Remark]:
+def _role_notes(facts: Inspection) -> Iterator[Remark]:
     """What was inferred, and which checks had nothing to go on."""
     roles, name = facts.plan.roles, facts.train.name
     if not roles.target:
@@ -64,7 +70,7 @@ def _role_notes(facts: Facts) -> Iterator[Remark]:
     if facts.entity and not facts.test:
         yield Remark(name, f"{entities.grouping(facts.train, facts.entity)}: split by that column.")
     elif facts.entity and not roles.group:
-        yield Remark(name, f"`{facts.entity}` was taken to name entities; --group chooses another column.")
+        yield Remark(name, f"Entities were taken from {facts.entity}; --group chooses another column.")
     elif not facts.entity:
         yield Remark(name, "No entity id repeats, so rows count as independent (LK702); --group names one.")
     if facts.order and not roles.time:
@@ -75,32 +81,27 @@ def _role_notes(facts: Facts) -> Iterator[Remark]:
         )
 
 
-def _sampling_notes(survey: Survey) -> Iterator[Remark]:
-    if len(survey.sample) < survey.rows:
-        yield Remark(
-            survey.name,
-            f"All {survey.rows:,} rows were read. Features, and the chance of equal rows, were judged on a "
-            f"random sample of {len(survey.sample):,}.",
-        )
-    counted = {"distinct rows": survey.row_tally} | {
-        f"values of `{name}`": it for name, it in survey.ids.items()
-    }
-    for what, tally in counted.items():
-        if not tally.exact:
-            yield Remark(survey.name, f"A random sample of {tally.share:.0%} of the {what} was compared.")
+def _sampling_notes(facts: Inspection) -> Iterator[Remark]:
+    for survey in facts.surveys:
+        if len(survey.sample) < survey.rows:
+            yield Remark(
+                survey.name,
+                f"All {survey.rows:,} rows were compared. Features, and the chance of equal rows, were "
+                f"judged on a random sample of {len(survey.sample):,}.",
+            )
 
 
-def _gaps(facts: Facts) -> Iterator[Remark]:
+def _gaps(facts: Inspection) -> Iterator[Remark]:
     roles = facts.plan.roles
     for survey in facts.surveys:
         if survey.late_columns:
             late = listed(list(survey.late_columns))
             yield Remark(survey.name, f"the first rows do not have {late}: those columns were skipped")
-        if roles.time and (count := survey.rows_without_time[roles.time]):
+        if roles.time and (count := int(np.isnan(survey.times[roles.time]).sum())):
             yield Remark(
                 survey.name, f"`{roles.time}` is empty in {amount(count, 'row')}: they have no period"
             )
-        if roles.group and (count := survey.rows - survey.ids[roles.group].rows):
+        if roles.group and facts.entity and (count := survey.rows - int(survey.rows_of[facts.entity].sum())):
             yield Remark(
                 survey.name, f"`{roles.group}` is empty in {amount(count, 'row')}: they have no entity"
             )

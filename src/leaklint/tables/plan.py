@@ -9,13 +9,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from leaklint.catalog.column_names import is_unnamed, may_number_rows, may_tell_time
 from leaklint.catalog.words import is_birth_column
 from leaklint.core.errors import suggestion
-from leaklint.tables.names import entity_likeness, is_unnamed, may_number_rows, may_tell_time
-from leaklint.tables.reading.dates import ISO, parse_dates
-from leaklint.tables.reading.spelling import Spelling, distinct_texts, spelling_of
+from leaklint.tables.columns.ids import Id, ids_in
+from leaklint.tables.columns.prose import Sketcher
+from leaklint.tables.columns.time_parts import TimeParts, named_parts, spread_times
+from leaklint.tables.reading.dates import parse_dates
+from leaklint.tables.reading.precision import Precision, common_precision
+from leaklint.tables.reading.spelling import Kind, Spelling, distinct_texts, numbers, some_of, spelling_of
 from leaklint.tables.results import Remark, listed
-from leaklint.tables.table import Roles, Table, TableError
+from leaklint.tables.table import DataTable, Roles, TableError
 
 Spellings = Mapping[str, Spelling]
 
@@ -25,31 +29,43 @@ _TEXT = Spelling("text", ())
 
 class Plan(NamedTuple):
     roles: Roles
-    spellings: Mapping[Table, Spellings]
+    spellings: Mapping[DataTable, Spellings]
     compared: list[str]
     """The columns in which equal rows are equal."""
-    ids: list[str]
-    """The columns that may name an entity."""
-    times: list[str]
-    """The columns that may give a row's time."""
+    precisions: Mapping[str, Precision]
+    """For the columns that one table holds less exactly than the other."""
+    sketcher: Sketcher | None
+    """For the columns of prose, if there are any."""
+    ids: list[Id]
+    times: Mapping[str, TimeParts]
+    """What may give a row's time: one column, or several, whose names are joined by commas."""
     row_numbers: list[str]
     gaps: list[Remark]
 
 
-def make_plan(tables: Sequence[Table], roles: Roles) -> Plan:
+def make_plan(tables: Sequence[DataTable], roles: Roles) -> Plan:
     """The first table is the training table."""
     train, last = tables[0], tables[-1]
-    last.adopt_names(train)
+    target = _column([train], roles.target, "target")
+    if last is not train:
+        last.adopt_names(train, target)
     shared = [name for name in train.names if name in last.head]
+    is_spread = roles.time and "," in roles.time and not train.name_like(roles.time)
+    time_names = [
+        _column(tables, name.strip(), "time") or "" for name in (roles.time or "").split(",") if is_spread
+    ]
     roles = roles._replace(
-        target=_column([train], roles.target, "target"),
+        target=target,
         group=_column(tables, roles.group, "group") or _first_of(roles.usual_groups, shared),
-        time=_column(tables, roles.time, "time") or _first_of(roles.usual_times, shared),
+        time=",".join(time_names)
+        or _column(tables, roles.time, "time")
+        or _first_of(roles.usual_times, shared),
     )
     if not shared:
-        raise TableError(last.name, "it shares no column with the training table")
+        hint = "" if train.has_names and last.has_names else "; one has no header, or needs --header"
+        raise TableError(last.name, f"it shares no column with the training table{hint}")
 
-    spellings: dict[Table, dict[str, Spelling]] = {table: {} for table in tables}
+    spellings: dict[DataTable, dict[str, Spelling]] = {table: {} for table in tables}
     mismatched = []
     for name in train.names:
         having = [table for table in tables if name in table.head]
@@ -65,26 +81,40 @@ def make_plan(tables: Sequence[Table], roles: Roles) -> Plan:
     row_numbers = [name for name in train.names if name != roles.target and _numbers_rows(tables, name)]
     half_empty = [name for name in usable if train.is_empty(name) != last.is_empty(name)]
     others = [name for name in usable if name != roles.target]
-    ids = sorted(filter(entity_likeness, others), key=entity_likeness, reverse=True)[:_MOST_ID_COLUMNS]
-    times = [name for name in others if _may_be_time(name, spellings[train][name])]
+    kinds = {name: spellings[train][name].kind for name in others if not is_birth_column(name)}
+    ids = [
+        each
+        for name in ([roles.group] if roles.group else kinds)
+        for each in ids_in(train.head[name], kinds.get(name), is_named=bool(roles.group))
+    ]
+    compared = [name for name in usable if name not in row_numbers and name not in half_empty]
+    fractions = [name for name in compared if name not in (each.column for each in ids)]
     return Plan(
         roles,
         spellings,
-        compared=[name for name in usable if name not in row_numbers and name not in half_empty],
-        ids=[roles.group] if roles.group else ids,
-        times=[roles.time] if roles.time else times,
+        compared,
+        precisions={name: it for name in fractions if (it := _precision(tables, spellings, name))},
+        sketcher=Sketcher.of(
+            [table.head for table in tables],
+            [name for name in compared if kinds.get(name) == "text"],
+            len(compared),
+        ),
+        ids=sorted(ids, key=lambda each: -each.likeness)[:_MOST_ID_COLUMNS],
+        times=_times(train, kinds, roles.time, time_names),
         row_numbers=row_numbers,
         gaps=_gaps(train, last, roles.target, mismatched, half_empty),
     )
 
 
-def _column(tables: Sequence[Table], name: str | None, role: str) -> str | None:
+def _column(tables: Sequence[DataTable], name: str | None, role: str) -> str | None:
     if name is None:
         return None
     for table in tables:
         if table.name_like(name) is None:
             cause = f"it has no {role} column `{name}`{suggestion(name, table.names)}"
-            raise TableError(table.name, " ".join([cause, *(f"({note})" for note in table.notes)]))
+            raise TableError(
+                table.name, " ".join([cause, *(f"({note})" for note in (*table.notes, *table.gaps))])
+            )
     return tables[0].name_like(name)
 
 
@@ -92,7 +122,7 @@ def _first_of(wanted: Sequence[str], names: Sequence[str]) -> str | None:
     return next((name for name in wanted if name in names), None)
 
 
-def _agreed(tables: Sequence[Table], name: str) -> list[Spelling]:
+def _agreed(tables: Sequence[DataTable], name: str) -> list[Spelling]:
     """Text that stands among numbers or dates stays comparable, so those kinds win."""
     found = [spelling_of(table.head[name], table.decimal) for table in tables]
     typed = [spelling for spelling in found if spelling and spelling.kind != "text"]
@@ -103,7 +133,7 @@ def _agreed(tables: Sequence[Table], name: str) -> list[Spelling]:
     return [spelling._replace(forms=common or spelling.forms) for spelling in own]
 
 
-def _time_spellings(tables: Sequence[Table], name: str, form: str | None) -> list[Spelling]:
+def _time_spellings(tables: Sequence[DataTable], name: str, form: str | None) -> list[Spelling]:
     if form:
         try:
             pd.to_datetime(pd.Series(["?"]), format=form, errors="coerce")
@@ -130,16 +160,16 @@ def _time_spellings(tables: Sequence[Table], name: str, form: str | None) -> lis
     return spellings
 
 
-def _order_depends_on_form(tables: Sequence[Table], name: str, spelling: Spelling, exactly: bool) -> bool:
+def _order_depends_on_form(tables: Sequence[DataTable], name: str, spelling: Spelling, exactly: bool) -> bool:
     """Against a table that is spelled another way, the times themselves matter and not just their order."""
     texts = pd.concat([distinct_texts(table.head[name])[1] for table in tables]).dropna()
-    first, *others = (pd.Series(parse_dates(texts, form)) for form in spelling.forms if form != ISO)
+    first, *others = (pd.Series(parse_dates(texts, form)) for form in spelling.forms)
     return any(
         not (first.equals(other) if exactly else first.rank().equals(other.rank())) for other in others
     )
 
 
-def _numbers_rows(tables: Sequence[Table], name: str) -> bool:
+def _numbers_rows(tables: Sequence[DataTable], name: str) -> bool:
     """A copy of a row usually gets a number of its own, and two files may both count from 1."""
     if not may_number_rows(name):
         return False
@@ -156,14 +186,33 @@ def _is_unique(column: pd.Series) -> bool:
     return column.astype(str).is_unique if column.dtype == object else column.is_unique
 
 
-def _may_be_time(name: str, spelling: Spelling) -> bool:
-    if is_birth_column(name):
-        return False
-    return spelling.kind == "time" or (spelling.kind == "number" and may_tell_time(name))
+def _precision(
+    tables: Sequence[DataTable], spellings: Mapping[DataTable, Spellings], name: str
+) -> Precision | None:
+    if (
+        len(tables) < 2
+        or spellings[tables[0]][name].kind != "number"
+        or all(table.head[name].dtype.kind in "iub" for table in tables)
+    ):
+        return None
+    return common_precision([numbers(some_of(table.head[name]), spellings[table][name]) for table in tables])
+
+
+def _times(
+    train: DataTable, kinds: Mapping[str, Kind], named: str | None, parts: list[str]
+) -> dict[str, TimeParts]:
+    if named:
+        return {named: named_parts(train, kinds, parts) if parts else {named: "whole"}}
+    times = {",".join(each): each for each in spread_times(train.head, kinds)}
+    in_parts = {name for each in times.values() for name, unit in each.items() if unit != "whole"}
+    for name, kind in kinds.items():
+        if kind == "time" or (kind == "number" and may_tell_time(name) and name not in in_parts):
+            times[name] = {name: "whole"}
+    return times
 
 
 def _gaps(
-    train: Table, test: Table, target: str | None, mismatched: list[str], half_empty: list[str]
+    train: DataTable, test: DataTable, target: str | None, mismatched: list[str], half_empty: list[str]
 ) -> list[Remark]:
     """A test table may lack the target."""
     lone = [

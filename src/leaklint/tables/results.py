@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from leaklint.core.findings import Severity
 from leaklint.core.report import Resolution
 
 
-class Leak(NamedTuple):
+class TableLeak(NamedTuple):
     code: str
     table: str
     message: str
     help: str
     severity: Severity | None = None
     """Given when the evidence lowers the rule's own."""
+    rows: tuple[int | str, ...] = ()
+    """The offending rows of `table`, numbered from 1. For a folder, the offending files."""
+    originals: tuple[int | str, ...] = ()
+    """For copies, what each of those is a copy of."""
 
 
 class Remark(NamedTuple):
@@ -23,7 +29,7 @@ class Remark(NamedTuple):
 
 
 class Audit(NamedTuple):
-    leaks: tuple[Leak, ...]
+    leaks: tuple[TableLeak, ...]
     resolution: Resolution
     notes: tuple[Remark, ...]
     """What was assumed, inferred or sampled, and what the test set can resolve."""
@@ -31,14 +37,16 @@ class Audit(NamedTuple):
     """What could not be checked."""
 
 
-def amount(count: float, noun: str, *, exact: bool = True) -> str:
-    rounded = round(count)
-    return f"{'' if exact else 'about '}{rounded:,} {noun}{'' if rounded == 1 else 's'}"
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def portion(count: float, total: int, noun: str, *, exact: bool = True) -> str:
-    """The start of a sentence."""
-    return f"{'' if exact else 'About '}{round(count):,} of {amount(total, noun)}"
+def portion(count: int, total: int, noun: str) -> str:
+    return f"{count:,} of {amount(total, noun)}"
+
+
+def numbered(positions: np.ndarray) -> tuple[int, ...]:
+    return tuple((positions + 1).tolist())
 
 
 def listed(names: list[str], most: int = 5) -> str:

@@ -1,26 +1,29 @@
-"""One pass over a table, which keeps all that the checks need in bounded memory."""
+"""One pass over a table, which keeps a few numbers for each row, and a sample of whole rows."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from leaklint.tables.keys import MISSING, Keys, Tally, in_column, number_keys, row_keys, text_keys
+from leaklint.tables.columns.ids import Id
+from leaklint.tables.columns.time_parts import TimeParts, microseconds_in
+from leaklint.tables.hashing import MISSING, Keys, number_keys, row_keys, text_keys
 from leaklint.tables.plan import Plan
 from leaklint.tables.reading.dates import Floats
 from leaklint.tables.reading.spelling import numbers, plain_text, text_values
-from leaklint.tables.table import Table, TableError, chunk_rows, quietly
+from leaklint.tables.table import DataTable, TableError, chunk_rows, stacked
 
 
-class Rows:
+class Batch:
     """Some rows of a table, whose columns are converted when they are asked for."""
 
-    def __init__(self, frame: pd.DataFrame, table: Table, plan: Plan) -> None:
+    def __init__(self, frame: pd.DataFrame, table: DataTable, plan: Plan) -> None:
         self.frame = frame
         self.spellings = plan.spellings[table]
+        self._precisions = plan.precisions
         self._numbers: dict[str, Floats] = {}
         self._keys: dict[str, Keys] = {}
 
@@ -39,67 +42,100 @@ class Rows:
 
     def keys(self, name: str) -> Keys:
         if name not in self._keys:
-            column, is_text = self.frame[name], self.spellings[name].kind == "text"
-            self._keys[name] = text_keys(column) if is_text else number_keys(column, self.numbers(name))
+            self._keys[name] = self._keys_of(name)
         return self._keys[name]
 
-    def row_keys(self, names: Sequence[str]) -> Keys:
-        return row_keys(map(self.keys, names), len(self))
+    def id_keys(self, entity: Id) -> Keys:
+        return (
+            text_keys(entity.inside(self.frame[entity.column]))
+            if entity.pattern
+            else self.keys(entity.column)
+        )
+
+    def times(self, parts: TimeParts) -> Floats:
+        pieces = (
+            self.numbers(name) if unit == "whole" else microseconds_in(self.frame[name], unit)
+            for name, unit in parts.items()
+        )
+        times = sum(pieces, np.zeros(len(self)))
+        return np.where(np.isinf(times), np.nan, times)
+
+    def _keys_of(self, name: str) -> Keys:
+        if self.spellings[name].kind == "text":
+            return text_keys(self.frame[name])
+        values, precision = self.numbers(name), self._precisions.get(name)
+        return number_keys(self.frame[name], precision.applied(values) if precision else values)
 
 
 class Survey:
     """Rows are numbered from 1, below the header and without the empty ones."""
 
-    def __init__(self, table: Table, plan: Plan, test: Survey | None = None) -> None:
+    def __init__(self, table: DataTable, plan: Plan) -> None:
         self.name = table.name
+        self.names = table.names
         self.rows = 0
-        self.head = Rows(table.head, table, plan)
-        self.row_tally = Tally()
-        self.ids = {name: Tally() for name in plan.ids}
-        self.first_time = dict.fromkeys(plan.times, np.inf)
-        self.rows_after_test = dict.fromkeys(plan.times, 0)
-        """By each time column, the rows that are later than the first row of `test`."""
-        self.rows_without_time = dict.fromkeys(plan.times, 0)
         self.late_columns: dict[str, None] = {}
         """Columns that the first chunk does not have."""
-        self._table, self._plan, self._test = table, plan, test
+        self._table, self._plan = table, plan
         self._sample = _Sample(chunk_rows(table.head.shape[1]) // 2)
+        pieces: dict[object, list[np.ndarray]] = {}
         for chunk in table:
-            self._add(chunk)
+            for what, values in self._measures(self._batch(chunk)):
+                pieces.setdefault(what, []).append(values)
+        whole = {what: np.concatenate(pieces.pop(what)) for what in list(pieces)}
+        self.row_keys: Keys = whole["rows"]
+        self.ids: dict[Id, Keys] = {each: whole[each] for each in plan.ids}
+        self.times: dict[str, Floats] = {name: whole["time", name] for name in plan.times}
+        self.target = whole.get("target")
+        """As numbers, or else as keys. Kept only where a series may have to be recognised."""
+        self.sketches = whole.get("sketches")
 
     @cached_property
-    def sample(self) -> Rows:
+    def sample(self) -> Batch:
         """Rows from all over the table, in its order, indexed by their numbers."""
-        return Rows(self._sample.frame(), self._table, self._plan)
+        return Batch(self._sample.frame(), self._table, self._plan)
 
-    def _add(self, chunk: pd.DataFrame) -> None:
+    @cached_property
+    def distinct_rows(self) -> int:
+        return len(pd.unique(self.row_keys))
+
+    @cached_property
+    def rows_of(self) -> dict[Id, pd.Series]:
+        """For each id, the number of rows of each value."""
+        return {
+            each: pd.Series(keys[keys != MISSING]).value_counts(sort=False) for each, keys in self.ids.items()
+        }
+
+    def _batch(self, chunk: pd.DataFrame) -> Batch:
         columns = self._table.head.columns
         if not chunk.columns.equals(columns):
             self.late_columns.update(dict.fromkeys(chunk.columns.difference(columns)))
             chunk = chunk.reindex(columns=columns)
         chunk = chunk.set_axis(pd.RangeIndex(self.rows + 1, self.rows + 1 + len(chunk)))
         self.rows += len(chunk)
-        rows = Rows(chunk, self._table, self._plan)
-        self.row_tally.add(rows.row_keys(self._plan.compared))
-        for name, tally in self.ids.items():
-            keys = rows.keys(name)
-            tally.add(in_column(keys[keys != MISSING], 0))
-        for name in self._plan.times:
-            self._add_times(name, rows)
         self._sample.add(chunk)
+        return Batch(chunk, self._table, self._plan)
 
-    def _add_times(self, name: str, rows: Rows) -> None:
-        times = rows.numbers(name)
-        unknown = np.isnan(times)
-        if name == self._plan.roles.time and unknown.any():
-            unread = plain_text(rows.frame[name][unknown]).dropna()
-            if len(unread):
-                cause = f"`{name}` in row {unread.index[0]:,} is not a time in the form of the other rows"
-                raise TableError(self.name, f"{cause}; correct it, or pass --time-format")
-        self.rows_without_time[name] += int(unknown.sum())
-        self.first_time[name] = min(self.first_time[name], times[~unknown].min(initial=np.inf))
-        if self._test:
-            self.rows_after_test[name] += int((times > self._test.first_time[name]).sum())
+    def _measures(self, rows: Batch) -> Iterator[tuple[object, np.ndarray]]:
+        plan, target = self._plan, self._plan.roles.target
+        yield "rows", row_keys(map(rows.keys, plan.compared), len(rows))
+        yield from ((each, rows.id_keys(each)) for each in plan.ids)
+        for name, parts in plan.times.items():
+            yield ("time", name), (times := rows.times(parts))
+            if name == plan.roles.time and np.isnan(times).any():
+                self._require_empty(name, rows.frame.loc[np.isnan(times), list(parts)])
+        if plan.times and target in self.names:
+            yield (
+                "target",
+                rows.keys(target) if rows.spellings[target].kind == "text" else rows.numbers(target),
+            )
+        if plan.sketcher:
+            yield "sketches", plan.sketcher.sketches(rows.frame)
+
+    def _require_empty(self, name: str, timeless: pd.DataFrame) -> None:
+        if len(unread := timeless.apply(plain_text).dropna()):
+            cause = f"`{name}` in row {unread.index[0]:,} is not a time in the form of the other rows"
+            raise TableError(self.name, f"{cause}; correct it, or pass --time-format")
 
 
 class _Sample:
@@ -121,11 +157,7 @@ class _Sample:
             self._pieces = self._thinned(self._pieces)
 
     def frame(self) -> pd.DataFrame:
-        pieces = [piece for piece, _ in self._thinned(self._pieces)]
-        if len(pieces) == 1:
-            return pieces[0]
-        with quietly():
-            return pd.concat(pieces)
+        return stacked([piece for piece, _ in self._thinned(self._pieces)])
 
     def _thinned(self, pieces: list[tuple[pd.DataFrame, Floats]]) -> list[tuple[pd.DataFrame, Floats]]:
         kept = ((piece, lots, np.flatnonzero(lots <= self._highest_lot)) for piece, lots in pieces)

@@ -1,6 +1,6 @@
 """Estimates how many rows of a table are equal by chance.
 
-Rows that are equal by chance come with near misses, which differ in one column only. Copies do not.
+Batch that are equal by chance come with near misses, which differ in one column only. Copies do not.
 Counting near misses needs no assumption that the columns are independent.
 """
 
@@ -12,9 +12,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from leaklint.tables.keys import Keys, in_column
-from leaklint.tables.names import may_number_rows
-from leaklint.tables.survey import Rows
+from leaklint.catalog.column_names import may_number_rows
+from leaklint.tables.hashing import Keys, in_column
+from leaklint.tables.survey import Batch
 
 _HIGHEST_ODDS = 10
 """One near miss in a column that hardly varies must not excuse any number of copies."""
@@ -24,7 +24,7 @@ _MOST_COPIES_OF_EACH = 10
 _SHORTEST_DISTINCTIVE_TEXT = 20
 
 
-def chance_of_equal_pair(samples: Sequence[Rows], names: Sequence[str]) -> float:
+def chance_of_equal_pair(samples: Sequence[Batch], names: Sequence[str]) -> float:
     """The probability that two rows which are not copies of each other are equal in these columns."""
     every_row = {
         name: in_column(np.concatenate([sample.keys(name) for sample in samples]), position)
@@ -99,7 +99,7 @@ def _chance_in_column(values: np.ndarray, *, alone: bool) -> float:
     return float(gaps.min() / np.median(gaps) / len(distinct))
 
 
-def _labels_rows(rows: Rows, name: str) -> bool:
+def _labels_rows(rows: Batch, name: str) -> bool:
     return may_number_rows(name) or rows.spellings[name].kind == "time"
 
 

@@ -1,4 +1,4 @@
-"""LK704: one feature, or whether it is missing, predicts the target almost perfectly."""
+"""LK704: one feature, or whether it is missing, predicts the target almost perfectly, or two add up to it."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from leaklint.tables.checks.formulas import find_formula
 from leaklint.tables.checks.predicting import Classes, Quantity
-from leaklint.tables.keys import MISSING
-from leaklint.tables.results import Leak, amount, listed
+from leaklint.tables.columns.ids import Id
+from leaklint.tables.hashing import MISSING
+from leaklint.tables.results import TableLeak, amount, listed
 from leaklint.tables.survey import Survey
 
 CODE = "LK704"
@@ -17,15 +19,15 @@ _MOST_NUMERIC_CLASSES = 20
 
 
 def telltale_features(
-    table: Survey, target: str, features: Sequence[str], entity: str | None, *, in_time_order: bool
-) -> Leak | None:
+    table: Survey, target: str, features: Sequence[str], entity: Id | None, *, in_time_order: bool
+) -> TableLeak | None:
     rows = table.sample
     labels = rows.values(target)
     used = labels.notna().to_numpy()
     judge = _judge(labels[used], in_time_order)
-    if entity and judge.by_value(pd.factorize(rows.keys(entity)[used])[0]):
+    if entity and judge.by_value(pd.factorize(rows.id_keys(entity)[used])[0]):
         # Whatever is constant within an entity would seem to predict the target.
-        keys = rows.keys(entity)
+        keys = rows.id_keys(entity)
         is_repeat = pd.DataFrame({"entity": keys, "used": used}).duplicated().to_numpy()
         used = used & (~is_repeat | (keys == MISSING))
         judge = _judge(labels[used], in_time_order)
@@ -38,16 +40,26 @@ def telltale_features(
             found[name] = f"Whether `{name}` is missing", score
         elif score := _score(judge, values):
             found[name] = f"`{name}` alone", score
+    judged = f"{'' if len(rows) == table.rows else 'a sample of '}{amount(int(used.sum()), 'row')}"
     if not found:
-        return None
+        amounts = {
+            name: rows.numbers(name)[used]
+            for name in (target, *features)
+            if rows.spellings[name].kind == "number"
+        }
+        formula = find_formula(amounts.pop(target), amounts) if target in amounts else None
+        if formula is None:
+            return None
+        both = f"`{formula.first}` and `{formula.second}`"
+        advice = f"Drop {both} from the features, unless both are known before `{target}` is."
+        return TableLeak(CODE, table.name, f"`{target}` is {formula} on {judged}", advice)
     first, *others = sorted(found, key=lambda name: -found[name][1])
     subject, score = found[first]
-    judged = f"{'' if len(rows) == table.rows else 'a sample of '}{amount(int(used.sum()), 'row')}"
     message = f"{subject} predicts `{target}` with {judge.describe(score)} on {judged}"
     if others:
         message += f"; {listed(others)} also {'gives' if len(others) == 1 else 'give'} it away"
     advice = f"Drop {listed([*found])} from the features, unless the value is known before `{target}` is."
-    return Leak(CODE, table.name, message, advice)
+    return TableLeak(CODE, table.name, message, advice)
 
 
 def _judge(labels: pd.Series, in_time_order: bool) -> Classes | Quantity:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -27,7 +29,9 @@ LONG_INTEGER = 1e15
 
 _PROBED_VALUES = 400
 _SHARE_THAT_MAKES_NUMBERS = 0.9
-_ORNAMENTS = "[$€£¥%'\u2019 \u00a0\u202f]"
+_ORNAMENTS = "[$€£¥%)'\u2019 ]"
+_FRACTION = re.compile(r"[-+]?\d+([.,])\d+(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _LIKE_A_NUMBER = re.compile(r"\W*\d[^-:/a-z]*(e[-+]?\d+)?|true|false", re.IGNORECASE)
 _TRUTHS = {"true": "1", "false": "0"}
 
@@ -57,11 +61,21 @@ def spelling_of(column: pd.Series, decimal: str) -> Spelling | None:
     return Spelling("time", tuple(forms)) if forms else Spelling("text", ())
 
 
+def decimal_mark(rows: Sequence[Sequence[str]]) -> str:
+    """A mark before exactly three digits may separate thousands, so it only breaks a tie."""
+    fractions = filter(None, (_FRACTION.fullmatch(cell) for row in rows for cell in row))
+    marks = Counter((match[1], bool(_THOUSANDS.fullmatch(match[0]))) for match in fractions)
+    return max(".,", key=lambda mark: (marks[mark, False], marks[mark, True]))
+
+
 def probe(column: pd.Series) -> pd.Series:
     """Some of the column's texts, from all over it."""
+    return plain_text(some_of(column)).dropna()
+
+
+def some_of(column: pd.Series, most: int = _PROBED_VALUES) -> pd.Series:
     present = np.flatnonzero(column.notna().to_numpy())
-    chosen = np.random.default_rng(0).choice(present, min(len(present), _PROBED_VALUES), replace=False)
-    return plain_text(column.iloc[chosen]).dropna()
+    return column.iloc[np.random.default_rng(0).choice(present, min(len(present), most), replace=False)]
 
 
 def plain_text(column: pd.Series) -> pd.Series:
@@ -110,14 +124,14 @@ def _as_text(cell: object) -> str:
 
 def _parse_numbers(texts: pd.Series, decimal: str) -> Floats:
     thousands = "," if decimal == "." else "."
-    bare = (
-        texts.str.replace(_ORNAMENTS, "", regex=True).str.replace("\u2212", "-").str.lower().replace(_TRUTHS)
+    bare = texts.str.normalize("NFKC").str.replace(
+        rf"{_ORNAMENTS}|(?<=\d)(?<!\b0)[{thousands}](?=\d{{3}}\b)", "", regex=True
     )
-    bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    whole = rf"(?:\d{{1,15}}|\d{{1,3}}(?:[{thousands}]\d{{3}}){{1,4}})"
-    is_number = bare.str.fullmatch(rf"[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?")
-    plain = bare.where(is_number.fillna(False)).str.replace(thousands, "").str.replace(decimal, ".")
-    return _floats(plain.astype("Float64"))
+    bare = (
+        bare.str.lower().replace(_TRUTHS).str.replace("^[(\u2212]", "-", regex=True).str.replace(decimal, ".")
+    )
+    values = _floats(pd.to_numeric(bare.astype(object).fillna(""), errors="coerce"))
+    return np.where(bare.str.fullmatch(r"\W?\d{16,}", na=False), np.nan, values)
 
 
 def _floats(column: pd.Series) -> Floats:

@@ -20,10 +20,10 @@ from leaklint.read_data.replay import NotReadError, NotReplayableError, Replay, 
 from leaklint.rules import Leak, find_leaks
 from leaklint.rules.careless_splits import manner
 from leaklint.rules.leak import fit_note, judged_note
-from leaklint.tables import Leak as TableLeak
-from leaklint.tables import Roles, Table, TableError
+from leaklint.tables import Roles, TableError, TableLeak
 from leaklint.tables.checks import entities, resolution
-from leaklint.tables.facts import Facts
+from leaklint.tables.inspection import Inspection
+from leaklint.tables.table import DataTable
 
 _READ_HERE = "the rows are read here"
 
@@ -93,16 +93,16 @@ class _DataPass:
         except TableError as error:
             self._files.report(site, f"the data of this split was not checked: {error.cause}")
 
-    def _facts(self, evaluation: Evaluation, *sides: pd.DataFrame) -> Facts:
+    def _facts(self, evaluation: Evaluation, *sides: pd.DataFrame) -> Inspection:
         target = _target(evaluation.fit)
         roles = self._roles._replace(target=target if target in sides[0].columns else None)
-        return Facts([Table.of(str(number), side) for number, side in enumerate(sides)], roles)
+        return Inspection([DataTable.of(str(number), side) for number, side in enumerate(sides)], roles)
 
-    def _evidence(self, facts: Facts, rows: Rows, site: Site) -> Iterator[Evidence]:
+    def _evidence(self, facts: Inspection, rows: Rows, site: Site) -> Iterator[Evidence]:
         found: dict[Literal["time", "group"], tuple[str, str]] = {}
         roles = facts.plan.roles
-        if facts.entity and facts.train.ids[facts.entity].repeats().keys:
-            found["group"] = facts.entity, entities.grouping(facts.train, facts.entity)
+        if facts.entity and (facts.train.rows_of[facts.entity] > 1).any():
+            found["group"] = facts.entity.column, entities.grouping(facts.train, facts.entity)
         if facts.order:
             found["time"] = facts.order.column, facts.order.describe(roles.target)
         elif roles.time:
@@ -112,12 +112,12 @@ class _DataPass:
             yield Evidence(kind, rows, site, what, key=column)
 
     def _across_the_split(
-        self, evaluation: Evaluation, whole: Facts, replay: Replay
+        self, evaluation: Evaluation, whole: Inspection, replay: Replay
     ) -> Iterator[TableLeak | None]:
         """A random split of grouped or time-ordered rows is left to LK401 and LK501."""
-        may_have_copies = not any(map(drops_copies, (*evaluation.train.steps, *evaluation.rows.steps)))
-        if manner(evaluation) == "random" and may_have_copies:
-            yield whole.copies()
+        only_near = any(map(drops_copies, (*evaluation.train.steps, *evaluation.rows.steps)))
+        if manner(evaluation) == "random":
+            yield whole.copies(only_near=only_near)
         if evaluation.split or manner(evaluation):
             yield self._size_of_random_side(evaluation, whole, replay)
             return
@@ -128,14 +128,15 @@ class _DataPass:
                 return
             raise
         sides = self._facts(evaluation, train, test)
-        if may_have_copies:
-            yield sides.copies()
+        yield sides.copies(only_near=only_near)
         if not _is_by_time(evaluation):
             yield from (sides.shared_entities(), sides.overlapping_periods())
         if not evaluation.is_for_tuning:
             yield resolution.weak_test_set("", *sides.resolution(1))
 
-    def _size_of_random_side(self, evaluation: Evaluation, whole: Facts, replay: Replay) -> TableLeak | None:
+    def _size_of_random_side(
+        self, evaluation: Evaluation, whole: Inspection, replay: Replay
+    ) -> TableLeak | None:
         if evaluation.is_for_tuning:
             return None
         try:

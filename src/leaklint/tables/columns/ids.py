@@ -1,0 +1,59 @@
+"""The columns, and parts of their values, that may name an entity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from leaklint.catalog.column_names import ENTITY_MARKS, Likeness, entity_likeness, may_hold_id
+from leaklint.tables.reading.spelling import Kind, plain_text, probe
+
+MARKED = [
+    rf"(?i)(?<![a-z])((?:{'|'.join(nouns)})[-_ ]?(?:id)?[-_ =]?[a-z]{{0,3}}\d+)" for nouns in ENTITY_MARKS
+]
+"""As in `scans/patient007_slice3.png`."""
+_LEADING = r"(?:^|[/\\])([^\d/\\]*\d[^\W_]*)(?:[-_:#]|\.(?=\d))[^/\\]+$"
+"""As in `309_1`: up to the first number in the last part of a path, if more follows."""
+_DATED = r"(?:.*\D)?(?:19|20)\d\d(?:[01]\d(?:[0-3]\d)?)?"
+
+
+class Id(NamedTuple):
+    column: str
+    likeness: Likeness
+    pattern: str | None = None
+    """Its first group is the id, where that is only a part of the value."""
+
+    def __str__(self) -> str:
+        return f"the id inside `{self.column}`" if self.pattern else f"`{self.column}`"
+
+    @property
+    def is_marked(self) -> bool:
+        """A word in the values says that this is an entity."""
+        return self.pattern in MARKED
+
+    def inside(self, column: pd.Series) -> pd.Series:
+        return plain_text(column).str.extract(self.pattern or "(.*)")[0]
+
+
+def ids_in(column: pd.Series, kind: Kind | None, *, is_named: bool) -> Iterator[Id]:
+    """`is_named` says that the user gave this column as the group."""
+    name = str(column.name)
+    if not (is_named or may_hold_id(name) or entity_likeness(name, numbered=True)):
+        return
+    texts = probe(column)
+    likeness = entity_likeness(name, numbered=texts.str.contains(r"\d").sum() > 0.9 * len(texts))
+    if likeness or is_named:
+        yield Id(name, likeness or Likeness.ID)
+    if (
+        kind != "text"
+        or not (is_named or may_hold_id(name))
+        or column.astype(str).nunique() < 0.9 * column.count()
+    ):
+        return
+    for inner in (*(Id(name, Likeness.ENTITY_ID, it) for it in MARKED), Id(name, Likeness.NOUN, _LEADING)):
+        found = inner.inside(texts).dropna()
+        if len(found) > len(texts) / 2:
+            yield from [inner] * (inner.is_marked or not found.str.fullmatch(_DATED).all())
+            return
