@@ -90,3 +90,8 @@ def is_identifier(name: str) -> bool:
 
 def picks_rows(name: str) -> bool:
     return mentions(name, "row-picker")
+
+
+@lru_cache(maxsize=16384)
+def is_about_models(name: str) -> bool:
+    return mentions(name, "about-models") or role_in(name) == "train"

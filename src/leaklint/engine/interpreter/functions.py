@@ -10,22 +10,19 @@ from leaklint.catalog.words import role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.joins import join_values, stand_ins
 from leaklint.engine.domain.marks import PAST_LIMIT, Compared, Predicted, Scored, keeping
-from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.values import (
     NONE,
     Arguments,
     Entries,
-    Frame,
     Items,
     Map,
     Scalar,
     Seq,
-    Tool,
     Unknown,
     Value,
     marks_of,
-    walk,
 )
+from leaklint.engine.interpreter.effort import is_loaded, is_worth_following
 from leaklint.engine.interpreter.objects import Function, Scope
 from leaklint.engine.interpreter.state import Activation, Exit, State
 from leaklint.engine.interpreter.variables import note_name
@@ -67,12 +64,14 @@ def define_lambda(state: State, node: cst.Lambda) -> Value:
 
 def call_function(state: State, function: Function, arguments: Arguments, *, is_trial: bool = False) -> Value:
     calls = state.context.calls
-    idle = 0 if any(map(_is_loaded, arguments.values)) else state.activation.calls_without_data + 1
+    if function.node in state.running or not is_worth_following(state, function, arguments):
+        return call_unknown(state, None, arguments)
+    idle = 0 if any(map(is_loaded, arguments.values)) else state.activation.calls_without_data + 1
     # The callee gets a trial run of its own instead, which no data from here would have changed.
     is_far_from_data = idle > (
         limits.IDLE_CALLS_IN_AN_UNCALLED_RUN if state.context.uncalled else limits.IDLE_CALLS
     )
-    if function.node in state.running or is_far_from_data:
+    if is_far_from_data:
         return call_unknown(state, None, arguments)
     if len(calls) >= limits.DEEPEST_CALL or state.steps > state.step_limit:
         # What a trial run does not reach gets a trial of its own, so nothing is left out.
@@ -110,20 +109,6 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
         state.running.discard(function.node)
         state.scope, state.activation, state.locator, state.context, state.node, state.statement = saved
         state.statement_began, state.control = began, control
-
-
-def _is_loaded(argument: Value) -> bool:
-    return any(
-        isinstance(value, Tool) or (isinstance(value, Frame) and _has_known_origin(value.content.rows))
-        for value in walk(argument)
-    )
-
-
-def _has_known_origin(rows: Rows) -> bool:
-    return any(
-        part.source.kind == "file" or part.source.site or any(isinstance(step, Side) for step in part.steps)
-        for part in rows.parts
-    )
 
 
 def _run_body(state: State, node: cst.FunctionDef | cst.Lambda) -> Value:

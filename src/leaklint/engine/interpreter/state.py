@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import libcst as cst
 
@@ -38,6 +38,13 @@ class Activation:
     yielded: list[tuple[Value, bool]] = field(default_factory=list)
 
 
+class Progress(NamedTuple):
+    """When the record last grew."""
+
+    events: int = 0
+    steps: int = 0
+
+
 class _Nowhere:
     def place(self, node: object) -> Place:
         raise LookupError("no statement has run yet")
@@ -63,6 +70,7 @@ class State(Machine):
         self.execution: Execution | None = None
         self.steps = 0
         self.step_limit = 0
+        self.progress = Progress()
         self.choices_open = 0
         self.gave_up_at: Site | None = None
         """The first call that was not followed, because the program was too large or too deep."""

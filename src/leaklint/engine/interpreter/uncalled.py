@@ -6,17 +6,17 @@ from functools import partial
 
 import libcst as cst
 
-from leaklint.catalog.words import mentions, role_in
+from leaklint.catalog.words import role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.sites import Context
 from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value
 from leaklint.engine.interpreter.classes import extend_library_class, instantiate
+from leaklint.engine.interpreter.effort import speaks_of_models
 from leaklint.engine.interpreter.functions import call_function, parameters_of
 from leaklint.engine.interpreter.objects import Class, Function, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
-from leaklint.engine.syntax.statements import PostponedBody
 
 _TEST_RUNNERS = ("pytest", "unittest")
 
@@ -42,19 +42,13 @@ def _may_reach_a_model(function: Function) -> bool:
     """A function that neither speaks of models nor calls one of its file's that does need not be parsed."""
     body = function.postponed
     is_entry_point = not function.owner and len(function.defaults) == len(parameters_of(function.node))
-    if body is None or is_entry_point or _speaks_of_models(body):
+    if body is None or is_entry_point or speaks_of_models(body):
         return True
     scopes = (function.scope.module.scope, function.scope)
     named = (
         scope.variables[name].content for scope in scopes for name in body.names & scope.variables.keys()
     )
-    return any(isinstance(each, Function) and _speaks_of_models(each.postponed) for each in named)
-
-
-def _speaks_of_models(body: PostponedBody | None) -> bool:
-    return body is None or any(
-        mentions(name, "about-models") or role_in(name) == "train" for name in body.names
-    )
+    return any(isinstance(each, Function) and speaks_of_models(each.postponed) for each in named)
 
 
 def _is_skipped(function: Function) -> bool:
@@ -74,6 +68,7 @@ def _try(state: State, function: Function) -> None:
     assert isinstance(node, cst.FunctionDef)
     state.context = Context(uncalled=function.identity)
     state.steps, state.step_limit = 0, limits.STEPS_FOR_AN_UNCALLED_RUN
+    state.progress = state.progress._replace(steps=0)
     state.scope, state.locator = function.scope, function.locator
     state.node = state.statement = node.name
     arguments = _stand_ins(function)

@@ -1,0 +1,56 @@
+"""Which calls are worth following."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from leaklint.catalog.words import is_about_models, mentions
+from leaklint.engine import limits
+from leaklint.engine.domain.rows import Rows, Side
+from leaklint.engine.domain.values import Arguments, Dataset, Frame, Tool, Value, walk
+from leaklint.engine.interpreter.objects import Function
+from leaklint.engine.interpreter.state import Progress, State
+from leaklint.engine.syntax.statements import PostponedBody
+
+
+def speaks_of_models(body: PostponedBody | None) -> bool:
+    return body is None or any(map(is_about_models, body.names))
+
+
+def is_worth_following(state: State, function: Function, arguments: Arguments) -> bool:
+    """The script's own functions always are. Those of other files must lead somewhere."""
+    if function.scope.module.name == "__main__" or isinstance(function.node, cst.Lambda):
+        return True
+    record = state.record
+    events = len(record.fits) + len(record.predictions) + len(record.scores) + len(record.files)
+    if events > state.progress.events or any(map(_is_loaded_table, arguments.values)):
+        state.progress = Progress(events, state.steps)
+    idle = state.steps - state.progress.steps
+    if idle <= limits.IDLE_STEPS:
+        return True
+    is_direct = len(state.context.calls) <= 1
+    if speaks_of_models(function.postponed):
+        return is_direct or idle <= limits.IDLE_STEPS_NEAR_A_MODEL
+    return idle <= limits.IDLE_STEPS_NEAR_A_MODEL and _belongs_to_data(function)
+
+
+def _belongs_to_data(function: Function) -> bool:
+    owner = function.owner
+    return mentions(function.name, "loader") or bool(
+        owner and owner.member("__getitem__") and owner.library_bases
+    )
+
+
+def _is_loaded_table(value: Value) -> bool:
+    return isinstance(value, Dataset) or (isinstance(value, Frame) and _has_known_origin(value.content.rows))
+
+
+def is_loaded(argument: Value) -> bool:
+    return any(isinstance(value, Tool) or _is_loaded_table(value) for value in walk(argument))
+
+
+def _has_known_origin(rows: Rows) -> bool:
+    return any(
+        part.source.kind == "file" or part.source.site or any(isinstance(step, Side) for step in part.steps)
+        for part in rows.parts
+    )
