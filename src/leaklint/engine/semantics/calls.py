@@ -12,6 +12,7 @@ from leaklint.engine.domain.values import (
     Arguments,
     Const,
     Frame,
+    Map,
     Member,
     Scalar,
     Seq,
@@ -31,7 +32,7 @@ class Call:
         self, machine: Machine, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None
     ) -> None:
         self.machine = machine
-        self.entry = entry
+        self.entry = entry = _variant(entry, arguments) if entry.variants else entry
         self.facts = entry.facts
         self.name = name
         self.arguments = arguments
@@ -76,7 +77,8 @@ class Call:
     @property
     def is_across_columns(self) -> bool:
         axis = self.get("axis")
-        return axis is not None and self.const("axis") not in (0, "index", "rows", "vertical")
+        is_time = self.machine.hints.is_time(self.text("axis") or "")
+        return axis is not None and not is_time and self.const("axis") not in (0, "index", "rows", "vertical")
 
     @property
     def marks(self) -> Marks:
@@ -115,6 +117,19 @@ def write_through(machine: Machine, frame: Frame, table: Table) -> None:
         else:
             columns = columns.marked(gained)
         machine.heap.write(owner, owner.content.with_columns(columns))
+
+
+def _variant(entry: Entry, arguments: Arguments) -> Entry:
+    """The first `when` whose arguments the call has, directly or in a dictionary of parameters."""
+    given = _bind(entry, arguments)
+    if isinstance(nested := given.get("params"), Map):
+        given |= {entry.role(str(name)): value for name, value in nested.content.known.items()}
+
+    def has(role: str, wanted: object) -> bool:
+        value, choices = given.get(role), wanted if isinstance(wanted, list) else [wanted]
+        return not is_none(value) if wanted == "*" else isinstance(value, Const) and value.value in choices
+
+    return next((each for asked, each in entry.variants if all(has(*pair) for pair in asked.items())), entry)
 
 
 def _bind(entry: Entry, arguments: Arguments) -> dict[str, Value]:

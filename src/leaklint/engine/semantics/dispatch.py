@@ -41,7 +41,8 @@ from leaklint.engine.semantics.unknown import call_unknown
 def run(
     machine: Machine, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None
 ) -> Value:
-    return machine.behaviours[entry.does](Call(machine, entry, name, arguments, receiver))
+    call = Call(machine, entry, name, arguments, receiver)
+    return machine.behaviours[call.entry.does](call)
 
 
 def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:

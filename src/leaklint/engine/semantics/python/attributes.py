@@ -58,7 +58,7 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
     if isinstance(value, Const) and (path := path_attribute(value, name)):
         return path
     entry = catalog.method("table-attribute", name)
-    if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape")):
+    if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape", "transpose")):
         return run(machine, entry, name, Arguments(), value)
     if isinstance(value, Frame) and value.guessed_from and side_named(name):
         value = value.guessed_from  # an object that holds the sides of a split
