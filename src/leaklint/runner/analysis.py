@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from leaklint.core.findings import FileAnalysis
 from leaklint.engine.evaluations import Study
 from leaklint.engine.evaluations.coverage import checked, unchecked
+from leaklint.engine.evaluations.way import way_of
 from leaklint.engine.program import follow_program
 from leaklint.engine.semantics.machine import Hints
 from leaklint.rules import find_leaks
@@ -60,7 +61,7 @@ def analyse(
         called=run.called,
         links=run.links,
         evaluations=tuple(
-            it for it in checked(study, with_ways=ways) if it.if_uncalled not in run.superseded
+            it for it in checked(study, way_of if ways else None) if it.if_uncalled not in run.superseded
         ),
         unchecked=tuple(it for it in unchecked(study) if it.if_uncalled not in run.superseded),
         problems=(*run.problems, *(data.problems if data else ())),

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from leaklint.core.findings import Checked, Reason, Unchecked
+from leaklint.core.findings import Checked, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
 from leaklint.engine.domain.rows import Rows, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation, Trial
 from leaklint.engine.evaluations.study import Study
-from leaklint.engine.evaluations.way import way_of
 from leaklint.engine.record import Fit
 
 
-def checked(study: Study, *, with_ways: bool) -> list[Checked]:
+def checked(study: Study, way_of: Callable[[Evaluation], tuple[WayStep, ...]] | None) -> list[Checked]:
     """One evaluation for each fit in the code, the most telling if it has several."""
     best: dict[object, Evaluation] = {}
     for evaluation in sorted(study.evaluations, key=lambda each: (not each.scores, each.is_for_tuning)):
@@ -28,7 +27,7 @@ def checked(study: Study, *, with_ways: bool) -> list[Checked]:
             each.split_kind,
             each.name,
             bool(each.scores),
-            way_of(each) if with_ways else (),
+            way_of(each) if way_of else (),
             each.fit.site.context.uncalled,
         )
         for each in best.values()
