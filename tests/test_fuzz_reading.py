@@ -53,7 +53,7 @@ CASES = sorted((FIXTURES / "cases").glob("*.py"))
 
 
 def survives(content, name):
-    report = lint_text(content, name)
+    report = lint_text(content, f"/nowhere/{name}")  # or the repository is searched for its other stages
     assert not [problem for problem in report.problems if "internal error" in problem.message]
     for format_name in FORMATS:
         render(report, format_name).encode()
@@ -89,7 +89,7 @@ def test_a_case_with_lines_lost_repeated_or_damaged(case, data):
     for _ in range(data.draw(st.integers(1, 3))):
         at = data.draw(st.integers(0, len(lines) - 1))
         lines[at : at + data.draw(st.integers(0, 1))] = [data.draw(st.sampled_from(lines) | SOUP)]
-    survives("\n".join(lines), "not-a-module.py")  # or the repository is searched for its importers
+    survives("\n".join(lines), "a.py")
 
 
 CELL_LINES = st.sampled_from(

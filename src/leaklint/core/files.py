@@ -17,7 +17,7 @@ MAX_NOTEBOOK_BYTES = 500_000_000
 TOO_MUCH_CODE = f"it has more than {MAX_CODE_CHARACTERS:,} characters of code"
 
 MARKDOWN_SUFFIXES = (".qmd", ".rmd")
-CODE_SUFFIXES = (".py", ".ipynb")
+CODE_SUFFIXES = (".py", ".ipynb", *MARKDOWN_SUFFIXES)
 CONFIGURATION_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 
 Unsaved = Mapping[str, str | bytes]

@@ -22,6 +22,8 @@ class Links(NamedTuple):
     unknown_imports: tuple[UnknownImport, ...] = ()
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    own_entries: tuple[str, ...] = ()
+    """The names from the settings' catalogue that it calls."""
     cut_short: bool = False
     """A limit was reached, so the absence of a finding says nothing."""
 
@@ -30,8 +32,9 @@ class Stage(NamedTuple):
     """A program of a pipeline."""
 
     path: str
-    files: tuple[tuple[str, str], ...]
-    """For each path that it spells, the file that this is, under one name for all stages."""
+    reads: tuple[tuple[str, str], ...] = ()
+    """For each path as it spells it, the file that this is, under one name for all stages."""
+    writes: tuple[tuple[str, str], ...] = ()
 
 
 class Surroundings(NamedTuple):

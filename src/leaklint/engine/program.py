@@ -1,36 +1,45 @@
-"""Follows one file as a program: its statements, the modules that it imports, then what nobody calls."""
+"""Follows one file as a program: the stages before it, its statements and imports, then what nobody calls."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
 from weakref import WeakKeyDictionary
 
 import libcst as cst
 
 from leaklint.core.findings import Problem
-from leaklint.core.links import Links
+from leaklint.core.links import Links, Stage
+from leaklint.engine import limits
+from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.marks import NO_MARKS
 from leaklint.engine.domain.sites import Context, Loop, tick
 from leaklint.engine.domain.values import Arguments, Const, Frame, Instance, Value
 from leaklint.engine.interpreter.calling import attribute_of, call_value
 from leaklint.engine.interpreter.handlers import EXPRESSIONS, STATEMENTS
-from leaklint.engine.interpreter.imports import Finder, Importer
+from leaklint.engine.interpreter.imports import Finder
 from leaklint.engine.interpreter.loops import within
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Module
 from leaklint.engine.interpreter.queries import evaluate_query
 from leaklint.engine.interpreter.state import Activation
 from leaklint.engine.interpreter.uncalled import try_uncalled_functions
+from leaklint.engine.projects import routing
+from leaklint.engine.projects.behaviours import PROJECT_BEHAVIOURS
+from leaklint.engine.projects.configuration.dvc import commands_for
+from leaklint.engine.projects.decorators import apply_decorators, define_decorated_class
+from leaklint.engine.projects.frameworks.kedro import run_pipelines
+from leaklint.engine.projects.host import Host, Launch, Provided
+from leaklint.engine.projects.stages import Disk, files_of
+from leaklint.engine.projects.tasks import run_tasks
 from leaklint.engine.record import Record
 from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
 from leaklint.engine.syntax import ParsedFile, parse
 from leaklint.sources import Source
+from leaklint.sources.module_search import is_imported_in
 from leaklint.sources.project import Project
-
-# The work that calls and unrolled loops may add, so that no program takes exponential time.
-_STEPS_FOR_ANY_FILE = 60_000
-_STEPS_FOR_EACH_LINE = 20
 
 _parsed: WeakKeyDictionary[Source, ParsedFile] = WeakKeyDictionary()
 
@@ -46,25 +55,54 @@ class Run:
     links: Links
 
 
-class Interpreter(Importer):
-    behaviours = BEHAVIOURS
-    expressions = EXPRESSIONS
-    statements = STATEMENTS
+class Interpreter(Host):
+    behaviours = MappingProxyType({**BEHAVIOURS, **PROJECT_BEHAVIOURS})
+    expressions = MappingProxyType({**EXPRESSIONS, cst.BinaryOperation: routing.binary_operation})
+    statements = MappingProxyType({**STATEMENTS, cst.ClassDef: define_decorated_class})
 
     def __init__(self, path: str, project: Project, hints: Hints) -> None:
-        self.main = Module("__main__", path)
-        super().__init__(project.catalog, hints, self.main)
+        super().__init__(project.catalog, hints, Module("__main__", path))
+        self.project = project
         self.problems = []
         self.unknown_imports = {}
-        self.step_limit = _STEPS_FOR_ANY_FILE
-        self.finder = Finder(project.read, self.run_module, project.search_from(path))
+        self.disk = Disk()
+
+    def run_stage(self, source: Source, stage: Stage) -> list[Module]:
+        """Run a program once for each command that starts it. Gives the file's modules in the last run."""
+        self.launch, modules = Launch(source.path), []
+        earlier: dict[Hashable, Cell[Value | None]] = {}
+        commands = commands_for(self, source.path)
+        for command in commands or (None,):
+            self.launch = Launch(source.path, command)
+            self.finder = Finder(self.project.read, self.run_module, self.project.search_from(source.path))
+            self.record.files, self.defined = earlier, {}
+            self.steps, self.step_limit = 0, limits.STEPS_FOR_ANY_FILE
+            self.disk.lend(self, stage)
+            modules = self._run_file(source)
+        self.disk.collect(self, stage)
+        return modules
+
+    def _run_file(self, source: Source) -> list[Module]:
+        main = Module("__main__", source.path)
+        modules = [main]
+        parts = source.parts if any(name for name, _ in source.parts) else [(None, source)]
+        for name, part in parts:
+            if name:
+                self.finder.write_file(source.path, name, part)
+            if not name or not is_imported_in(source, name):
+                modules += [Module("__main__", source.path)] if name else []
+                self.run_module(modules[-1] if name else main, part)
+        modules += filter(None, (self.finder.load_written(part) for name, part in parts if name))
+        run_tasks(self, list(self.launch.tasks))
+        run_pipelines(self, main)
+        return modules
 
     def run_module(self, module: Module, source: Source) -> None:
         if source not in _parsed:
             _parsed[source] = parse(source)
         parsed = _parsed[source]
         self.problems += parsed.problems
-        self.step_limit += _STEPS_FOR_EACH_LINE * sum(len(cell.masked.lines) for cell in source.cells)
+        self.step_limit += limits.STEPS_FOR_EACH_LINE * sum(len(cell.masked.lines) for cell in source.cells)
         saved = (self.scope, self.activation, self.locator, self.context, self.node, self.statement)
         outer = (self.control, self.statement_began, self.choices_open)
         self.scope, self.activation = module.scope, Activation()
@@ -82,16 +120,17 @@ class Interpreter(Importer):
             self.control, self.statement_began, self.choices_open = outer
 
     def decorated(self, function: Function, decorators: Sequence[cst.Decorator]) -> Value:
-        """A decorator is taken to pass calls through."""
-        return function
+        return apply_decorators(self, function, decorators)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
-        return call_value(self, callee, arguments)
+        return routing.special_call(self, callee, arguments) or call_value(self, callee, arguments)
 
     def attribute(self, value: Value, name: str) -> Value:
-        return attribute_of(self, value, name)
+        return routing.special_attribute(self, value, name) or attribute_of(self, value, name)
 
     def own_method(self, value: Value, name: str) -> Value | None:
+        if isinstance(value, Provided):
+            return value.fields[name].content if name in value.fields else None
         member = (
             value.kind.member(name) if isinstance(value, Instance) and isinstance(value.kind, Class) else None
         )
@@ -107,8 +146,13 @@ class Interpreter(Importer):
 
 def follow_program(source: Source, project: Project, hints: Hints) -> Run:
     interpreter = Interpreter(source.path, project, hints)
-    interpreter.run_module(interpreter.main, source)
-    superseded = try_uncalled_functions(interpreter, interpreter.main)
+    *earlier, own = project.surroundings.stages or [Stage(source.path)]
+    for stage in earlier:
+        if producer := project.read(Path(stage.path)):
+            interpreter.run_stage(producer, stage)
+    modules = interpreter.run_stage(source, own)
+    superseded = frozenset().union(*[try_uncalled_functions(interpreter, module) for module in modules])
+    links = _links(interpreter)
     del interpreter.finder  # without this cycle, the trees are freed at once rather than by the collector
     problems = interpreter.problems
     if site := interpreter.gave_up_at:
@@ -118,6 +162,16 @@ def follow_program(source: Source, project: Project, hints: Hints) -> Run:
     ran = (
         function for function, _ in interpreter.entered.values() if isinstance(function.node, cst.FunctionDef)
     )
-    called = frozenset(function.identity for function in ran if function.scope.module is not interpreter.main)
-    links = Links(unknown_imports=tuple(interpreter.unknown_imports.values()))
+    called = frozenset(function.identity for function in ran if function.scope.module.path != source.path)
     return Run(interpreter.record, tuple(problems), called, superseded, links)
+
+
+def _links(interpreter: Interpreter) -> Links:
+    files = list(files_of(interpreter))
+    return Links(
+        unknown_imports=tuple(interpreter.unknown_imports.values()),
+        reads=tuple(path for path, saved in files if saved.is_input),
+        writes=tuple(path for path, saved in files if saved.is_output),
+        own_entries=tuple(sorted(interpreter.catalog.matched)),
+        cut_short=interpreter.gave_up_at is not None,
+    )

@@ -12,7 +12,9 @@ from leaklint.sources.scanner import Comment, LogicalLine, line_end, match_end, 
 
 # Magics that run their argument, or the rest of the cell, as Python in the notebook's namespace.
 _RUNS_PYTHON = "time|timeit|prun|lprun|mprun|memit|debug|pyinstrument|snakeviz"
-_PYTHON_CELLS = frozenset([*_RUNS_PYTHON.split("|"), "capture", "px", "ipytest", "wandb", "cache", "notify"])
+_PYTHON_CELLS = frozenset(
+    [*_RUNS_PYTHON.split("|"), "capture", "px", "ipytest", "wandb", "cache", "notify", "pyspark"]
+)
 _OTHER_LANGUAGES = frozenset(
     "bash sh shell sx system ! cmd powershell script perl ruby R julia octave html HTML javascript js "  # noqa: SIM905
     "svg SVG latex markdown md sql SQL bigquery sparksql writefile file".split()
@@ -21,16 +23,20 @@ _AUTOMAGICS = "cd|ls|ll|pwd|cat|cp|mv|rm|mkdir|rmdir|env|run|load|load_ext|autor
 
 _BLANKS = re.compile(r"[ \t\f\n]*")
 _CELL_MAGIC = re.compile(r"%%(\S*)(.*)")
-_WRITES_PYTHON = re.compile(r"%%(?:writefile|file)\b.*\.py\b|%%script\b.*\bpython")
+_WRITES_PYTHON = re.compile(r"""%%(?:writefile|file)\b.*?([^\s"']{1,200}\.py)\b""")
+_STARTS_PYTHON = re.compile(r"%%script\b.*\bpython")
+_ASSIGNS = re.compile(r"[\w, ]+(?::[^=]+)?[-+*/]?=(?!=)")
 _TO_END_OF_COMMAND = r"(?:.*\\\n)*.*"
 _TIMED = re.compile(
     rf"%%?(?:{_RUNS_PYTHON})(?:[ \t]+(?:-[nrplsTDfm][ \t]*[^\s-]\S*|--?[a-z][a-z-]*)(?=\s))*[ \t]+(?=[^\s#])"
 )
-_RUN_SCRIPT = re.compile(r"""%run(?:[ \t]+-\w)*[ \t]+["']?(?:\./)?((?:[^\W\d]\w*/)*[^\W\d]\w*)\.py\b""")
+_RUN = re.compile(r"%run[ \t]+(.*)")
 _COMMAND = re.compile(rf"[%!?]{_TO_END_OF_COMMAND}")
 _NOTEBOOK_COMMAND = re.compile(rf"(?:[,;/]|(?:pip3?|conda|mamba)[ \t]+(?:un)?install\b){_TO_END_OF_COMMAND}")
 _AUTOMAGIC = re.compile(rf"""(?:{_AUTOMAGICS}|pip|conda)[ \t]+(?:[\w~"'$]|[./-](?!=)).*\s*\Z""")
-_ASSIGNED_COMMAND = re.compile(r"""(?:[\w.,*() \t]|\[[^\]\n=]*\])+=[ \t]*(?=!|%[^\W\d])""")
+_ASSIGNED_COMMAND = re.compile(
+    r"""(?:[\w.,*() \t]|\[[^\]\n=]*\])+(?::[\w.,|\[\] \t]+)?=[ \t]*(?=!|%[^\W\d])"""
+)
 _HELP = re.compile(r"""[\w.*()\[\]'"-]+[ \t]*\?\??[ \t]*(?:#.*)?$""", re.MULTILINE)
 _FIRST_PROMPT = re.compile(r"\s*(?:>>>|In \[\d+\]:)(?: |$)", re.MULTILINE)
 _PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.:?|In \[\d+\]:)(?: |$)", re.MULTILINE)
@@ -38,7 +44,10 @@ _EXPORTED = re.compile(r"""get_ipython\(\s*\)\.run_(cell|line)_magic\(\s*u?['"](
 _NEXT_ARGUMENT = re.compile(r"""[\s,]*u?(?=['"])""")
 _ESCAPE = re.compile(r"""\\(?:[\n\\'"abfnrtv]|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5})""")
 
-_UNKNOWN_VALUE = "get_ipython()"
+_DATABRICKS_RUN = re.compile(r"# MAGIC %run\b(?:\s*# MAGIC)*[ \t]*(.*)")
+
+_UNKNOWN_VALUE = "get_ipython().getoutput()"
+_LOCAL_SCOPE = "class timeit:"
 
 
 @dataclass
@@ -47,6 +56,8 @@ class Masked:
     comments: list[Comment] = field(default_factory=list)
     skipped: str | None = None
     """Why code that may be Python was left out."""
+    written_to: str | None = None
+    """The file that the code is saved as, and not run."""
 
 
 def mask_script(text: str) -> Masked:
@@ -59,9 +70,14 @@ def mask_cell(text: str) -> Masked:
     if _FIRST_PROMPT.match(text):
         return _mask_excerpt(*_without_prompts(text))
     start = match_end(_BLANKS, text, 0)
+    is_timed = False
     while magic := _CELL_MAGIC.match(text, start):
+        is_timed = is_timed or magic[1] == "timeit"
+        if written := _WRITES_PYTHON.match(magic[0]):
+            body = _mask_excerpt(text[magic.end() :], range(magic.end(), len(text)))
+            return Masked(body.lines, body.comments, written_to=written[1])
         if magic[1] not in _PYTHON_CELLS:
-            if magic[1] in _OTHER_LANGUAGES and not _WRITES_PYTHON.match(magic[0]):
+            if magic[1] in _OTHER_LANGUAGES and not _STARTS_PYTHON.match(magic[0]):
                 return Masked()
             return Masked(skipped=f"%%{magic[1]} does not run it in the notebook")
         start = match_end(_BLANKS, text, magic.end())
@@ -69,7 +85,17 @@ def mask_cell(text: str) -> Masked:
         return Masked()
     masked = _mask(text, in_notebook=True)
     masked.lines = _dedented(masked.lines)
+    if is_timed:
+        masked.lines = _kept_local(masked.lines)
     return masked
+
+
+def _kept_local(lines: list[LogicalLine]) -> list[LogicalLine]:
+    """What `%timeit` assigns is gone afterwards, like the variables in the body of a class."""
+    if not any(_ASSIGNS.match(line.code) for line in lines):
+        return lines
+    header = LogicalLine(lines[0].indent, _LOCAL_SCOPE, [lines[0].offsets[0] - 1] * len(_LOCAL_SCOPE))
+    return [header, *(line._replace(indent=f"{line.indent} ") for line in lines)]
 
 
 def _mask(text: str, *, in_notebook: bool) -> Masked:
@@ -77,6 +103,10 @@ def _mask(text: str, *, in_notebook: bool) -> Masked:
     position = 0
     while (start := match_end(_BLANKS, text, position)) < len(text):
         if text[start] == "#":
+            if run := _DATABRICKS_RUN.match(text, start):
+                masked.lines.append(_stand_in("", "", _running(run[1]), start, run.end()))
+                position = run.end()
+                continue
             position = line_end(text, start)
             masked.comments.append(Comment(start, text[start:position]))
             continue
@@ -86,7 +116,7 @@ def _mask(text: str, *, in_notebook: bool) -> Masked:
             masked.lines += exported.lines
             masked.comments += exported.comments
         elif line.code:
-            masked.lines.append(line)
+            masked.lines += _kept_local([line]) if text.startswith("%timeit", start) else [line]
     return masked
 
 
@@ -97,8 +127,7 @@ def _next_line(
         start = timed.end()
     command = _COMMAND.match(text, start) or (in_notebook and _NOTEBOOK_COMMAND.match(text, start))
     if command:
-        script = _RUN_SCRIPT.match(command[0])
-        code = f"from {script[1].replace('/', '.')} import *" if script and not indent else "pass"
+        code = _running(run[1]) if (run := _RUN.match(command[0])) else "pass"
         return _stand_in(indent, "", code, start, command.end()), command.end()
     first_line = text[start : line_end(text, start)]
     if "?" in first_line and _HELP.match(first_line):
@@ -116,6 +145,11 @@ def _next_line(
     stop = start + len(code)
     code = code.lstrip(" \t\f")  # after a lone backslash
     return LogicalLine(indent, code, range(stop - len(code), stop)), end
+
+
+def _running(arguments: str) -> str:
+    """`%run`, as IPython itself spells it in Python."""
+    return f"get_ipython().run_line_magic('run', {arguments.strip()!r})"
 
 
 def _stand_in(indent: str, kept: str, replacement: str, start: int, end: int) -> LogicalLine:
@@ -169,7 +203,8 @@ def _exported_magic(line: LogicalLine) -> Masked | None:
         magic = f"%{call[2]} "
         text, offsets = magic + text, [line.offsets[0]] * len(magic) + offsets
     masked = _mask_excerpt(text, offsets)
-    masked.lines = [inner._replace(indent=line.indent + inner.indent) for inner in masked.lines]
+    lines = _kept_local(masked.lines) if call.group(1, 2) == ("cell", "timeit") else masked.lines
+    masked.lines = [inner._replace(indent=line.indent + inner.indent) for inner in lines]
     return masked if masked.lines else None
 
 

@@ -77,6 +77,15 @@ def imports_in(source: Source) -> Iterator[Import]:
             yield from (Import(name, 0) for name in listed)
 
 
+def is_imported_in(source: Source, file: str) -> bool:
+    """Whether the source imports the file, or starts it with `%run`."""
+    names = {
+        name for imported in imports_in(source) for name in (*imported.name.split("."), *imported.members)
+    }
+    lines = (line.code for cell in source.cells for line in cell.masked.lines)
+    return Path(file).stem in names or any("run_line_magic" in code and file in code for code in lines)
+
+
 def module_files(root: Path, name: str) -> Iterator[tuple[Path, Path | None]]:
     """The files that may be this module, each with its folder if it would be a package."""
     folder = root.joinpath(*name.split("."))

@@ -7,8 +7,9 @@ import re
 from importlib.util import decode_source
 
 from leaklint.core.errors import UnreadableError
-from leaklint.core.files import MAX_CODE_CHARACTERS, TOO_MUCH_CODE, is_notebook, read_code
+from leaklint.core.files import MARKDOWN_SUFFIXES, MAX_CODE_CHARACTERS, TOO_MUCH_CODE, is_notebook, read_code
 from leaklint.core.findings import skipped_file
+from leaklint.sources.markdown import read_markdown
 from leaklint.sources.notebook import cell_text, read_notebook
 from leaklint.sources.source import Cell, Source
 
@@ -29,6 +30,8 @@ def source_from(content: str | bytes, name: str) -> Source:
     try:
         if is_notebook(name):
             source = read_notebook(name, content)
+        elif name.lower().endswith(MARKDOWN_SUFFIXES):
+            source = read_markdown(name, _markdown_text(content))
         else:
             source = Source(name, (Cell(None, _script_text(content)),))
         if sum(len(cell.text) for cell in source.cells) > MAX_CODE_CHARACTERS:
@@ -40,6 +43,12 @@ def source_from(content: str | bytes, name: str) -> Source:
 
 def refused(name: str, error: UnreadableError) -> Source:
     return Source(name, problems=(skipped_file(name, str(error)),))
+
+
+def _markdown_text(content: str | bytes) -> str:
+    """Prose in another encoding must not hide the code."""
+    text = content.decode(errors="replace") if isinstance(content, bytes) else content
+    return _script_text(text)
 
 
 def _script_text(content: str | bytes) -> str:

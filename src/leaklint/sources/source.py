@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from leaklint.core.findings import Problem
 from leaklint.sources.layout import NotebookLayout
@@ -21,10 +23,12 @@ class Cell:
     """The position among all of a notebook's cells, from 1. None in a script."""
     text: str
     """As the user wrote it, with "\\n" for every line ending."""
+    mask: Callable[[str], Masked] | None = None
+    """How to find its code, if it is neither a script nor a notebook's cell."""
 
     @cached_property
     def masked(self) -> Masked:
-        return mask_script(self.text) if self.number is None else mask_cell(self.text)
+        return (self.mask or (mask_script if self.number is None else mask_cell))(self.text)
 
     @cached_property
     def statements(self) -> list[list[LogicalLine]]:
@@ -77,6 +81,12 @@ class Source:
 
     def cell(self, number: int | None) -> Cell:
         return self._cells_by_number[number]
+
+    @cached_property
+    def parts(self) -> list[tuple[str | None, Source]]:
+        """The runs of cells that write a file, each with its name, and those between them."""
+        runs = groupby(self.cells, key=lambda cell: cell.masked.written_to)
+        return [(name, replace(self, cells=tuple(cells))) for name, cells in runs]
 
     @cached_property
     def _cells_by_number(self) -> dict[int | None, Cell]:

@@ -19,6 +19,7 @@ from leaklint.sources import Source
 from leaklint.sources.module_search import Import, ModuleSearch, module_files
 
 _MADE_BY_A_BUILD = re.compile(r"(?:^|\.)(?:_\w*|version|\w+_pb2\w*)(?:\.|$)")
+_WORKS_BY_BEING_IMPORTED = re.compile(r"sys\.path\.(?:insert|append)|@[\w.]*(?:regist|REGIST)|DEFINE_string")
 _DEFINES_ANY_NAME = re.compile(r"import\s*\*|__getattr__|globals\(|setattr\(|sys\.modules|__path__")
 
 
@@ -133,13 +134,33 @@ class Finder:
         run: Callable[[Module, Source], None],
         search: ModuleSearch,
     ) -> None:
-        self._read = read
+        self._read_saved = read
         self._run = run
         self.search = search
         self._modules: dict[Path, Module] = {}
+        self._written: dict[Path, Source] = {}
+        self.added_folders: dict[Path, None] = {}
+        """What the program has added to `sys.path`, in order."""
+
+    def write_file(self, notebook: str, name: str, source: Source) -> None:
+        """A notebook saves a cell as a module."""
+        self._written[Path(notebook).parent / name] = source
+
+    def written_file(self, notebook: str, name: str) -> Source | None:
+        return self._written.get(Path(notebook).parent / name)
+
+    def load_written(self, source: Source) -> Module | None:
+        """The module that a cell was imported as, if it was."""
+        paths = (path for path, written in self._written.items() if written is source)
+        module = next((self._modules[path] for path in paths if path in self._modules), None)
+        return module.loaded().module if module else None
+
+    def _read(self, path: Path) -> Source | None:
+        return self._written.get(path) or self._read_saved(path)
 
     def find(self, importer: Module, name: str, level: int) -> Module | None:
-        for root in self.search.roots(importer.path, name, level):
+        roots = self.search.roots(importer.path, name, level)
+        for root in [*self.added_folders, *roots] if roots and not level else roots:
             if found := self._in(root, name, name or root.name):
                 top = name.partition(".")[0]
                 if top != name and not self._in(root, top, top):
@@ -179,6 +200,8 @@ class Finder:
             if path not in self._modules and str(path) != self.search.main and (source := self._read(path)):
                 self._modules[path] = Module(full_name, str(path), folder)
                 self._modules[path].run = partial(self._run, self._modules[path], source)
+                if any(_WORKS_BY_BEING_IMPORTED.search(cell.text) for cell in source.cells):
+                    self._modules[path].loaded()
             if path in self._modules:
                 return self._modules[path]
         return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -13,12 +14,11 @@ from leaklint.core.files import is_code, is_inside
 from leaklint.runner.discovery.listing import Listing
 
 # These run over raw bytes, a notebook's JSON included, which costs far less than reading the cells.
+_BY_NAME = re.compile(rb"%run\b(?:\s*# MAGIC)?[ \t]+[^\n`]{1,200}|import_module\(f?\\?['\"][\w.]+")
 _IMPORTS = (
     re.compile(rb"import\b(?:[\w\x80-\xff., \t*]|\\\r?\n|\\\\\\n\"?,?\s*\"?)*(?:\((?:#.*|[^)#]){0,5000})?"),
-    re.compile(rb"%run\b(?:\s*# MAGIC)?.{0,200}"),
-    re.compile(rb"import_module\(.{0,200}"),
+    _BY_NAME,
 )
-_RUNS_FILES = re.compile(rb"%run\b|import_module\(|sys\.path")
 _FROM = re.compile(rb"from[ \t.][\w\x80-\xff.\\\s]*\Z")
 _RELATIVE = re.compile(rb"from\s*\.")
 _WORD = re.compile(rb"\\[nrt]|([\w\x80-\xff]+)")
@@ -31,35 +31,31 @@ class Importers:
         self._scanned: set[str] = set()
         self._imported_by = cache(self._imports)
 
-    def of(self, files: Collection[str]) -> list[str]:
+    def of(self, files: Collection[str], most: int = sys.maxsize) -> list[str]:
         """The files that were not asked for and import one of these, directly or through each other."""
         modules = [path for path in files if path.endswith((".py", ".ipynb"))]
-        for path in self._listing.unasked_around(modules) - self._scanned:
-            self._scanned.add(path)
-            for name in _imported_names(path, self._listing.content(path)) if is_code(path) else ():
-                self._mentioning[name].append(path)
+        only_notebooks = not any(path.endswith(".py") for path in modules)
+        for path in sorted(filter(is_code, self._listing.unasked_around(modules) - self._scanned)):
+            content = self._listing.content(path)
+            if not only_notebooks or b"%run" in content:
+                self._scanned.add(path)
+                for name in _imported_names(path, content):
+                    self._mentioning[name].append(path)
         found: set[str] = set()
-        while modules:
-            module = modules.pop()
+        for module in modules:
             for path in self._mentioning.get(_telling_word(module), ()):
-                if path not in found and self._may_import(path, module):
+                if path not in found and len(found) < most and self._may_import(path, module):
                     found.add(path)
                     modules.append(path)
         return sorted(found)
 
-    def _imports(self, path: str) -> list[str] | None:
-        """How the paths of the file's modules end, or None if it finds modules by other means too.
-
-        Reading a file properly is left until a name in it has matched.
-        """
+    def _imports(self, path: str) -> list[str]:
+        """How the paths of the file's modules end. Reading it properly is left until a name has matched."""
         from leaklint.sources import source_from
         from leaklint.sources.module_search import imports_in
 
-        content = self._listing.content(path)
-        if _RUNS_FILES.search(content):
-            return None
         endings: list[str] = []
-        for name, level, members in imports_in(source_from(content, path)):
+        for name, level, members in imports_in(source_from(self._listing.content(path), path)):
             start = os.path.normpath(os.path.join(path, *[os.pardir] * level)) if level else ""
             for parts in ([*name.split("."), member] for member in ("", *members)):
                 ways = accumulate(filter(None, parts), lambda way, part: way + os.sep + part, initial=start)
@@ -67,15 +63,18 @@ class Importers:
         return endings
 
     def _may_import(self, path: str, module: str) -> bool:
-        endings, name = self._imported_by(path), _without_suffix(module)
-        if endings is None:
+        listing, name = self._listing, _without_suffix(module)
+        content, word = listing.content(path), os.fsencode(os.path.basename(name))
+        if any(word in statement for statement in _BY_NAME.findall(content)):
             return True
-        roots = (name.removesuffix(ending) for ending in endings if name.endswith(ending))
+        endings = self._imported_by(path) if module.endswith(".py") else ()
         return any(
             is_inside(path, root.removesuffix(f"{os.sep}src"))
-            or root in self._listing.source_roots(path)
-            or self._listing.packages_around([path]).homes(name[len(root) :].split(os.sep)[1]) == [root]
-            for root in roots
+            or not root
+            or b"sys.path" in content
+            or root in listing.source_roots(path)
+            or listing.packages_around([path]).homes(name[len(root) :].split(os.sep)[1]) == [root]
+            for root in (name.removesuffix(ending) for ending in endings if name.endswith(ending))
         )
 
 

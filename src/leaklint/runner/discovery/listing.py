@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
@@ -12,7 +13,9 @@ from leaklint.core.files import (
     CONFIGURATION_SUFFIXES,
     Unsaved,
     as_bytes,
+    is_code,
     is_inside,
+    is_notebook,
     read_code,
     upwards,
 )
@@ -22,6 +25,8 @@ from leaklint.runner.discovery.walk import walk
 from leaklint.settings import SettingsResolver
 
 _ROOT_MARKS = ("pyproject.toml", "dvc.yaml")
+_LARGEST_CONFIGURATION = 100_000
+_IMAGE = re.compile(rb'"image/\w+": ?"[^"]*"')
 
 Scope = tuple[str, bool]
 """A folder, and whether to look below it."""
@@ -39,6 +44,8 @@ class Listing:
         self._unsaved = unsaved
         self._marked_root = cache(self._find_marked_root)
         self._below = cache(self._walk)
+        self._with_unasked = cache(self._find_with_unasked)
+        self.content = cache(self._read)
         self._packages = cache(lambda scopes: Packages(self._files_in(scopes)))
 
     def root_of(self, path: str) -> str:
@@ -50,17 +57,32 @@ class Listing:
         """The code and the configuration in these files' projects that no named folder holds."""
         return self._files_in(self._scopes_of(files)) - self.asked
 
+    def with_unasked_around(self, path: str) -> frozenset[str]:
+        """All the files of the project, or none if all of them were asked for."""
+        return self._with_unasked(self._scopes_of([path]))
+
+    def is_whole(self, folder: str) -> bool:
+        return any(is_inside(folder, top) for top in self._walked)
+
     def packages_around(self, files: Iterable[str]) -> Packages:
         return self._packages(self._scopes_of(files))
 
     def source_roots(self, path: str) -> Collection[str]:
         return self._resolver.of_file(path).analysis.source_roots
 
-    def content(self, path: str) -> bytes:
+    def _read(self, path: str) -> bytes:
+        """It is only searched for names, so the images in a notebook's outputs can go."""
         try:
-            return as_bytes(read_code(path, self._unsaved))
+            content = as_bytes(read_code(path, self._unsaved))
         except UnreadableError:
             return b""
+        if not is_code(path) and len(content) > _LARGEST_CONFIGURATION:
+            return b""
+        return _IMAGE.sub(b"", content) if is_notebook(path) else content
+
+    def _find_with_unasked(self, scopes: Collection[Scope]) -> frozenset[str]:
+        files = self._files_in(scopes)
+        return frozenset(files if len(files) > len(self.asked) else ())
 
     def _scopes_of(self, files: Iterable[str]) -> frozenset[Scope]:
         return frozenset(
@@ -71,7 +93,7 @@ class Listing:
         return set(self._unsaved).union(self.asked, *(self._below(*scope) for scope in scopes))
 
     def _walk(self, top: str, deep: bool) -> list[str]:
-        if not os.path.isdir(top) or any(is_inside(top, folder) for folder in self._walked):
+        if not os.path.isdir(top) or self.is_whole(top):
             return []
         return list(walk(top, self._resolver, [], deep=deep, suffixes=CODE_SUFFIXES + CONFIGURATION_SUFFIXES))
 

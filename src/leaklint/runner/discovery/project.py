@@ -6,6 +6,7 @@ whose links lead to more than it saw is analysed again, and is told so in its su
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
@@ -15,10 +16,21 @@ from leaklint.core.links import Links, Surroundings
 from leaklint.runner.discovery.importers import Importers
 from leaklint.runner.discovery.imports import leading_to_models
 from leaklint.runner.discovery.listing import Listing
+from leaklint.runner.discovery.partners import Partners
+from leaklint.runner.discovery.reconciling import (
+    combined,
+    excused_by_later_stages,
+    paired_scripts,
+    without_repeats,
+)
+from leaklint.runner.discovery.stages import Pipelines
 from leaklint.runner.outcome import Outcome
 from leaklint.settings import SettingsResolver
 
 Analyse = Callable[[Mapping[str, Surroundings]], Mapping[str, Outcome]]
+
+_MOST_PARTNERS = 40
+"""The stages that were not asked for, so that a hook stays quick in any project."""
 
 
 def analyse_project(
@@ -27,7 +39,11 @@ def analyse_project(
     """The outcomes of the files, and of the others that bear on them. `named` is what the user named."""
     listing = Listing(files, named, resolver, unsaved)
     rounds = _Rounds(listing, run)
-    rounds.add([*files, *Importers(listing).of(files)])
+    importers = Importers(listing)
+    rounds.add([*files, *importers.of(files)])
+    rounds.add_partners(Partners(listing, importers))
+    rounds.join_stages()
+    rounds.mention_unused_entries(resolver)
     return rounds.finished()
 
 
@@ -37,27 +53,72 @@ class _Rounds:
         self._run = run
         self._told: dict[str, Surroundings] = {}
         self._outcomes: dict[str, Outcome] = {}
-        self._problems: dict[str, list[Problem]] = {}
+        self._problems: dict[str, set[Problem]] = defaultdict(set)
+        self._earlier_stages: dict[str, list[str]] = {}
 
     @property
     def links(self) -> dict[str, Links]:
         return {path: outcome.analysis.links for path, outcome in self._outcomes.items()}
 
     def add(self, files: Collection[str]) -> None:
-        """Analyse more files, with all that they import."""
+        if not files:
+            return
         self._tell({path: Surroundings(self._listing.root_of(path)) for path in files})
         leading = leading_to_models(self.links)
         self._tell({path: self._told[path]._replace(imports_models=True) for path in sorted(leading)})
         self._find_packages({path: its for path, its in self.links.items() if its.unknown_imports})
 
+    def add_partners(self, partners: Partners) -> None:
+        """The stages that come after the files so far, and those that come before any of them."""
+        earlier = later = list(self._outcomes)
+        most = len(self._outcomes) + _MOST_PARTNERS
+        while (earlier or later) and (room := most - len(self._outcomes)) > 0:
+            links = self.links
+            readers = [it for path in later for it in partners.of(path, links[path].writes, writers=False)]
+            writers = [it for path in earlier for it in partners.of(path, links[path].reads, writers=True)]
+            earlier = [path for path in dict.fromkeys([*readers, *writers]) if path not in links][:room]
+            later = [path for path in earlier if path in readers]
+            self.add(earlier)
+
     def _find_packages(self, links: Mapping[str, Links]) -> None:
         packages = self._listing.packages_around(links)
         told = {}
         for path, its in links.items():
-            roots, self._problems[path] = packages.place(its.unknown_imports, self._told[path].root)
+            roots, problems = packages.place(its.unknown_imports, self._told[path].root)
+            self._problems[path].update(problems)
             if roots and not self._told[path].import_roots:
                 told[path] = self._told[path]._replace(import_roots=roots)
         self._tell(told)
+
+    def join_stages(self) -> None:
+        """Follow each program that reads what others write once more, after those."""
+        links, paired = self.links, paired_scripts(self._outcomes)
+        pipelines = Pipelines(links, lambda path: self._told[path].root, stand_ins=paired)
+        told = {}
+        for path in (path for path, its in links.items() if its.reads):
+            stages, left_out = pipelines.plan(path)
+            for name in left_out:
+                message = f"too many programs lead to `{name}`: only the nearest were followed"
+                self._problems[path].add(Problem(path, message))
+            if stages:
+                self._earlier_stages[path] = [stage.path for stage in stages[:-1]]
+                roots = {root for stage in stages for root in self._told[stage.path].import_roots}
+                told[path] = self._told[path]._replace(stages=stages, import_roots=tuple(sorted(roots)))
+        alone = {path: self._outcomes[path] for path in told}
+        self._tell(told)
+        self._outcomes.update(
+            {path: combined(outcome, self._outcomes[path]) for path, outcome in alone.items()}
+        )
+
+    def mention_unused_entries(self, resolver: SettingsResolver) -> None:
+        """This takes the whole project, since any file may hold the call."""
+        used = {name for its in self.links.values() for name in its.own_entries}
+        projects = {(it := resolver.of_file(path)).root: (path, it) for path in sorted(self._listing.asked)}
+        for root, (path, settings) in projects.items():
+            for entry in settings.analysis.catalog if root and self._listing.is_whole(root) else ():
+                if "of" not in entry and used.isdisjoint(entry["names"]):
+                    message = f"the settings' catalog entry for `{', '.join(entry['names'])}` matches no call"
+                    self._problems[path].add(Problem(str(root), message))
 
     def _tell(self, surroundings: Mapping[str, Surroundings]) -> None:
         if surroundings:
@@ -65,7 +126,9 @@ class _Rounds:
             self._outcomes.update(self._run(surroundings))
 
     def finished(self) -> dict[str, Outcome]:
-        outcomes = dict(sorted(self._outcomes.items()))
+        outcomes = excused_by_later_stages(dict(sorted(self._outcomes.items())), self._earlier_stages)
+        for script, notebook in paired_scripts(self._listing.asked).items():
+            outcomes[script] = without_repeats(outcomes[script], script, outcomes[notebook])
         for path, problems in self._problems.items():
             analysis = outcomes[path].analysis
             analysis = replace(analysis, problems=(*analysis.problems, *problems))

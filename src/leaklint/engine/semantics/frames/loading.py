@@ -7,14 +7,14 @@ from pathlib import PurePosixPath
 
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.heap import Cell
-from leaklint.engine.domain.marks import Evidence, Fitted, Learned, Marks, Swept, Trait, keeping, only
+from leaklint.engine.domain.marks import Evidence, Fitted, InTurn, Learned, Marks, Swept, Trait, keeping, only
 from leaklint.engine.domain.rows import Reading, Rows, Source, Subset, rows_of_length
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
     Const,
     Dataset,
+    Entries,
     Frame,
     Map,
     Scalar,
@@ -28,46 +28,48 @@ from leaklint.engine.domain.values import (
 )
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, tables_in, with_each_table
+from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.frames.masks import side_by_name
+from leaklint.engine.semantics.frames.saved_files import fetch, file_at, key_of, put
 from leaklint.engine.semantics.ml.decisions import decide
 
 
 def _remembered(call: Call, key: Hashable, make: Callable[[], Value]) -> Value:
     """Reading one file twice gives the same rows."""
-    cell = call.machine.record.files.setdefault(key, Cell(None, born=0))
-    if cell.content is None:
-        cell.content = make()
-    return with_each_table(cell.content, lambda table: table)
-
-
-def _path_key(path: Value | None) -> Hashable:
-    text = text_of(path)
-    return str(PurePosixPath(text)) if text else identity_of(path) or object()
+    saved = file_at(call.machine, key)
+    saved.content = saved.content or make()
+    return fetch(call.machine, key) or saved.content
 
 
 def _literal(value: Value) -> object:
     if isinstance(value, Seq) and value.content.is_complete:
         items = [_literal(item) for item in value.content.known]
         return ... if ... in items else items
+    if isinstance(value, Map) and not value.content.more:
+        entries = {key: _literal(item) for key, item in value.content.known.items()}
+        return ... if ... in entries.values() else entries
     return value.value if isinstance(value, Const) else ...
 
 
-def _file_source(call: Call) -> Source:
-    path = call.text("path")
+def _file_source(call: Call, member: str | None = None) -> Source:
+    path = call.get("path")
     given = dict(zip(call.entry.params, call.arguments.positional, strict=False)) | call.arguments.keywords
     options = {name: _literal(value) for name, value in given.items()}
-    reading = Reading(call.name, path, options | ({"**": ...} if call.arguments.unknown else {}))
-    return Source("file", call.site, role=role_in(PurePosixPath(path or "").name), reading=reading)
+    options |= {"member": member} if member else {}
+    reading = Reading(call.name, text_of(path), options | ({"**": ...} if call.arguments.unknown else {}))
+    role = (member and role_in(member)) or role_in(_file_name(path) or "")
+    return Source("file", call.site, role=role, reading=reading)
+
+
+def _file_name(path: Value | None) -> str | None:
+    text = text_of(path) or (path.text if isinstance(path, Scalar) else None)
+    return PurePosixPath(text).name if text else path.name if isinstance(path, Unknown) else None
 
 
 def read_table(call: Call) -> Value:
-    key, part = _path_key(call.get("path")), identity_of(call.get("part"))
-    shape = call.facts.shape or "unknown"
-    value = _remembered(
-        call, (key, part) if part else key, lambda: Frame(Table.of(_file_source(call), shape))
-    )
+    key, shape = key_of(call.get("path"), identity_of(call.get("part"))), call.facts.shape or "unknown"
+    value = _remembered(call, key, lambda: Frame(Table.of(_file_source(call), shape)))
     table = known_table(value)
     if not table:
         return value
@@ -93,8 +95,9 @@ def _with_dates(call: Call, table: Table) -> Table:
     for name in listed:
         columns = columns.setting(name, Column(frozenset([Trait.TIME]), name))
     index_names = names_of(index).known if not isinstance(index, Const) or index.value is not False else []
-    may_be_time = any(name.isdigit() or call.machine.hints.is_time(name) for name in index_names)
-    if (may_be_time and call.const("parse_dates") is True) or set(index_names) & set(listed):
+    is_numbered = any(map(str.isdigit, index_names))
+    is_named_time = any(map(call.machine.hints.is_time, index_names))
+    if is_named_time or (is_numbered and call.const("parse_dates") is True) or set(index_names) & set(listed):
         evidence = Evidence("time", table.rows, call.site, "the rows get a datetime index", strong=False)
         table = table.row_marked(frozenset([evidence]))
     return table.with_columns(columns.dropping(index_names))
@@ -116,13 +119,36 @@ def _named_side(call: Call, table: Table) -> Table:
 
 def load(call: Call) -> Value:
     """Reading something that may be a table or a model."""
-    cell = call.machine.record.files.get(_path_key(call.get("path")))
-    if cell and cell.content:
-        return with_each_table(cell.content, lambda table: table)
-    loaded = Unknown()
-    loaded.name = PurePosixPath(call.text("path") or "").name or None
-    is_one_array = call.facts.shape and loaded.name and not loaded.name.endswith(".npz")
-    return as_frame(loaded) or loaded if is_one_array else loaded
+    key, name = key_of(call.get("path")), _file_name(call.get("path"))
+    if saved := fetch(call.machine, key):
+        return saved
+    suffix = PurePosixPath(name or "").suffix
+    if call.facts.shape and suffix == ".npz":
+        return Map(Entries(_Members(call), ((Scalar(), Unknown()),)))
+    if call.facts.shape and suffix and not call.get("allow_pickle"):
+        return _remembered(call, key, lambda: Frame(Table.of(_file_source(call), "array")))
+    loaded = file_at(call.machine, key).content = Unknown()
+    loaded.name = name
+    return as_frame(loaded) or loaded if call.facts.shape and suffix else loaded
+
+
+def load_member(call: Call, name: str) -> Value:
+    """One array of the archive that the call opened."""
+    key = key_of(call.get("path"), name)
+    return _remembered(call, key, lambda: Frame(Table.of(_file_source(call, name), "array")))
+
+
+class _Members(dict[Hashable, Value]):
+    """An archive that no program wrote holds whichever arrays the code asks for."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str)
+
+    def __missing__(self, name: str) -> Value:
+        return self.setdefault(name, load_member(self._call, name))
 
 
 def _published(call: Call) -> Table:
@@ -184,7 +210,8 @@ def random(call: Call) -> Value:
     dimensions = shape.content.known if isinstance(shape, Seq) else [shape] if shape else []
     learned = keeping(marks_of(call.get("low"), call.get("high")), Learned)
     if not dimensions or learned:
-        return Scalar(learned or drawn_afresh(call))
+        in_turn = frozenset([InTurn(call.site)] if call.machine.context.loops else [])
+        return Scalar(learned or drawn_afresh(call) | in_turn)
     rows = rows_of_shape(shape) or Rows.of(Source("made", call.site))
     if len(dimensions) > 1:
         return Frame(Table(rows, Columns.unknown(sure=False), "array"))
@@ -195,7 +222,8 @@ def save(call: Call) -> Value:
     machine = call.machine
     saved = call.receiver or call.get("data") or NONE
     if call.facts.many:
-        saved = Map.of(call.arguments.keywords)
+        unnamed = {f"arr_{index}": value for index, value in enumerate(call.arguments.positional[1:])}
+        saved = Map.of(unnamed | call.arguments.keywords)
         for name, value in call.arguments.keywords.items():
             if table := known_table(value):
                 machine.record.name(table.rows, name)
@@ -203,10 +231,20 @@ def save(call: Call) -> Value:
     if only(marks, Fitted) or Trait.SNAPSHOT in marks:
         decide(machine, machine.control, "keep")
     if path := call.get("path"):
-        cell = machine.record.files.setdefault(_path_key(path), Cell(None, born=0))
-        machine.heap.write(cell, with_each_table(saved, lambda table: table))
-        if tables := tables_in(saved):
-            machine.record.exports.append(Export(call.site, tables))
+        keep(call, _as_saved(call, key_of(path, identity_of(call.get("part")))), saved)
+        tables = tables_in(saved)
         if len(tables) == 1 and (text := text_of(path)) and role_in(name := PurePosixPath(text).stem):
             machine.record.name(tables[0].rows, name)
     return NONE
+
+
+def _as_saved(call: Call, key: Hashable) -> Hashable:
+    """NumPy adds its suffix to a name that lacks it."""
+    suffix = call.facts.method or ""
+    return key + suffix if isinstance(key, str) and not key.endswith(suffix) else key
+
+
+def keep(call: Call, key: Hashable, saved: Value) -> None:
+    put(call.machine, key, saved)
+    if tables := tables_in(saved):
+        call.machine.record.exports.append(Export(call.site, tables))

@@ -1,0 +1,57 @@
+"""The function behind each `does` of the catalogue that concerns the project around a program."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from leaklint.engine.projects import modules, stores
+from leaklint.engine.projects.configuration import commands, files, hydra, options
+from leaklint.engine.projects.frameworks import airflow, dagster, kedro, marimo, prefect
+from leaklint.engine.semantics.calls import Behaviour
+from leaklint.engine.semantics.python import builtins, file_paths
+
+DECORATORS: Mapping[str, Behaviour] = {
+    "asset": dagster.asset,
+    "command": commands.command,
+    "declare-option": commands.declare_option,
+    "hydra-main": hydra.hydra_main,
+    "job": dagster.job,
+    "task": prefect.task,
+}
+
+PROJECT_BEHAVIOURS: Mapping[str, Behaviour] = {
+    **DECORATORS,
+    # Configuration
+    "application": commands.application,
+    "argument-parser": options.argument_parser,
+    "declared-default": options.declared_default,
+    "define-flag": options.define_flag,
+    "environment-variable": options.environment_variable,
+    "home-folder": file_paths.home,
+    "instantiate": hydra.instantiate,
+    "library-value": options.library_value,
+    "merge-settings": files.merge_settings,
+    "read-settings": files.read_settings,
+    "run-command": commands.run_command,
+    # Other code
+    "add-import-folder": modules.add_import_folder,
+    "get-attribute": modules.get_attribute,
+    "import-module": modules.import_module,
+    "line-magic": modules.line_magic,
+    "locate": modules.locate,
+    "set-attribute": modules.set_attribute,
+    # Frameworks
+    "asset-key": dagster.asset_key,
+    "chain-operators": airflow.chain,
+    "flow": builtins.ignore,  # only its subclasses are made
+    "node": kedro.node,
+    "node-pipeline": kedro.pipeline,
+    "notebook": marimo.notebook,
+    "operator": airflow.operator,
+    # Saved models and arrays
+    "evaluate-model": stores.evaluate_model,
+    "load-model": stores.load_model,
+    "log-model": stores.log_model,
+    "open-archive": stores.open_archive,
+    "restore": stores.restore,
+}

@@ -1,0 +1,67 @@
+"""Hands what one program has saved to the programs that load it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterator
+
+from leaklint.core.links import Stage
+from leaklint.engine.domain.guards import Condition
+from leaklint.engine.domain.joins import join_values
+from leaklint.engine.domain.values import Const, Frame, Instance, Tool, Value, walk
+from leaklint.engine.projects.host import Host
+from leaklint.engine.semantics.frames.saved_files import SavedFile, file_at
+
+
+class Disk:
+    """The contents of the files that the programs share, as far as they have run."""
+
+    def __init__(self) -> None:
+        self._written: dict[str, dict[str, Value]] = {}
+        """For each file, what each program has left in it."""
+        self._read: dict[str, Value] = {}
+        self._choices: dict[Hashable, object] = {}
+
+    def lend(self, host: Host, stage: Stage) -> None:
+        for spelled, file in stage.reads:
+            if content := self._content(file):
+                file_at(host, spelled).content = content
+                file_at(host, _as_spelled(host, spelled)).content = content
+
+    def collect(self, host: Host, stage: Stage) -> None:
+        reads, writes = dict(stage.reads), dict(stage.writes)
+        for spelled, saved in files_of(host):
+            if saved.content and saved.is_output and spelled in writes and _tells_something(saved.content):
+                self._written.setdefault(writes[spelled], {})[stage.path] = saved.content
+            elif saved.content and not saved.is_output and spelled in reads:
+                self._read.setdefault(reads[spelled], saved.content)
+
+    def _content(self, file: str) -> Value | None:
+        """Files with the same writers come from the same one of them."""
+        if not (writers := self._written.get(file)):
+            return self._read.get(file)
+        choice = self._choices.setdefault(tuple(writers), object())
+        return join_values(
+            (frozenset([Condition(choice, path, True)]), value) for path, value in writers.items()
+        )
+
+
+def files_of(host: Host) -> Iterator[tuple[str, SavedFile]]:
+    """The files whose paths are known. Where the working folder is known too, they are absolute."""
+    folder = host.launch.command.folder if host.launch.command else None
+    for key, saved in host.record.files.items():
+        if isinstance(key, str) and isinstance(saved, SavedFile):
+            is_relative = folder and not key.startswith(("$", "~")) and ":/" not in key
+            yield os.path.normpath(os.path.join(folder or "", key)) if is_relative else key, saved
+
+
+def _as_spelled(host: Host, path: str) -> str:
+    folder = host.launch.command.folder if host.launch.command else None
+    return os.path.relpath(path, folder).replace(os.sep, "/") if folder and os.path.isabs(path) else path
+
+
+def _tells_something(value: Value) -> bool:
+    """Otherwise the reader is better off with a file of its own."""
+    return any(
+        isinstance(inner, Frame | Tool | Instance | Const) or inner.own_marks() for inner in walk(value)
+    )

@@ -1,0 +1,48 @@
+"""What a program has read from each path, or written to it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.values import Value, identity_of
+from leaklint.engine.semantics.coercion import with_each_table
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.python.file_paths import spelling_of
+
+
+class SavedFile(Cell[Value | None]):
+    is_input = False
+    """The program reads it before writing it."""
+    is_output = False
+
+
+def key_of(path: Value | None, part: Hashable = None) -> Hashable:
+    """A text if other programs can mean the same file. `part` is a sheet, or a member of an archive."""
+    spelled = spelling_of(path)
+    key = spelled or identity_of(path) or object()
+    if spelled and isinstance(part, str):
+        return f"{spelled}#{part.strip('/')}"
+    return (key, part) if part else key
+
+
+def file_at(machine: Machine, key: Hashable) -> SavedFile:
+    saved = machine.record.files.setdefault(key, SavedFile(None, born=0))
+    assert isinstance(saved, SavedFile)
+    return saved
+
+
+def fetch(machine: Machine, key: Hashable) -> Value | None:
+    saved = file_at(machine, key)
+    saved.is_input = saved.is_input or not saved.is_output
+    return saved.content and _copied(saved.content)
+
+
+def put(machine: Machine, key: Hashable, value: Value) -> None:
+    saved = file_at(machine, key)
+    saved.is_output = saved.is_output or not machine.context.uncalled
+    machine.heap.write(saved, _copied(value))
+
+
+def _copied(value: Value) -> Value:
+    return with_each_table(value, lambda table: table)

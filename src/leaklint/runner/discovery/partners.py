@@ -1,0 +1,97 @@
+"""Finds, by their text, the files that were not asked for and may write what others read, or the reverse."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from functools import cache
+from itertools import islice
+
+from leaklint.core.files import is_code
+from leaklint.runner.discovery.importers import Importers
+from leaklint.runner.discovery.listing import Listing
+from leaklint.runner.discovery.stages import file_name, nearest_first
+
+MOST_PARTNERS = 8
+"""For one name, such as `model.pkl`, which a large project uses in many folders. The nearest count."""
+_MOST_IMPORTERS = 32
+
+_WRITES = re.compile(rb"\.to_(?:csv|p[ai]|fe|hdf|json|ex)|[sS]ave|dump|writ|log_model|create_dataset|['\"]wb")
+_READS = re.compile(rb"read|[lL]oad|scan_|['\"]rb")
+_WIRES = re.compile(rb"\b(?:kedro|dagster|h5py)\b")
+_FINDS_CONFIGURATION = (b"hydra.main", b"params_show", b"kedro.pipeline")
+_SEPARATOR = re.compile(rb"[._-]")
+_AFTER_A_VARIABLE = rb"(?:\}|%s|\+ ?\\?['\"])"
+_NEARBY = 60
+
+
+class Partners:
+    def __init__(self, listing: Listing, importers: Importers) -> None:
+        self._listing = listing
+        self._importers = importers
+        self._mentioning = cache(self._find_mentions)
+
+    def of(self, program: str, paths: Collection[str], *, writers: bool) -> list[str]:
+        """The programs that may write these paths, or else those that may read them."""
+        files = self._listing.with_unasked_around(program) if paths else frozenset()
+        names = filter(None, map(file_name, paths)) if files else ()
+        return [path for name in names for path in self._partners(program, name, files, writers)]
+
+    def _partners(self, program: str, name: str, files: frozenset[str], writers: bool) -> list[str]:
+        """The name may stand in a module of settings or in configuration, and the work in a helper module."""
+
+        def nearest(paths: Collection[str]) -> Iterator[str]:
+            return (path for path in nearest_first(paths, program) if path != program)
+
+        def does_it(path: str) -> bool:
+            content = self._listing.content(path)
+            return bool((_WRITES if writers else _READS).search(content) or _WIRES.search(content))
+
+        code: list[str] = []
+        for path in islice(nearest(self._mentioning(name, files, writers)), MOST_PARTNERS):
+            code += [path] if is_code(path) else islice(nearest(self._using(path, files)), 2 * MOST_PARTNERS)
+        doing = list(
+            islice(
+                filter(does_it, nearest({*code, *self._importers.of(code, most=_MOST_IMPORTERS)})),
+                MOST_PARTNERS,
+            )
+        )
+        return [*doing, *islice(nearest(self._importers.of(doing, most=_MOST_IMPORTERS)), MOST_PARTNERS)]
+
+    def _find_mentions(self, name: str, files: Collection[str], writers: bool) -> list[str]:
+        wanted, opposite = (_WRITES, _READS) if writers else (_READS, _WRITES)
+        head, spellings = _spellings(os.fsencode(name))
+        found = []
+        for path in files:
+            content = self._listing.content(path)
+            if head in content and any(start + head in content for start in (b'"', b"'", b"/", b": ")):
+                lines = (_around(content, mention) for mention in spellings.finditer(content))
+                if any(wanted.search(line) or not opposite.search(line) for line in lines):
+                    found.append(path)
+        return found
+
+    def _using(self, configuration: str, files: Collection[str]) -> list[str]:
+        """The code that names a configuration file, is named in it, or has a framework that finds it."""
+        signs = (os.fsencode(os.path.basename(configuration)), *_FINDS_CONFIGURATION)
+        text = self._listing.content(configuration)
+        return [
+            path
+            for path in filter(is_code, files)
+            if os.fsencode(os.path.basename(path)) in text
+            or any(sign in self._listing.content(path) for sign in signs)
+        ]
+
+
+def _spellings(name: bytes) -> tuple[bytes, re.Pattern[bytes]]:
+    """The name's first word, and the name itself, also as `f"{part}_features.csv"` would end it."""
+    cuts = [separator.start() for separator in _SEPARATOR.finditer(name)]
+    spellings = [re.escape(name), *(_AFTER_A_VARIABLE + re.escape(name[cut:]) for cut in cuts)]
+    if name.endswith((b".npy", b".npz")):  # NumPy adds these itself
+        spellings.append(re.escape(name[: cuts[-1]]) + rb"['\"\\]")
+    return name[: cuts[0]] if cuts else name, re.compile(b"|".join(spellings))
+
+
+def _around(content: bytes, mention: re.Match[bytes]) -> bytes:
+    before = content[max(mention.start() - _NEARBY, 0) : mention.start()].rpartition(b"\n")[2]
+    return before + content[mention.end() : mention.end() + _NEARBY].partition(b"\n")[0]

@@ -1,0 +1,47 @@
+"""Reads the Python chunks of Quarto and R Markdown files, and keeps the file's own positions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from leaklint.core.findings import Problem
+from leaklint.sources.magics import Masked, mask_cell
+from leaklint.sources.mentions import compiles
+from leaklint.sources.source import Cell, Source
+
+_FENCE = re.compile(r"^[ \t]*(`{3,})(.*)$", re.MULTILINE)
+_PYTHON = re.compile(r"\s*\{python(?:[\s,].*)?\}")
+_NOT_RUN = re.compile(r"\A.*\beval\s*=\s*F(?:ALSE)?\b|^[ \t]*#\|\s*eval:\s*false\b", re.MULTILINE)
+
+
+def read_markdown(path: str, text: str) -> Source:
+    """The file is one cell, but as in a notebook, a chunk that cannot be read is skipped by itself."""
+    whole, problems = Masked(), []
+    for start, end in _chunks(text):
+        chunk = mask_cell(text[start:end])
+        code = "\n".join(line.indent + line.code for line in chunk.lines)
+        if chunk.skipped or chunk.written_to or not compiles(code):
+            message = f"{chunk.skipped or 'syntax error'}: this chunk was skipped"
+            problems.append(Problem(path, message, line=text.count("\n", 0, start) + 1))
+            continue
+        whole.lines += [line._replace(offsets=[start + at for at in line.offsets]) for line in chunk.lines]
+        whole.comments += [comment._replace(offset=start + comment.offset) for comment in chunk.comments]
+    return Source(path, (Cell(None, text, partial(_given, whole)),), tuple(problems))
+
+
+def _given(masked: Masked, text: str) -> Masked:
+    return masked
+
+
+def _chunks(text: str) -> Iterator[tuple[int, int]]:
+    """Where the code of each Python chunk that is run starts and ends."""
+    opening: re.Match[str] | None = None
+    for fence in _FENCE.finditer(text):
+        if not opening:
+            opening = fence if "`" not in fence[2] else None
+        elif len(fence[1]) >= len(opening[1]) and not fence[2].strip():
+            if _PYTHON.match(opening[2]) and not _NOT_RUN.search(text[opening.start() : fence.start()]):
+                yield opening.end() + 1, fence.start()
+            opening = None
