@@ -197,6 +197,7 @@ class TestEntities:
         [
             ("subject", [f"s{number}" for number in range(6)], ["LK702"]),
             ("Subject", [308, 309, 330, 352, 372, 401], ["LK702"]),
+            ("machine", [f"M{number}" for number in range(6)], ["LK702"]),
             ("speaker", ["ann", "bob", "cy", "di", "ed", "flo"], ["LK702"]),
             ("subject", ["maths", "art", "music", "history", "latin", "sport"], []),
         ],
@@ -208,6 +209,7 @@ class TestEntities:
         ("name", "form", "codes"),
         [
             ("id", "{}_{}", ["LK702"]),
+            ("id", "10{:02}-{}", ["LK702"]),
             ("sample_id", "S{:03}-{:02}", ["LK702"]),
             ("filename", "scans/{1}_patient{0}.png", ["LK702"]),
             ("id", "ORD-20{:02}-{}", []),
@@ -272,6 +274,14 @@ class TestPeriods:
         frame = sales(3000).drop(columns="date").assign(**spell(hours)).sample(frac=kept, random_state=0)
         assert list(found(*at_random(frame), target="units")) == ["LK703"]
         assert found(frame[frame.index < 2400], frame[frame.index >= 2400], target="units") == {}
+
+    def test_shuffled_series_of_several_places(self):
+        cities = {"Bonn": 0, "Graz": 1, "Bern": 2, "Linz": 3}
+        frame = pd.concat(sales(200, seed).assign(city=city) for city, seed in cities.items())
+        frame = frame.assign(units=frame["units"] + 99 * frame["city"].map(cities)).sample(
+            frac=1, random_state=0
+        )
+        assert list(found(*at_random(frame), target="units")) == ["LK703"]
 
     def test_the_parts_of_a_time_can_be_named(self):
         frame = measurements().assign(year=2000 + np.arange(600) // 12, month=np.arange(600) % 12 + 1)
@@ -371,6 +381,7 @@ class TestFormulas:
         [
             (a + 9 * b.round(), None),
             (a + b, "`a` + `b`"),
+            (b * frame["failed"], "`failed` * `b`"),
             (b - a, "`b` - `a`"),
             ((a * b).round(), "`a` * `b`"),
             ((a / b).round(1), "`a` / `b`"),

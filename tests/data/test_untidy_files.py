@@ -132,6 +132,12 @@ def test_a_single_column_is_not_parted_at_its_spaces(project, column):
     assert found(*save(at_random(frame)), "--group", column) == {}
 
 
+def test_another_encoding_than_windows_1252_must_be_named(project):
+    paths = save(at_random(measurements().assign(site="Москва", поток=1)), encoding="cp1251")
+    assert "--encoding names another" in run(*paths, "--target", "поток")["problems"][-1]["message"]
+    assert "LK701" not in found(*paths, "--group", "hours", "--encoding", "cp1251")
+
+
 def test_an_accent_far_down_a_windows_file(project):
     frame = measurements(9000).assign(site=["Bonn"] * 8980 + ["Köln €"] * 20)
     frame.to_csv("train.csv", index=False, encoding="cp1252")

@@ -37,8 +37,8 @@ def entity_likeness(name: str, *, numbered: bool) -> Likeness:
     parts = words(name)
     if not parts or _has(parts[:1], "counts") or name[-1].isdigit():
         return Likeness.NONE
-    if len(parts) == 1 and _has(parts, "individuals"):
-        return Likeness.ENTITY_ID if numbered or not _has(parts, "also-categories") else Likeness.NOUN
+    if len(parts) == 1 and _has(parts, "individuals") and (numbered or not _has(parts, "also-categories")):
+        return Likeness.ENTITY_ID
     if any(map(is_entity_column, parts)) and is_entity_column(name):
         is_id = len(parts) > 1 and not is_entity_column(parts[-1])
         return Likeness.ENTITY_ID if is_id or parts[-1].endswith("id") else Likeness.NOUN

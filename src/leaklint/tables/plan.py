@@ -13,10 +13,10 @@ from leaklint.catalog.column_names import is_unnamed, may_number_rows, may_tell_
 from leaklint.catalog.words import is_birth_column
 from leaklint.core.errors import suggestion
 from leaklint.tables.columns.ids import Id, ids_in
+from leaklint.tables.columns.precision import Precision, common_precision
 from leaklint.tables.columns.prose import Sketcher
 from leaklint.tables.columns.time_parts import TimeParts, named_parts, spread_times
 from leaklint.tables.reading.dates import parse_dates
-from leaklint.tables.reading.precision import Precision, common_precision
 from leaklint.tables.reading.spelling import Kind, Spelling, distinct_texts, numbers, some_of, spelling_of
 from leaklint.tables.results import Remark, listed
 from leaklint.tables.table import DataTable, Roles, TableError
@@ -46,6 +46,8 @@ class Plan(NamedTuple):
 def make_plan(tables: Sequence[DataTable], roles: Roles) -> Plan:
     """The first table is the training table."""
     train, last = tables[0], tables[-1]
+    if last.has_names and not train.has_names:
+        train.adopt_names(last, None)
     target = _column([train], roles.target, "target")
     if last is not train:
         last.adopt_names(train, target)

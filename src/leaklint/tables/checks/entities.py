@@ -15,8 +15,6 @@ from leaklint.tables.survey import Survey
 CODE = "LK702"
 _FEWEST_ENTITIES = {Likeness.NOUN: 15, Likeness.ID: 8, Likeness.ENTITY_ID: 4}
 """A column with fewer values is taken for a category."""
-_FEWEST_UNMARKED = 11
-"""For the start of a value, which as often is the digit of a class."""
 _LEAST_SHARE_OF_REPEATS = 0.1
 _WIDEST_NUMBERING = 3
 
@@ -99,8 +97,10 @@ def _is_inner_id(entity: Id, target: str | None, train: Survey, test: Survey | N
     if entity.is_marked:
         return bool(counts.max() > 1) or (test is not None and are_shared(entity, train, test))
     # The same names in the folder of each class are no entities either.
-    names = train.sample.values(entity.column).str.replace(r".*[/\\]|\.\w*[A-Za-z]\w*$", "", regex=True)
-    return _repeats(counts, counts.sum() * names.nunique() / len(names), _FEWEST_UNMARKED)
+    names = train.sample.values(entity.column).str.replace(
+        r"^.*[/\\](?=.*\.)|\.\w*[A-Za-z]\w*$", "", regex=True
+    )
+    return _repeats(counts, counts.sum() * names.nunique() / len(names), _FEWEST_ENTITIES[entity.likeness])
 
 
 def _is_split_by_time(entity: Id, time: str, train: Survey, test: Survey) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 from leaklint.tables.reading.dates import Floats
 
 _OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
-_ROWS_TRIED = 40
+_ROWS_TRIED = 20
 _FEWEST_TELLING_ROWS = 15
 _MOST_FEATURES = 300
 _SHARE_THAT_FITS = 0.95
@@ -40,26 +40,24 @@ def find_formula(target: Floats, features: Mapping[str, Floats]) -> Formula | No
         table = pd.DataFrame(features)
         if len(features) > _MOST_FEATURES:
             table = table[table.corrwith(pd.Series(target)).abs().nlargest(_MOST_FEATURES).index]
-        tried = np.random.default_rng(0).permutation(np.flatnonzero(is_unusual))[:_ROWS_TRIED]
-        values, wanted = table.to_numpy()[tried], target[tried, None]
-        # Where one feature is the target by itself, adding 0 to it or multiplying it by 1 shows nothing.
-        values[np.abs(values - wanted) <= 3 * tolerance] = np.nan
+        draw = np.random.default_rng(0).permutation
+        tried = np.r_[draw(np.flatnonzero(is_unusual))[:_ROWS_TRIED], draw(len(target))[:_ROWS_TRIED]]
+        values, wanted = table.to_numpy()[tried], target[tried, None, None]
         for sign, operation in _OPERATIONS.items():
-            hits = (
-                np.abs(operation(values[:, :, None], values[:, None]) - wanted[:, None]) <= tolerance
-            ).sum(0)
+            hits = (np.abs(operation(values[:, :, None], values[:, None]) - wanted) <= tolerance).sum(0)
+            np.fill_diagonal(hits, -1)
             first, second = (str(table.columns[at]) for at in np.unravel_index(hits.argmax(), hits.shape))
             errors = np.abs(operation(features[first], features[second]) - target)
-            is_known = np.isfinite(errors)
-            is_telling = is_known & is_unusual
-            for name in (first, second):
-                is_telling &= np.abs(features[name] - target) > 3 * tolerance
-            if (
-                first != second
-                and is_telling.sum() >= _FEWEST_TELLING_ROWS
-                and all(
-                    (errors[rows] <= tolerance).mean() >= _SHARE_THAT_FITS for rows in (is_known, is_telling)
-                )
-            ):
+            # It must hold where neither a constant nor one of the two features would do as well.
+            hard = (
+                is_unusual,
+                *(np.abs(features[name] - target) > 3 * tolerance for name in (first, second)),
+            )
+            if all(_holds(errors[rows], tolerance) for rows in hard):
                 return Formula(first, sign, second)
     return None
+
+
+def _holds(errors: Floats, tolerance: float) -> bool:
+    known = errors[np.isfinite(errors)]
+    return len(known) >= _FEWEST_TELLING_ROWS and bool((known <= tolerance).mean() >= _SHARE_THAT_FITS)

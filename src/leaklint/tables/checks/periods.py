@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from leaklint.tables.survey import Survey
 
 CODE = "LK703"
 _ROWS_JUDGED = 100_000
+_ROWS_PROBED = 5_000
 _FEWEST_TIMES = 10
 _SHARE_IN_ORDER = 0.99
 _SHARE_IN_STEP = 0.6
@@ -53,23 +54,50 @@ def time_order(plan: Plan, tables: Sequence[Survey], entity: Id | None) -> TimeO
         moments = pd.DataFrame(
             {"series": series, "time": np.concatenate([each.times[name] for each in tables])}
         )
-        rows = moments[: train.rows].assign(target=train.target).dropna()
-        is_shuffled = not _follow(rows[:_ROWS_JUDGED])
-        rows = _earliest(rows) if is_shuffled else rows[:_ROWS_JUDGED]
-        if rows["time"].nunique() < _FEWEST_TIMES:
-            continue
-        correlation, least = (
-            _correlation(rows, 1),
-            max(_LEAST_CORRELATION, _STANDARD_ERRORS / np.sqrt(len(rows))),
-        )
-        if correlation <= least:
-            continue
-        # Any table can be sorted by a date, and salaries then follow the hiring dates. A series has more than
-        # such a trend: regular steps, or neighbours that are more alike than rows a little further apart.
-        is_local = 1 - correlation < (1 - least) * (1 - _correlation(rows, _little_further(rows)))
-        is_date = is_date or rows["time"].min() > _EPOCH_SECONDS
-        if not is_shuffled or (is_date and is_local) or _are_regular(_earliest(moments.dropna())):
-            return TimeOrder(name, correlation, is_shuffled)
+        rows = moments[: train.rows].assign(target=train.target)
+        order = _order(name, rows, moments, is_date=is_date)
+        if (
+            not order
+            and not entity
+            and (panel := _as_panel(rows, tables, {*parts, plan.roles.target})) is not None
+        ):
+            order = _order(name, panel, panel, is_date=is_date)
+        if order:
+            return order
+    return None
+
+
+def _order(name: str, rows: pd.DataFrame, moments: pd.DataFrame, *, is_date: bool) -> TimeOrder | None:
+    """Both frames give each row's series and time. `rows` adds the target, and `moments` the test rows."""
+    rows = rows.dropna()
+    is_shuffled = not _follow(rows[:_ROWS_JUDGED])
+    rows = _earliest(rows) if is_shuffled else rows[:_ROWS_JUDGED]
+    if rows["time"].nunique() < _FEWEST_TIMES:
+        return None
+    correlation, least = _correlation(rows, 1), max(_LEAST_CORRELATION, _STANDARD_ERRORS / np.sqrt(len(rows)))
+    if correlation <= least:
+        return None
+    # Any table can be sorted by a date, and salaries then follow the hiring dates. A series has more than
+    # such a trend: regular steps, or neighbours that are more alike than rows a little further apart.
+    is_local = 1 - correlation < (1 - least) * (1 - _correlation(rows, _little_further(rows)))
+    is_date = is_date or rows["time"].min() > _EPOCH_SECONDS
+    is_series = not is_shuffled or (is_date and is_local) or _are_regular(_earliest(moments.dropna()))
+    return TimeOrder(name, correlation, is_shuffled) if is_series else None
+
+
+def _as_panel(
+    rows: pd.DataFrame, tables: Sequence[Survey], taken: Collection[str | None]
+) -> pd.DataFrame | None:
+    """The sampled rows, if each time has one row for each value of a column such as `city`, on both sides."""
+    sample, other = tables[0].sample, tables[-1].sample
+    rows = rows.iloc[sample.frame.index - 1]
+    most = 2 * rows["time"].value_counts().max()
+    for name in (name for name in tables[0].names if name not in taken and name in tables[-1].names):
+        keys = sample.keys(name)
+        if 1 < len(pd.unique(keys[:_ROWS_PROBED])) <= most and np.isin(other.keys(name), keys).mean() > 0.5:
+            panel = rows.assign(series=keys)
+            if not panel.duplicated(["series", "time"]).any():
+                return panel
     return None
 
 
@@ -112,7 +140,7 @@ def _follow(rows: pd.DataFrame) -> bool:
 
 def _are_regular(rows: pd.DataFrame) -> bool:
     """Most steps are of one length, and most times have the same number of rows."""
-    steps, counts = _steps(rows), rows.value_counts()
+    steps, counts = _steps(rows), rows.value_counts(["series", "time"])
     is_in_step = (steps - steps.median()).abs() <= steps.median() / 8  # months differ in length
     return bool(is_in_step.mean() >= _SHARE_IN_STEP and (counts == counts.median()).mean() >= 0.8)
 

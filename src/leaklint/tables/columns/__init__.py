@@ -1,1 +1,1 @@
-"""What takes more than one cell to see: ids inside values, times in several columns, and prose."""
+"""What only a whole column shows: its precision, ids inside its values, parts of a time, and prose."""

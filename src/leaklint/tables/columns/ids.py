@@ -14,7 +14,7 @@ MARKED = [
     rf"(?i)(?<![a-z])((?:{'|'.join(nouns)})[-_ ]?(?:id)?[-_ =]?[a-z]{{0,3}}\d+)" for nouns in ENTITY_MARKS
 ]
 """As in `scans/patient007_slice3.png`."""
-_LEADING = r"(?:^|[/\\])([^\d/\\]*\d[^\W_]*)(?:[-_:#]|\.(?=\d))[^/\\]+$"
+_LEADING = [r"(?:^|[/\\])([^\d/\\]*\d[^\W_]*)(?:[-_:#]|\.(?=\d))[^/\\]+$", r"^([^\d/]*\d+)/\d+$"]
 """As in `309_1`: up to the first number in the last part of a path, if more follows."""
 _DATED = r"(?:.*\D)?(?:19|20)\d\d(?:[01]\d(?:[0-3]\d)?)?"
 
@@ -44,16 +44,27 @@ def ids_in(column: pd.Series, kind: Kind | None, *, is_named: bool) -> Iterator[
         return
     texts = probe(column)
     likeness = entity_likeness(name, numbered=texts.str.contains(r"\d").sum() > 0.9 * len(texts))
+    prefixes = texts.str.replace(r"\d+$", "", regex=True)
+    if likeness and prefixes.nunique() == 1 < texts.nunique() and prefixes.iloc[0]:
+        likeness = Likeness.ENTITY_ID  # `m1`, `m2` and so on are neither measures nor categories
     if likeness or is_named:
         yield Id(name, likeness or Likeness.ID)
     if (
-        kind != "text"
-        or not (is_named or may_hold_id(name))
-        or column.astype(str).nunique() < 0.9 * column.count()
+        kind == "text"
+        and (is_named or may_hold_id(name))
+        and column.astype(str).nunique() >= 0.9 * column.count()
     ):
-        return
-    for inner in (*(Id(name, Likeness.ENTITY_ID, it) for it in MARKED), Id(name, Likeness.NOUN, _LEADING)):
-        found = inner.inside(texts).dropna()
-        if len(found) > len(texts) / 2:
-            yield from [inner] * (inner.is_marked or not found.str.fullmatch(_DATED).all())
-            return
+        yield from filter(None, [_inner_id(name, texts)])
+
+
+def _inner_id(name: str, texts: pd.Series) -> Id | None:
+    for pattern in (*MARKED, *_LEADING):
+        found = texts.str.extract(pattern)[0].dropna()
+        if len(found) <= len(texts) / 2:
+            continue
+        if pattern in MARKED:
+            return Id(name, Likeness.ENTITY_ID, pattern)
+        # A single digit is as often a class.
+        likeness = Likeness.ID if found.str.contains(r"\d.*\d").any() else Likeness.NOUN
+        return None if found.str.fullmatch(_DATED).all() else Id(name, likeness, pattern)
+    return None

@@ -20,7 +20,7 @@ Sketches = NDArray[np.uint8]
 SKETCH_SIZE = 64
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese, where each letter counts
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
-_FEWEST_WORDS = 6
+_FEWEST_WORDS = 5
 _FEWEST_RARE_TERMS = 8
 _LETTERS_READ = 5_000
 _TEXTS_AT_ONCE = 2_000
@@ -46,9 +46,7 @@ class Sketcher:
         heads = [head.reset_index(drop=True) for head in heads]
         lengths = {name: _usual_length(heads[0][name]) for name in candidates if may_be_prose(name)}
         names = [name for name, length in lengths.items() if length >= _FEWEST_WORDS]
-        return (
-            Sketcher(names, heads) if names and sum(map(lengths.__getitem__, names)) * 2 >= columns else None
-        )
+        return Sketcher(names, heads) if names and sum(map(lengths.__getitem__, names)) >= columns else None
 
     def sketches(self, frame: pd.DataFrame) -> Sketches:
         texts = self._texts(frame)

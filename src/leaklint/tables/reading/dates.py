@@ -16,8 +16,10 @@ Floats = NDArray[np.float64]
 ISO = "ISO8601"
 _NUMERIC_DAY = r"(\d\d?)([-/.])(\d\d?)[-/.](\d\d)(\d\d)?(?!\d)"
 _LIKE_A_DATE = re.compile(
-    rf"(\d{{4}}[-/.]\d\d?|{_NUMERIC_DAY}|(\d\d?[- ])?[A-Za-z]{{3,9}}[- ]\d\d?)[-\d\s/.,:+TZUCAPMapm]*"
+    r"((1[6-9]|2[01])\d\d[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|(\d\d?[- ])?[A-Za-z]{{3,9}}[- ]\d\d?)"
+    r"[-\d\s/.,:+TZUCAPMapm]*"
 )
+_CLOCKS = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _SHARE_THAT_MAKES_DATES = 0.9
 
 
@@ -32,8 +34,10 @@ def parse_dates(texts: pd.Series, form: str) -> Floats:
         with suppress(ValueError):  # Arrow is many times quicker, but gives up at any irregular text
             return microseconds(texts.astype("timestamp[us][pyarrow]").astype("datetime64[us]"))
     times, day_first = np.full(len(texts), np.nan), form.startswith("%d")
-    for each in dict.fromkeys((form, ISO, None, "mixed")):
-        rest = texts[np.isnan(times)]
+    with_clocks = [form + clock for clock in _CLOCKS if form.endswith(("%y", "%Y"))]
+    for each in dict.fromkeys((form, *with_clocks, ISO, None, "mixed")):  # the last is far the slowest
+        if (rest := texts[np.isnan(times)]).isna().all():
+            break
         if each in (
             None,
             "mixed",

@@ -18,7 +18,7 @@ from leaklint.tables.table import letters
 
 Row = Sequence[str]
 
-_SHAPE = re.compile(r"(?P<number>\W{0,2}\d[\d.,]*(?:[eE][-+]?\d+)?%?$|(?i:true|false)$)|(?P<code>.*[\d@])")
+_SHAPE = re.compile(r"(?P<number>\W{0,2}\d[\d.,]*(?:[eE][-+]?\d+)?%?$|(?i:true|false)$)|(?P<code>.*?[\d@])")
 _LIKE_A_VALUE = re.compile(r"^\W*\d|\d\d")  # but not a unit such as m2
 _COLUMNS_JUDGED = 200
 _ROWS_JUDGED = 100
@@ -53,13 +53,14 @@ def find_header(grid: Sequence[Row], expected: Collection[str], has_one: bool | 
     spanning = [n for n, row in enumerate(grid) if filled[n] and filled[n] + (not row[0]) > usual / 2]
     known = {letters(name) for name in expected if _shape(name) != "number"}
     votes: dict[int, Votes] = {}
+    rows_since_header, has_known = 0, False
     for position, number in enumerate(spanning):
-        is_past_the_top = len(votes) >= _ROWS_THAT_START_THE_DATA and not any(
-            each.is_header for each in list(votes.values())[-_ROWS_THAT_START_THE_DATA:]
-        )
-        if not is_past_the_top or known.intersection(map(letters, grid[number][:_COLUMNS_JUDGED])):
+        is_known = not has_known and bool(known.intersection(map(letters, grid[number][:_COLUMNS_JUDGED])))
+        if rows_since_header < _ROWS_THAT_START_THE_DATA or is_known:
             below = [grid[n] for n in spanning[position + 1 :][-_ROWS_JUDGED:]]
             votes[number] = judge_row(grid[number], below, known)
+            rows_since_header = 0 if votes[number].is_header else rows_since_header + 1
+            has_known |= is_known and votes[number].is_header
     candidates = [number for number, each in votes.items() if each.is_header]
     if has_one is False or not (candidates or has_one):
         first = votes[spanning[0]]
@@ -109,9 +110,15 @@ def _is_ruler(cells: Row) -> bool:
     """Columns can be named 0, 1, 2, by years, or by wavelengths."""
     marks = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
     steps = {after - before for before, after in pairwise(marks)}
-    if len(marks) < max(1, len(cells) - 1) or min(steps, default=1) <= 0:
+    if not marks or min(steps, default=1) <= 0:
         return False
-    return len(marks) >= _LONG_RULER or (len(steps) == 1 and len(marks) > 2) or marks in ([1], [1, 2], [0, 1])
+    are_years = len(steps) == 1 and 1900 < marks[0] < marks[-1] < 2100
+    are_counted = (
+        len(marks) >= len(cells) - 1
+        and len(steps) <= 1
+        and (len(marks) > 2 or marks in ([1], [1, 2], [0, 1]))
+    )
+    return len(marks) >= _LONG_RULER or are_years or are_counted
 
 
 def _starts_with_units(rows: Sequence[Row]) -> bool:

@@ -24,6 +24,7 @@ from leaklint.tables.reading.opening import (
     open_text,
     require_file,
     require_package,
+    starts_as_windows_1252,
 )
 from leaklint.tables.reading.spelling import decimal_mark
 from leaklint.tables.results import listed
@@ -121,7 +122,11 @@ def _read_ahead(path: str, chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFr
 def _delimited(path: str, options: FileOptions, expected: Collection[str]) -> _Content:
     dialect = find_dialect(path, options, expected)
     chunks = delimited_chunks(path, dialect, options.encoding)
-    return _Content(_named(path, chunks, dialect.header, dialect.body), dialect.header, dialect.decimal)
+    note = "It is not UTF-8, and was read as Windows-1252; --encoding names another encoding."
+    notes = [note] if not options.encoding and starts_as_windows_1252(path) else []
+    return _Content(
+        _named(path, chunks, dialect.header, dialect.body), dialect.header, dialect.decimal, notes
+    )
 
 
 def _sheet(path: str, options: FileOptions, expected: Collection[str]) -> _Content:

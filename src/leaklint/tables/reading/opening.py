@@ -52,6 +52,12 @@ def open_text(path: str, encoding: str | None) -> Iterator[IO[str]]:
         yield io.TextIOWrapper(file, encoding or json.detect_encoding(start), errors)
 
 
+def starts_as_windows_1252(path: str) -> bool:
+    with unpacked(path) as file:
+        start = file.read(1 << 16)
+    return "\ufffd" in start.decode(json.detect_encoding(start), "replace")[:-1]
+
+
 def files_in(folder: str) -> list[str]:
     """Without hidden files, and markers such as Spark's `_SUCCESS`. A linked folder is entered once."""
 

@@ -74,6 +74,8 @@ def probe(column: pd.Series) -> pd.Series:
 
 
 def some_of(column: pd.Series, most: int = _PROBED_VALUES) -> pd.Series:
+    if len(column) <= most:
+        return column.dropna()
     present = np.flatnonzero(column.notna().to_numpy())
     return column.iloc[np.random.default_rng(0).choice(present, min(len(present), most), replace=False)]
 

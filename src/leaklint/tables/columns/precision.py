@@ -11,6 +11,7 @@ from leaklint.tables.reading.dates import Floats
 
 _FEWEST_VALUES = 10
 _MOST_DECIMALS = 12
+_EXACT_IN_FLOAT32 = 2**24
 
 
 class Precision(NamedTuple):
@@ -25,7 +26,7 @@ class Precision(NamedTuple):
 
     def holds(self, values: Floats) -> bool:
         """A text file has the shortest digits that give the same float, and not all of them."""
-        if np.allclose(self.applied(values), values, rtol=1e-14, atol=0):
+        if (np.abs(self.applied(values) - values) <= 1e-14 * np.abs(values)).all():
             return True
         return self.width is not None and bool(
             (values.astype(self.width).astype(str).astype(float) == values).all()
@@ -46,17 +47,12 @@ def common_precision(probes: Sequence[Floats]) -> Precision | None:
     """The coarsest in which one of the tables holds a column, unless they all hold it alike."""
     finite = [np.unique(values[np.isfinite(values)]) for values in probes]
     varied = [values for values in finite if len(values) >= _FEWEST_VALUES]
-    if (
-        len(probes) < 2
-        or not varied
-        or all(
-            (values == np.rint(values)).all() and np.abs(values).max(initial=0) < 2**24 for values in finite
-        )
-    ):
+    every = np.concatenate(finite)
+    size = float(np.abs(every).max(initial=0))
+    if size < _EXACT_IN_FLOAT32 and (every == np.rint(every)).all():
         return None
-    size = float(np.abs(np.concatenate(varied)).max())
     with np.errstate(all="ignore"):
         for precision in sorted(_PRECISIONS, key=lambda each: -each.step(size)):
-            if any(map(precision.holds, varied)):
-                return precision if any((precision.applied(it) != it).any() for it in finite) else None
+            if any(precision.holds(values[:3]) and precision.holds(values) for values in varied):
+                return precision if (precision.applied(every) != every).any() else None
     return None
