@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 ISO = "ISO8601"
 _NUMERIC_DAY = r"(\d\d?)([-/.])(\d\d?)[-/.](\d\d)(\d\d)?(?!\d)"
 _LIKE_A_DATE = re.compile(
-    r"((1[6-9]|2[01])\d\d[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|(\d\d?[- ])?[A-Za-z]{{3,9}}[- ]\d\d?)"
+    r"((1[6-9]|2[01])\d\d[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|(\d\d?[- ])?[A-Za-z]{3,9}[- ]\d\d?)"
     r"[-\d\s/.,:+TZUCAPMapm]*"
 )
 _CLOCKS = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
