@@ -8,7 +8,7 @@ from leaklint import Options, lint_paths
 from leaklint.engine import program
 from leaklint.runner import cache, shared_sources
 
-CACHED = Options(cache=True)
+CACHED = Options(cache=True, diagrams=False)
 
 
 def analysed(options=CACHED):

@@ -62,7 +62,8 @@ def test_the_way_is_there_under_coverage_only_whatever_the_cache_holds(project):
     way = covered["evaluations"][0].pop("way")
     assert [step["kind"] for step in way] == ["source", "split", "fit", "score"]
     assert covered == plain == project.report()
-    assert "\n  fit: LogisticRegression (training rows) at train.py:8:9\n" in project.run("--coverage").stdout
+    text = project.run("--coverage").stdout
+    assert "\n  fit: LogisticRegression (training rows, `X_train`) at train.py:8:9\n" in text
 
 
 @pytest.mark.parametrize("name", FORMATS)

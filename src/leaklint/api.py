@@ -44,7 +44,7 @@ def lint_paths(
     outcomes = analyse_project(files, named, resolver, contents, analyse)
     report = assemble_report(files, outcomes, problems, resolver.of_file, baselines)
     debug = {path: outcome.debug for path, outcome in outcomes.items() if outcome.debug}
-    return report._replace(lists_coverage=options.coverage, debug=debug)
+    return report._replace(lists_coverage=options.coverage, reads_data=options.read_data, debug=debug)
 
 
 def lint_text(
@@ -69,7 +69,7 @@ def fix_paths(
     from leaklint.fixes.editing.applying import fix_in_memory
 
     contents = {os.path.abspath(path): content for path, content in (unsaved or {}).items()}
-    options = options._replace(fixes=True, coverage=False, debug=False)
+    options = options._replace(fixes=True, coverage=False, diagrams=False, debug=False)
     report = lint_paths(paths, options, unsaved=contents, progress=progress)
     return fix_in_memory(report, contents, lambda new: lint_paths(new, options, unsaved={**contents, **new}))
 
@@ -106,7 +106,7 @@ def audit_tables(
     settings = SettingsResolver(options).of_file(paths[0])
     roles, reading = Roles(target, group, time, time_format), FileOptions(encoding, sheet, header)
     report = report_on_tables(paths, roles, reading, settings, os.fspath(write_rows) if write_rows else None)
-    return report._replace(is_about_tables=True)
+    return report._replace(is_about_tables=True, reads_data=True)
 
 
 def write_baseline(report: Report, path: StrPath) -> int:

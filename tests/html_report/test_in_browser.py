@@ -6,7 +6,7 @@ import shutil
 from importlib.util import find_spec
 
 import pytest
-from samples import EVALUATE, IMPORTS, LEAKY, LOAD, SEVERE, program
+from samples import FIXTURES, LEAKY, SELECT, SEVERE, program
 
 NAMED = os.environ.get("LEAKLINT_TEST_BROWSER")
 BROWSER = NAMED or (find_spec("playwright") and shutil.which("chromium"))
@@ -36,7 +36,7 @@ def show(browser, project):
     """Opens the report on some files, and checks afterwards that it asked for nothing and broke no policy."""
     requests, complaints = [], []
     context = browser.new_context(offline=True)
-    context.on("request", lambda request: requests.append(request.url))
+    context.on("request", lambda request: requests.append(request.url.partition("#")[0]))
     context.on("console", lambda message: complaints.append(message.text))
     address = (project.root / "report.html").as_uri()
 
@@ -49,7 +49,7 @@ def show(browser, project):
 
     yield open_report
     context.close()
-    assert (requests, complaints) == ([address], [])
+    assert (set(requests), complaints) == ({address}, [])
 
 
 def luminance(colour):
@@ -65,7 +65,7 @@ def test_source_and_names_stay_text(show):
     page = show({name: program(f"{line}\n").replace("rows.csv", "<i>.csv")})
     assert page.locator(".line").first.inner_text() == line
     assert page.locator(".file h2").inner_text() == name
-    assert page.locator(".source .name").text_content() == "<i>.csv"
+    assert page.locator(".box.source p code").text_content() == "<i>.csv"
     assert page.locator("img, script, i, [onclick]").count() == 0
 
 
@@ -75,43 +75,77 @@ def test_text_is_legible_in_light_and_dark(show):
         page.emulate_media(color_scheme=scheme)
         assert (luminance(page.locator("body").evaluate(BEHIND)[1]) < 0.1) == is_dark
         pairs = page.eval_on_selector_all(
-            "h3, li, a, th, mark, .badge, .remark, figcaption", f"all => all.map({BEHIND})"
+            "h3, li, a, th, mark, .badge, .remark, .lane, .box :is(b, code, small), .line code",
+            f"all => all.map({BEHIND})",
         )
         assert len(pairs) > 20
         for pair in pairs:
             dark, light = sorted(map(luminance, pair))
             assert (light + 0.05) / (dark + 0.05) >= 4.5, (scheme, pair)
-        strokes = {
-            page.locator(f"path.{kind}").first.evaluate("it => getComputedStyle(it).stroke")
-            for kind in ("leak", "rows")
-        }
-        assert len(strokes - {"none"}) == 2
+        colours = page.eval_on_selector_all(".arrow", "all => all.map(it => getComputedStyle(it).color)")
+        assert len(set(colours)) == 2
 
 
-def test_long_names_stay_inside_their_boxes_and_a_narrow_page(show):
+def test_separate_files_feed_their_own_sides(show):
+    page = show({"a.py": (FIXTURES / "cases/lk104_loop_fills_each_with_own_median.py").read_bytes()})
+    train, test = (page.locator(".box", has_text=name).bounding_box() for name in ("train.csv", "test.csv"))
+    fault = page.locator(".box.fault").bounding_box()
+    assert train["y"] == test["y"] < fault["y"]
+    assert train["x"] + train["width"] < test["x"] == fault["x"]
+    assert page.locator(".box.split").count() == 0
+
+
+def test_a_phone_shows_the_whole_width_of_the_page_even_with_long_names(show):
     source = LEAKY.replace("X_test", "X_test" + "W" * 200).replace("rows", "W" * 200)
     page = show({f"{'w' * 100}.py": source})
-    spills = """boxes => boxes.filter(box => box.getBBox().width > box.firstChild.getBBox().width).length"""
-    assert page.locator("figure g").count() == 7
-    assert page.eval_on_selector_all("figure g", spills) == 0
-    page.set_viewport_size({"width": 380, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.locator(".box.fault").scroll_into_view_if_needed()
+    spills = "it => it.scrollWidth > it.clientWidth || it.getBoundingClientRect().right > 360"
+    assert page.locator(".box").count() == 5
+    assert page.eval_on_selector_all(".box, article", f"all => all.filter({spills}).length") == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_500_findings_can_be_filtered_by_rule_and_reached_by_file(show):
+def test_file_names_wrap_between_their_words(show):
+    page = show({"experiments/customer_retention/second_attempt/train_classifier.py": LEAKY})
+    page.set_viewport_size({"width": 360, "height": 700})
+    lines_of_each_word = """link => [...link.childNodes].filter(it => it.length).map(word => {
+        const range = new Range();
+        range.selectNode(word);
+        return range.getClientRects().length;
+    })"""
+    link = page.locator("#files a").first
+    assert link.bounding_box()["height"] > 40
+    assert link.evaluate(lines_of_each_word) == [1] * 7
+
+
+def test_500_findings_can_be_worked_through_by_rule_and_by_file(show):
     fills = "".join(f"X['c{n}'] = X['c{n}'].fillna(X['c{n}'].mean())\n" for n in range(10))
-    files = {f"fill{n:02}.py": IMPORTS + LOAD + fills + EVALUATE for n in range(49)}
-    page = show(files | {f"select{n}.py": SEVERE for n in range(10)})
-    shown = "all => all.filter(it => it.checkVisibility()).length"
+    files = {f"fill{n:02}.py": program(fills) for n in range(48)}
+    page = show(files | {f"select{n}.py": SEVERE for n in range(9)} | {"both.py": program(fills + SELECT)})
+
+    def shown(selector):
+        return page.locator(f"{selector}:visible")
+
+    def is_in_view(locator):
+        return -1 < locator.bounding_box()["y"] < page.viewport_size["height"]
+
     assert page.locator("#rules tbody td:last-child").all_inner_texts() == ["500", "490", "10"]
-    assert page.eval_on_selector_all("article", shown) == page.locator("figure").count() == 500
+    assert shown("article").count() == page.locator("figure").count() == 500
+    assert shown("#files tbody tr").first.inner_text().split() == ["both.py", "1", "10"]
 
-    page.locator("#files").get_by_text("fill30.py").click()
-    assert -1 < page.locator(".file:target h2").bounding_box()["y"] < page.viewport_size["height"]
-    assert page.locator(".file:target h2").inner_text() == "fill30.py"
+    page.locator("#rules").get_by_text("LK102").click()
+    page.reload()
+    assert [shown(kind).count() for kind in ("article", ".file", "#files tbody tr")] == [10, 10, 10]
+    assert shown("#files tbody tr").first.inner_text().split() == ["both.py", "1", "0"]
 
-    page.check("#only-LK102")
-    counts = [page.eval_on_selector_all(kind, shown) for kind in ("article", ".file", "#files tbody tr")]
-    assert counts == [10, 10, 10]
-    page.get_by_label("All rules").check()
-    assert page.eval_on_selector_all("article", shown) == 500
+    shown("#files a").get_by_text("select5.py").press("Enter")
+    assert is_in_view(page.locator(".file h2", has_text="select5.py"))
+    assert not is_in_view(page.locator("h1"))
+    for key in ("Tab", "Tab", "Enter"):  # past the finding's own link, to the way back
+        page.keyboard.press(key)
+    assert is_in_view(page.locator("h1"))
+    assert shown("article").count() == 10
+
+    page.get_by_text("All rules").click()
+    assert shown("article").count() == 500

@@ -1,13 +1,11 @@
 """What the page says, read without a browser."""
 
-import re
 from html.parser import HTMLParser
 
 import pytest
-from samples import CALLER, CLEAN, EVALUATE, FIXTURES, HELPER, IMPORTS, LEAKY, LEAKY_NOTEBOOK, LOAD, SCALE
+from samples import CALLER, CLEAN, FIXTURES, HELPER, LEAKY, LEAKY_NOTEBOOK, SCALE, UNFOLLOWED, program
 
 import leaklint
-from leaklint.core.codes import RULES
 from leaklint.formats import render
 
 
@@ -21,8 +19,8 @@ class Page(HTMLParser):
         assert not self._open
 
     def handle_starttag(self, tag, attributes):
-        self.elements.append({"tag": tag, "text": "", "class": ""} | dict(attributes))
-        if tag not in ("meta", "input"):
+        self.elements.append({"tag": tag, "text": "", "class": "", "id": ""} | dict(attributes))
+        if tag not in ("meta", "wbr"):
             self._open.append(self.elements[-1])
 
     def handle_endtag(self, tag):
@@ -33,13 +31,11 @@ class Page(HTMLParser):
             element["text"] += data
 
     def find(self, tag, kind=None):
-        return [it for it in self.elements if it["tag"] == tag and kind in (None, *it["class"].split())]
+        found = (it for it in self.elements if it["tag"] == tag)
+        return [it for it in found if kind in (None, it["id"], *it["class"].split())]
 
     def texts(self, tag, kind=None):
-        return [element["text"] for element in self.find(tag, kind)]
-
-    def leaking_path(self):
-        return {element["data-edge"] for element in self.find("path", "leak")}
+        return [" ".join(element["text"].split()) for element in self.find(tag, kind)]
 
 
 def page_of(project, files, *arguments):
@@ -47,66 +43,75 @@ def page_of(project, files, *arguments):
     return Page(project.run("--format", "html", *arguments).stdout)
 
 
-def test_a_finding_has_its_source_its_trace_and_its_flow(project):
+def test_a_finding_has_its_source_its_trace_its_way_and_its_repair(project):
     page = page_of(project, {"train.py": LEAKY})
     assert page.texts("mark", "fault") == ["StandardScaler().fit_transform(X)"]
     assert page.texts("mark", "step") == ["train_test_split(X, y)", "model.score(X_test, y_test)"]
-    assert [line["data-number"] for line in page.find("div", "line")] == ["7", "8", "10"]
-    assert page.texts("g") == [
-        "sourcerows.csv",
-        "stepline 7",
-        "splitline 8",
-        "training side",
-        "modelLogisticRegression",
-        "scoreline 10",
-        "held-out sideX_test",
+    assert page.texts("div", "box") == [
+        "source X rows.csv line 5",
+        "learns StandardScaler line 7",
+        "split train_test_split line 8",
+        "fit X_train LogisticRegression line 9",
+        "score X_test model.score line 10",
     ]
-    assert page.leaking_path() == {"held step", "step split", "split training", "training fit"}
+    assert page.texts("div", "fault") == ["learns StandardScaler line 7", "fit-before-split"]
+    assert "X_test" in page.texts("code")
+    assert page.texts("div", "removed") == [SCALE.strip()]
+    assert any("fit_transform(X_train)" in line for line in page.texts("div", "added"))
 
 
-def test_a_step_below_the_split_is_drawn_after_it(project):
-    split, _, judged = EVALUATE.partition("\n")
-    steps = "scaler = StandardScaler().fit(X)\nX_train = scaler.transform(X_train)\n"
-    page = page_of(project, {"train.py": f"{IMPORTS}{LOAD}{split}\n{steps}{judged}"})
-    assert page.leaking_path() == {"held step", "step fit"}
-
-
-def test_the_page_from_the_cache_is_the_same(project):
+def test_the_page_is_the_same_from_the_cache_and_from_the_api(project):
     project.write({"train.py": LEAKY})
+    project.run()  # its cache entry has no diagrams
     cold = project.run("--format", "html").stdout
     assert list((project.root / ".leaklint_cache").glob("*.entry"))
     assert project.run("--format", "html").stdout == cold
+    assert render(leaklint.lint_paths(".", leaklint.Options(fixes=True)), "html") == cold
 
 
 def test_cells_and_other_files_are_named(project):
     page = page_of(project, {"study.ipynb": LEAKY_NOTEBOOK, "helper.py": HELPER, "train.py": CALLER})
-    assert page.texts("div", "where") == ["train.py", "cell 3", "cell 4"]
-    assert "stepcell 3:1" in page.texts("g")
+    assert page.texts("div", "where") == ["helper.py", "train.py", "cell 3", "cell 4"]
+    assert page.texts("small")[:5] == [
+        "train.py:5",
+        "helper.py:5",
+        "train.py:9",
+        "train.py:10",
+        "train.py:11",
+    ]
+    assert "learns StandardScaler cell 3, line 1" in page.texts("div", "box")
 
 
-def test_a_clean_run_says_so_and_a_skipped_file_is_not_clean(project):
-    assert page_of(project, {"a.py": CLEAN}).texts("header")[0].endswith(": no leaks.")
-    page = page_of(project, {"b.py": SCALE + "def ("})
-    assert page.texts("header")[0].endswith("1 problem left code unchecked.")
-    assert page.texts("li") == ["b.py:2 syntax error: this file was skipped"]
+def test_many_like_steps_share_a_box(project):
+    fills = "".join(f"X['c{n}'] = X['c{n}'].fillna(X['c{n}'].mean())\n" for n in range(10))
+    page = page_of(project, {"train.py": program(fills + SCALE)}, "--select", "LK101")
+    assert len(page.find("div", "box")) == 6
+    assert page.texts("div", "learn")[0].endswith("X['c2'].mean line 9 and 7 more")
 
 
-def test_only_the_name_of_a_data_source_is_shown(project):
-    project.write({"train.py": LEAKY.replace("rows.csv", "https://example.org/private/rows.csv?key=a/b")})
-    html = project.run("--format", "html").stdout
-    assert (Page(html).texts("g", "source"), "key=" in html, "private" in html) == (
-        ["sourcerows.csv"],
-        False,
-        False,
-    )
+@pytest.mark.parametrize(
+    ("case", "argument"),
+    [
+        ("lk302_keras_early_stopping.py", "validation_data=(X_test, y_test)"),
+        ("lk302_catboost_use_best_model.py", "eval_set=test_pool"),
+    ],
+)
+def test_the_argument_that_leaks_is_marked(project, case, argument):
+    page = page_of(project, {case: (FIXTURES / "cases" / case).read_bytes()})
+    assert [text.rstrip(",") for text in page.texts("mark", "argument")] == [argument]
 
 
-@pytest.mark.parametrize("code", [code for code in RULES if not re.match("LK[07]|LK603", code)])
-def test_every_rule_about_code_has_a_marked_path(project, code):
-    cases = (path.read_text("utf-8") for path in sorted(FIXTURES.glob(f"cases/{code.lower()}_*.py")))
-    case = next(cases) if RULES[code].on_by_default else CLEAN + EVALUATE.partition("\n")[2]
-    report = leaklint.lint_text(case, "case.py", leaklint.Options(select=[code]))
-    page = Page(render(report, "html"))
-    assert len(page.find("g", "fault")) == len(report.findings) > 0
-    stages = {box["class"].split()[0] for box in page.find("g")}
-    assert {stage for edge in page.leaking_path() for stage in edge.split()} & stages
+def test_a_clean_run_says_what_was_checked_and_what_was_not(project):
+    page = page_of(project, {"a.py": CLEAN, "b.py": UNFOLLOWED, "c.py": "def ("}, "--select", "LK102,LK701")
+    lists = {it["id"]: " ".join(it["text"].split()) for it in page.find("details") if "open" in it}
+    assert lists["problems"].endswith("c.py:1 syntax error: this file was skipped")
+    assert "b.py:4" in lists["unchecked"]
+    assert lists["evaluations"].endswith("LogisticRegression is scored on X_test, from a random split")
+    assert lists["read"] == "Files read (3) a.py 1 evaluation b.py c.py"
+    assert lists["applied"].startswith("Rules applied (1) LK102")
+    assert all(code in page.texts("details", "not-applied")[0] for code in ("LK101", "LK701"))
+
+
+def test_coverage_draws_each_evaluation(project):
+    page = page_of(project, {"a.py": CLEAN}, "--coverage")
+    assert [box["class"].split()[1] for box in page.find("div", "box")] == ["source", "split", "fit", "score"]

@@ -92,8 +92,8 @@ def _lint(
     if fix and unsaved:
         return fix_command.fix_standard_input(paths, unsaved, options, format_name, output_file)
     unwritten = fix_command.fix_files(_run(api.fix_paths, paths, unsaved, options)) if fix else ()
-    with_fixes = format_name in ("full", "json") and not (count_only or write_baseline)
-    options = options._replace(fixes=with_fixes)
+    with_fixes = format_name in ("full", "json", "html") and not (count_only or write_baseline)
+    options = options._replace(fixes=with_fixes, diagrams=format_name == "html")
     report = _run(api.lint_paths, paths, unsaved, options)
     report = report._replace(problems=(*report.problems, *unwritten))
     _show_debug(report)

@@ -10,6 +10,10 @@ from leaklint.core.links import Links
 
 Severity = Literal["warning", "error"]
 Stage = Literal["split", "fit", "score"]
+WayKind = Literal[
+    "source", "learn", "resample", "step", "split", "fit", "load", "predict", "score", "choice", "export"
+]
+WaySide = Literal["both", "train", "held"]
 Reason = Literal["unknown-library", "lost-rows", "lost-model", "limit"]
 
 
@@ -51,10 +55,14 @@ class Flow(NamedTuple):
 class WayStep(NamedTuple):
     """One stop on the way from the data to a score."""
 
-    kind: Literal["source", "step", "split", "fit", "predict", "score", "export"]
-    side: Literal["both", "train", "held"]
+    kind: WayKind
+    side: WaySide
+    """The rows that it works on. For a step that learns, those that it learns from."""
     label: str
     place: Place | None
+    rows: str | None = None
+    """The code's name for those rows."""
+    at_fault: bool = False
 
 
 class Edit(NamedTuple):
@@ -94,6 +102,10 @@ class Finding:
     """Only with `Options.fixes`. Two fixes may touch the same text, so lint again after applying one."""
     no_fix_reason: str | None = None
     """Why there is no `fix`, when fixes were asked for."""
+    way: tuple[WayStep, ...] = ()
+    """The way to the model that the leak spoils. Only with `Options.diagrams`."""
+    fix_diff: tuple[str, ...] = ()
+    """The hunks of `fix`, as the lines of a unified diff. Only with `Options.diagrams`."""
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -176,7 +188,6 @@ class FileAnalysis:
         return {
             *(place for finding in self.all_findings for place in finding.places),
             *(evaluation.place for evaluation in self.evaluations),
-            *(step.place for evaluation in self.evaluations for step in evaluation.way if step.place),
             *(model.place for model in self.unchecked),
         }
 

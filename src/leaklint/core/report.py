@@ -95,6 +95,7 @@ class Report(NamedTuple):
     lists_coverage: bool = False
     """The formats list each evaluation and each unchecked model."""
     is_about_tables: bool = False
+    reads_data: bool = False
     debug: Mapping[str, str] = {}
     """Under `Options.debug`, what the engine recorded for each program."""
 

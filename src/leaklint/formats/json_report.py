@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.core.files import relative
-from leaklint.core.findings import Checked, Fix, Place, Problem, Unchecked
+from leaklint.core.findings import Checked, Fix, Place, Problem, Unchecked, WayStep
 from leaklint.core.report import Report, ReportedFinding, Resolution
 from leaklint.formats.escaping import json_text
 
@@ -56,7 +56,7 @@ def unchecked_fields(model: Unchecked) -> dict[str, object]:
 
 
 def _evaluation(evaluation: Checked) -> dict[str, object]:
-    way = [step._asdict() | {"place": step.place and _place(step.place)} for step in evaluation.way]
+    way = [_stop(step) for step in evaluation.way]
     return {
         **_place(evaluation.place),
         "model": evaluation.model,
@@ -65,6 +65,11 @@ def _evaluation(evaluation: Checked) -> dict[str, object]:
         "scored": evaluation.scored,
         **({"way": way} if way else {}),
     }
+
+
+def _stop(step: WayStep) -> dict[str, object]:
+    place = step.place and _place(step.place)
+    return {"kind": step.kind, "side": step.side, "label": step.label, "rows": step.rows, "place": place}
 
 
 def _finding(finding: ReportedFinding, report: Report) -> dict[str, object]:

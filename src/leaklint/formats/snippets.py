@@ -22,16 +22,21 @@ class Row(NamedTuple):
 
 def underlined(place: Place, lines: Sequence[str], *, whole: bool) -> Iterator[Row]:
     """A row for each line of the place, or unless `whole` for the first only."""
-    for number, before, marked, after in marked_lines(place, lines if whole else lines[:1]):
+    for number, before, marked, after in _marked_lines(place, lines if whole else lines[:1]):
         indent = _width(_shown(before))
         yield Row(number, _shown(before + marked + after), indent, _width(_shown(before + marked)) - indent)
 
 
-def marked_lines(place: Place, lines: Sequence[str]) -> Iterator[tuple[int, str, str, str]]:
+def span_in_line(place: Place, number: int, line: str) -> tuple[int, int]:
+    """Where the place starts and ends within one of its lines."""
+    start = place.column - 1 if number == place.line else len(line) - len(line.lstrip())
+    return start, place.end_column - 1 if number == place.end_line else len(line.rstrip())
+
+
+def _marked_lines(place: Place, lines: Sequence[str]) -> Iterator[tuple[int, str, str, str]]:
     """Each line's number, and its text before, within and after the place. Long lines are shortened."""
     for number, line in enumerate(lines, place.line):
-        start = place.column - 1 if number == place.line else len(line) - len(line.lstrip())
-        end = place.end_column - 1 if number == place.end_line else len(line.rstrip())
+        start, end = span_in_line(place, number, line)
         before, marked, after = line[:start], line[start:end], line[max(start, end) :]
         if len(line) > _MOST_CHARACTERS:
             before = _shortened(before[::-1], _CONTEXT_CHARACTERS)[::-1]

@@ -23,7 +23,7 @@ _SPLITS = {
     "position": "a split by position",
     "condition": "a split by a condition",
 }
-_SIDES = {"both": "", "train": " (training rows)", "held": " (held-out rows)"}
+SIDES = {"both": "both sides", "train": "training rows", "held": "held-out rows"}
 
 
 def describe_evaluation(evaluation: Checked) -> str:
@@ -36,7 +36,8 @@ def describe_evaluation(evaluation: Checked) -> str:
 
 def describe_stop(step: WayStep) -> str:
     where = f" at {place_location(step.place)}" if step.place else ""
-    return f"{step.kind}: {step.label}".rstrip(": ") + _SIDES[step.side] + where
+    rows = SIDES[step.side] + (f", `{step.rows}`" if step.rows else "")
+    return f"{step.kind}: {step.label}".rstrip(": ") + f" ({rows}){where}"
 
 
 def listed_evaluations(report: Report) -> tuple[Checked, ...]:

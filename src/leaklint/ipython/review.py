@@ -25,7 +25,7 @@ Remarks = dict[Hashable, str]
 """The text of each finding and gap, by a key that survives running its cell again."""
 
 # A comment's leak may be completed by a cell that has not run yet.
-_OPTIONS = Options(ignore=[UNUSED_SUPPRESSION])
+_OPTIONS = Options(ignore=[UNUSED_SUPPRESSION], diagrams=False)
 
 
 class Request(NamedTuple):

@@ -61,7 +61,8 @@ class Snapshot(NamedTuple):
 
     def lint_job(self, file: OpenFile, *, fixes: bool = False) -> Callable[[], Report]:
         unsaved = {path: each.content() for path, each in self.files.items()}
-        return partial(api.lint_paths, file.path, Options(force_exclude=True, fixes=fixes), unsaved=unsaved)
+        options = Options(force_exclude=True, fixes=fixes, diagrams=False)
+        return partial(api.lint_paths, file.path, options, unsaved=unsaved)
 
     def locate(self, place: Place, report: Report) -> types.Location:
         if file := self.files.get(place.path):

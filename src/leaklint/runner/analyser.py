@@ -14,7 +14,7 @@ from leaklint.core.files import Unsaved, exists
 from leaklint.core.findings import FileAnalysis, Problem
 from leaklint.fixes.checking import checked
 from leaklint.runner.deep_stack import on_deep_stack
-from leaklint.runner.excerpts import excerpt, located
+from leaklint.runner.excerpts import excerpt, located, with_fix_diff
 from leaklint.runner.outcome import Outcome, Task, failure
 from leaklint.runner.relevance import passed_over
 from leaklint.runner.shared_sources import SharedSources
@@ -67,12 +67,14 @@ class Analyser:
         data = _data_files(task) if read[task.path].source.cells else None
         analysis = _analyse(read[task.path].source, task, read_module, data, log)
         if task.fixes:
-            unfixing = task._replace(fixes=False, ways=False, debug=False)
+            unfixing = task._replace(fixes=False, coverage=False, diagrams=False, debug=False)
             analysis = checked(
                 analysis,
                 read[task.path].source,
                 lambda it: _analyse(it, unfixing, read_module, _data_files(task), log),
             )
+            if task.diagrams:
+                analysis = analysis.mapped(lambda it: with_fix_diff(it, read[task.path].source))
         # A comment elsewhere silences nothing of this program's.
         involved = {task.path, *(place.path for finding in analysis.all_findings for place in finding.places)}
         comments = [item for path in sorted(involved) for item in read_suppressions(read[path].source)]
@@ -126,6 +128,7 @@ def _analyse(
         unlabelled_held_out=task.settings.unlabelled_held_out,
         data=data,
         fixes=task.fixes,
-        ways=task.ways,
+        coverage=task.coverage,
+        diagrams=task.diagrams,
         watch=(lambda study: log.extend(dump_record(study))) if task.debug else None,
     )

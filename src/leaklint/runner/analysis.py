@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from leaklint.core.findings import FileAnalysis
 from leaklint.engine.evaluations import Study
 from leaklint.engine.evaluations.coverage import checked, unchecked
-from leaklint.engine.evaluations.way import way_of
 from leaklint.engine.program import follow_program
 from leaklint.engine.semantics.machine import Hints
 from leaklint.rules import find_leaks
+from leaklint.runner.ways import way_of_evaluation, way_of_leak, with_leaking_argument
 from leaklint.sources import Source
 from leaklint.sources.project import Project
 
@@ -28,7 +30,8 @@ def analyse(
     unlabelled_held_out: bool = True,
     data: DataFiles | None = None,
     fixes: bool = False,
-    ways: bool = False,
+    coverage: bool = False,
+    diagrams: bool = False,
     watch: Callable[[Study], None] | None = None,
 ) -> FileAnalysis:
     """Follow `source` as a program.
@@ -54,15 +57,17 @@ def analyse(
         described = with_fixes(leaks, source, study, catalog)
     else:
         described = [leak.finding() for leak in leaks]
-    findings = [(leak.uncalled, finding) for leak, finding in zip(leaks, described, strict=True)]
+    findings = []
+    for leak, finding in zip(leaks, described, strict=True):
+        way = way_of_leak(study, leak) if diagrams else ()
+        findings.append((leak.uncalled, replace(with_leaking_argument(finding, leak, study), way=way)))
+    way_of = partial(way_of_evaluation, study) if coverage else None
     return FileAnalysis(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
         called=run.called,
         links=run.links,
-        evaluations=tuple(
-            it for it in checked(study, way_of if ways else None) if it.if_uncalled not in run.superseded
-        ),
+        evaluations=tuple(it for it in checked(study, way_of) if it.if_uncalled not in run.superseded),
         unchecked=tuple(it for it in unchecked(study) if it.if_uncalled not in run.superseded),
         problems=(*run.problems, *(data.problems if data else ())),
     )

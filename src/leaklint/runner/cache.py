@@ -11,7 +11,7 @@ import sys
 import zlib
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.machinery import PathFinder
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from msgspec import msgpack
 
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import Unsaved, digest, exists, read_code, stamp, write_atomically
+from leaklint.core.findings import Finding
 from leaklint.runner.outcome import Outcome, Task
 from leaklint.version import __version__
 
@@ -30,6 +31,7 @@ _OWN_FILE = re.compile(r"[0-9a-f]{32}\.entry(?:\.[0-9a-f]{8}\.tmp)?")
 class _Entry(NamedTuple):
     outcome: Outcome
     fixes: bool
+    diagrams: bool
 
 
 class Cache:
@@ -50,11 +52,10 @@ class Cache:
             return None
         entry = msgpack.decode(zlib.decompress(body), type=_Entry)
         outcome = entry.outcome
-        if not task.fixes:
-            unfixed = outcome.analysis.mapped(lambda it: replace(it, fix=None, no_fix_reason=None))
-            outcome = outcome._replace(analysis=unfixed)
-        elif not entry.fixes and outcome.analysis.all_findings:
+        lacks_extras = (task.fixes and not entry.fixes) or (task.diagrams and not entry.diagrams)
+        if lacks_extras and outcome.analysis.all_findings:
             return None
+        outcome = outcome._replace(analysis=outcome.analysis.mapped(partial(_as_asked, task)))
         if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
             return None
         if any(map(self._exists, outcome.absent)):
@@ -65,7 +66,7 @@ class Cache:
         if not outcome.repeatable:
             return
         with suppress(OSError, UnicodeEncodeError):  # a file's name need not be valid Unicode
-            body = zlib.compress(msgpack.encode(_Entry(outcome, task.fixes)), level=1)
+            body = zlib.compress(msgpack.encode(_Entry(outcome, task.fixes, task.diagrams)), level=1)
             if not self._written:
                 self._create()
                 self._written = True
@@ -91,7 +92,7 @@ class Cache:
             write_atomically(os.path.join(self._folder, ".gitignore"), b"*\n")
 
     def _entry(self, task: Task) -> str:
-        key = f"{task.path}{task.surroundings}{task.data_root}{task.ways}"
+        key = f"{task.path}{task.surroundings}{task.data_root}{task.coverage}"
         return os.path.join(self._folder, f"{digest(key)}.entry")
 
     def _digest_of(self, path: str) -> str | None:
@@ -101,9 +102,15 @@ class Cache:
             return None
 
 
+def _as_asked(task: Task, finding: Finding) -> Finding:
+    if not task.fixes:
+        finding = replace(finding, fix=None, no_fix_reason=None, fix_diff=())
+    return finding if task.diagrams else replace(finding, way=(), fix_diff=())
+
+
 def _checksum(task: Task, body: bytes) -> bytes:
     """It covers the settings and the installation too, so one comparison rejects damage and age alike."""
-    task = task._replace(fixes=False)  # an entry with fixes serves a run without too
+    task = task._replace(fixes=False, diagrams=False)  # an entry with these serves a run without too
     return digest(f"{_installation()}{task!r}{digest(body)}").encode()
 
 

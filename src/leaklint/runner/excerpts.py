@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import unified_diff
 
-from leaklint.core.findings import Place, Problem
+from leaklint.core.findings import Finding, Place, Problem
 from leaklint.core.report import Excerpt, Span
+from leaklint.fixes.editing.rewriting import edited_text
 from leaklint.sources import Cell, LogicalLine, Source
 
 MAX_LINES = 4
@@ -38,6 +40,19 @@ def located(source: Source, problem: Problem) -> Problem:
         return problem
     offset = cell.offset(problem.line or 1, 1)
     return replace(problem, file_line=source.layout.span(problem.cell, offset, offset)[0])
+
+
+def with_fix_diff(finding: Finding, source: Source) -> Finding:
+    """The diff has no lines of context, which would quote code that the fix leaves alone."""
+    if not finding.fix:
+        return finding
+    lines: list[str] = []
+    for number in dict.fromkeys(edit.place.cell for edit in finding.fix.edits):
+        cell = source.cell(number)
+        versions = (cell.text, edited_text(cell, finding.fix.edits))
+        before, after = (text.split("\n") for text in versions)
+        lines += list(unified_diff(before, after, n=0))[2:]
+    return replace(finding, fix_diff=tuple(lines))
 
 
 def _anchor(cell: Cell, first: int, end: int) -> str:

@@ -22,7 +22,8 @@ class Task(NamedTuple):
     data_root: str | None = None
     """The folder under which data files may be read. With None, none are."""
     fixes: bool = False
-    ways: bool = False
+    coverage: bool = False
+    diagrams: bool = False
     debug: bool = False
 
 

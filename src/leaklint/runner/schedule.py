@@ -31,7 +31,7 @@ def run_tasks(
         settings = resolver.of_file(path)
         data_root = surroundings.root if options.read_data else None
         task = Task(path, settings.analysis, surroundings, options.shortcuts, data_root, options.fixes)
-        task = task._replace(ways=options.coverage, debug=options.debug)
+        task = task._replace(coverage=options.coverage, diagrams=options.diagrams, debug=options.debug)
         if options.cache and not options.debug and path not in unsaved:
             folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
             caches[path] = open_cache(os.path.abspath(folder))

@@ -39,6 +39,8 @@ class Options(NamedTuple):
     """Skip the files and statements that cannot matter. The report is the same either way."""
     coverage: bool = False
     """Work out each evaluation's `way`, and have the formats list what was and was not checked."""
+    diagrams: bool = True
+    """Work out what only the HTML report shows: each finding's `way` and `fix_diff`."""
     strict: bool | None = None
     """Fail on any problem or unchecked model. With None, the settings decide."""
     debug: bool = False

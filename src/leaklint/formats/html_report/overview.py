@@ -1,87 +1,52 @@
-"""The top of the page: the verdict, what was not analysed, and the counts by rule and by file."""
+"""The counts at the top of the page."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
 from leaklint.core.codes import RULES
-from leaklint.core.report import Report
-from leaklint.formats.html_report.markup import prose, text
-from leaklint.formats.phrases import location, place_location
-from leaklint.formats.verdict import describe_evaluation, describe_stop, listed_evaluations, summary
+from leaklint.core.report import Report, ReportedFinding
+
+ALL = "all"
+"""The page shows one *view* at a time: that of all findings, or that of one rule's code."""
 
 
-def overview(report: Report) -> Iterator[str]:
-    yield f'<header><h1>leaklint</h1><p id="verdict">{text(summary(report))}</p></header>'
-    problems = [(location(it.path, it.cell, it.line), it.message) for it in report.problems]
-    notes = [(location(note.path, None, None), note.message) for note in report.notes]
-    unchecked = [(place_location(model.place), model.message) for model in report.unchecked]
-    checked = [
-        (place_location(it.place), "; ".join([describe_evaluation(it), *map(describe_stop, it.way)]))
-        for it in listed_evaluations(report)
-    ]
-    for name, title, remarks in (
-        ("problems", "Not analysed", problems),
-        ("unchecked", "Models that could not be followed", unchecked),
-        ("evaluations", "Checked", checked),
-        ("notes", "Notes", notes),
-    ):
-        if remarks:
-            yield f'<section id="{name}" class="panel"><h2>{title}</h2><ul>'
-            yield from (f"<li><code>{text(where)}</code> {prose(what)}</li>" for where, what in remarks)
-            yield "</ul></section>"
-    if report.findings:
-        yield from ('<nav aria-label="Summary">', *_by_rule(report), *_by_file(report), "</nav>")
+class Count(NamedTuple):
+    errors: int
+    warnings: int
 
 
-def file_anchors(report: Report) -> dict[str, str]:
-    paths = dict.fromkeys(finding.place.path for finding in report.findings)
-    return {path: f"file-{number}" for number, path in enumerate(paths, 1)}
+class FileSection(NamedTuple):
+    number: int
+    path: str
+    findings: list[ReportedFinding]
+    counts: dict[str, Count]
+    """For each view that shows the file."""
 
 
-def rule_filter_style(report: Report) -> str:
-    """Choosing a rule hides the other findings, and the files that have none of it."""
-    return "".join(
-        f"body:has(#only-{code}:checked) :is(article:not(.{code}), .file:not(:has(.{code})), "
-        f"#files tbody tr:not(.{code})) {{ display: none; }}\n"
-        for code in sorted({finding.code for finding in report.findings})
-    )
+class Overview:
+    def __init__(self, report: Report) -> None:
+        by_file = groupby(report.findings, key=lambda finding: finding.place.path)
+        self.sections = [_section(number, path, list(its)) for number, (path, its) in enumerate(by_file, 1)]
+        by_code = Counter(sorted(finding.code for finding in report.findings))
+        self.views = {ALL: len(report.findings), **dict(by_code.most_common())}
+        self.evaluations = Counter(evaluation.place.path for evaluation in report.evaluations)
+        self.files_with_rule = Counter(code for codes in report.files.values() for code in codes)
+        self.rules = [rule for rule in RULES.values() if _can_run(rule.code, report)]
+
+    def worst_first(self, view: str) -> list[FileSection]:
+        shown = (section for section in self.sections if view in section.counts)
+        return sorted(shown, key=lambda section: section.counts[view], reverse=True)
 
 
-def _by_rule(report: Report) -> Iterator[str]:
-    counts = Counter(sorted(finding.code for finding in report.findings))
-    yield _table_start("rules", "Rule", "Findings")
-    yield _rule_row("checked", "All rules", len(report.findings))
-    for code, count in counts.most_common():
-        yield _rule_row(f'id="only-{code}"', f"<b>{code}</b> {prose(RULES[code].summary)}", count)
-    yield _TABLE_END
+def _section(number: int, path: str, findings: list[ReportedFinding]) -> FileSection:
+    tally = Counter((view, finding.severity) for finding in findings for view in (ALL, finding.code))
+    counts = {view: Count(tally[view, "error"], tally[view, "warning"]) for view, _ in tally}
+    return FileSection(number, path, findings, counts)
 
 
-def _rule_row(attribute: str, label: str, count: int) -> str:
-    choice = f'<input type="radio" name="rule" {attribute}>'
-    return f"<tr><td><label>{choice}<span>{label}</span></label></td><td>{count}</td></tr>"
-
-
-def _by_file(report: Report) -> Iterator[str]:
-    anchors = file_anchors(report)
-    counts = Counter((finding.place.path, finding.severity) for finding in report.findings)
-    codes: dict[str, set[str]] = {path: set() for path in anchors}
-    for finding in report.findings:
-        codes[finding.place.path].add(finding.code)
-    yield _table_start("files", "File", "Errors", "Warnings")
-    for path in sorted(anchors, key=lambda path: (-counts[path, "error"], -counts[path, "warning"])):
-        link = f'<a href="#{anchors[path]}">{text(location(path, None, None))}</a>'
-        yield (
-            f'<tr class="{" ".join(sorted(codes[path]))}"><td>{link}</td>'
-            f"<td>{counts[path, 'error']}</td><td>{counts[path, 'warning']}</td></tr>"
-        )
-    yield _TABLE_END
-
-
-def _table_start(name: str, *headings: str) -> str:
-    cells = "".join(f'<th scope="col">{heading}</th>' for heading in headings)
-    return f'<div class="panel"><table id="{name}"><thead><tr>{cells}</tr></thead><tbody>'
-
-
-_TABLE_END = "</tbody></table></div>"
+def _can_run(code: str, report: Report) -> bool:
+    """The LK7 rules need data files, and the others need code."""
+    return report.reads_data if code.startswith("LK7") else not report.is_about_tables
