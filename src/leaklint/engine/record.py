@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -31,8 +31,8 @@ class Fit:
     """The model keeps what earlier fits taught it."""
     names_its_label: bool = False
     """The library takes the whole table with the label's name, and sets the label aside itself."""
-    is_network: bool = False
-    """A hand-written loop trains it."""
+    reconstructs: bool = False
+    """Its labels are its inputs."""
     is_loaded: bool = False
     """It was trained somewhere unknown, and this fit only stands for that."""
     unknown_library: str | None = None
@@ -104,8 +104,6 @@ class Score:
     """Unknown code was given predictions and labels, and may have done something else with them."""
     is_read: bool = False
     """The code looks at a logged score."""
-    levels: Sequence[Quantile] = ()
-    """The thresholds that turned the predictions into alarms."""
 
 
 @dataclass(eq=False, slots=True)
@@ -208,6 +206,8 @@ class Record:
     """What the program has read from or written to each path."""
     gradients: list[Gradient] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    alarm_levels: list[Quantile] = field(default_factory=list)
+    """The quantiles of predictions that predictions were then compared with."""
     lost: list[Lost] = field(default_factory=list)
     last_applied: tuple[int, list[Learning]] = (0, [])
     """The statement that last applied statistics to data, by its start, and those statistics."""

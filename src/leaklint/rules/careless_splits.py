@@ -32,15 +32,22 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
     if evaluation.trains_on_sequences:
         return None  # the order and the groups lie within each row
     carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
+    of_other_models = study.shared(_time_evidence_in_fits) if kind == "time" and not carried else []
     found = [
         evidence
-        for evidence in (*carried, *study.record.evidence)
+        for evidence in (*carried, *of_other_models, *study.record.evidence)
         if evidence.kind == kind
         and related(evidence.rows, evaluation.train)
         and compatible(evidence.site.guard, evaluation.guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]
     return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)
+
+
+def _time_evidence_in_fits(study: Study) -> list[Evidence]:
+    """Rows that one model treats as a series are one for every model, however its table was rebuilt."""
+    marks = {mark for fit in study.record.fits for mark in only(fit.features.marks, Evidence)}
+    return [mark for mark in marks if mark.kind == "time" and mark.strong and not mark.along_columns]
 
 
 def manner(evaluation: Evaluation) -> str | None:

@@ -22,6 +22,10 @@ ALWAYS: Guard = frozenset()
 TRUTHY = "<truthy>"
 
 
+class Guess:
+    """The subject of conditions that say which of a collection's items an unknown key picks."""
+
+
 def fresh_condition() -> Condition:
     return Condition(object(), TRUTHY, True)
 

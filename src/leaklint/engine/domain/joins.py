@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from leaklint.engine import limits
-from leaklint.engine.domain.guards import Condition, Guard, compatible
+from leaklint.engine.domain.guards import Condition, Guard, Guess, compatible, contradicts
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.marks import PAST_LIMIT, joined
 from leaklint.engine.domain.values import (
@@ -41,15 +41,22 @@ def narrowed(value: Value, guard: Guard) -> Value:
 
 def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value:
     kept: list[tuple[Guard, Value]] = []
+    merged: dict[int, list[Guard]] = {}
     for guard, value in _flattened(options):
         for index, (other_guard, other) in enumerate(kept):
             if (both := _as_one(other, value, other_guard, guard, depth)) is not None:
                 kept[index] = (other_guard & guard, both)
+                merged.setdefault(index, [other_guard]).append(guard)
                 break
         else:
             kept.append((guard, value))
     if not kept:
         return Unknown()
+    for index, guards in merged.items() if len(kept) > 1 else ():
+        # What all of the merged paths rule out keeps their value apart from the other options.
+        tests = {test for guard, _ in kept for test in guard} - kept[index][0]
+        ruled_out = (test.negated() for test in tests if all(contradicts(guard, test) for guard in guards))
+        kept[index] = (kept[index][0].union(ruled_out), kept[index][1])
     if len(kept) > limits.MOST_OPTIONS:
         kept, rest = kept[: limits.MOST_OPTIONS - 1], kept[limits.MOST_OPTIONS - 1 :]
         kept.append(
@@ -60,7 +67,7 @@ def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value
 
 def any_of(values: Iterable[Value]) -> Value:
     """One of the values, with guards that keep the choice the same wherever it is used."""
-    choice = object()
+    choice = Guess()
     return join_values((frozenset([Condition(choice, i, True)]), value) for i, value in enumerate(values))
 
 

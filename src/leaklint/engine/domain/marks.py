@@ -86,6 +86,8 @@ class Future(Mark):
     reach: float = 1
     needs_order: bool = False
     """Only a look into the future if other evidence shows that the rows are in time order."""
+    may_be_dropped: bool = False
+    """Its column was there when columns of unknown names were dropped."""
     advice: str = "Build features from the current and earlier rows only."
 
 
@@ -136,7 +138,7 @@ class Quantile(Mark):
     """A level that was read off the spread of these predictions, or of their errors."""
 
     site: Site
-    rows: Rows
+    predictions: frozenset[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,6 +222,8 @@ class Trait(Mark, Enum):
     SEQUENCES = "has a whole run of its source's rows in each row"
     BEST = "is the highest or lowest of several scores"
     RANKED = "is sorted by score"
+    NUMERIC = "holds numbers, or is all of a table's columns that do"
+    TYPE = "is the type of a column's values"
     SNAPSHOT = "is a copy of a model's weights"
 
 

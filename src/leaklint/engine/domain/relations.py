@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ from leaklint.engine.domain.rows import (
     cuts_across,
 )
 from leaklint.engine.domain.sizes import ZERO
+
+_ISO_DATE = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
 class Separation(NamedTuple):
@@ -145,7 +148,7 @@ def precedes(one: Span, other: Span) -> bool:
         return False
     if other.windowed and one.start == ZERO and other.start != ZERO:
         # Windows start a little early on purpose, to give the first held-out row its history.
-        return other.stop is None or one.stop.below(other.stop)
+        return other.stop is None or (one.stop != other.stop and one.stop.at_most(other.stop))
     return one.stop.at_most(other.start)
 
 
@@ -201,8 +204,17 @@ def _independent(one: Step, other: Step) -> bool:
     if isinstance(one, Outside) or isinstance(other, Outside):
         return False
     if isinstance(one, Where) and isinstance(other, Where):
-        return one.incidental and one.subject != other.subject
+        if one.subject == other.subject:  # two periods that do not exclude each other, beyond one shared date
+            return one.operand != other.operand and all(map(_is_period_bound, (one, other)))
+        return one.incidental
     return cuts_across(one) or cuts_across(other)
+
+
+def _is_period_bound(test: Where) -> bool:
+    """Only dates in this form are in order as texts."""
+    return (
+        test.operator[0] in "<>" and isinstance(test.operand, str) and bool(_ISO_DATE.fullmatch(test.operand))
+    )
 
 
 def _starts_inside(one: Span, other: Span) -> bool:

@@ -90,6 +90,7 @@ class Where:
     incidental: bool = field(default=False, compare=False)
     """The test is about an ordinary feature, so it cuts across any split rather than making one."""
     on_time: bool = field(default=False, compare=False)
+    windowed: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -253,7 +254,9 @@ def _fewest(parts: tuple[Part, ...]) -> tuple[Part, ...]:
             part = Part(part.source, part.steps[:-1])
         siblings.append(part)
         if len(siblings) > limits.MOST_PARTS_OF_A_SOURCE:
-            siblings[:] = [_covering(siblings)]
+            copied = [each for each in siblings if any(isinstance(step, Copies) for step in each.steps)]
+            groups = ([each for each in siblings if each not in copied], copied)
+            siblings[:] = [_covering(group) for group in groups if group]
     fewest = tuple(part for siblings in by_source.values() for part in siblings)
     return parts if len(fewest) == len(parts) else fewest
 
@@ -272,7 +275,7 @@ def _covering(parts: list[Part]) -> Part:
     shared = tuple(step for step in first.steps if all(step in other.steps for other in others))
     own = [step for part in parts for step in part.steps if step not in shared]
     some = Subset(object(), opaque=not all(map(cuts_across, own)))
-    copies = [step for step in own if isinstance(step, Copies) and not step.beside_originals]
+    copies = [step for step in own if isinstance(step, Copies)]
     return Part(first.source, (*shared, *copies[:1], some), all(part.maybe_empty for part in parts))
 
 

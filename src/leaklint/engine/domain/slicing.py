@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-from leaklint.engine.domain.rows import Part, Rows, Span
+from leaklint.engine.domain.rows import Part, Rows, Span, Where
 from leaklint.engine.domain.sites import Site, loops_in
 from leaklint.engine.domain.sizes import ONE, ZERO, Product, Size
 
@@ -56,7 +56,9 @@ def as_history(rows: Rows) -> Rows:
     """The same rows, noting that windows were cut from them."""
     parts = tuple(
         Part(
-            source, tuple(replace(s, windowed=True) if isinstance(s, Span) else s for s in steps), maybe_empty
+            source,
+            tuple(replace(s, windowed=True) if isinstance(s, Span | Where) else s for s in steps),
+            maybe_empty,
         )
         for source, steps, maybe_empty in rows.parts
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leaklint.catalog.words import Role
-from leaklint.engine.domain.guards import Guard
+from leaklint.engine.domain.guards import Guard, Guess
 from leaklint.engine.domain.marks import Swept, Trait, only
-from leaklint.engine.domain.relations import Separation
+from leaklint.engine.domain.relations import Separation, is_vaguer_than
 from leaklint.engine.domain.rows import Outside, Rows, Side, Span, Split, Step, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.tables import Table
@@ -41,6 +41,12 @@ class Trial:
     @property
     def is_past_a_limit(self) -> bool:
         return self.site.context.past_limit or self.fit.site.context.past_limit
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether these very rows meet this very fit, with no guess and no unknown code between."""
+        is_guessed = any(isinstance(condition.subject, Guess) for condition in self.guard)
+        return not (is_guessed or self.is_past_a_limit or is_vaguer_than(self.rows, self.train))
 
     @property
     def judged_at(self) -> Site:

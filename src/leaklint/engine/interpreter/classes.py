@@ -110,7 +110,7 @@ def instance_attribute(state: State, instance: Instance, name: str) -> Value:
     if instance.base and instance.base.entry.does != "network":
         return get_attribute(state, instance.base, name)
     unset = field_of(instance, name).content = Unknown()
-    unset.name = name
+    unset.name, unset.born = name, instance.born
     return unset
 
 
@@ -123,7 +123,7 @@ def call_on_instance(
         return call_object(state, base, arguments)
     if (method := own_attribute(state, instance, name, after)) is not None:
         result = _call_own(state, instance, name, method, arguments)
-        if state.record.gradients and mentions(name, "steps") and not base:
+        if state.record.gradients and mentions(name, "steps") and not is_network(base):
             take_step(state, None, Arguments())  # an optimiser of the user's own
         if base and is_network(base) and _lost_its_output(result, arguments):
             return call_object(state, base, arguments)

@@ -7,7 +7,7 @@ import libcst as cst
 from leaklint.catalog.words import is_about_models, mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.rows import Rows, Side
-from leaklint.engine.domain.values import Arguments, Dataset, Frame, Tool, Value, walk
+from leaklint.engine.domain.values import Arguments, Dataset, Frame, Tool, Unknown, Value, walk
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.interpreter.state import Progress, State
 from leaklint.engine.syntax.statements import PostponedBody
@@ -28,10 +28,14 @@ def is_worth_following(state: State, function: Function, arguments: Arguments) -
     idle = state.steps - state.progress.steps
     if idle <= limits.IDLE_STEPS:
         return True
-    is_direct = len(state.context.calls) <= 1
-    if speaks_of_models(function.postponed):
-        return is_direct or idle <= limits.IDLE_STEPS_NEAR_A_MODEL
-    return idle <= limits.IDLE_STEPS_NEAR_A_MODEL and _belongs_to_data(function)
+    depth, speaks = len(state.context.calls), speaks_of_models(function.postponed)
+    if idle > limits.IDLE_STEPS_NEAR_A_MODEL:
+        return speaks and depth <= 1
+    return speaks or depth <= 1 or _belongs_to_data(function) or any(map(_may_be_data, arguments.values))
+
+
+def _may_be_data(value: Value) -> bool:
+    return isinstance(value, Frame) or (isinstance(value, Unknown) and mentions(value.name, "data"))
 
 
 def _belongs_to_data(function: Function) -> bool:

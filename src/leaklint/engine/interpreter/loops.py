@@ -11,7 +11,7 @@ import libcst as cst
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
-from leaklint.engine.domain.marks import Learned, Swept, keeping
+from leaklint.engine.domain.marks import Learned, Swept, Trait, keeping
 from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.values import (
@@ -209,6 +209,9 @@ def _filtered_column_names(state: State, node: cst.BaseSimpleComp, names: Value)
     removed: set[object] = set()
     for test in (state.evaluate(part) for each in clause.ifs for part in _conjuncts(each.test)):
         outcome = truth(test)
+        if _keeps_numbers(outcome):
+            marks |= {Trait.NUMERIC}
+            continue
         marks |= keeping(control_marks(state, test), Learned)
         is_exclusion = isinstance(outcome, Condition) and outcome.subject is name and not outcome.holds
         value = outcome.value if isinstance(outcome, Condition) and is_exclusion else None
@@ -219,6 +222,13 @@ def _filtered_column_names(state: State, node: cst.BaseSimpleComp, names: Value)
     if len(texts) < len(removed):
         kept, more = (), (Scalar(),)
     return Seq(Items(kept, more, marks, (excluded or frozenset()) | texts))
+
+
+def _keeps_numbers(outcome: bool | Condition) -> bool:
+    """As `table[name].dtype != "object"` does."""
+    if not isinstance(outcome, Condition) or not isinstance(outcome.subject, Scalar):
+        return False
+    return Trait.TYPE in outcome.subject.marks and outcome.value in ("object", "O") and not outcome.holds
 
 
 def _conjuncts(test: cst.BaseExpression) -> list[cst.BaseExpression]:

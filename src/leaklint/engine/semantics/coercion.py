@@ -26,7 +26,7 @@ from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Rows, Side, Source, Span, Subset, Where, rows_of_length
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.sizes import ZERO, Size
-from leaklint.engine.domain.slicing import Overlap, as_history, moving_spans, swept_by, window_overlap
+from leaklint.engine.domain.slicing import Overlap, as_history, moving_spans, sliced, swept_by, window_overlap
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
@@ -80,10 +80,17 @@ def as_table(value: Value | None) -> Table | None:
     return frame.content if frame else None
 
 
-def positions(length: Size | None) -> Table:
-    """The numbers from 0 up to `length`, which are the positions of some rows if it is their count."""
-    rows = (length and rows_of_length(length)) or Rows.of(Source("positions"))
-    return Table(rows, Columns.single(Column()), "index")
+def positions(length: Size | None, site: Site | None = None) -> Table:
+    """The numbers from 0 up to `length`: the positions of some rows if it is their count, or a share of it."""
+    rows = length and rows_of_length(length)
+    counted = (
+        [symbol for symbol, weight in length.terms if isinstance(symbol, Rows) and 0 < weight < 1]
+        if length
+        else []
+    )
+    if site and len(counted) == 1:
+        rows = sliced(counted[0], None, length, site)
+    return Table(rows or Rows.of(Source("positions")), Columns.single(Column()), "index")
 
 
 def is_per_row(table: Table) -> bool:

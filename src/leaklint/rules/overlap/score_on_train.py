@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.relations import contains, is_vaguer_than
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.values import Tool
 from leaklint.engine.evaluations.model import Trial
 from leaklint.engine.evaluations.study import Study
@@ -23,7 +23,7 @@ def check(study: Study) -> Iterator[Leak]:
     for trial in on_train:
         fit = trial.fit
         scores = [score for score in trial.scores if _is_a_result(score, fit) and score.metric not in losses]
-        reconstructs = fit.labels is not None and fit.labels is fit.features
+        reconstructs = fit.reconstructs or fit.labels is fit.features
         if (
             scores
             and fit.predictive
@@ -39,11 +39,7 @@ def check(study: Study) -> Iterator[Leak]:
 
 def _is_on_training_rows(trial: Trial) -> bool:
     """Some of the rows of unknown origin, picked in an unknown way, may be a side that the fit never saw."""
-    if (
-        not contains(trial.train, trial.rows)
-        or is_vaguer_than(trial.rows, trial.train)
-        or trial.is_past_a_limit
-    ):
+    if not contains(trial.train, trial.rows) or not trial.is_proven:
         return False
     return not trial.train.is_from("opaque") or contains(trial.rows, trial.train)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.relations import contains, is_vaguer_than
-from leaklint.engine.domain.rows import Side, Span
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Side, Span, Subset, Where
 from leaklint.engine.evaluations.model import Trial
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, judged_note, split_note
@@ -32,9 +32,9 @@ def scored_on_fitted_rows(study: Study) -> list[Trial]:
 def _rows_are_exact(trial: Trial) -> bool:
     """Windows share their history on purpose, and what unknown code made may be any rows."""
     for step in (*trial.rows.steps, *trial.train.steps):
-        if isinstance(step, Span) and (step.windowed or step.loops):
+        if (isinstance(step, Span | Where) and step.windowed) or (isinstance(step, Span) and step.loops):
             return False
-    return not trial.is_past_a_limit and not is_vaguer_than(trial.rows, trial.train)
+    return trial.is_proven
 
 
 def _is_held_out_side(study: Study, trial: Trial) -> bool:
@@ -46,7 +46,10 @@ def _is_held_out_side(study: Study, trial: Trial) -> bool:
         if naming.role == role
     ]
     # A model that lives within one whole file, whatever that is called, has no held-out side.
-    is_a_part = any(wider.steps for wider in named) or not trial.train.sources <= trial.rows.sources
+    is_a_part = (
+        any(not isinstance(step, Subset) or step.opaque for wider in named for step in wider.steps)
+        or not trial.train.sources <= trial.rows.sources
+    )
     if role or (len(trial.rows.parts) > 1 and contains(trial.rows, trial.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(trial)
     sides = [step for step in trial.rows.steps if isinstance(step, Side)]

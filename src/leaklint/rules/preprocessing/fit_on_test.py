@@ -26,13 +26,12 @@ def _fires(step: LearnedStep) -> bool:
 
 
 def _alarm_levels(study: Study) -> Iterator[Leak]:
-    for evaluation in study.scored:
-        # With a supervised model, a quantile of the predictions is how a lift or a top decile is defined.
-        labels = evaluation.fit.labels
-        finds_anomalies = labels is None or labels.columns.marks == evaluation.fit.features.columns.marks
-        levels = [level for score in evaluation.scores for level in score.levels]
-        for level in levels if finds_anomalies and study.is_test_set(evaluation) else ():
-            if study.overlaps(level.rows, evaluation.rows):
+    for level in dict.fromkeys(study.record.alarm_levels):
+        sites = {study.record.predictions[index].site for index in level.predictions}
+        for evaluation in study.evaluations:
+            # With a supervised model, a quantile of the predictions is how a lift or a top decile is defined.
+            finds_anomalies = evaluation.fit.labels is None or evaluation.fit.reconstructs
+            if evaluation.site in sites and finds_anomalies and study.is_test_set(evaluation):
                 held = held_rows(evaluation)
                 message = f"the alarm level is a quantile of the anomaly scores of {held}"
                 advice = f"Set the level on training or validation rows, and only apply it to {held}."

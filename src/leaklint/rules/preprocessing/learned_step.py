@@ -10,8 +10,9 @@ from typing import NamedTuple
 from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Learned, Learning, only
-from leaklint.engine.domain.rows import Rows, Where
+from leaklint.engine.domain.rows import Part, Rows, Span, Where
 from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
@@ -107,9 +108,19 @@ class LearnedStep:
     @property
     def only_places_the_cut(self) -> bool:
         step = self.evaluation.separation.first
-        if self.mark.use != "filter":
-            return False
-        return (isinstance(step, Where) and step.subject in self.mark.about) or self.learning.counts_rows
+        return self.mark.use == "filter" and isinstance(step, Where) and step.subject in self.mark.about
+
+    @property
+    def summarises_one_example(self) -> bool:
+        """Each held-out row is all that is left of a table of its own."""
+        parts = self.evaluation.rows.parts
+        return self.is_hand_written and self.spared_training_rows and all(map(_is_one_row, parts))
+
+
+def _is_one_row(part: Part) -> bool:
+    return any(
+        isinstance(step, Span) and not step.loops and step.stop == step.start.plus(ONE) for step in part.steps
+    )
 
 
 def _model_fits(study: Study) -> set[object]:
@@ -139,6 +150,7 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
         and step.saw_held_out_rows
         and not step.stays_within_entities
         and not step.only_places_the_cut
+        and not step.summarises_one_example
     ]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.catalog.words import mentions
 from leaklint.engine.domain.marks import Predicted, Trait, has
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
@@ -25,10 +26,15 @@ def check(study: Study) -> Iterator[Leak]:
 
 def _holds_target(fit: Fit, target: str) -> bool:
     columns = fit.features.columns
-    if not columns.surely_holds(target):
+    if not columns.surely_holds(target) or (Trait.NUMERIC in columns.marks and not _has_numeric_labels(fit)):
         return False
     if target in columns.known:
         return not has(columns.known[target].marks, Predicted)  # a stack's input under the target's name
     # A file's unnamed columns include only those that it came with.
     is_named_by_code = fit.labels and fit.labels.columns.marks & {Trait.APPENDED, Trait.RENAMED}
     return target in columns.names or not is_named_by_code
+
+
+def _has_numeric_labels(fit: Fit) -> bool:
+    is_cast = fit.labels is not None and Trait.NUMERIC in fit.labels.columns.marks
+    return is_cast or mentions(fit.model, "regressor")

@@ -20,6 +20,12 @@ def check(study: Study) -> Iterator[Leak]:
             only(evaluation.fit.features.columns.marks, Future), key=lambda mark: mark.site.time
         ):
             is_along_time = not future.needs_order or evidence_for(study, evaluation, "time")
-            if is_along_time and compatible(future.site.guard, evaluation.guard):
+            labels = evaluation.fit.labels
+            is_target = (
+                future.may_be_dropped
+                and labels
+                and any(it.site is future.site for it in only(labels.marks, Future))
+            )
+            if is_along_time and not is_target and compatible(future.site.guard, evaluation.guard):
                 message = f"{future.what} puts later rows' values into the features"
                 yield Leak("LK403", future.site, message, future.advice, [fit_note(evaluation)])

@@ -73,6 +73,8 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
         marks = _stored_as(machine, column, name)
         if isinstance(value, Const):
             marks |= {Trait.FLAG}
+        if machine.record.fits:  # a fitted model may be shown one spoiled column after another
+            marks |= keeping(marks_of(key), Swept)
         old = columns.known.get(name)
         is_new = Trait.APPENDED in old.marks if old else From(name) not in column.lineage
         marks = marks | {Trait.APPENDED} if is_new else marks - {Trait.APPENDED}
@@ -106,7 +108,7 @@ def _with_cells_set(
     if not names.known or not names.complete or (table.columns.only_one and not table.name):
         gained = without(column.marks - table.columns.marks, From, Trait, Varied)
         kept = keeping(marks_of(value), Scored, Swept) if only(marks_of(value), Scored) else NO_MARKS
-        if isinstance(value, Const) and value.value in (True, False) and table.shape == "array":
+        if isinstance(value, Const) and isinstance(value.value, bool) and table.shape == "array":
             kept |= {Trait.FLAG}
         return table.marked(gained | kept | keeping(column.marks, Predicted))
     columns = table.columns

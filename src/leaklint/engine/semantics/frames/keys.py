@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 from leaklint.engine.domain.columns import Column, Columns
@@ -18,13 +19,25 @@ from leaklint.engine.domain.marks import (
     Trait,
     Tuned,
     Varied,
+    has,
     keeping,
     only,
     without,
 )
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Const, Deferred, Items, Scalar, Seq, Unknown, Value, marks_of
+from leaklint.engine.domain.values import (
+    NONE,
+    Const,
+    Deferred,
+    Items,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+    marks_of,
+    walk,
+)
 from leaklint.engine.semantics.frames.elementwise import applied
 from leaklint.engine.semantics.machine import Machine
 
@@ -79,7 +92,12 @@ def choice_marks(machine: Machine, key: Value | None) -> Marks:
         return marks
     swept = (mark.loop for mark in only(marks, Swept) if mark.loop in machine.context.loops)
     varied = frozenset(Varied(loop, "the choice of columns") for loop in swept)
-    return varied | keeping(marks, Varied, Tuned) | applied(machine, keeping(marks, Learned), "select")
+    return (
+        varied
+        | (marks & {Trait.NUMERIC})
+        | keeping(marks, Varied, Tuned)
+        | applied(machine, keeping(marks, Learned), "select")
+    )
 
 
 def some_column(table: Table, name: str | None) -> Column:
@@ -117,7 +135,30 @@ def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:
     names = names_of(key)
     columns = table.columns.dropping(names.known)
     marks = choice_marks(machine, key) | applied(machine, keeping(machine.control, Learned), "select")
-    return (columns if names.complete else columns.blurred()).loosely_marked(marks)
+    if names.complete:
+        return columns.loosely_marked(marks)
+    # Names that the code picks from the table's own, or calls its targets, may well be those of the future.
+    is_aimed = not has(marks, Learned) and (has(marks_of(key), ColumnsOf) or _is_named_setting(key))
+    return (columns.blurred() if is_aimed else _blurred_but_for_the_future(columns)).loosely_marked(marks)
+
+
+def _is_named_setting(key: Value | None) -> bool:
+    return (
+        any(isinstance(item, Unknown) and item.name for item in walk(key or NONE))
+        or (isinstance(key, Seq)
+        and bool(key.content.known))
+    )
+
+
+def _blurred_but_for_the_future(columns: Columns) -> Columns:
+    blurred = columns.blurred()
+    for name, column in columns.known.items():
+        if column.sure and (futures := only(column.marks, Future)):
+            marks = without(column.marks, Future, From).union(
+                replace(it, may_be_dropped=True) for it in futures
+            )
+            blurred = blurred.setting(name, Column(marks))
+    return blurred
 
 
 def list_columns(table: Table) -> Seq:

@@ -59,6 +59,12 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     operand = (other.name or right) if other and not other.is_summary else identity_of(right)
     steps = _steps_of_test(machine, tested, tested.name or left, operator, operand, right)
     mask = result.content.row_marked(keeping(marks_of(right), Swept))
+    if other and not other.is_summary:
+        # Each row's position is set against its group's size, which only places a cut.
+        sizes = {mark for mark in only(mask.columns.marks, Learned) if mark.learning.counts_rows}
+        mask = mask.with_columns(
+            mask.columns.mapped(lambda column: column._replace(marks=column.marks - sizes))
+        )
     if other and operator in ("==", "!="):
         mask = note_comparison(machine, mask, tested, other)
     return Frame(mask._replace(selects=steps, shape="series" if mask.shape == "index" else mask.shape))
@@ -104,7 +110,7 @@ def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
     if mask.name:
         is_flag = labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks
         return (Where(mask.name, "==", True, site, incidental=not is_flag),)
-    if mask.rows.order.kind == "shuffled" and Trait.FLAG in mask.columns.marks:
+    if mask.rows.order.kind == "shuffled" and any(Trait.FLAG in column.marks for column in mask.columns.all):
         return (Side(_shuffled_flags(mask.rows), 0, site),)
     return (Subset((mask.columns.identity, mask.rows), opaque=not only(mask.columns.marks, Learned)),)
 
@@ -120,6 +126,8 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
     marks = keeping(key.marks, Learned, Swept)
     if key.shape != "index" and key.selects is None and (sides := _sides_of_ids(table.rows, key.rows)):
         return table.with_rows(table.rows.narrowed(*sides)).row_marked(marks)
+    if key.shape != "index" and key.selects is None and not related(table.rows, key.rows):
+        table = table.with_columns(table.columns.blurred())  # it may as well be a list of columns
     if key.shape != "index" or key.selects is not None:
         return table.with_rows(table.rows.narrowed(*steps_of(key, site))).row_marked(marks)
     if contains(table.rows, key.rows):

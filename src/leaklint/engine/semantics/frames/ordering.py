@@ -72,7 +72,7 @@ def shuffle(call: Call) -> Value:
     subject = call.subject
     if not call.facts.in_place:
         if isinstance(subject, Const | Scalar) and not holds_data(subject) and not call.receiver:
-            numbers = positions(size_of(subject))
+            numbers = positions(size_of(subject), call.site)
             return Frame(numbers.with_rows(numbers.rows.reordered(_shuffled(call))))
         return _each_subject(call, _shuffled(call))
     if isinstance(subject, Seq) and tables_in(subject):
@@ -89,7 +89,7 @@ def shuffle(call: Call) -> Value:
 def sample(call: Call) -> Value:
     subject = _subjects(call)[0]
     is_count = type(subject) in (Const, Scalar) and not call.receiver
-    table = positions(size_of(subject)) if is_count else as_table(subject)
+    table = positions(size_of(subject), call.site) if is_count else as_table(subject)
     if not table or call.is_across_columns:
         return Scalar(call.marks) if not table else Frame(table.with_columns(table.columns.blurred()))
     if call.facts.needs_count and not call.get("count"):

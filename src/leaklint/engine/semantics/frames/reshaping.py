@@ -24,6 +24,7 @@ from leaklint.engine.domain.values import (
     NONE,
     Const,
     Frame,
+    Library,
     Map,
     Member,
     Scalar,
@@ -57,6 +58,10 @@ def same(call: Call) -> Value:
     if not table:
         return Map(subject.content) if isinstance(subject, Map) else subject or Scalar()
     shape = call.facts.shape
+    if table.columns.only_one and any(
+        isinstance(it, Library) and it.path == "builtins.float" for it in call.others
+    ):
+        table = table.marked(frozenset([Trait.NUMERIC]))
     if not shape or table.shape in ("row", "index"):
         return call.result(table)
     if _folds_rows(call):

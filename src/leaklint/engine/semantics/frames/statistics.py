@@ -37,7 +37,13 @@ from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.keys import name_of, names_of
 from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, over_window
 from leaklint.engine.semantics.ml.decisions import decide, pick_best
-from leaklint.engine.semantics.ml.scoring import as_score, network_outputs, score_values, summed_up
+from leaklint.engine.semantics.ml.scoring import (
+    as_score,
+    network_outputs,
+    predictions_behind,
+    score_values,
+    summed_up,
+)
 
 
 def statistic(call: Call) -> Value:
@@ -54,8 +60,8 @@ def statistic(call: Call) -> Value:
         return _with_positions(
             call, within.with_columns(within.columns, "row" if is_per_row(table) else "array")
         )
-    if table and call.facts.quantile and has(marks, Predicted, Compared):
-        return Scalar(frozenset([Quantile(call.site, table.rows)]))
+    if call.facts.quantile and (predictions := predictions_behind(call.machine, marks)):
+        return Scalar(keeping(marks, Scored) | {Quantile(call.site, predictions)})
     if call.facts.spread and has(marks, Compared) and not has(marks, Scored):
         return Scalar()  # the residuals' variance goes into a standard error
     if score := summed_up(call.machine, marks):

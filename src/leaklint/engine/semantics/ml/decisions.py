@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.marks import (
+    NO_MARKS,
     BestScoreOf,
-    Compared,
     Fitted,
     Marks,
-    Predicted,
     Scored,
     Swept,
     Trait,
@@ -19,6 +18,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.values import Const, Extreme, Scalar, Value, marks_of
 from leaklint.engine.record import Decision, DecisionKind
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.scoring import predictions_behind
 
 
 def decide(machine: Machine, marks: Marks, kind: DecisionKind, what: str = "") -> None:
@@ -46,11 +46,6 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
         decide(machine, tested, "keep")
     elif has(marks, Fitted) or (has(marks, Swept) and not has(marks, Scored)):
         decide(machine, tested, "pick")
-    elif replaced is not None and not isinstance(value, Const) and _depends_on(machine, marks, tested):
-        decide(machine, tested, "best")
-
-
-def _depends_on(machine: Machine, marks: Marks, scores: Marks) -> bool:
-    scored = {at for mark in only(scores, Scored) for at in machine.record.scores[mark.score].predictions}
-    outputs = (mark.prediction for mark in marks if isinstance(mark, Predicted | Compared))
-    return bool(marks & scores) or not scored.isdisjoint(outputs)
+    elif replaced is not None and not isinstance(value, Const):
+        is_that_score = predictions_behind(machine, marks) & predictions_behind(machine, tested)
+        decide(machine, tested if is_that_score else NO_MARKS, "best")

@@ -129,4 +129,6 @@ def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -
             features = features.with_columns(features.columns.blurred())
         if isinstance(prediction.model, Tool):
             fit_model(machine, prediction.model, features, labels, site, more=True, settings=settings)
-            machine.record.fits[-1].is_network = True
+            machine.record.fits[-1].reconstructs = bool(
+                labels and labels.columns is prediction.features.columns
+            )

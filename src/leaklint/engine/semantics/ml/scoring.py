@@ -9,7 +9,6 @@ from leaklint.engine.domain.marks import (
     Learned,
     Marks,
     Predicted,
-    Quantile,
     Scored,
     Swept,
     Varied,
@@ -43,7 +42,7 @@ def record_score(
         if labels:
             record.escaped_rows.append((site, labels.rows))
         return Scalar(keeping(marks, Scored, Swept))
-    record.scores.append(Score(site, predictions, labels, kind, curve, levels=only(marks, Quantile)))
+    record.scores.append(Score(site, predictions, labels, kind, curve))
     return Scalar(frozenset([Scored(len(record.scores) - 1)]))
 
 
@@ -99,7 +98,7 @@ def summed_up(machine: Machine, marks: Marks) -> Scalar | None:
     if not compared:
         return None
     rows, labels = machine.record.comparisons[max(mark.comparison for mark in compared)]
-    score = record_score(machine, keeping(marks, Compared, Quantile), labels, machine.site())
+    score = record_score(machine, frozenset(compared), labels, machine.site())
     machine.record.scores[-1].rows = rows
     return Scalar(score.marks | keeping(marks, Scored, Varied))
 
@@ -127,3 +126,13 @@ def as_score(machine: Machine, marks: Marks, rows: Rows | None = None) -> Marks:
     score = record_score(machine, outputs, None, latest.site, "implied")
     machine.record.scores[-1].rows = rows
     return marks | score.marks
+
+
+def predictions_behind(machine: Machine, marks: Marks) -> frozenset[int]:
+    """The predictions that a value is, or is an error or a score of."""
+    scored = (
+        index for mark in only(marks, Scored) for index in machine.record.scores[mark.score].predictions
+    )
+    return frozenset(mark.prediction for mark in marks if isinstance(mark, Predicted | Compared)).union(
+        scored
+    )

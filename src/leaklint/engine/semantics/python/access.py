@@ -39,7 +39,13 @@ from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.ml.library_objects import update_settings
 from leaklint.engine.semantics.python.attributes import get_attribute
-from leaklint.engine.semantics.python.collections import index_entries, index_items, store_entry, store_item
+from leaklint.engine.semantics.python.collections import (
+    index_entries,
+    index_items,
+    name_by_key,
+    store_entry,
+    store_item,
+)
 
 _INDEXERS = {"loc": "label", "at": "label", "ix": "label", "iloc": "position", "iat": "position"}
 
@@ -62,13 +68,8 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return call_library(machine, container.path, Arguments([key])) if isinstance(key, Axes) else container
     if isinstance(container, Dataset):
         return with_each_table(container, lambda table: select_rows(machine, table, key))
-    if (
-        isinstance(container, Unknown)
-        and not holds_data(container)
-        and (name := text_of(key))
-        and side_named(name)
-    ):
-        return get_attribute(machine, container, name)
+    if holder := _holder_of_sides(container, key):
+        return get_attribute(machine, holder, text_of(key) or "")
     if _is_item_of_unknown(container, key):
         return get_attribute(machine, container, f"[{identity_of(key)}]")
     marks = marks_of(container)
@@ -85,6 +86,16 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     )
 
 
+def _holder_of_sides(container: Value, key: Value) -> Unknown | None:
+    """The unknown thing of which a key such as "x_test" names a side, and not a column."""
+    unknown = container.guessed_from if isinstance(container, Frame) else container
+    return (
+        unknown
+        if isinstance(unknown, Unknown) and not unknown.inputs and side_named(text_of(key) or "")
+        else None
+    )
+
+
 def _is_item_of_unknown(container: Value, key: Value) -> bool:
     """As in `graph = Planetoid(...)[0]`, where nothing shows that the container has rows."""
     is_object = isinstance(container, Unknown) and not holds_data(container) and not container.marks
@@ -94,7 +105,9 @@ def _is_item_of_unknown(container: Value, key: Value) -> bool:
 def _is_lookup(container: Value) -> bool:
     """Whether one row's value would look a value up in it, as a word does in a vocabulary."""
     if isinstance(container, Frame):
-        return container.content.shape == "unknown"
+        return container.content.shape == "unknown" or (
+            container.content.shape == "series" and container.content.rows.is_from("opaque")
+        )
     return isinstance(container, Unknown) or (isinstance(container, Seq | Map) and bool(tables_in(container)))
 
 
@@ -135,6 +148,9 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
         store_item(machine, container, key, value)
     elif isinstance(container, Map):
         store_entry(machine, container, key, value)
+    elif holder := _holder_of_sides(container, key):
+        name_by_key(machine, key, value)
+        holder.attributes[text_of(key) or ""] = value
     elif isinstance(container, Frame | Unknown) and (frame := as_frame(container)):
         store_in_table(machine, frame, key, value, indexer)
     elif isinstance(container, Scalar):

@@ -57,6 +57,8 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
         return parts.get(entry.facts.method or "" if entry else "") or _dataset_field(value, name)
     if isinstance(value, Const) and (path := path_attribute(value, name)):
         return path
+    if isinstance(value, Frame) and name == "dtype":
+        return Scalar(frozenset([Trait.TYPE]))
     entry = catalog.method("table-attribute", name)
     if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape", "transpose")):
         return run(machine, entry, name, Arguments(), value)

@@ -68,6 +68,8 @@ def size(call: Call) -> Value:
         and (subject.content.known or not subject.source)
     ):
         return Const(len(subject.content.known), frozenset([Trait.COUNT]))
+    if isinstance(subject, Map) and subject.content.known and not subject.content.more:
+        return Const(len(subject.content.known), frozenset([Trait.COUNT]))
     if isinstance(subject, Instance):
         subject = as_dataset(call.machine, subject)
     is_data = isinstance(subject, Frame | Unknown | Dataset) or (

@@ -33,7 +33,7 @@ from leaklint.engine.domain.values import (
     size_of,
     with_marks,
 )
-from leaklint.engine.semantics.coercion import as_table, known_table, positions
+from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, positions
 from leaklint.engine.semantics.frames.keys import list_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_dataset
@@ -94,7 +94,7 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     """One value that stands for each item in turn."""
     value = resolved(value)
     if isinstance(value, Either):
-        return any_of(typical_item(machine, option, loop) for option in value.children())
+        return join_values((guard, typical_item(machine, option, loop)) for guard, option in value.options)
     if isinstance(value, Zipped):
         return Seq.of(*(typical_item(machine, part, loop) for part in value.parts))
     if isinstance(value, Range):
@@ -108,6 +108,8 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     if _is_loader(value) and (table := as_table(value)):
         machine.record.name(table.rows, _name_of_unknown(value))
         value = Dataset(Frame(table._replace(shape="batch")))
+    if isinstance(value, Unknown) and side_named(value.name or ""):
+        value = as_frame(value) or value
     if isinstance(value, Dataset):
         loop.over_batches = True
         return value.item
@@ -128,9 +130,8 @@ def _name_of_unknown(value: Value) -> str:
 
 
 def _is_loader(value: Value) -> bool:
-    """Whether the name of an unknown thing that is looped over says that it gives examples."""
-    name = _name_of_unknown(value)
-    return mentions(name, "loader") or (isinstance(value, Unknown) and side_named(name) is not None)
+    """Whether the name of an unknown thing that is looped over says that it gives batches."""
+    return mentions(_name_of_unknown(value), "loader")
 
 
 def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
@@ -184,8 +185,8 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
         return _unpacked_unknown(machine, value.guessed_from, names)
     if isinstance(value, Frame):
         table = value.content
-        part = table if table.columns.only_one else table.with_columns(table.columns.blurred())
-        return [Frame(part) for _ in names]
+        is_single = table.columns.only_one
+        return [Frame(table if is_single else table.with_columns(table.columns.blurred())) for _ in names]
     if (items := listed_items(value)) and len(items) == count:
         return items
     return [Scalar(marks_of(value)) for _ in names]

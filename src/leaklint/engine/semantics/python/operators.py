@@ -8,7 +8,17 @@ from typing import Any
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import TRUTHY, Condition, fresh_condition
-from leaklint.engine.domain.marks import NO_MARKS, ColumnsOf, InTurn, Learned, Marks, Trait, only
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    ColumnsOf,
+    InTurn,
+    Learned,
+    Marks,
+    Quantile,
+    Trait,
+    has,
+    only,
+)
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Side, complement
 from leaklint.engine.domain.sites import loops_in
@@ -45,7 +55,7 @@ from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated, steps_beyond
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
-from leaklint.engine.semantics.ml.scoring import note_comparison
+from leaklint.engine.semantics.ml.scoring import note_comparison, predictions_behind
 from leaklint.engine.semantics.python.collections import joined_items, without_items
 from leaklint.engine.semantics.python.texts import joined_text
 
@@ -178,6 +188,8 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
         ):
             # A mask over a table's column names picks the same columns as a list of them.
             return Seq(without_items(left.content, Seq.of(right))) if operator == "!=" else Seq.of(right)
+        if operator[0] in "<>" and machine.record.predictions:
+            machine.record.alarm_levels += _alarm_levels(machine, marks_of(left), marks_of(right))
         if operator == "==" and (Trait.BEST in marks_of(left)) != (Trait.BEST in marks_of(right)):
             pick_best(machine, marks_of(left, right))
         if isinstance(left, Frame) or isinstance(right, Frame):
@@ -194,6 +206,11 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
             mark for mark in only(marks, Learned) if mark.learning.is_spread and not mark.use
         )
     return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)
+
+
+def _alarm_levels(machine: Machine, one: Marks, other: Marks) -> list[Quantile]:
+    level, tested = (one, other) if has(one, Quantile) else (other, one)
+    return only(level - tested, Quantile) if predictions_behind(machine, tested) else []
 
 
 def _as_chosen(value: Value) -> Value:
