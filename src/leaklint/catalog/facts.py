@@ -43,6 +43,8 @@ class Facts(NamedTuple):
     # Sources and splits
     order: Literal["random", "folds", "time", "group", "unknown"] | None = None
     time: bool = False
+    suffix: str = ""
+    """What it adds to the name of a file that lacks it."""
     returns: Sequence[str] = ()
     """For each value that a split returns, the side that it is on."""
     dataset: bool = False

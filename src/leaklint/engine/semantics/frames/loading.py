@@ -239,8 +239,7 @@ def save(call: Call) -> Value:
 
 
 def _as_saved(call: Call, key: Hashable) -> Hashable:
-    """NumPy adds its suffix to a name that lacks it."""
-    suffix = call.facts.method or ""
+    suffix = call.facts.suffix
     return key + suffix if isinstance(key, str) and not key.endswith(suffix) else key
 
 

@@ -25,15 +25,18 @@ from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
+    Configured,
     Const,
     Dataset,
     Entries,
     Frame,
     Items,
     Map,
+    Routine,
     Scalar,
     Seq,
     Slice,
+    Tool,
     Unknown,
     Value,
     identity_of,
@@ -126,7 +129,9 @@ def _is_list_of_columns(sequence: Seq) -> bool:
 def index_entries(entries: Map, key: Value) -> Value:
     known, more = entries.content
     marks = keeping(marks_of(key), Swept, Learned, Scored, From)
-    if isinstance(key, Const):
+    # An option that picks among functions or models is a branch, and the user may take any.
+    is_open = isinstance(key, Configured) and any(isinstance(it, Routine | Tool) for it in known.values())
+    if isinstance(key, Const) and not (is_open and len(known) < limits.MOST_OPTIONS):
         if key.value in known:
             return with_marks(known[key.value], marks)
         options = [value for _, value in more]
