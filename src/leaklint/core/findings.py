@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from leaklint.core.links import Links
 
 Severity = Literal["warning", "error"]
-Stage = Literal["split", "fit", "score"]
 WayKind = Literal[
     "source", "learn", "resample", "step", "split", "fit", "load", "predict", "score", "choice", "export"
 ]
@@ -37,19 +36,6 @@ class Place:
 class TraceStep:
     place: Place
     message: str
-    stage: Stage | None = None
-
-
-class Flow(NamedTuple):
-    """The way from the data to the model that a leak reaches, in the user's own names where it has any."""
-
-    source: str | None = None
-    model: str | None = None
-    held_out: str | None = None
-    in_folds: bool = False
-    is_scored: bool = True
-    after_split: bool = False
-    """The code at fault runs after the split."""
 
 
 class WayStep(NamedTuple):
@@ -97,7 +83,6 @@ class Finding:
     help: str
     calls: tuple[Place, ...] = ()
     """The calls of the user's functions that lead to `place`, outermost first. They are in the trace too."""
-    flow: Flow = Flow()  # noqa: RUF009 - a named tuple cannot change
     fix: Fix | None = None
     """Only with `Options.fixes`. Two fixes may touch the same text, so lint again after applying one."""
     no_fix_reason: str | None = None

@@ -5,17 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from leaklint.core.codes import RULES
-from leaklint.core.findings import Finding, Flow, Place, Stage, TraceStep
+from leaklint.core.findings import Finding, TraceStep
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations import Evaluation, Trial
 
 Note = tuple[Site | None, str]
 
 
-class _StageNote(Note):
-    """A note on one stage of a trial. The finding's flow is read from these."""
+class _ModelNote(Note):
+    """A note on the split, the fit or the score of the model that a leak spoils."""
 
-    stage: Stage
     trial: Trial
 
 
@@ -38,7 +37,7 @@ class Leak:
     @property
     def trial(self) -> Trial | None:
         """The use of a model that this leak spoils."""
-        return next((note.trial for note in self.trace if isinstance(note, _StageNote)), None)
+        return next((note.trial for note in self.trace if isinstance(note, _ModelNote)), None)
 
     @property
     def calls(self) -> tuple[object, ...]:
@@ -58,40 +57,20 @@ class Leak:
         place = self.site.place()
         calls = tuple(call.place() for call in self.site.context.calls)
         steps = dict.fromkeys(calls, "reached through this call")
-        stages: dict[Place, Stage] = {}
-        for note in self.trace:
-            site, message = note
+        for site, message in self.trace:
             if site and (where := site.place()) != place:
-                if isinstance(note, _StageNote):
-                    stages.setdefault(where, note.stage)
                 steps[where] = (
                     f"{steps[where]}, and {message}" if where in steps and where not in calls else message
                 )
-        trace = tuple(TraceStep(where, message, stages.get(where)) for where, message in steps.items())
+        trace = tuple(TraceStep(where, message) for where, message in steps.items())
         severity = "warning" if self.lowered else RULES[self.code].severity
-        return Finding(self.code, severity, self.message, place, trace, self.help, calls, self._flow())
-
-    def _flow(self) -> Flow:
-        trial = self.trial
-        if trial is None:
-            return Flow()
-        files = (part.source.reading.path for part in trial.train.parts if part.source.reading)
-        flow = Flow(next(filter(None, files), None), trial.fit.model, is_scored=bool(trial.scores))
-        if not isinstance(trial, Evaluation):
-            return flow
-        split = trial.split_site
-        return flow._replace(
-            model=None if trial.is_export else flow.model,
-            held_out=trial.name,
-            in_folds=trial.is_fold,
-            after_split=bool(split and split.time < self.site.time),
-        )
+        return Finding(self.code, severity, self.message, place, trace, self.help, calls)
 
 
-def _on(stage: Stage, trial: Trial, *note: Site | str | None) -> Note:
-    staged = _StageNote(note)
-    staged.stage, staged.trial = stage, trial
-    return staged
+def _on(trial: Trial, *note: Site | str | None) -> Note:
+    about = _ModelNote(note)
+    about.trial = trial
+    return about
 
 
 def held_rows(evaluation: Evaluation) -> str:
@@ -104,19 +83,19 @@ def split_note(evaluation: Evaluation, after: Site | None = None, what: str = ""
     site = evaluation.split_site
     is_late = site and after and site.time > after.time
     message = f"the rows are split here, after {what}" if is_late else "the rows are split here"
-    return _on("split", evaluation, site, message)
+    return _on(evaluation, site, message)
 
 
 def fit_note(trial: Trial) -> Note:
     if isinstance(trial, Evaluation) and trial.is_export:
-        return _on("fit", trial, trial.fit.site, "the training rows leave the program here")
+        return _on(trial, trial.fit.site, "the training rows leave the program here")
     if trial.fit.is_loaded:
-        return _on("fit", trial, None, "")
-    return _on("fit", trial, trial.fit.site, f"{trial.fit.model} is fitted here")
+        return _on(trial, None, "")
+    return _on(trial, trial.fit.site, f"{trial.fit.model} is fitted here")
 
 
 def judged_note(trial: Trial) -> Note:
     if isinstance(trial, Evaluation) and trial.is_export:
-        return _on("score", trial, trial.site, "the held-out rows leave the program here")
+        return _on(trial, trial.site, "the held-out rows leave the program here")
     message = "the model is scored here" if trial.scores else "the held-out rows are predicted here"
-    return _on("score", trial, trial.judged_at, message)
+    return _on(trial, trial.judged_at, message)
