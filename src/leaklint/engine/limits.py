@@ -47,9 +47,9 @@ IDLE_CALLS_IN_AN_UNCALLED_RUN = 3
 """Calls in a row that are given no data. The next callee gets a run of its own instead."""
 IDLE_STEPS = 300
 IDLE_STEPS_NEAR_A_MODEL = 3000
-"""Steps in a row that load, fit and score nothing. After the first number, another file's function is followed
-only if it is given data or speaks of models; after the second, only if it is given data. So a library that
-lives in the repository costs each script little. What is not followed gets a run of its own."""
+"""Steps in a row that load, fit and score nothing. After the first number, another file's function is
+followed only if it may get data or speaks of models; after the second, only if it gets loaded data. So a
+library that lives in the repository costs each script little. What is not followed gets a run of its own."""
 DEEPEST_CHOICE = 2
 """Nested uses of values that differ by path, whose options multiply."""
 MOST_PASSES = 24

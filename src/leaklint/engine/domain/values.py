@@ -380,6 +380,8 @@ def with_marks(value: Value, marks: Marks) -> Value:
         return Const(value.value, value.marks | marks)
     if isinstance(value, Scalar) and not isinstance(value, Unknown):
         return Scalar(value.marks | marks, size=value.size, text=value.text, condition=value.condition)
+    if isinstance(value, Either):
+        return Either(tuple((guard, with_marks(option, marks)) for guard, option in value.options))
     if isinstance(value, Seq) and all(isinstance(item, Const | Scalar) for item in value.children()):
         known, more, own, excluded = value.content
         known, more = (tuple(with_marks(item, marks) for item in items) for items in (known, more))

@@ -81,7 +81,7 @@ def as_table(value: Value | None) -> Table | None:
 
 
 def positions(length: Size | None, site: Site | None = None) -> Table:
-    """The numbers from 0 up to `length`: the positions of some rows if it is their count, or a share of it."""
+    """The numbers from 0 up to `length`: the positions of some rows, if it is their count or a share."""
     rows = length and rows_of_length(length)
     counted = (
         [symbol for symbol, weight in length.terms if isinstance(symbol, Rows) and 0 < weight < 1]

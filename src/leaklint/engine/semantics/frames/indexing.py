@@ -54,6 +54,8 @@ from leaklint.engine.semantics.frames.keys import (
 from leaklint.engine.semantics.frames.masks import rows_picked, side_by_name
 from leaklint.engine.semantics.machine import Machine
 
+_SHORTEST_SIGNAL = 20
+
 
 class Axes(Seq):
     """The key of `table[rows, columns]`."""
@@ -77,7 +79,7 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
     note_configured_columns(machine, table, column_key)
     by_position = indexer == "position" or (indexer is None and isinstance(key, Axes))
     result = _select(machine, table, column_key, by_position)._replace(by=table.by, window=table.window)
-    if isinstance(column_key, Slice) and isinstance(key, Axes) and len(key.content.known) > 2:
+    if isinstance(column_key, Slice) and _runs_along_a_signal(table, key, column_key):
         result = result.row_marked(_windows_along_columns(machine, table, column_key))
     if table.shape == "unknown" and row_key is None and _may_pick_rows(column_key):
         result = result.with_rows(result.rows.narrowed(Subset(identity_of(column_key), opaque=True)))
@@ -87,6 +89,14 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
 def _may_pick_rows(key: Value) -> bool:
     """A key that nothing is known about, on a table that may be an array."""
     return isinstance(key, Unknown) and bool(key.inputs or key.origin)
+
+
+def _runs_along_a_signal(table: Table, key: Value, bounds: Slice) -> bool:
+    """The last of three axes is time, and so is a long run within one row. A short one is an n-gram."""
+    if isinstance(key, Axes) and len(key.content.known) > 2:
+        return True
+    start, stop = size_of(bounds.start), size_of(bounds.stop)
+    return table.shape == "row" and bool(start and stop and stop.minus(start).constant >= _SHORTEST_SIGNAL)
 
 
 def _windows_along_columns(machine: Machine, table: Table, key: Slice) -> Marks:

@@ -143,10 +143,8 @@ def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:
 
 
 def _is_named_setting(key: Value | None) -> bool:
-    return (
-        any(isinstance(item, Unknown) and item.name for item in walk(key or NONE))
-        or (isinstance(key, Seq)
-        and bool(key.content.known))
+    return any(isinstance(item, Unknown) and item.name for item in walk(key or NONE)) or (
+        isinstance(key, Seq) and bool(key.content.known)
     )
 
 
