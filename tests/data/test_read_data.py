@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from made_tables import at_random, equipment, measurements, sales, with_copies
+from made_tables import at_random, equipment, measurements, messages, sales, with_copies
 from samples import REPOSITORY, notebook
 
 import leaklint
@@ -343,6 +343,82 @@ def test_a_file_that_is_too_large_is_a_problem(check):
         file.truncate(readers.MAX_BYTES + 1)
     (problem,) = check(RANDOM)["problems"]
     assert "larger than 250 MB" in problem["message"]
+
+
+@pytest.mark.parametrize("name", ["rows.csv.gz", "rows.csv.xz", "rows.csv.zip", "rows.xlsx", "rows.parquet"])
+def test_the_limit_is_on_the_unpacked_size(check, monkeypatch, name):
+    kind = {"xlsx": "excel", "parquet": "parquet"}.get(name.split(".")[1], "csv")
+    getattr(pd.DataFrame({"flow": [0.123456789] * 3000, "note": "alike" * 9}), f"to_{kind}")(
+        name, index=False
+    )
+    monkeypatch.setattr(readers, "MAX_BYTES", 2 * os.path.getsize(name))
+    (problem,) = check(RANDOM.replace("read_csv('rows.csv')", f"read_{kind}('{name}')"))["problems"]
+    assert "when unpacked" in problem["message"]
+
+
+def test_a_row_of_values_that_the_code_takes_for_a_header_is_not_shown(check):
+    rows = csv(with_hint().assign(hint=lambda it: it["hint"] + 77700), header=False)
+    report = check(LOAD + "X, y = df.iloc[:, [2, 5]], df.iloc[:, 4]\n" + SPLIT + SCORE, {"rows.csv": rows})
+    assert report["problems"][0]["message"].endswith("pass `header=None`")
+    assert "7770" not in json.dumps(report)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "X, y = np.load('X.npy'), np.load('y.npy')",
+        "arrays = np.load('both.npz')\nX, y = arrays['X'], arrays['y']",
+        "rows = np.loadtxt('rows.txt', delimiter=';')\nX, y = rows[:, :-1], rows[:, -1]",
+        "rows = np.genfromtxt('rows.txt', delimiter=';')\nX, y = rows[:, :-1], rows[:, -1]",
+    ],
+)
+def test_numpy_files(check, code):
+    frame = copied().assign(hint=lambda it: it["failed"] * 3)
+    features, labels = frame[["pressure", "flow", "hint"]].to_numpy(), frame["failed"].to_numpy()
+    np.save("X.npy", features)
+    np.save("y.npy", labels)
+    np.savez("both.npz", X=features, y=labels)
+    np.savetxt("rows.txt", np.c_[features, labels], delimiter=";")
+    report = check(f"import numpy as np\n{code}\n" + SPLIT + SCORE)
+    assert (codes(report), report["problems"]) == (["LK701", "LK704"], [])
+
+
+def test_an_array_of_objects_is_never_unpickled(check):
+    np.save("X.npy", measurements().to_numpy())
+    (problem,) = check(
+        "import numpy as np\nX = np.load('X.npy')\nX, y = X[:, 1:4], X[:, 4]\n" + SPLIT + SCORE
+    )["problems"]
+    assert "never unpickled" in problem["message"]
+
+
+def test_a_folder_of_parquet_parts(check, project):
+    equipment().to_parquet("parts", partition_cols=["site"])
+    assert codes(check(RANDOM.replace("read_csv('rows.csv')", "read_parquet('parts')"))) == ["LK501"]
+    os.symlink(project.root.parent, "parts/elsewhere")
+    assert any("it has a link" in problem["message"] for problem in project.report("--read-data")["problems"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import yaml\npath = yaml.safe_load(open('params.yaml'))['data']['path']",
+        "path = os.environ.get('ROWS', 'rows.csv')",
+        "import argparse\nparser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--rows', default='rows.csv')\npath = parser.parse_args().rows",
+    ],
+)
+def test_paths_from_configuration(check, code):
+    files = {"rows.csv": equipment(), "params.yaml": "data:\n  path: rows.csv"}
+    assert codes(check(f"{code}\n" + RANDOM.replace("'rows.csv'", "path"), files)) == ["LK501"]
+
+
+def test_near_copies_outlast_drop_duplicates(check):
+    code = (
+        "df = pd.read_csv('rows.csv').drop_duplicates()\nX, y = df[['text']], df['label']\n" + SPLIT + SCORE
+    )
+    frame = messages()
+    assert codes(check(code, pd.concat([frame, frame[:40]]))) == []
+    assert codes(check(code, pd.concat([frame, frame[:40].assign(text=frame["text"] + " now")]))) == ["LK701"]
 
 
 def test_rows_that_cannot_be_rebuilt_are_a_problem(check):

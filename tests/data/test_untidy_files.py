@@ -161,7 +161,7 @@ def test_arrays_are_read_but_never_unpickled(project):
     np.save("test.npy", images[180:].astype("float32"))
     assert found("train.npy", "test.npy")["LK701"].startswith("20 of 120")
     np.save("test.npy", images.astype(object))
-    assert "cannot read it" in run("train.npy", "test.npy")["problems"][0]["message"]
+    assert "never unpickled" in run("train.npy", "test.npy")["problems"][0]["message"]
 
 
 def test_the_offending_rows_are_written_on_request(project):

@@ -25,6 +25,7 @@ from leaklint.tables.checks import entities, resolution
 from leaklint.tables.inspection import Inspection
 from leaklint.tables.table import DataTable
 
+_UNNAMED_LABELS = "the labels"
 _READ_HERE = "the rows are read here"
 
 
@@ -180,6 +181,8 @@ def _whole_table(evaluation: Evaluation, replay: Replay) -> pd.DataFrame:
         labelled = replay.before_splits(_originals(labels.rows), evaluation.rows)
     except (NotReadError, NotReplayableError):
         return rows
+    if target == _UNNAMED_LABELS and labelled.shape[1] == 1 < rows.shape[1]:
+        labelled = labelled.set_axis([target], axis="columns")
     lines_up = target in labelled.columns and labelled.index.equals(rows.index)
     return rows.assign(**{target: labelled[target]}) if lines_up else rows
 
@@ -188,7 +191,7 @@ def _target(fit: Fit) -> str | None:
     """The labels' column, unless they were computed from other columns or rows."""
     if not fit.labels or keeping(fit.labels.columns.marks, From, Future):
         return None
-    return fit.labels.name
+    return fit.labels.name or _UNNAMED_LABELS
 
 
 def _is_a_series_of_lags(fit: Fit) -> bool:

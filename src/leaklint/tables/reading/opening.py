@@ -6,6 +6,7 @@ import codecs
 import io
 import json
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,4 +100,6 @@ def explaining_failure(path: str, remedy: str = "name its encoding with --encodi
         is_tokenizing = isinstance(error, pd.errors.ParserError) and str(error).startswith(_TOKENIZING)
         if is_tokenizing or type(error) in (EOFError, LookupError, ImportError, pd.errors.EmptyDataError):
             cause = str(error).removeprefix(_TOKENIZING).strip()
+        elif isinstance(error, ValueError) and re.search("pickle|Python objects", str(error)):
+            cause = "it holds Python objects, which are never unpickled"
         raise TableError(path, f"cannot read it ({cause})") from None
