@@ -72,13 +72,7 @@ def test_the_page_is_the_same_from_the_cache_and_from_the_api(project):
 def test_cells_and_other_files_are_named(project):
     page = page_of(project, {"study.ipynb": LEAKY_NOTEBOOK, "helper.py": HELPER, "train.py": CALLER})
     assert page.texts("div", "where") == ["helper.py", "train.py", "cell 3", "cell 4"]
-    assert page.texts("small")[:5] == [
-        "train.py:5",
-        "helper.py:5",
-        "train.py:9",
-        "train.py:10",
-        "train.py:11",
-    ]
+    assert page.texts("small")[:3] == ["train.py, line 5", "helper.py, line 5", "train.py, line 9"]
     assert "learns StandardScaler cell 3, line 1" in page.texts("div", "box")
 
 

@@ -65,8 +65,7 @@ class Way:
 
     def _sources(self, cuts: dict[Step, Site]) -> tuple[list[Stop], list[Stop]]:
         """Those that the rows start from, and those that join a side without being split."""
-        labels = self._fit.labels.rows if self._fit.labels and self._train.parts else Rows()
-        train, held = _origins([*self._train.parts, *labels.parts]), _origins(self._held.parts)
+        train, held = _origins(self._train.parts), _origins(self._held.parts)
         cut_parts = (part for part in (*self._train.parts, *self._held.parts) if cuts.keys() & part.steps)
         split = {source.root() for source in _origins(cut_parts)}
         roots = [{source.root() for source in side} for side in (train, held)]
@@ -75,13 +74,17 @@ class Way:
         joining: list[Stop] = []
         for source in sorted({*train, *held}, key=lambda source: source.born):
             side = _side(*(source.root() in each for each in roots))
+            is_late = is_one_table and side != "both" and source.root() not in split
+            (joining if is_late else first).append(self._source(source, side))
+        return first, joining
+
+    def _source(self, source: Source, side: WaySide) -> Stop:
+        if source.site:
             naming = self._study.record.namings.get((source, ()))
             path = source.reading.path if source.reading else None
-            site = source.site or self._study.shared(_first_assignments).get(source)
-            stop = Stop("source", side, site, rows=naming.name if naming else None, path=path)
-            is_late = is_one_table and side != "both" and source.root() not in split
-            (joining if is_late else first).append(stop)
-        return first, joining
+            return Stop("source", side, source.site, rows=naming.name if naming else None, path=path)
+        site, rows = self._study.shared(_first_assignments).get(source, (None, None))
+        return Stop("source", side, site, "written in the code" if source.kind == "made" else "", rows)
 
     def _cuts(self) -> dict[Step, Site]:
         """Every split that the rows pass, and the slices or conditions that put the two sides apart."""
@@ -179,13 +182,13 @@ def _first_decisions(study: Study) -> dict[Score, Decision]:
     return {record.scores[index]: it for it in reversed(record.decisions) for index in it.scores}
 
 
-def _first_assignments(study: Study) -> dict[Source, Site]:
-    """Where rows that no known call made first show in the code."""
-    sites: dict[Source, Site] = {}
+def _first_assignments(study: Study) -> dict[Source, tuple[Site, str]]:
+    """Where rows that no known call made first show in the code, and as which variable."""
+    sites: dict[Source, tuple[Site, str]] = {}
     for binding in study.record.bindings:
         if binding.execution and isinstance(value := resolved(binding.value), Frame):
             for part in value.content.rows.parts:
-                sites.setdefault(part.source, binding.execution.site)
+                sites.setdefault(part.source, (binding.execution.site, binding.name))
     return sites
 
 

@@ -55,4 +55,4 @@ def _prose(message: str) -> Markup:
 
 def _breakable(name: str) -> Markup:
     """Lets a long name wrap between its words."""
-    return Markup("<wbr>").join(re.split(r"(?<=[/_])|(?=\.\w{6})", printable(name)))
+    return Markup("<wbr>").join(re.split(r"(?<=[/_])|(?=\.\w{6})|(?<=[a-z])(?=[A-Z])", printable(name)))

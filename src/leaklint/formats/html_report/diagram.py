@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from os.path import basename
 from typing import NamedTuple
 
+from leaklint.core.files import relative
 from leaklint.core.findings import WayKind, WaySide, WayStep
-from leaklint.formats.phrases import location
 
 _TITLES: dict[WayKind, str] = {
     "source": "source",
@@ -60,7 +62,7 @@ class Diagram(NamedTuple):
 
 def diagram_of(way: Sequence[WayStep], home: str) -> Diagram:
     """Boxes name their files when any lies outside `home`. Like steps in a row share a box."""
-    names_files = any(step.place and step.place.path != home for step in way)
+    files = _file_names({home, *(step.place.path for step in way if step.place)})
     lane_count = 2 if any(step.side != "train" for step in way) else 1
     boxes: list[Box] = []
     arrows: list[Arrow] = []
@@ -77,7 +79,7 @@ def diagram_of(way: Sequence[WayStep], home: str) -> Diagram:
         if at_fault or spoiled.intersection(lanes):
             spoiled.update(lanes)
         steps = list(run)
-        entries = list(dict.fromkeys(_entry(step, names_files) for step in steps))
+        entries = list(dict.fromkeys(_entry(step, files) for step in steps))
         rows = ", ".join(dict.fromkeys(step.rows for step in steps[:_MOST_ENTRIES] if step.rows))
         title = "more rows" if kind == "source" and above else _TITLES[kind]
         shown = entries[:_MOST_ENTRIES]
@@ -95,12 +97,16 @@ def _sources_by_side(way: Sequence[WayStep]) -> list[WayStep]:
     return [step for sources, run in runs for step in (sorted(run, key=_likeness) if sources else run)]
 
 
-def _entry(step: WayStep, names_files: bool) -> Entry:
+def _file_names(paths: set[str]) -> dict[str, str]:
+    """A file goes by its bare name unless another has the same. A lone file needs none."""
+    alike = Counter(map(basename, paths))
+    names = {path: basename(path) if alike[basename(path)] == 1 else relative(path) for path in paths}
+    return names if len(names) > 1 else {}
+
+
+def _entry(step: WayStep, files: dict[str, str]) -> Entry:
     place = step.place
     if place is None:
-        where = "origin unknown" if step.kind == "source" else ""
-    elif names_files:
-        where = location(place.path, place.cell, place.line)
-    else:
-        where = f"cell {place.cell}, line {place.line}" if place.cell else f"line {place.line}"
-    return Entry(step.label, where)
+        return Entry(step.label, "" if step.label else "origin unknown")
+    parts = (files.get(place.path), place.cell and f"cell {place.cell}", f"line {place.line}")
+    return Entry(step.label, ", ".join(str(part) for part in parts if part))

@@ -51,6 +51,8 @@ def code_label(node: object) -> str:
             return code_label(left) or code_label(right)
         case cst.Subscript(value=owner):
             return f"{code_label(owner)}[{_column(node) or '…'}]"
+        case cst.Assign([cst.AssignTarget(cst.Name() | cst.Tuple())], cst.Call(func=callee)):
+            return code_label(callee)
         case cst.Assign(targets=[cst.AssignTarget(target=target), *_]):
             return _assigned(target)
         case cst.AugAssign(target=target) | cst.AnnAssign(target=target):
