@@ -24,7 +24,7 @@ from leaklint.engine.semantics.python import access  # noqa: F401
 CATALOG = Catalog()
 ESTIMATORS = [("sklearn", *pair) for pair in sklearn.utils.all_estimators()]
 ESTIMATORS += [("imblearn", *pair) for pair in imblearn.utils.testing.all_estimators()]
-COMPOSITE = {"pipeline", "side-by-side", "search", "self"}
+COMPOSITE = {"pipeline", "side-by-side", "search", "freeze"}
 
 
 def entry_of(path):
@@ -41,7 +41,7 @@ def test_every_estimator_is_described_as_what_it_is():
             allowed = {"model", "transformer", *COMPOSITE}
         else:
             allowed = (
-                {"transformer", *COMPOSITE} if hasattr(kind, "fit_transform") else {"model", "tool", "self"}
+                {"transformer", *COMPOSITE} if hasattr(kind, "fit_transform") else {"model", "tool", "freeze"}
             )
         if not entry or entry.does not in allowed:
             wrong.append(name)

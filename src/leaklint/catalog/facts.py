@@ -18,6 +18,9 @@ class Facts(NamedTuple):
     with_parameter: bool = False
     """It returns what it learned after the rows."""
 
+    packs: bool = False
+    """It puts the columns that it is told into one new column."""
+
     # Models
     model: str | None = None
     """The name of the model that a function makes."""
@@ -33,15 +36,29 @@ class Facts(NamedTuple):
     on_fitted_rows: bool = False
     returns_history: bool = False
     accumulates: bool = False
-    stops_on: Literal["last", "all"] | None = None
+    keeps_inner_fit: bool = False
+    """It wraps an estimator that is already fitted, and does not fit that again."""
+    forecasts: bool = False
+    """It learns a series, and predicts the steps after it."""
+    tunes: bool = False
+    """Its evaluation sets choose its settings."""
+    stops_on: Literal["last", "all", "none"] | None = None
     """Which of several evaluation sets stop the training."""
     needs: str | None = None
     """The setting without which a callback only watches."""
+    training_metrics: Sequence[str] = ()
+    """The names that a callback can monitor without following an evaluation set."""
+    prefix: str = ""
+    """How the names of an evaluation set's metrics begin."""
+    outputs: Sequence[str] = ()
+    """The columns in which it returns predictions."""
     curve: bool = False
     """A metric with one value for each threshold."""
 
     # Sources and splits
     order: Literal["random", "folds", "time", "group", "unknown"] | None = None
+    folds: Literal["random", "folds", "time", "group", "unknown"] = "folds"
+    """How an experiment cross-validates."""
     time: bool = False
     suffix: str = ""
     """What it adds to the name of a file that lacks it."""
@@ -50,6 +67,8 @@ class Facts(NamedTuple):
     dataset: bool = False
     loader: bool = False
     """It gives batches of a dataset's examples."""
+    with_rest: bool = False
+    """It returns one more side than it is given sizes."""
     needs_count: bool = False
     whole_by_default: bool = False
 
@@ -86,6 +105,8 @@ class Facts(NamedTuple):
     keeps_row: bool = False
     """A row's result depends on the row itself too."""
     whole: bool = False
+    what: str | None = None
+    """How a message names the operation."""
 
     # Any behaviour
     method: str | None = None

@@ -90,9 +90,9 @@ def _checked(table: Mapping[str, Any]) -> Mapping[str, Any]:
 def shipped_behaviours() -> list[str]:
     """This reads every library's file."""
     described = map(shelf, headers())
-    return sorted(
-        {entry.does for each in described for entry in (*each.functions.values(), *each.methods.values())}
-    )
+    entries = [entry for each in described for entry in (*each.functions.values(), *each.methods.values())]
+    variants = [variant for entry in entries for _, variant in entry.variants]
+    return sorted({entry.does for entry in (*entries, *variants)})
 
 
 class Catalog:
@@ -158,6 +158,9 @@ class Catalog:
         library = _library_of_package().get(package)
         if library is None:
             return self._owners.get(path)
+        for module, original in headers()[library].get("copies", {}).items():
+            if path.startswith(f"{module}."):
+                return self._match(original + path.removeprefix(module), catch_alls)
         # Matching the longest known ending makes old import paths and re-exports work.
         endings = [path, *(".".join(inner[start:]) for start in range(len(inner)))]
         functions = shelf(library).functions

@@ -117,12 +117,31 @@ def merge(call: Call) -> Value:
         added = _looked_up(call, added)
     elif not contains(right.rows, left.rows):
         added = added.blurred()
-    columns = left.columns.beside(added)
+    _note_lags(call, left, right, keys)
+    columns = left.columns.beside(_from_later_rows(call, added, what) if (what := call.facts.what) else added)
     # A column that the code has not named may be on either side, but surely only on the left.
     is_sure = bool(left.columns.rest and left.columns.rest.sure)
     columns = columns._replace(rest=(columns.rest or Column())._replace(sure=is_sure))
     evidence = keeping(right.columns.marks, Evidence)
     return Frame(left.with_columns(columns, "frame").row_marked(evidence))
+
+
+def _from_later_rows(call: Call, added: Columns, what: str) -> Columns:
+    """Only the columns that the code has named are known to come from the later rows."""
+    future = frozenset([Future(call.site, what, advice="Merge backward instead.")])
+    named = Columns(added.known).dropping(names_of(call.get("by")).known).marked(future)
+    marked = {name: column._replace(sure=True) for name, column in named.known.items()}
+    return added._replace(known={**added.known, **marked}).loosely_marked(future)
+
+
+def _note_lags(call: Call, left: Table, right: Table, keys: list[str]) -> None:
+    """Rows that are merged with themselves, on a time that the code has changed, get other times' values."""
+    times = [column for key in keys if (column := left.columns.known.get(key)) and Trait.TIME in column.marks]
+    if contains(left.rows, right.rows) and any(
+        column is not right.columns.known.get(column.name or "", column) for column in times
+    ):
+        what = "the rows are merged with themselves at other times"
+        call.machine.record.evidence.append(Evidence("time", left.rows, call.site, what, strong=False))
 
 
 def _looked_up(call: Call, summary: Columns) -> Columns:

@@ -16,6 +16,7 @@ from leaklint.engine.domain.values import (
     Range,
     Scalar,
     Seq,
+    Slice,
     Value,
     identity_of,
     marks_of,
@@ -30,10 +31,12 @@ from leaklint.engine.semantics.coercion import (
     positions,
     tables_in,
 )
+from leaklint.engine.semantics.frames.indexing import select_rows
 from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.frames.loading import drawn_afresh, rows_of_shape
 from leaklint.engine.semantics.frames.reshaping import is_row_time, time_indexed
 from leaklint.engine.semantics.ml.decisions import pick_best
+from leaklint.engine.semantics.unknown import call_unknown
 
 
 def seed_of(value: Value | None) -> Hashable:
@@ -187,6 +190,22 @@ def set_index(call: Call, table: Table) -> Value:
     if call.const("drop") is not False and not table.is_summary:
         table = table.with_columns(table.columns.dropping(names))
     return call.result(table)
+
+
+def select_along(call: Call) -> Value:
+    """Indexing by the names of axes. Only the axis of time picks rows."""
+    table = known_table(call.receiver)
+    if not table or call.arguments.positional:  # other objects have methods of these names too
+        return call_unknown(call.machine, call.receiver, call.arguments, call.name)
+    for axis, key in call.arguments.keywords.items():
+        if call.machine.hints.is_time(axis):
+            table = select_rows(call.machine, table, key, by_label=not call.facts.by_position)
+    return Frame(table)
+
+
+def make_slice(call: Call) -> Value:
+    bounds = call.arguments.positional[:3]
+    return Slice(*bounds) if len(bounds) > 1 else Slice(None, *bounds)
 
 
 def reindex(call: Call, table: Table) -> Value:

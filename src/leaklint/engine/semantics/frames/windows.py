@@ -39,7 +39,7 @@ def group_evidence(call: Call, table: Table) -> Marks:
     )
 
 
-def _order_evidence(call: Call, table: Table) -> Marks:
+def order_evidence(call: Call, table: Table) -> Marks:
     if any(isinstance(mark, Predicted | Scored) for mark in table.columns.marks):
         return NO_MARKS
     time = Evidence("time", table.rows, call.site, f"`{call.name}` treats the rows as a time series")
@@ -52,12 +52,18 @@ def shift(call: Call, table: Table) -> Value:
     periods = size_of(call.get("periods")) or ONE
     if periods == ZERO:
         return Frame(table._replace(by=None))
-    if table.rows.order.kind == "newest first":
+    if (table.rows.order.kind == "newest first") != call.facts.negated:
         periods = periods.scaled(-1)
     distance = abs(periods.constant) if not periods.terms else None
-    marks = _order_evidence(call, table)
+    marks = order_evidence(call, table)
     if periods.is_negative:
-        marks |= {Future(call.site, f"`{call.name}` with a negative step", distance or 1)}
+        marks |= {
+            Future(
+                call.site,
+                f"`{call.name}`" + " with a negative step" * (not call.facts.negated),
+                distance or 1,
+            )
+        }
     keeps_row = call.facts.keeps_row
 
     def shifted(column: Column) -> Column:
@@ -88,7 +94,7 @@ def _lagged(marks: Marks, distance: float | None) -> Marks:
 def window(call: Call, table: Table) -> Value:
     if call.is_across_columns:
         return Frame(table._replace(window=NO_MARKS))
-    marks = _order_evidence(call, table)
+    marks = order_evidence(call, table)
     if call.const("center"):
         marks |= {Future(call.site, "a centred window")}
     if call.text("closed") in ("left", "neither"):
@@ -131,8 +137,7 @@ def filled_forward(table: Table) -> Table:
 
 
 def filled_backward(call: Call, table: Table, *, interpolates: bool) -> Table:
-    is_forward = call.text("method") in ("pad", "ffill")
-    if call.is_across_columns or is_forward or Trait.FORWARD_FILLED in table.columns.marks:
+    if call.is_across_columns or Trait.FORWARD_FILLED in table.columns.marks:
         return table
     future = Future(
         call.site,

@@ -19,7 +19,10 @@ from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
+    Const,
+    Dataset,
     Frame,
+    Member,
     Scalar,
     Seq,
     Tool,
@@ -32,11 +35,21 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.record import Search
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import tables_in
-from leaklint.engine.semantics.ml.datasets import data_and_labels
+from leaklint.engine.semantics.ml.datasets import data_and_labels, dataset
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import cloned, setting, settings_of, tool_of
+from leaklint.engine.semantics.ml.models import fitted_rows
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import fold_split, line_up, side_of
+
+
+class GroupedDataset(Dataset):
+    """It says which rows belong together, and its library's cross-validation keeps them so."""
+
+
+def grouped_dataset(call: Call) -> Value:
+    data = dataset(call)
+    return GroupedDataset(data.item) if isinstance(data, Dataset) else data
 
 
 def _split_for(call: Call, cv: Value | None, features: Table) -> Split:
@@ -47,7 +60,7 @@ def _split_for(call: Call, cv: Value | None, features: Table) -> Split:
     return fold_split(call.machine, cv, features.rows, call.get("groups"), call.site)
 
 
-def _across_folds(
+def across_folds(
     call: Call, model: Value, split: Split, features: Table, labels: Table | None
 ) -> tuple[Marks, Table | None]:
     """Fit a copy of the model on the training folds. Returns its predictions' marks and their labels."""
@@ -65,17 +78,22 @@ def _across_folds(
 
 
 def cross_validation(call: Call) -> Value:
+    model = call.receiver or call.get("model") or Unknown()
     features, labels = data_and_labels(call.machine, call.get("data"), call.get("labels"))
+    if call.facts.on_fitted_rows:
+        features = fitted_rows(call.machine, model)
     if not features:
         return Scalar()
     line_up([features, labels])
-    model = call.get("model") or Unknown()
-    split = _split_for(call, call.get("cv"), features)
     if name := call.facts.model:
         model = Tool(call.entry, name, ToolState(settings_of(call)))
-        if not call.get("cv") and call.flag("shuffle"):
-            split = Split("random", features.rows, is_fold=True)
-    marks, held_labels = _across_folds(call, model, split, features, labels)
+    cv = call.get("cv")
+    if cv is None and isinstance(call.get("data"), GroupedDataset):
+        cv = Const("group")
+    elif cv is None and name and call.flag("shuffle"):
+        cv = Const("random")
+    split = _split_for(call, cv, features)
+    marks, held_labels = across_folds(call, model, split, features, labels)
     if call.facts.per_row:
         return Frame(Table(features.rows, Columns.single(Column(marks)), "array"))
     return record_score(call.machine, marks, held_labels, call.site)
@@ -88,7 +106,7 @@ def fit_search(call: Call, search: Tool, features: Table, labels: Table | None) 
     cv = setting(search, "cv")
     if "**" in search.content.settings and cv is None:
         cv = Unknown()
-    marks, held_labels = _across_folds(call, model, _split_for(call, cv, features), features, labels)
+    marks, held_labels = across_folds(call, model, _split_for(call, cv, features), features, labels)
     record_score(machine, marks, held_labels, call.site, "search")
     machine.record.searches.append(Search(call.site, features.rows, search.name))
     tuned = frozenset([Tuned(len(machine.record.searches) - 1)])
@@ -144,4 +162,4 @@ def step_of(call: Call) -> Value:
     call.machine.record.escaped_fits.update(
         mark.fit for step in steps for mark in only(step.content.marks, Fitted)
     )
-    return Unknown()
+    return Member(call.receiver, call.name) if call.receiver and call.facts.many else Unknown()

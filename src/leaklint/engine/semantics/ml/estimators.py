@@ -16,28 +16,61 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
+from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table
+from leaklint.engine.semantics.frames.keys import select_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.cross_validation import fit_search
 from leaklint.engine.semantics.ml.datasets import data_and_labels
-from leaklint.engine.semantics.ml.eval_sets import Watched, watch, watched_sets
-from leaklint.engine.semantics.ml.library_objects import setting_marks, settings_of, tool_of, tuning_marks
-from leaklint.engine.semantics.ml.models import data_given_at_construction, fit_model, fitted_rows, predict
+from leaklint.engine.semantics.ml.eval_sets import Watched, given_sets, watch
+from leaklint.engine.semantics.ml.forecasts import as_series, forecast
+from leaklint.engine.semantics.ml.library_objects import (
+    is_frozen,
+    setting_marks,
+    settings_of,
+    tool_of,
+    tuning_marks,
+    update_settings,
+)
+from leaklint.engine.semantics.ml.models import (
+    data_given_at_construction,
+    fit_model,
+    fitted_rows,
+    label_name,
+    predict,
+)
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share
 from leaklint.engine.semantics.ml.transformers import importances, learn, transformed
+from leaklint.engine.semantics.unknown import call_unknown
 
 
 def _given(call: Call) -> tuple[Table | None, Table | None]:
     return data_and_labels(call.machine, call.get("data"), call.get("labels"))
 
 
+def _training_data(call: Call, tool: Tool) -> tuple[Table | None, Table | None]:
+    is_given = call.get("data") or call.get("labels")
+    features, labels = _given(call) if is_given else data_given_at_construction(tool)
+    if tool.entry.facts.forecasts and (series := labels or features):
+        return as_series(call, tool, features, series)
+    if features and (chosen := call.get("variables")):
+        label = features.columns.get(label_name(tool))
+        labels = labels or features.with_column(label)
+        features = features.with_columns(select_columns(call.machine, features, chosen))
+    return features, labels
+
+
 def fit(call: Call) -> Value:
     tool = call.receiver
     if not isinstance(tool, Tool):
         return Unknown()
-    features, labels = _given(call) if call.get("data") else data_given_at_construction(tool)
+    if label := call.get("label"):
+        update_settings(call.machine, tool, {"label": label})
+    features, labels = _training_data(call, tool)
+    if not features and call.text("data"):
+        call.machine.record.lost.append(Lost(call.site, call.name))
     logged = _fit(call, tool, features, labels) if features else frozenset()
     return Scalar(logged) if call.facts.returns_history else tool
 
@@ -45,6 +78,8 @@ def fit(call: Call) -> Value:
 def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks:
     """Fit any kind of estimator, and return the marks of the scores that it logs."""
     machine, does = call.machine, tool.entry.does
+    if is_frozen(tool):
+        return frozenset()
     if does == "pipeline" and tool.content.steps:
         *leading, last = tool.content.steps
         data, target = _fitted_through(machine, leading, features.marked(_varied(tool)), labels)
@@ -54,6 +89,8 @@ def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks
             invoke(machine, step, "fit", features.with_columns(features.columns.blurred()), labels)
     elif does == "search":
         fit_search(call, tool, features, labels)
+        winner = tool_of(tool.content.steps[0])  # it gets the fit's other arguments
+        return watch(call, winner, given_sets(call)) if winner else frozenset()
     elif does == "transformer":
         learn(machine, tool, features, labels, call.site, more=call.facts.continues)
     elif does != "resampler":
@@ -90,15 +127,13 @@ def _output(result: Value, given: Table) -> Table:
 
 def _fit_and_watch(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks:
     machine = call.machine
-    sets: list[Watched] = watched_sets(machine, call.get("watched"))
-    if watched := call.get("watched_data"):
-        sets += [(table, None) for table, _ in watched_sets(machine, Seq.repeating(Seq.of(watched)))]
+    sets = given_sets(call)
     share = call.get("validation_split")
     if not sets and share and truth_of_setting(share) is not False:
         features, held = cut_at_share(features, share, call.site)
         labels, held_labels = cut_at_share(labels, share, call.site) if labels else (None, None)
         machine.record.name(held.rows, "validation_split")
-        sets = [(held, held_labels)]
+        sets = [Watched(held, held_labels)]
     options = [(role, value) for role, value in call.given.items() if role in ("batch_size", "class_weight")]
     settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
     fit_model(machine, tool, features, labels, call.site, more=call.facts.continues, settings=settings)
@@ -109,16 +144,21 @@ def train(call: Call) -> Value:
     """A function that makes a model and fits it."""
     settings = {role: value for role, value in settings_of(call).items() if role not in ("data", "watched")}
     model = Tool(call.entry, call.facts.model or call.name, ToolState(settings))
-    features, labels = _given(call)
+    features, labels = _training_data(call, model)
     if features:
         _fit_and_watch(call, model, features, labels)
     return model
 
 
+def _without_rows(call: Call) -> Value:
+    """A step that is given a path reads rows from it. Anything else may be a symbolic tensor."""
+    return Unknown(call.marks) if call.text("data") else Scalar(call.marks)
+
+
 def fit_transform(call: Call) -> Value:
     tool, (features, labels) = call.receiver, _given(call)
     if not isinstance(tool, Tool) or not features:
-        return Scalar(call.marks)
+        return _without_rows(call)
     if tool.entry.does == "pipeline":
         return Frame(_fitted_through(call.machine, list(tool.content.steps), features, labels)[0])
     if tool.entry.does == "side-by-side":
@@ -136,7 +176,7 @@ def fit_transform(call: Call) -> Value:
 def transform(call: Call) -> Value:
     tool, (features, _) = call.receiver, _given(call)
     if not isinstance(tool, Tool) or not features:
-        return Scalar(call.marks)
+        return _without_rows(call)
     return Frame(_transform(call, tool, features))
 
 
@@ -198,9 +238,21 @@ def predict_rows(call: Call) -> Value:
         return Unknown()
     if call.facts.on_fitted_rows:
         features = fitted_rows(call.machine, tool)
+    elif tool.entry.facts.forecasts:
+        result = forecast(call, tool)
+        return Frame(result) if result else call_unknown(call.machine, tool, call.arguments, call.name)
     if not features:
         return Scalar(call.marks - marks_of(tool) | keeping(marks_of(tool), Learned))
     return _predictions(call, tool, features)
+
+
+def resample_through(call: Call) -> Value:
+    """A pipeline's `fit_resample`."""
+    tool, (features, labels) = call.receiver, _given(call)
+    if not isinstance(tool, Tool) or not features:
+        return Unknown()
+    features, labels = _fitted_through(call.machine, list(tool.content.steps), features, labels)
+    return Seq.of(Frame(features), Frame(labels) if labels else Unknown())
 
 
 def fit_predict(call: Call) -> Value:
@@ -210,6 +262,7 @@ def fit_predict(call: Call) -> Value:
 
 def score(call: Call) -> Value:
     tool, (features, labels) = call.receiver, _given(call)
+    features = features or labels
     if not isinstance(tool, Tool) or not features:
         return Scalar()
     predictions = known_table(_predictions(call, tool, features))

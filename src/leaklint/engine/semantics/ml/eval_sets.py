@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.marks import Marks
+from typing import NamedTuple
+
+from leaklint.catalog.words import role_in
+from leaklint.engine.domain.marks import NO_MARKS, Marks, Scored, only
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Dataset,
     Instance,
     Map,
+    Scalar,
     Seq,
     Tool,
     Unknown,
     Value,
+    marks_of,
     resolved,
     text_of,
     walk,
@@ -21,70 +26,130 @@ from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.decisions import decide
-from leaklint.engine.semantics.ml.library_objects import setting
+from leaklint.engine.semantics.ml.library_objects import option, setting, update_settings
 from leaklint.engine.semantics.ml.models import predict
 from leaklint.engine.semantics.ml.scoring import record_score
 
-Watched = tuple[Table, Table | None]
+_LOG = "<log>"
+"""The setting in which a model keeps the scores of its latest fit."""
 
 
-def watched_sets(machine: Machine, value: Value | None, depth: int = 0) -> list[Watched]:
+class Watched(NamedTuple):
+    features: Table
+    labels: Table | None = None
+    name: str | None = None
+
+
+def given_sets(call: Call) -> list[Watched]:
+    """The evaluation sets among a fit's arguments."""
+    sets = watched_sets(call.machine, call.get("watched"))
+    if data := call.get("watched_data"):
+        features, labels = data_and_labels(call.machine, data, call.get("watched_labels"))
+        sets += [Watched(features, labels)] if features else []
+    return sets
+
+
+def watched_sets(
+    machine: Machine, value: Value | None, name: str | None = None, depth: int = 0
+) -> list[Watched]:
     """The sets in `(X, y)`, a dataset, or a list of either, perhaps paired with names."""
     value = value and resolved(value)
     pair: tuple[Value | None, Value | None] = (value, None)
-    if isinstance(value, Seq | Map) and depth < 3:
+    if isinstance(value, Map) and depth < 3:
+        entries = value.content.known.items()
+        return [each for key, item in entries for each in watched_sets(machine, item, str(key), depth + 1)]
+    if isinstance(value, Seq) and depth < 3:
         items = [resolved(item) for item in value.children()]
-        is_pair = (
-            isinstance(value, Seq)
-            and len(items) in (2, 3)
-            and _is_array(items[1])
-            and text_of(items[0]) is None
-        )
-        if not is_pair:
-            return [found for item in items for found in watched_sets(machine, item, depth + 1)]
+        if len(items) not in (2, 3) or not _is_array(items[1]) or text_of(items[0]) is not None:
+            name = next(filter(None, map(text_of, items)), name)
+            return [each for item in items for each in watched_sets(machine, item, name, depth + 1)]
         pair = (items[0], items[1])
     elif not isinstance(value, Dataset | Instance | Unknown) and not (value and holds_data(value)):
         return []
     features, labels = data_and_labels(machine, *pair)
-    return [(features, labels)] if features else []
+    return [Watched(features, labels, name)] if features else []
 
 
 def _is_array(value: Value) -> bool:
     return holds_data(value) or isinstance(value, Unknown)
 
 
-def watch(call: Call, model: Tool, sets: list[Watched], settings: Tool | None = None) -> Marks:
-    """Score the sets after a fit. `settings` holds the options that the call itself does not."""
-    machine, owner = call.machine, settings or model
-    scores = [
-        record_score(
-            machine, predict(machine, model, features, call.site).marks, labels, call.site, "logged"
-        ).marks
-        for features, labels in sets
+def watch(call: Call, model: Tool, sets: list[Watched], trainer: Tool | None = None) -> Marks:
+    """Score the sets after a fit. The options are the call's, or else the trainer's or the model's."""
+    machine, owner = call.machine, trainer or model
+    scores = [_logged_score(call, model, each) for each in sets]
+    for each in watched_sets(machine, call.get("ranked")):
+        decide(machine, _logged_score(call, model, each), "tune")
+    if not scores:
+        return NO_MARKS
+    logged = NO_MARKS.union(*scores)
+    update_settings(machine, owner, {_LOG: Scalar(logged)})
+    callbacks = _callbacks(call, owner)
+    if any(callback.entry.facts.returns_history for callback in callbacks) or call.get("history"):
+        _note_read(machine, logged)
+    stops_on = call.facts.stops_on or owner.entry.facts.stops_on
+    if call.facts.tunes:
+        decide(machine, logged, "tune")
+    elif stops_on != "none" and (what := _what_steers(call, owner, callbacks)):
+        names = [each.name or f"validation_{index}" for index, each in enumerate(sets)]
+        monitors = [text for each in callbacks if (text := text_of(setting(each, "monitor")))]
+        monitored = [
+            score
+            for name, score in zip(names, scores, strict=True)
+            if any(f"_{name}_" in f"_{it}_" for it in monitors)
+        ]
+        decide(
+            machine,
+            NO_MARKS.union(*(monitored or (scores[-1:] if stops_on == "last" else scores))),
+            "steer",
+            what,
+        )
+    return logged
+
+
+def _logged_score(call: Call, model: Tool, watched: Watched) -> Marks:
+    predictions = predict(call.machine, model, watched.features, call.site)
+    return record_score(call.machine, predictions.marks, watched.labels, call.site, "logged").marks
+
+
+def _callbacks(call: Call, owner: Tool) -> list[Tool]:
+    given = (call.get("callbacks"), setting(owner, "callbacks"), setting(owner, "args"))
+    return [
+        item
+        for item in walk(*filter(None, given))
+        if isinstance(item, Tool) and item.entry.does == "callback"
     ]
-    marks: Marks = frozenset().union(*scores)
-    if scores and (what := _what_steers(call, owner)):
-        stops_on = call.facts.stops_on or owner.entry.facts.stops_on or "all"
-        decide(machine, scores[-1] if stops_on == "last" else marks, "steer", what)
-    return marks
 
 
-def _what_steers(call: Call, owner: Tool) -> str | None:
-    def option(role: str) -> Value | None:
-        return call.get(role) if role in call.given else setting(owner, role)
-
-    callbacks = [item for role in ("callbacks", "args") if (value := option(role)) for item in walk(value)]
-    for callback in callbacks:
-        if isinstance(callback, Tool) and callback.entry.does == "callback" and _steers(callback):
-            needed = callback.entry.facts.needs
-            return f"`{needed}` of {callback.name}" if needed else callback.name
-    if truth_of_setting(option("patience")) is not False:
+def _what_steers(call: Call, owner: Tool, callbacks: list[Tool]) -> str | None:
+    for callback in filter(_steers, callbacks):
+        needed = callback.entry.facts.needs
+        return f"`{needed}` of {callback.name}" if needed else callback.name
+    if truth_of_setting(option(call, owner, "patience")) is not False:
         return "early stopping"
-    return "the choice of the best iteration" if truth_of_setting(option("use_best_model")) else None
+    keeps_best = truth_of_setting(option(call, owner, "use_best_model"))
+    return "the choice of the best iteration" if keeps_best else None
 
 
 def _steers(callback: Tool) -> bool:
-    if (needed := callback.entry.facts.needs) and not truth_of_setting(setting(callback, needed)):
+    facts = callback.entry.facts
+    if facts.returns_history or (facts.needs and not truth_of_setting(setting(callback, facts.needs))):
         return False
     monitor = text_of(setting(callback, "monitor"))
-    return monitor is None or any(word in monitor for word in ("val", "test"))
+    if monitor is None:
+        return True
+    is_of_training = monitor in facts.training_metrics or role_in(monitor) == "train"
+    return monitor.startswith(facts.prefix) and not is_of_training
+
+
+def recorded_score(call: Call) -> Value:
+    """What a model has logged about its evaluation sets, such as `best_score`."""
+    models = [value for value in walk(call.subject or Unknown()) if isinstance(value, Tool)]
+    logged = marks_of(*(setting(model, _LOG) for model in models))
+    _note_read(call.machine, logged)
+    return Scalar(logged)
+
+
+def _note_read(machine: Machine, logged: Marks) -> None:
+    for mark in only(logged, Scored):
+        machine.record.scores[mark.score].is_read = True

@@ -6,6 +6,7 @@ from leaklint.catalog.words import mentions
 from leaklint.engine.domain.marks import NO_MARKS, Fitted, Marks, Swept, Trait, Tuned, Varied, keeping, only
 from leaklint.engine.domain.values import (
     NONE,
+    Arguments,
     Const,
     Instance,
     Map,
@@ -27,6 +28,7 @@ from leaklint.engine.semantics.machine import Machine
 SIMPLE = ("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
 COMPOSITE = ("pipeline", "side-by-side", "search")
 CONSTRUCTORS = frozenset(SIMPLE + COMPOSITE)
+_FROZEN = "<frozen>"
 
 
 def setting(tool: Tool, role: str) -> Value | None:
@@ -34,6 +36,13 @@ def setting(tool: Tool, role: str) -> Value | None:
     if value is None and role in tool.entry.defaults:
         return Const(tool.entry.defaults[role])
     return None if value is None or is_none(value) else resolved(value)
+
+
+def option(call: Call, tool: Tool | None, role: str) -> Value | None:
+    """What the call says, or else what its object was made with."""
+    if role in call.given or tool is None:
+        return call.get(role)
+    return setting(tool, role) or call.get(role)
 
 
 def settings_of(call: Call) -> dict[str, Value]:
@@ -106,7 +115,7 @@ def cloned(value: Value, marks: Marks = NO_MARKS, *, fitted: bool = False) -> Va
     value = resolved(value)
     if isinstance(value, Tool):
         settings, own, steps = value.content
-        kept = own if fitted else keeping(own, Tuned)
+        kept = own if fitted or is_frozen(value) else keeping(own, Tuned)
         copies = tuple(cloned(step, marks, fitted=fitted) for step in steps)
         return Tool(value.entry, value.name, ToolState(settings, kept | marks, copies))
     return Unknown(value.marks | marks) if isinstance(value, Unknown) else value
@@ -116,8 +125,40 @@ def clone(call: Call) -> Value:
     return cloned(call.subject or Unknown())
 
 
+def freeze(call: Call) -> Value:
+    """A copy of a fitted estimator that ignores later fits."""
+    copy = cloned(call.subject or Unknown(), fitted=True)
+    if isinstance(copy, Tool):
+        update_settings(call.machine, copy, {_FROZEN: NONE})
+    return copy
+
+
+def is_frozen(tool: Tool) -> bool:
+    return _FROZEN in tool.content.settings
+
+
+def add_step(call: Call) -> Value:
+    """As in `pipeline.steps.append(step)`."""
+    if isinstance(pipeline := call.receiver, Tool):
+        added = tuple(step for item in call.arguments.positional[-1:] for step in _steps_in(item))
+        steps, at = pipeline.content.steps, call.const("index")
+        at = at if isinstance(at, int) else len(steps)
+        call.machine.heap.write(pipeline, pipeline.content._replace(steps=steps[:at] + added + steps[at:]))
+    return NONE
+
+
+def delegate(call: Call) -> Value:
+    """A call that goes on to a function or a model that the code has handed over."""
+    function = option(call, tool_of(call.receiver), "function")
+    data = call.get("data")
+    return (
+        call.machine.call(function, Arguments([data]) if data else call.arguments) if function else Unknown()
+    )
+
+
 def itself(call: Call) -> Value:
-    return call.subject or Unknown()
+    subject = call.subject or Unknown()
+    return Seq.repeating(subject) if call.facts.many else subject
 
 
 def snapshot(call: Call) -> Value:

@@ -8,6 +8,7 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Fitted,
+    From,
     Learned,
     Learning,
     Marks,
@@ -23,9 +24,10 @@ from leaklint.engine.domain.values import Tool, Value, marks_of, text_of
 from leaklint.engine.record import Fit, Prediction
 from leaklint.engine.semantics.calls import truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data
+from leaklint.engine.semantics.frames.keys import name_of
 from leaklint.engine.semantics.frames.masks import MISSING
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.library_objects import setting, tuning_marks
+from leaklint.engine.semantics.ml.library_objects import is_frozen, setting, tool_of, tuning_marks
 from leaklint.engine.semantics.ml.splitting import line_up
 
 
@@ -44,9 +46,12 @@ def fit_model(
     continues = more or facts.continues or bool(truth_of_setting(setting(tool, "warm_start")))
     if facts.continues:
         features = features.marked(_learned_by_layers(tool))
-    names_label = facts.names_label
+    names_label = facts.names_label or (not labels and setting(tool, "label") is not None)
     if names_label and not labels:
-        labels = features.with_column(features.columns.get(text_of(setting(tool, "label")) or "label"))
+        label = label_name(tool)
+        labels = features.with_column(features.columns.get(label))
+        packed = features.columns.known.get(text_of(setting(tool, "packed")) or "")
+        names_label = not (packed and From(label) in packed.marks)
     fit = Fit(
         site,
         tool.name,
@@ -61,7 +66,18 @@ def fit_model(
     )
     machine.record.fits.append(fit)
     kept = keeping(tool.content.marks, *((Tuned, Fitted) if continues else (Tuned,)))
+    kept |= _fits_of_frozen_parts(tool)
     machine.heap.write(tool, tool.content._replace(marks=kept | {Fitted(len(machine.record.fits) - 1)}))
+
+
+def label_name(tool: Tool) -> str:
+    return name_of(setting(tool, "label")) or "label"
+
+
+def _fits_of_frozen_parts(tool: Tool) -> Marks:
+    inner = tool_of(setting(tool, "estimator"))
+    is_kept = inner and (is_frozen(inner) or tool.entry.facts.keeps_inner_fit)
+    return keeping(marks_of(inner), Fitted) if is_kept else NO_MARKS
 
 
 def _learned_by_layers(tool: Tool) -> Marks:
@@ -79,8 +95,6 @@ def data_given_at_construction(tool: Tool) -> tuple[Table | None, Table | None]:
         features = features.with_columns(features.columns.picked(re.findall(r"[A-Za-z_]\w*", terms)))
     elif features and setting(tool, "formula"):
         features = features.with_columns(features.columns.blurred())
-    elif labels and not features:
-        features = labels.with_columns(labels.columns.mixed())
     return features, labels
 
 

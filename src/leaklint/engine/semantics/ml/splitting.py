@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 from leaklint.catalog.entries import SIDES
 from leaklint.engine.domain.columns import Column, Columns
@@ -72,16 +73,16 @@ def cut_at_share(table: Table, held: Value | None, site: Site) -> tuple[Table, T
     return table.with_rows(sliced(rows, None, cut, site)), table.with_rows(sliced(rows, cut, None, site))
 
 
-def _held_share(call: Call) -> Value | None:
+def held_share(call: Call) -> Value | None:
     kept = call.const("train_size")
     return call.get("test_size") or (
         Const(round(1 - kept, 9)) if isinstance(kept, float) else call.get("train_size")
     )
 
 
-def _split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
+def split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
     kind: SplitKind = call.facts.order or "random" if shuffles else "unknown"
-    held = _held_share(call)
+    held = held_share(call)
     share = held.value if isinstance(held, Const) and isinstance(held.value, float) else None
     split = Split(
         "group" if rows.is_from("distinct") else kind,
@@ -96,6 +97,7 @@ def _split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
 def split(call: Call) -> Value:
     arrays = call.get("arrays")
     values = list(arrays.content.known) if isinstance(arrays, Seq) else [call.subject or Unknown()]
+    values = values or [value for role in ("labels", "data") if (value := call.get(role))]
     if call.facts.returns:
         return _described_split(call, values)
     tables = [as_table(value) or as_table(Unknown(marks_of(value))) for value in values]
@@ -103,12 +105,12 @@ def split(call: Call) -> Value:
         return Unknown()
     line_up(tables)
     shuffles = call.flag("shuffle") if "shuffle" in call.given else call.facts.order != "time"
-    chosen = _split_of(call, tables[0].rows, shuffles)
-    swept = keeping(marks_of(call.get("seed"), _held_share(call)), Swept)
+    chosen = split_of(call, tables[0].rows, shuffles)
+    swept = keeping(marks_of(call.get("seed"), held_share(call)), Swept)
     sides: list[Value] = []
     for table in filter(None, tables):
         if shuffles is False:
-            pair = cut_at_share(table, _held_share(call) or Const(0.25), call.site)
+            pair = cut_at_share(table, held_share(call) or Const(0.25), call.site)
         else:
             pair = (side_of(table, chosen, 0, call.site), side_of(table, chosen, 1, call.site))
         sides += [Frame(side.row_marked(swept)) for side in pair]
@@ -133,7 +135,7 @@ def _described_split(call: Call, values: Sequence[Value]) -> Value:
     line_up(tables)
     sides = [side for side in SIDES if side in returns]
     shuffles = call.flag("shuffle") if "shuffle" in call.given else call.facts.order != "time"
-    chosen = _split_of(call, tables[0].rows, shuffles)
+    chosen = split_of(call, tables[0].rows, shuffles)
 
     def side_named(table: Table, side: str) -> Value:
         index = sides.index(side)
@@ -150,6 +152,16 @@ def _described_split(call: Call, values: Sequence[Value]) -> Value:
     return Seq.of(*(side_named(tables[n], side) if n < len(tables) else Unknown() for n, side in pairs))
 
 
+def split_in_time(call: Call, table: Table) -> Value:
+    """The rows before a point and those after it, or one of the two."""
+    share = call.const("point")
+    point = Size.of(identity_of(call.get("point")))
+    cut = table.rows.length.scaled(share) if isinstance(share, float) else point
+    before = Frame(table.with_rows(sliced(table.rows, None, cut, call.site)))
+    after = Frame(table.with_rows(sliced(table.rows, cut, None, call.site)))
+    return {"before": before, "after": after}.get(call.facts.method or "") or Seq.of(before, after)
+
+
 def random_split(call: Call) -> Value:
     data = as_dataset(call.machine, call.subject or Unknown())
     table, lengths = as_table(data), call.get("lengths")
@@ -158,6 +170,8 @@ def random_split(call: Call) -> Value:
     chosen = Split("random", table.rows, seed=seed_of(call.get("seed")))
     chosen = call.machine.record.canonical(chosen, identity_of(lengths))
     count = len(lengths.content.known) if isinstance(lengths, Seq) and lengths.content.is_complete else None
+    if call.facts.with_rest:
+        count = (count or 1) + 1
 
     def side(index: int) -> Value:
         part = with_each_table(data, lambda each: side_of(each, chosen, index, call.site))
@@ -173,9 +187,8 @@ def fold_split(
 ) -> Split:
     """The split that a `cv` argument makes."""
     kind: SplitKind = "folds" if splitter is None or isinstance(splitter, Const) else "unknown"
-    if text_of(splitter) == "random":
-        kind = "random"
-    split = Split(kind, rows, is_fold=True, seed="unshuffled")
+    kind = next((named for named in get_args(SplitKind) if named == text_of(splitter)), kind)
+    split = Split(kind, rows, is_fold=True, seed=None if kind == "random" else "unshuffled")
     sizes: object = identity_of(splitter)
     if isinstance(splitter, Tool):
         split.kind = splitter.entry.facts.order or "unknown"
@@ -190,7 +203,13 @@ def fold_split(
         split.is_fold = count != 1
         sizes = (splitter.name, count, identity_of(setting(splitter, "test_size")))
     split = machine.record.canonical(split, sizes)
-    name = splitter.name if isinstance(splitter, Tool) else "plain k-fold"
+    name = (
+        splitter.name
+        if isinstance(splitter, Tool)
+        else "plain k-fold"
+        if kind == "folds"
+        else "the cross-validation"
+    )
     if split.kind == "time":
         machine.record.evidence.append(
             Evidence("time", rows, site, f"{name} treats the rows as a time series")

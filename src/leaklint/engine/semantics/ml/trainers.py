@@ -1,50 +1,90 @@
-"""Objects that train a model for the user, as Lightning's and Hugging Face's trainers do."""
+"""Objects that train a model for the user, on datasets that they are given or that other objects hold."""
 
 from __future__ import annotations
 
-from leaklint.engine.domain.values import Frame, Scalar, Tool, Unknown, Value
+from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, Unknown, Value
+from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke
+from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.eval_sets import watch, watched_sets
-from leaklint.engine.semantics.ml.library_objects import update_settings
+from leaklint.engine.semantics.ml.library_objects import (
+    setting,
+    tool_of,
+    tuning_marks,
+    update_settings,
+)
 from leaklint.engine.semantics.ml.models import fit_model, predict
+from leaklint.engine.semantics.ml.networks import as_network
 from leaklint.engine.semantics.ml.scoring import record_score
 
 
 def trainer(call: Call) -> Value:
-    """A method of an object that trains or evaluates a model on datasets, given now or when it was made."""
+    """A method that trains or evaluates. Its `method` is the stage: train, val, test or predict."""
     machine, owner = call.machine, call.receiver
     if not isinstance(owner, Tool):
         return Unknown()
-    if call.get("model"):
-        update_settings(machine, owner, {"model": call.given["model"]})
-    stage = call.facts.method or "fit"
-    data = call.get("data")
-    if data is None or machine.own_method(data, "train_dataloader"):
-        data = _trainer_data(call, owner, "data" if stage == "fit" else "watched", stage)
-    features, labels = data_and_labels(machine, data, None)
+    stage = call.facts.method or "train"
+    _remember_arguments(call, owner)
+    features, labels = data_and_labels(machine, _data(call, owner, "data", stage), None)
     if not features:
+        machine.record.lost.append(Lost(call.site, call.name))
         return Scalar()
-    if stage == "fit":
-        fit_model(machine, owner, features, labels, call.site)
-        sets = watched_sets(machine, call.get("watched") or _trainer_data(call, owner, "watched", "validate"))
-        return Scalar(watch(call, owner, sets))
-    predictions = predict(machine, owner, features, call.site)
-    return (
-        Frame(predictions)
-        if stage == "predict"
-        else record_score(machine, predictions.marks, labels, call.site)
-    )
+    model = _model(call, owner)
+    if stage == "train":
+        labels = labels or features.with_column(Column())  # the model takes them from each batch
+        fit_model(machine, model, features, labels, call.site, more=True, settings=tuning_marks(owner))
+        return Scalar(watch(call, model, watched_sets(machine, _data(call, owner, "watched", "val")), owner))
+    predictions = predict(machine, model, features, call.site)
+    if stage != "predict":
+        return record_score(machine, predictions.marks, labels, call.site)
+    if call.facts.many:
+        return Seq.of(Frame(predictions), Frame(features.with_column(Column())))
+    return Frame(predictions)
 
 
-def _trainer_data(call: Call, owner: Tool, role: str, stage: str) -> Value | None:
-    """Data from the trainer's own settings, or from the hooks of a data module or of the model."""
-    if given := owner.content.settings.get(role):
+def _remember_arguments(call: Call, owner: Tool) -> None:
+    """Later calls may leave the model and the data module out."""
+    given = {role: value for role in ("model", "datamodule") if (value := call.get(role))}
+    if (data := call.get("data")) and _has_hooks(call, data):
+        given["datamodule"] = data
+    update_settings(call.machine, owner, given)
+
+
+def _has_hooks(call: Call, value: Value) -> bool:
+    return any(call.machine.own_method(value, f"{stage}_dataloader") for stage in ("train", "test"))
+
+
+def _model(call: Call, owner: Tool) -> Tool:
+    """The network remembers its fits, whichever trainer made them. The trainer stands in for a lost one."""
+    model = setting(owner, "model")
+    if isinstance(model, Unknown) and not holds_data(model) and not model.attribute:
+        return as_network(call.machine, model)
+    return tool_of(model) or owner
+
+
+def _data(call: Call, owner: Tool, role: str, stage: str) -> Value | None:
+    """The stage's data: the call's, the trainer's, or that of a data module or of the model."""
+    machine, given = call.machine, call.get(role)
+    if given and not _has_hooks(call, given):
         return given
-    hook = {"fit": "train", "validate": "val"}.get(stage, stage) + "_dataloader"
-    for holder in (call.get("datamodule"), call.get("data"), owner.content.settings.get("model")):
-        if holder and call.machine.own_method(holder, hook):
-            if call.machine.own_method(holder, "setup") and stage == "fit":
-                invoke(call.machine, holder, "setup", Scalar())
-            return invoke(call.machine, holder, hook)
+    holder, kept_as = setting(owner, "datamodule"), "data" if stage == "train" else "watched"
+    for tool in (owner, holder):
+        if isinstance(tool, Tool) and (kept := setting(tool, kept_as)):
+            return kept
+    for each in filter(None, (holder, setting(owner, "model"))):
+        if machine.own_method(each, hook := f"{stage}_dataloader"):
+            if role == "data" and machine.own_method(each, "setup"):
+                _set_up(call, owner, each)
+            return invoke(machine, each, hook)
     return None
+
+
+def _set_up(call: Call, owner: Tool, holder: Value) -> None:
+    """Once, for every stage. Running it again would draw an unseeded split anew."""
+    if setting(owner, "<set up>") is not holder:
+        update_settings(call.machine, owner, {"<set up>": holder})
+        if call.machine.own_method(holder, "prepare_data"):
+            invoke(call.machine, holder, "prepare_data")
+        invoke(call.machine, holder, "setup", Scalar())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from leaklint.engine.domain.columns import Columns
+from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Fitted,
@@ -21,8 +21,8 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import is_per_row
-from leaklint.engine.semantics.frames.keys import names_of
+from leaklint.engine.semantics.coercion import is_per_row, known_table
+from leaklint.engine.semantics.frames.keys import name_of, names_of
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting, settings_of, tuning_marks
 
@@ -61,7 +61,11 @@ def transformed(machine: Machine, tool: Tool, table: Table) -> Table:
     form = tool.entry.facts.columns
     listed = names_of(setting(tool, "variables"))
     columns = table.columns
-    if form == "kept" and listed.known and listed.complete:
+    if tool.entry.facts.packs:
+        packed = Column(NO_MARKS.union(*(columns.get(name).lineage for name in listed.known)))
+        if listed.known and (name := name_of(setting(tool, "packed"))):
+            columns = columns.setting(name, packed)
+    elif form == "kept" and listed.known and listed.complete:
         for name in listed.known:
             columns = columns.setting(name, columns.get(name)._replace(marks=columns.get(name).marks | marks))
     else:
@@ -90,13 +94,32 @@ def describe(call: Call) -> Value:
     return Scalar(keeping(marks, Learned, Varied) | importances(call.machine, marks))
 
 
+def explain(call: Call) -> Value:
+    """Importances, which learn from the model's training rows and from those that they are measured on."""
+    machine, rows = call.machine, known_table(call.get("data"))
+    marks = importances(machine, marks_of(call.get("model") or _explained(call.receiver)))
+    if rows and (learns := call.facts.learns) and learns != "nothing":
+        marks |= {Learned(Learning(call.site, call.name, rows.rows, learns))}
+    if marks:
+        machine.record.link([mark.learning for mark in only(marks, Learned)])
+    return Scalar(marks)
+
+
+def _explained(receiver: Value | None) -> Value | None:
+    """An explainer's model, or a model that explains itself."""
+    return (isinstance(receiver, Tool) and setting(receiver, "model")) or receiver
+
+
 def learn_and_apply(call: Call, table: Table) -> Value:
     tool = Tool(call.entry, call.name, ToolState(settings_of(call)))
     if not call.is_across_columns:
         learn(call.machine, tool, table, call.table("labels"), call.site)
     if call.facts.summary:
         return Scalar(tool.content.marks)
-    result = Frame(transformed(call.machine, tool, table))
+    changed = transformed(call.machine, tool, table)
+    result = Frame(changed)
+    if call.facts.in_place:
+        call.result(changed)
     with_parameter = call.facts.with_parameter and _learns(tool) != "nothing"
     return Seq.of(result, Scalar(tool.content.marks)) if with_parameter else result
 

@@ -1,0 +1,91 @@
+"""Operations on a whole series: two-sided filters, decompositions and technical indicators."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.marks import (
+    UNLISTED,
+    Evidence,
+    From,
+    Future,
+    Mark,
+    Predicted,
+    Scored,
+    Trait,
+    has,
+    only,
+    without,
+)
+from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Frame, Seq, Unknown, Value
+from leaklint.engine.semantics.calls import Call
+from leaklint.engine.semantics.coercion import as_table, is_per_row, known_table, tables_in
+from leaklint.engine.semantics.frames.elementwise import combine
+from leaklint.engine.semantics.frames.windows import order_evidence, over_window
+from leaklint.engine.semantics.ml.library_objects import option, tool_of
+
+
+def two_sided(call: Call) -> Value:
+    """Each value of the result depends on the values on both sides of it."""
+    data = option(call, tool_of(call.receiver), "data")
+    table = next(iter(tables_in(*call.arguments.values)), None) if call.arguments.unknown else as_table(data)
+    if not table:
+        return Unknown(call.marks)
+    marks: set[Mark] = {UNLISTED, *(_look_ahead(call, table) if _runs_along_rows(call, table) else ())}
+    columns = table.columns.mapped(lambda column: Column(without(column.marks, From, Trait) | marks))
+    result = Frame(
+        table.with_columns(
+            Columns.single(columns.merged()) if columns.only_one else columns,
+            "row" if table.shape == "row" else "array",
+        )
+    )
+    return Seq.repeating(result) if call.facts.many else result
+
+
+def _runs_along_rows(call: Call, table: Table) -> bool:
+    """Along any other axis, it stays within each example."""
+    if is_per_row(table) or table.transposed or has(table.columns.marks, Predicted, Scored):
+        return False
+    return not call.is_across_columns or (bool(table.columns.only_one) and call.const("axis") == -1)
+
+
+def _look_ahead(call: Call, table: Table) -> set[Mark]:
+    if call.facts.time:
+        call.machine.record.evidence.append(
+            Evidence(
+                "time", table.rows, call.site, f"`{call.name}` treats the rows as a time series", strong=False
+            )
+        )
+    advice = "Compute each row's value from that row and earlier ones only, as a trailing window does."
+    return {
+        Future(call.site, call.facts.what or "a two-sided filter", math.inf, needs_order=True, advice=advice)
+    }
+
+
+def indicator(call: Call) -> Value:
+    """A technical indicator is a window over earlier rows."""
+    inputs = combine(call.machine, [value for value in (call.receiver, *call.arguments.values) if value])
+    table = known_table(inputs)
+    if not table:
+        return inputs
+    marks = order_evidence(call, table)
+    # Many add their columns to the table that they are given.
+    call.machine.record.evidence += [mark for mark in only(marks, Evidence) if mark.kind == "time"]
+    if call.facts.whole:
+        return Frame(table.with_columns(table.columns.opened()))
+    if not table.columns.only_one:
+        table = table.with_column(Column(without(table.columns.marks, From, Future, Trait)))
+    result = Frame(over_window(table._replace(window=marks)))
+    return Seq.repeating(result) if call.facts.many else result
+
+
+def summarise_runs(call: Call, table: Table) -> Value:
+    """One new row for each run of rows. Those are in time order only if the runs are sliding windows."""
+    rows = Rows.of(Source("made", call.site))
+    windows = [mark for mark in only(table.row_marks, Evidence) if mark.kind == "time" and mark.strong]
+    evidence = frozenset(replace(mark, rows=rows) for mark in windows)
+    return Frame(Table(rows, Columns.unknown(sure=False), "frame", evidence))

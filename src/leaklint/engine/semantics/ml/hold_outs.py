@@ -1,0 +1,150 @@
+"""Libraries that hold rows out themselves, and keep both sides: loaders, folders and experiments."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.rows import Rows, Split
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Const,
+    Dataset,
+    Frame,
+    Seq,
+    Tool,
+    ToolState,
+    Unknown,
+    Value,
+    identity_of,
+)
+from leaklint.engine.semantics.calls import Call
+from leaklint.engine.semantics.coercion import as_table, holds_data, stacked, with_each_table
+from leaklint.engine.semantics.frames.loading import labelled_data, read_table
+from leaklint.engine.semantics.frames.ordering import seed_of
+from leaklint.engine.semantics.ml.cross_validation import across_folds
+from leaklint.engine.semantics.ml.datasets import dataset_method
+from leaklint.engine.semantics.ml.library_objects import option, setting, settings_of, tool_of
+from leaklint.engine.semantics.ml.models import fit_model, predict
+from leaklint.engine.semantics.ml.scoring import record_score
+from leaklint.engine.semantics.ml.splitting import cut_at_share, fold_split, held_share, side_of, split_of
+
+
+def table_or_file(call: Call) -> Value:
+    return call.subject if call.subject and holds_data(call.subject) else read_table(call)
+
+
+def hold_out(call: Call) -> Value:
+    """An object with the training rows as its `data`, and the others as `watched`."""
+    whole = call.table("data")
+    if not whole:
+        return Unknown()
+    train, held = (whole, given) if (given := call.table("watched")) else _sides(call, whole)
+    for side, table in zip(call.facts.returns, (train, held), strict=False):
+        call.machine.record.name(table.rows, side)
+    sides = {
+        "data": Frame(train),
+        "watched": Frame(held),
+        "whole": Frame(stacked([whole, held]) if given else whole),
+    }
+    holder = Tool(call.entry, call.facts.model or call.name, ToolState(settings_of(call) | sides))
+    call.machine.heap.write(_latest(call), holder)
+    return holder
+
+
+def _sides(call: Call, whole: Table) -> tuple[Table, Table]:
+    if splitter := option(call, tool_of(call.receiver), "splitter"):
+        is_known = isinstance(splitter, Tool)
+        split = (
+            fold_split(call.machine, splitter, whole.rows, None, call.site)
+            if is_known
+            else Split("unknown", whole.rows)
+        )
+    elif (shuffles := call.flag("shuffle")) is False:
+        return cut_at_share(whole, held_share(call) or Const(0.25), call.site)
+    else:
+        split = split_of(call, whole.rows, shuffles)
+    return side_of(whole, split, 0, call.site), side_of(whole, split, 1, call.site)
+
+
+def _latest(call: Call) -> Cell[Value | None]:
+    """Where a library keeps the experiment that its functions work on."""
+    return call.machine.record.files.setdefault((Tool, call.facts.model), Cell(None, born=0))
+
+
+def _side_of_experiment(call: Call, role: str) -> tuple[Tool | None, Table | None]:
+    experiment = tool_of(_latest(call).content)
+    return experiment, as_table(setting(experiment, role)) if experiment else None
+
+
+def train_in_experiment(call: Call) -> Value:
+    """A model of the training rows, with cross-validated scores; or the final model, of all rows."""
+    experiment, rows = _side_of_experiment(call, "whole" if call.facts.whole else "data")
+    if not experiment or not rows:
+        return Unknown()
+    machine, settings = call.machine, {"label": setting(experiment, "label") or Const("label")}
+    model = Tool(call.entry, experiment.name, ToolState(settings_of(call) | settings))
+    if not call.facts.whole:
+        cv = tool_of(setting(experiment, "cv")) or Const(experiment.entry.facts.folds)
+        split = fold_split(machine, cv, rows.rows, None, call.site)
+        record_score(machine, *across_folds(call, model, split, rows, None), call.site)
+    fit_model(machine, model, rows, None, call.site)
+    if not call.facts.whole and (held := as_table(setting(experiment, "watched"))):
+        predict(machine, model, held, call.site)  # they are held out, whether scored or not
+    return model
+
+
+def predict_in_experiment(call: Call) -> Value:
+    """Given no rows, it scores those that the experiment holds out."""
+    model, given = tool_of(call.get("model")), call.table("data")
+    rows = given or _side_of_experiment(call, "watched")[1]
+    if not model or not rows:
+        return Unknown()
+    predicted = predict(call.machine, model, rows, call.site).marks
+    if not given:
+        record_score(call.machine, predicted, rows, call.site)
+    columns = rows.columns
+    for name in call.facts.outputs:
+        columns = columns.setting(name, Column(predicted, name))
+    return Frame(rows.with_columns(columns, "frame"))
+
+
+def folder_subset(call: Call) -> Value:
+    """The training or the validation share of a folder. Each call draws its own split."""
+    data, subset = labelled_data(call), call.text("subset")
+    whole = as_table(data)
+    if not whole or not call.get("subset"):
+        return data
+    shuffles = call.flag("shuffle")
+    split = Split("random" if shuffles else "unknown", whole.rows, seed=seed_of(call.get("seed")) or 0)
+    split = call.machine.record.canonical(split, identity_of(held_share(call)))
+
+    def side(index: int) -> Value:
+        def cut(table: Table) -> Table:
+            if shuffles is False:
+                return cut_at_share(table, held_share(call) or Const(0.25), call.site)[index]
+            return side_of(table, split, index, call.site)
+
+        return with_each_table(data, cut)
+
+    if subset in ("training", "validation"):
+        return side(int(subset == "validation"))
+    return Seq.of(side(0), side(1)) if subset == "both" else Unknown()
+
+
+def stream_order(call: Call) -> Value:
+    """A method that decides whether a stream of rows comes in a new order on each pass."""
+    stream = dataset_method(call) if call.facts.method else call.receiver or Unknown()
+    return (
+        replace(stream, reshuffles=bool(call.flag("reshuffles"))) if isinstance(stream, Dataset) else stream
+    )
+
+
+def stream_share(call: Call) -> Value:
+    """`take` and `skip`. Of a stream that is reshuffled, they give other rows on each pass."""
+    if not isinstance(call.receiver, Dataset) or not call.receiver.reshuffles:
+        return dataset_method(call)
+    table = as_table(call.receiver)
+    draw = Split("random", table.rows if table else Rows())
+    return with_each_table(call.receiver, lambda each: side_of(each, draw, 0, call.site))
