@@ -75,8 +75,11 @@ def main() -> None:
             arguments.runs,
         )
     for name, timing in timings.items():
-        print(f"{name:<16}{timing.seconds:7.2f} s{timing.megabytes:6.0f} MB")
-    print(f"leaklint-data / pandas: {timings['leaklint-data'].seconds / timings['pandas'].seconds:.2f}")
+        print(
+            f"{name:<16}{timing.seconds:7.2f} s{timing.cpu_seconds:7.2f} s of CPU{timing.megabytes:6.0f} MB"
+        )
+    ours, theirs = timings["leaklint-data"], timings["pandas"]
+    print(f"leaklint-data / pandas: {ours.cpu_seconds / theirs.cpu_seconds:.2f} in CPU time")
 
 
 if __name__ == "__main__":

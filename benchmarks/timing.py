@@ -20,6 +20,7 @@ class Timing(NamedTuple):
     seconds: float
     megabytes: float
     """The peak resident memory of the largest process."""
+    cpu_seconds: float
 
 
 def time_in_turns(commands: Mapping[str, Sequence[str | Path]], runs: int) -> dict[str, Timing]:
@@ -29,7 +30,9 @@ def time_in_turns(commands: Mapping[str, Sequence[str | Path]], runs: int) -> di
         rounds = [{name: _run(line, scratch) for name, line in commands.items()} for _ in range(runs + 1)][1:]
     return {
         name: Timing(
-            statistics.median(one[name].seconds for one in rounds), max(one[name].megabytes for one in rounds)
+            statistics.median(one[name].seconds for one in rounds),
+            max(one[name].megabytes for one in rounds),
+            statistics.median(one[name].cpu_seconds for one in rounds),
         )
         for name in commands
     }
@@ -46,4 +49,5 @@ def _run(command: Sequence[str | Path], folder: str) -> Timing:
         message = errors.read()
     if process.returncode < 0 or "Traceback" in message or message.lower().startswith(("usage:", "error:")):
         sys.exit(f"{command[0]} failed, so its time means nothing:\n{message}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Timing(seconds, megabytes, usage.ru_utime + usage.ru_stime)
