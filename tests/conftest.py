@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 from click.testing import CliRunner
@@ -56,6 +58,21 @@ class Project:
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("NO_COLOR", "LEAKLINT_CACHE_DIR", "GIT_DIR", "GIT_INDEX_FILE"):
+    github = ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY")
+    for name in ("NO_COLOR", "LEAKLINT_CACHE_DIR", "GIT_DIR", "GIT_INDEX_FILE", *github):
         monkeypatch.delenv(name, raising=False)
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """A browser that is named in LEAKLINT_TEST_BROWSER has to work. Otherwise its tests may be skipped."""
+    program = os.environ.get("LEAKLINT_TEST_BROWSER") or (
+        find_spec("playwright") and shutil.which("chromium")
+    )
+    if not program:
+        pytest.skip("needs Chromium and the `browser` extra")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -1,19 +1,12 @@
-"""The page in headless Chromium. This needs the `browser` extra, and `chromium` or LEAKLINT_TEST_BROWSER."""
+"""The page in headless Chromium."""
 
 import os
 import re
-import shutil
-from importlib.util import find_spec
 
 import pytest
 from samples import FIXTURES, LEAKY, SELECT, SEVERE, program
 
-NAMED = os.environ.get("LEAKLINT_TEST_BROWSER")
-BROWSER = NAMED or (find_spec("playwright") and shutil.which("chromium"))
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not BROWSER, reason="needs Chromium and the `browser` extra"),
-]
+pytestmark = pytest.mark.slow
 
 BEHIND = """element => {
     const colour = it => getComputedStyle(it).backgroundColor;
@@ -21,14 +14,6 @@ BEHIND = """element => {
     while (colour(behind) === "rgba(0, 0, 0, 0)") behind = behind.parentElement;
     return [getComputedStyle(element).color, colour(behind)];
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
 
 
 @pytest.fixture
