@@ -313,6 +313,11 @@ class TestPeriods:
         assert found(frame[~held], frame[held], target="units") == {}
         assert list(found(*at_random(frame), target="units")) == ["LK702", "LK703"]
 
+    def test_an_ambiguous_date_beside_a_clock_is_not_guessed(self):
+        frame = pd.DataFrame({"day": ["01/02/2024", "02/01/2024"], "clock": ["10:00", "09:00"]})
+        with pytest.raises(TableError, match="may start with the day or the month"):
+            audit_frames(frame[:1], frame[1:], time="day,clock")
+
     def test_time_zones_count(self):
         train = pd.DataFrame({"at": ["2024-01-01T23:00+00:00"], "x": [1]})
         test = pd.DataFrame({"at": ["2024-01-02T01:00+05:00"], "x": [2]})

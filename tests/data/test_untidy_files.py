@@ -148,7 +148,7 @@ def test_an_accent_far_down_a_windows_file(project):
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
 def test_folders_of_parts(project, kind):
     for name, side in zip(("train", "test"), at_random(equipment()), strict=True):
-        project.write({f"{name}/_SUCCESS": "", f"{name}/.part-0.crc": "x"})
+        project.write({f"{name}/_SUCCESS": "", f"{name}/.part-0.crc": "x", f"{name}/_log/0.json": "{}"})
         for pump, part in side.groupby("pump_id"):
             os.mkdir(folder := f"{name}/pump_id={pump}")
             getattr(part.drop(columns="pump_id"), f"to_{kind}")(f"{folder}/part-0.{kind}", index=False)
@@ -220,6 +220,7 @@ def test_a_lone_folder_and_a_broken_link(project):
         "ill/P{0:03}_{1}.jpg",
         "yes/{0}ab7f_nohash_{1}.wav",
         "{0}-{1}.png",
+        "participant{0}_trial{1}.csv",
     ],
 )
 def test_an_entity_in_the_names_of_files(project, form):

@@ -51,7 +51,8 @@ def read_as_the_code_does(path: str, parts: list[str], reading: Reading) -> pd.D
         frame = array_as_frame(read) if isinstance(read, np.ndarray) else read
     if not isinstance(frame, pd.DataFrame) or isinstance(frame.columns, pd.MultiIndex):
         raise TableError(path, "it is read as several sheets, or with several header rows")
-    if reader.takes_header and "names" not in options and options.get("header", 0) is not None:
+    takes_header = reader.takes_header and "names" not in options and options.get("header", 0) is not None
+    if takes_header or options.get("names") is True:
         _require_names(path, frame)
     return frame.set_axis(frame.columns.map(str), axis="columns")
 

@@ -22,6 +22,8 @@ from leaklint.tables.table import DataTable, Roles, TableError
 _BLOCK_BYTES = 1 << 20
 _MOST_COPIES = 10
 """A file that the training folder has more often is a blank, such as an empty mask."""
+_FEWEST_EXAMPLES = 10
+_PART = re.compile(r"part[-_.]?\d")
 _MEDIA = ("image", "audio", "video")
 
 
@@ -30,10 +32,10 @@ def holds_examples(path: str, roles: Roles) -> bool:
     if not os.path.isdir(path):
         return False
     parts = table_parts(path)
-    are_called_parts = all(os.path.basename(part).startswith("part") for part in parts)
-    return not (
-        parts and (is_parquet(parts[0]) or are_called_parts or roles.target or roles.group or roles.time)
+    are_parts = (
+        len(parts) < _FEWEST_EXAMPLES or is_parquet(parts[0]) or _PART.match(os.path.basename(parts[0]))
     )
+    return not (parts and (are_parts or roles.target or roles.group or roles.time))
 
 
 def audit_folders(folders: Sequence[str]) -> Audit:
@@ -58,12 +60,11 @@ def audit_folders(folders: Sequence[str]) -> Audit:
     if inspection.entity:
         note = f"{entities.grouping(inspection.train, inspection.entity, 'file')}."
     notes = [
-        Remark(folders[0], it)
-        for it in ("Files were compared byte by byte; edited copies are not found.", note)
+        Remark(folders[0], "Files were compared byte by byte: edited copies are not found."),
+        Remark(folders[0], note),
     ]
-    return concluded(
-        inspection, [_equal_files(files.dropna(), folders, len(listings[-1])), shared], notes, gaps
-    )
+    copies = _equal_files(files.dropna(), folders, len(listings[-1]))
+    return concluded(inspection, [copies, shared], notes, gaps)
 
 
 def _listing(folder: str) -> pd.DataFrame:

@@ -49,19 +49,13 @@ def make_plan(tables: Sequence[DataTable], roles: Roles) -> Plan:
     if last.has_names and not train.has_names:
         train.adopt_names(last, None)
     target = _column([train], roles.target, "target")
-    if last is not train:
-        last.adopt_names(train, target)
+    last.adopt_names(train, target)
     shared = [name for name in train.names if name in last.head]
-    is_spread = roles.time and "," in roles.time and not train.name_like(roles.time)
-    time_names = [
-        _column(tables, name.strip(), "time") or "" for name in (roles.time or "").split(",") if is_spread
-    ]
+    time_names = _time_names(tables, roles.time)
     roles = roles._replace(
         target=target,
         group=_column(tables, roles.group, "group") or _first_of(roles.usual_groups, shared),
-        time=",".join(time_names)
-        or _column(tables, roles.time, "time")
-        or _first_of(roles.usual_times, shared),
+        time=",".join(time_names) or _first_of(roles.usual_times, shared),
     )
     if not shared:
         hint = "" if train.has_names and last.has_names else "; one has no header, or needs --header"
@@ -71,9 +65,9 @@ def make_plan(tables: Sequence[DataTable], roles: Roles) -> Plan:
     mismatched = []
     for name in train.names:
         having = [table for table in tables if name in table.head]
-        agreed = (
-            _time_spellings(having, name, roles.time_format) if name == roles.time else _agreed(having, name)
-        )
+        agreed = _agreed(having, name)
+        if name == roles.time or (name in time_names and agreed[0].kind == "time"):
+            agreed = _time_spellings(having, name, roles.time_format)
         if len({spelling.kind for spelling in agreed}) > 1:
             mismatched.append(name)
         for table, spelling in zip(having, agreed, strict=True):
@@ -82,25 +76,21 @@ def make_plan(tables: Sequence[DataTable], roles: Roles) -> Plan:
     usable = [name for name in shared if name not in mismatched]
     row_numbers = [name for name in train.names if name != roles.target and _numbers_rows(tables, name)]
     half_empty = [name for name in usable if train.is_empty(name) != last.is_empty(name)]
-    others = [name for name in usable if name != roles.target]
-    kinds = {name: spellings[train][name].kind for name in others if not is_birth_column(name)}
+    kinds = {name: spellings[train][name].kind for name in usable if name != roles.target}
     ids = [
         each
         for name in ([roles.group] if roles.group else kinds)
         for each in ids_in(train.head[name], kinds.get(name), is_named=bool(roles.group))
     ]
     compared = [name for name in usable if name not in row_numbers and name not in half_empty]
-    fractions = [name for name in compared if name not in (each.column for each in ids)]
+    fractions = [name for name in compared if name not in {each.column for each in ids}]
+    texts = [name for name in compared if kinds.get(name) == "text"]
     return Plan(
         roles,
         spellings,
         compared,
         precisions={name: it for name in fractions if (it := _precision(tables, spellings, name))},
-        sketcher=Sketcher.of(
-            [table.head for table in tables],
-            [name for name in compared if kinds.get(name) == "text"],
-            len(compared),
-        ),
+        sketcher=Sketcher.of([table.head for table in tables], texts, len(compared)),
         ids=sorted(ids, key=lambda each: -each.likeness)[:_MOST_ID_COLUMNS],
         times=_times(train, kinds, roles.time, time_names),
         row_numbers=row_numbers,
@@ -118,6 +108,12 @@ def _column(tables: Sequence[DataTable], name: str | None, role: str) -> str | N
                 table.name, " ".join([cause, *(f"({note})" for note in (*table.notes, *table.gaps))])
             )
     return tables[0].name_like(name)
+
+
+def _time_names(tables: Sequence[DataTable], time: str | None) -> list[str]:
+    """One column, or several with commas between them."""
+    names = [] if not time else [time] if tables[0].name_like(time) else time.split(",")
+    return [_column(tables, name.strip(), "time") or "" for name in names]
 
 
 def _first_of(wanted: Sequence[str], names: Sequence[str]) -> str | None:
@@ -204,7 +200,8 @@ def _times(
     train: DataTable, kinds: Mapping[str, Kind], named: str | None, parts: list[str]
 ) -> dict[str, TimeParts]:
     if named:
-        return {named: named_parts(train, kinds, parts) if parts else {named: "whole"}}
+        return {named: named_parts(train, kinds, parts) if len(parts) > 1 else {named: "whole"}}
+    kinds = {name: kind for name, kind in kinds.items() if not is_birth_column(name)}
     times = {",".join(each): each for each in spread_times(train.head, kinds)}
     in_parts = {name for each in times.values() for name, unit in each.items() if unit != "whole"}
     for name, kind in kinds.items():

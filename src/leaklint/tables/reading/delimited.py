@@ -18,6 +18,8 @@ from leaklint.tables.table import FileOptions, TableError, chunk_rows
 
 FIRST_ROWS = 200
 _LONGEST_LINE = 10_000_000
+_ONE_COLUMN = "\x1f"
+"""A separator that no file has."""
 _CODE = re.compile(r"\d{16,}|0\d+")
 """Digits that a number would not keep: long ids, and leading zeros."""
 
@@ -61,23 +63,21 @@ def find_dialect(path: str, options: FileOptions, expected: Collection[str]) -> 
         grid = [[cell.strip() for cell in row] for row in rows]
         widths = [len(row) for row in grid if any(row)]
         parted = [width for width in widths if width > 1 and (separator != " " or width == mode(widths))]
-        if len(parted) * 2 < len(widths) and separator != "\x1f":
+        if len(parted) * 2 < len(widths) and separator != _ONE_COLUMN:
             return None
         return Dialect(separator, grid, find_header(grid, expected, options.header), f"{separator} " in text)
 
-    *several, single = filter(None, map(parted_by, "\t;|, \x1f"))
+    *several, single = filter(None, map(parted_by, (*"\t;|, ", _ONE_COLUMN)))
     best = max(several, key=lambda dialect: dialect.fit, default=single)
-    has_one_name = not best.header.names and best.header.first_row == 1 and len(lines[0].split()) == 1
-    return single if has_one_name and single.header.names and len(best.grid[0]) == 1 else best
+    has_one_name = single.header.names and len(lines[0].split()) == 1 == len(best.grid[0])
+    return single if has_one_name and not best.header.names and best.header.first_row == 1 else best
 
 
 def _uncommented(lines: list[str]) -> list[str]:
     """Comments at the top become empty rows. NumPy writes the header as one, right above the numbers."""
     top = next((number for number, line in enumerate(lines) if not re.match(r"#+\s", line)), 0)
     is_header = top and re.match(r"[-+.\s]*\d|.*[\s,;|]-?\d", lines[top])
-    return (
-        [""] * (top - 1) + [line.lstrip("# ") if is_header else "" for line in lines[:top][-1:]] + lines[top:]
-    )
+    return [""] * (top - 1) + [lines[top - 1].lstrip("# ") if is_header else ""] * bool(top) + lines[top:]
 
 
 def delimited_chunks(path: str, dialect: Dialect, encoding: str | None) -> Iterator[pd.DataFrame]:

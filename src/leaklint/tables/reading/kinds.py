@@ -75,10 +75,13 @@ def read_table(path: str, options: FileOptions, expected: Collection[str] = ()) 
 
 
 def table_parts(path: str) -> list[str]:
-    """The files of a folder that holds nothing but tables of one kind."""
+    """The Parquet files of a folder, or else its files if they are all tables of one kind."""
     files = files_in(path) if os.path.isdir(path) else []
+    files = [
+        file for file in files if f"{os.sep}_" not in file.removeprefix(path)
+    ]  # logs and unfinished parts
     kinds = {_suffix(file) for file in files}
-    return files if len(kinds) == 1 and kinds <= _READERS.keys() else []
+    return files if len(kinds) == 1 and kinds <= _READERS.keys() else list(filter(is_parquet, files))
 
 
 def is_parquet(path: str) -> bool:
