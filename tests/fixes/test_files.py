@@ -15,12 +15,15 @@ from samples import EVALUATE, IMPORTS, LEAKY, LOAD, SCALE, cell, notebook, place
 import leaklint
 from leaklint import formats
 
+pytestmark = pytest.mark.usefixtures("project")
+
 SPLIT, REST = EVALUATE.split("\n", 1)
 MOVED = (
     "scaler = StandardScaler()\nX_train = scaler.fit_transform(X_train)\nX_test = scaler.transform(X_test)\n"
 )
 FIXED = f"{IMPORTS}{LOAD}{SPLIT}\n{MOVED}{REST}"
-FILL = "X = X.fillna(X.mean())\n"
+HARD = program(SCALE + "X = X[X[:, 0] > 0]\n")
+FILL = "X = SimpleImputer().fit_transform(X)\n"
 
 
 def content(name):
@@ -35,7 +38,7 @@ def test_nothing_changes_without_fix(project):
 
 
 def test_fix_reports_what_is_left_and_a_second_run_changes_nothing(project):
-    project.write({"train.py": LEAKY, "hard.py": program(SCALE + "X = X.cumsum(axis=0)\n")})
+    project.write({"train.py": LEAKY, "hard.py": HARD})
     result = project.run("--fix", "--format", "json")
     assert (result.exit_code, places(json.loads(result.stdout))) == (1, ["hard.py:7 LK101"])
     assert "fixed 1 finding in 1 file" in result.stderr
@@ -46,13 +49,23 @@ def test_fix_reports_what_is_left_and_a_second_run_changes_nothing(project):
     assert (project.run("--diff").exit_code, project.run("--diff").stdout) == (0, "")
 
 
-@pytest.mark.parametrize("text", [LEAKY, LEAKY.replace("\n", "\r\n"), LEAKY.rstrip(), "\ufeff" + LEAKY])
+@pytest.mark.parametrize(
+    "text",
+    [
+        LEAKY.encode(),
+        LEAKY.replace("\n", "\r\n").encode(),
+        LEAKY.rstrip().encode(),
+        LEAKY.encode("utf-8-sig"),
+        program("# no\xa0break\n\f\n" + SCALE).encode(),
+        ("# coding: latin-1\n" + program("# café\n" + SCALE)).encode("latin-1"),
+    ],
+)
 def test_git_applies_the_diff(project, text):
     project.write({"a folder/train.py": text, "same.py": text})
-    project.write({"fix.patch": project.start("--diff", "a folder").communicate()[0]})
+    project.write({"fix.patch": project.run("--diff", "a folder").stdout_bytes})
     project.tool("git", "apply", "fix.patch")
     project.run("--fix", "same.py")
-    assert content("a folder/train.py") == content("same.py") != text.encode()
+    assert content("a folder/train.py") == content("same.py") != text
 
 
 def test_the_diff_of_a_notebook_names_its_cells_and_keeps_text_as_text(project):
@@ -146,6 +159,22 @@ def test_links_and_permissions_are_kept(project):
     assert os.listdir("real") == ["train.txt"]
 
 
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can give a file away")
+def test_the_owner_is_kept(project):
+    project.write({"train.py": LEAKY})
+    os.chown("train.py", 1234, 4321)
+    assert project.run("--fix").exit_code == 0
+    assert (os.stat("train.py").st_uid, os.stat("train.py").st_gid) == (1234, 4321)
+
+
+@pytest.mark.parametrize("option", ["--fix", "--diff"])
+def test_a_finding_without_a_fix_says_why(project, option):
+    project.write({"hard.py": HARD})
+    reason = "rows are dropped, added or reordered between here and the split"
+    assert project.report()["findings"][0]["no_fix_reason"] == reason
+    assert f"hard.py:7:5: LK101 has no fix: {reason}\n" in project.run(option).stderr
+
+
 def test_a_file_that_changed_meanwhile_is_left_alone(project):
     project.write({"one.py": LEAKY, "other.py": LEAKY})
     fixes = leaklint.fix_paths(".")
@@ -183,7 +212,7 @@ def test_standard_input_comes_back_fixed(project):
     "text",
     [
         program(SCALE.strip() + "  # leaklint: ignore[LK101] known\n"),
-        program(FILL + "# leaklint: ignore[LK101] known\n" + SCALE),  # the fill cannot move without it
+        program(FILL + "# leaklint: ignore[LK101] known\n" + SCALE),  # the imputer cannot move without it
         "# leaklint: ignore-file[LK101]\n" + program(FILL + SCALE),
     ],
 )
@@ -233,7 +262,7 @@ def test_json_carries_edits_that_give_the_fixed_file(project):
 
 
 def test_the_full_format_says_what_is_fixable(project):
-    project.write({"train.py": LEAKY, "hard.py": program(SCALE + "X = X.cumsum(axis=0)\n")})
+    project.write({"train.py": LEAKY, "hard.py": HARD})
     shown = project.run().stdout
     assert shown.count("fixable: Split first, and learn from `X_train` only.") == 1
     assert shown.endswith("1 fixable: --diff shows the changes, and --fix makes them.\n")

@@ -90,6 +90,30 @@ def test_no_fix_is_offered_in_doubt(change):
     found = [finding for finding in findings(change.before) if finding.code in REPAIRED]
     assert found
     assert [finding.fix for finding in found] == [None] * len(found)
+    assert all(finding.no_fix_reason for finding in found)
+
+
+def printed(text, capsys):
+    execute(text)
+    return [
+        [float(it) for it in re.findall(r"-?\d+\.?\d*", line)]
+        for line in capsys.readouterr().out.splitlines()
+    ]
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("fixes/traps/*.py")), ids=lambda path: path.stem)
+def test_a_program_with_a_trap_still_prints_about_the_same(path, capsys):
+    before = path.read_text()
+    for old, new in zip(printed(before, capsys), printed(fixed(before), capsys), strict=True):
+        assert new == pytest.approx(old, rel=0.15, abs=0.15)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("fixes/wanted/*.py")), ids=lambda path: path.stem)
+def test_a_common_leak_is_repaired_and_keeps_a_like_score(path, capsys):
+    before = path.read_text()
+    after = fixed(before)
+    assert findings(before) and not findings(after)
+    assert printed(after, capsys)[-1][0] == pytest.approx(printed(before, capsys)[-1][0], abs=0.2)
 
 
 def test_selecting_on_noise_falls_to_chance():

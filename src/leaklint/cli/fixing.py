@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -12,14 +13,17 @@ from leaklint.cli.shared import deliver
 from leaklint.core.errors import UsageError
 from leaklint.core.findings import Problem
 from leaklint.core.report import FixedFile, Fixes
-from leaklint.formats.phrases import counted, problem_line
+from leaklint.formats.escaping import printable
+from leaklint.formats.phrases import counted, place_location, problem_line
 from leaklint.settings import Options
 
 
 def show_diff(fixes: Fixes, output_file: str | None) -> int:
-    from leaklint.formats.diff import render_diff
+    from leaklint.formats.diff import render_diff, render_patch
 
-    deliver(render_diff(fixes.files), output_file)
+    is_read = output_file in (None, "-") and sys.stdout.isatty()
+    deliver((render_diff if is_read else render_patch)(fixes.files), output_file)
+    _give_reasons(fixes)
     problems = (*fixes.problems, *fixes.unedited)
     for problem in problems:
         click.echo(problem_line(problem), err=True)
@@ -29,6 +33,7 @@ def show_diff(fixes: Fixes, output_file: str | None) -> int:
 
 def fix_files(fixes: Fixes) -> tuple[Problem, ...]:
     problems = api.write_fixes(fixes)
+    _give_reasons(fixes)
     unwritten = {problem.path for problem in problems}
     _sum_up("fixed", (file for file in fixes.files if file.path not in unwritten))
     return problems
@@ -45,6 +50,7 @@ def fix_standard_input(
     if len(paths) > 1:
         raise UsageError("--fix takes either standard input or paths")
     fixes = api.fix_paths(paths, options, unsaved=unsaved)
+    _give_reasons(fixes)
     content = fixes.files[0].after if fixes.files else unsaved[paths[0]]
     report = api.lint_text(content, paths[0], options)
     report = report._replace(problems=(*report.problems, *fixes.unedited))
@@ -54,6 +60,12 @@ def fix_standard_input(
     else:
         click.echo(formats.render(report, format_name), nl=False, err=True)
     return report.exit_status
+
+
+def _give_reasons(fixes: Fixes) -> None:
+    for finding in fixes.left:
+        reason = printable(finding.no_fix_reason or "")
+        click.echo(f"{place_location(finding.place)}: {finding.code} has no fix: {reason}", err=True)
 
 
 def _sum_up(verb: str, files: Iterable[FixedFile]) -> None:

@@ -1,4 +1,6 @@
-"""Repairs leaks. `proposing` and `checking` work on one analysis; `applying` and `diff` on whole files.
+"""Repairs leaks.
 
-Nothing is imported here, so that writing and showing fixes needs no LibCST.
+`proposing` finds a repair for each leak of one analysis, and `checking` lints the result. Below them,
+`repairs` says what to change, `slicing` asks the record what that relies on, `reading` finds the code in the
+text, and `editing` writes it. Nothing is imported here, so that showing fixes needs no LibCST.
 """

@@ -1,54 +1,119 @@
-"""One leak as a repair sees it: its statement, and what the flow knows around it."""
+"""One leak as a repair sees it: its statement, and what the record knows around it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.catalog import Catalog, Entry
-from leaklint.engine.domain.marks import Learned, Learning, only
-from leaklint.engine.domain.rows import Copies
+from leaklint.catalog import Catalog
+from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.domain.marks import Learned, Learning, Marks, only
+from leaklint.engine.domain.rows import Copies, Rows
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Frame, Tool, Value, resolved, walk
+from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.evaluations import Evaluation, Study
-from leaklint.engine.record import Binding
+from leaklint.engine.record import Execution
 from leaklint.fixes.editing.draft import Draft
-from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.reading.nodes import called_name, name_of
+from leaklint.fixes.reading.nodes import called_name, method_call
 from leaklint.fixes.reading.program import Program, Statement
-from leaklint.fixes.reading.uses import owner
-from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.refusal import present, require
+from leaklint.fixes.slicing.history import History
+from leaklint.fixes.slicing.trace import Trace
 from leaklint.rules import Leak
+from leaklint.sources import Source
 
 
-class Setting(NamedTuple):
+class Setting:
     """What all the leaks of one file share."""
 
-    program: Program
-    study: Study
-    leaks: Sequence[Leak]
-    catalog: Catalog
-    tables: set[str]
-    """The names that hold a table at some time."""
-    learned: Mapping[int, Mapping[int, list[Learned]]]
-    """As `index_learned` gives it."""
+    def __init__(self, source: Source, study: Study, leaks: Sequence[Leak], catalog: Catalog) -> None:
+        self.program = Program(source)
+        self.study = study
+        self.leaks = leaks
+        self.catalog = catalog
+        self.names: dict[str, Hashable] = {}
+        """The variables that fixes have introduced, with what each stands for."""
+        self.helpers: dict[str, Statement] = {}
+        """The functions that fixes have introduced, with the statement above which each goes."""
+
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace(self.study.record)
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.trace)
+
+    @cached_property
+    def reached(self) -> dict[Learning, list[Evaluation]]:
+        """The evaluations whose inputs depend on each fit or statistic."""
+        alike: dict[tuple[Marks, ...], list[Evaluation]] = defaultdict(list)
+        for each in self.study.evaluations:
+            tables = (each.fit.features, each.features, each.fit.labels)
+            alike[tuple(table.marks for table in tables if table)].append(each)
+        reached: dict[Learning, list[Evaluation]] = defaultdict(list)
+        for marks, evaluations in alike.items():
+            for learning in {mark.learning for some in marks for mark in only(some, Learned)}:
+                reached[learning] += evaluations
+        return dict(sorted(reached.items(), key=lambda item: item[0].site.time))
+
+    @cached_property
+    def learned_at(self) -> dict[object, list[Learning]]:
+        """By the node of the statement."""
+        found = defaultdict(list)
+        for learning in self.reached:
+            found[learning.site.statement].append(learning)
+        return found
+
+    @cached_property
+    def with_cause(self) -> dict[Learning, list[Learning]]:
+        found = defaultdict(list)
+        for learning in self.reached:
+            found[self.study.record.cause_of(learning)].append(learning)
+        return found
+
+    @cached_property
+    def encodings(self) -> dict[Hashable, list[Execution]]:
+        """The runs of the statements that assign what a label encoder gives, by the outline of that value."""
+        found = defaultdict(list)
+        for execution, reads in self.trace.reads.items():
+            value = getattr(execution.site.node, "value", None)
+            if reads and (fit := method_call(value, "fit_transform")):
+                found[self.history.outline(fit.call, execution)].append(execution)
+        return found
+
+    @cached_property
+    def split_calls(self) -> list[Execution]:
+        """The runs of the statements that assign the sides of a split call."""
+        values = ((it, getattr(it.site.node, "value", None)) for it in self.trace.writes)
+        return [
+            it
+            for it, value in values
+            if isinstance(value, cst.Call) and called_name(value) in KNOWN.split_functions
+        ]
+
+    @cached_property
+    def shuffled_in_time(self) -> set[object]:
+        """The nodes of the splits that have a finding of their own about time."""
+        return {leak.site.node for leak in self.leaks if leak.code == "LK401"}
 
 
 class Case:
     """Serves each repair that is tried on the leak. Each gets a new `draft` for its edits."""
 
+    draft: Draft
+
     def __init__(self, leak: Leak, setting: Setting) -> None:
         self.leak = leak
         self.setting = setting
-        self.program, self.study, self.leaks, self.catalog, self.tables, _ = setting
-        self.draft = Draft(self.program)
+        self.program, self.study = setting.program, setting.study
+        self.trace, self.history = setting.trace, setting.history
 
     @cached_property
     def statement(self) -> Statement:
-        """Found only when asked for, since most repairs give up on what the flow says."""
         return self.program.at(self.leak.site)
 
     @property
@@ -57,107 +122,61 @@ class Case:
         return self.program.call_at(self.leak.site)[1]
 
     @cached_property
-    def marks(self) -> list[Learned]:
-        """What is learned at the reported statement, as it reaches models and held-out rows."""
-        return [mark for marks in self._marks_of.values() for mark in marks]
-
-    @property
-    def _marks_of(self) -> Mapping[int, list[Learned]]:
-        return self.setting.learned.get(id(self.leak.site.statement), {})
-
-    @cached_property
     def learning(self) -> Learning:
         """The reported fit or statistic."""
-        return present(next((it.learning for it in self.marks if self._is_reported(it.learning.site)), None))
+        here = self.setting.learned_at.get(self.leak.site.statement, ())
+        return present(next((it for it in here if it.site.time == self.leak.site.time), None))
+
+    @cached_property
+    def learnings(self) -> list[Learning]:
+        """All that the finding stands for: statistics that meet in an expression, and a loop's passes."""
+        causes = self.setting.with_cause[self.study.record.cause_of(self.learning)]
+        passes = self.setting.learned_at[self.leak.site.statement]
+        found = [self.learning, *causes, *(it for it in passes if it.site.node is self.learning.site.node)]
+        return [it for it in dict.fromkeys(found) if self._affected_by(it)]
 
     @cached_property
     def affected(self) -> list[Evaluation]:
         """The evaluations whose held-out rows the reported fit, statistic or resampling has seen."""
-        found = [each for number, each in enumerate(self.study.evaluations) if self._reaches(number, each)]
+        if self.leak.code == "LK201":
+            found = [each for each in self.study.evaluations if self._holds_copies(each.rows)]
+        else:
+            found = list(dict.fromkeys(each for it in self.learnings for each in self._affected_by(it)))
         require(found)
         return found
 
-    def _reaches(self, number: int, evaluation: Evaluation) -> bool:
-        if self.leak.code == "LK201":
-            return any(isinstance(it, Copies) and self._is_reported(it.site) for it in evaluation.rows.steps)
-        has_learned = any(self._is_reported(mark.learning.site) for mark in self._marks_of.get(number, ()))
-        return has_learned and not self.study.separation(self.learning.rows, evaluation.rows)
+    @cached_property
+    def splits(self) -> list[Evaluation]:
+        """One affected evaluation for each way to put the rows apart."""
+        return list({(id(each.train), id(each.rows)): each for each in reversed(self.affected)}.values())[
+            ::-1
+        ]
 
-    def _is_reported(self, site: Site) -> bool:
-        return site.time == self.leak.site.time and site.statement is self.leak.site.statement
+    def _affected_by(self, learning: Learning) -> list[Evaluation]:
+        evaluations = self.setting.reached[learning]
+        held_out = {id(each.rows): each.rows for each in evaluations}
+        seen = {key for key, rows in held_out.items() if not self.study.separation(learning.rows, rows)}
+        return [each for each in evaluations if id(each.rows) in seen]
 
-    def bindings(self, name: str, site: Site | None = None) -> Iterator[Binding]:
-        """What the variable was given before a site, latest first. The default is the reported site."""
-        site = site or self.leak.site
-        is_local = owner(self.program, self.statement, name) is not None
-        for binding in reversed(self.study.record.bindings):
-            if binding.name == name and binding.time < site.time and binding.path == self.program.source.path:
-                context = binding.context
-                run = (site.context.calls, site.context.uncalled) if is_local else ((), None)
-                if (context.calls, context.uncalled) == run:
-                    yield binding
+    def _holds_copies(self, rows: Rows) -> bool:
+        return any(isinstance(it, Copies) and it.site.node is self.leak.site.node for it in rows.steps)
 
     def value(self, name: str | None, site: Site | None = None) -> Value | None:
-        """What the variable holds at a site, if that is the same on every path to it."""
-        site = site or self.leak.site
-        latest = next(self.bindings(name, site), None) if name else None
-        return resolved(latest.value) if latest and latest.context.guard <= site.guard else None
+        """What the variable holds at a site, if that is the same on every path. The default is the leak's."""
+        return self.trace.value(name, site or self.leak.site) if name else None
 
-    def next_value(self, name: str) -> Value | None:
-        """What the variable is first given after the reported site."""
-        later = (it for it in self.study.record.bindings if it.name == name and it.time > self.leak.site.time)
-        return next((resolved(it.value) for it in later), None)
+    def shape(self, name: str | None, site: Site | None = None) -> str | None:
+        value = self.value(name, site)
+        return value.content.shape if isinstance(value, Frame) else None
 
-    def frame(self, name: str | None, site: Site | None = None) -> Frame:
-        return expect(self.value(name, site), Frame)
+    def is_wide(self, name: str | None, site: Site | None = None) -> bool:
+        """Whether it is a table, and not known to be a single column."""
+        value = self.value(name, site)
+        return (
+            isinstance(value, Frame)
+            and self.shape(name, site) in ("frame", "array")
+            and not value.content.columns.only_one
+        )
 
     def is_pandas(self, name: str | None, site: Site | None = None) -> bool:
-        value = self.value(name, site)
-        return isinstance(value, Frame) and value.content.shape in ("frame", "series")
-
-    def aliases(self, frame: Frame) -> set[str]:
-        """Every name that the table has at some time."""
-        return {each.name for each in self.study.record.bindings if resolved(each.value) is frame}
-
-    def estimator(
-        self, node: cst.BaseExpression, site: Site | None = None, *, refitted: bool = False
-    ) -> Entry:
-        """The catalogue's entry for a variable, or of a constructor's call.
-
-        It is a library's own estimator, and what it learns can be applied to other rows without an error.
-        """
-        if isinstance(node, cst.Call):
-            name = present(called_name(node))
-            require(name not in self.program.defined)
-            return self._applicable(name, {name_of(each.keyword) for each in node.args})
-        tool = expect(self.value(name_of(node), site), Tool)
-        for part in walk(tool):
-            inner = expect(part, Tool)
-            # Fitted again, it gives a new category a column that the model does not have, which fails too.
-            if not (refitted and inner.name in KNOWN.one_column_for_each_category):
-                self._applicable(inner.name, set(inner.content.settings), inner)
-        return tool.entry
-
-    def _applicable(self, name: str, settings: set[str | None], tool: Tool | None = None) -> Entry:
-        entries = (self.catalog.function(f"{it}.{name}", exact=True) for it in KNOWN.estimator_packages)
-        entry = present(next((it for it in entries if it and (not tool or it is tool.entry)), None))
-        require(name not in KNOWN.without_transform and "copy" not in settings)
-        require(tool or entry.does in ("transformer", "resampler", "model"))
-        # An encoder raises an error on a category that the training rows lack.
-        require(entry.facts.learns != "categories" or "handle_unknown" in settings)
-        return entry
-
-
-def index_learned(study: Study) -> dict[int, dict[int, list[Learned]]]:
-    """What reaches the evaluations: by the `id` of the statement that learns it, then by their number."""
-    index: dict[int, dict[int, list[Learned]]] = {}
-    for number, evaluation in enumerate(study.evaluations):
-        for mark in _learned_by(evaluation):
-            index.setdefault(id(mark.learning.site.statement), {}).setdefault(number, []).append(mark)
-    return index
-
-
-def _learned_by(evaluation: Evaluation) -> list[Learned]:
-    fit = evaluation.fit
-    marks = fit.features.marks | evaluation.features.marks
-    return only(marks | fit.labels.marks if fit.labels else marks, Learned)
+        return self.shape(name, site) in ("frame", "series")

@@ -1,4 +1,7 @@
-"""How a repair gives up. Each states what it needs as it goes, and the first doubt ends it."""
+"""How a repair gives up. Each states what it relies on as it goes, and the first doubt ends it.
+
+The reason is shown to the user. A refusal without one only says that this is not the repair for the code.
+"""
 
 from __future__ import annotations
 
@@ -9,27 +12,28 @@ T = TypeVar("T")
 
 
 class NoFixError(Exception):
-    """The code is not shown to be of a shape that the repair gets right."""
+    def __init__(self, reason: str | None = None) -> None:
+        self.reason = reason
 
 
-def require(condition: object) -> None:
+def require(condition: object, reason: str | None = None) -> None:
     if not condition:
-        raise NoFixError
+        raise NoFixError(reason)
 
 
-def present(value: T | None) -> T:
+def present(value: T | None, reason: str | None = None) -> T:
     if value is None:
-        raise NoFixError
+        raise NoFixError(reason)
     return value
 
 
-def expect(value: object, kind: type[T]) -> T:
+def expect(value: object, kind: type[T], reason: str | None = None) -> T:
     if not isinstance(value, kind):
-        raise NoFixError
+        raise NoFixError(reason)
     return value
 
 
-def the_only(values: Iterable[T]) -> T:
+def the_only(values: Iterable[T], reason: str | None = None) -> T:
     distinct = list(dict.fromkeys(values))
-    require(len(distinct) == 1)
+    require(len(distinct) == 1, reason)
     return distinct[0]

@@ -5,45 +5,48 @@ from __future__ import annotations
 import os
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import Unsaved, as_bytes, read_code, write_atomically
-from leaklint.core.findings import Edit, Finding, Fix, Problem
+from leaklint.core.findings import Finding, Problem
 from leaklint.core.report import FixedFile, Fixes, Report
+from leaklint.fixes.editing.batch import Batch
 from leaklint.fixes.editing.rewriting import rewritten
 
 
 def fix_in_memory(report: Report, unsaved: Unsaved, lint: Callable[[Mapping[str, bytes]], Report]) -> Fixes:
-    """`report` says which files are worth a look. `lint` works out checked fixes for just these contents."""
+    """`lint` gives the report on just these contents, with its fixes."""
     problems = []
+    found = _by_path(report.findings)
     before: dict[str, bytes] = {}
-    for path in sorted({it.place.path for it in report.findings if it.fix} & report.files.keys()):
-        try:
-            before[path] = as_bytes(read_code(path, unsaved))
-        except UnreadableError as error:
-            problems.append(_not_fixed(path, str(error)))
-    accepted = dict(before)
-    codes: dict[str, Counter[str]] = {}
-    fixed: Counter[str] = Counter()
-    trying = dict(before)
+    accepted: dict[str, bytes] = {}
+    trying = [path for path in found if path in report.files]
+    counts = {path: len(found[path]) for path in trying}
     # Each accepted round has fewer findings than the last, so this ends.
     while trying:
-        found = _by_path(lint(trying).findings)
-        contents, trying = trying, {}
-        for path, content in contents.items():
-            now = Counter(finding.code for finding in found[path])
-            if path in codes and not now < codes[path]:
-                continue
-            fixed[path] += codes.get(path, now).total() - now.total()
-            accepted[path], codes[path] = content, now
+        contents = {}
+        for path in trying:
             try:
-                if edits := _next_edits(found[path]):
-                    trying[path] = rewritten(path, content, edits)
+                if edits := Batch(it.fix for it in found[path] if it.fix).edits:
+                    before[path] = before.get(path) or as_bytes(read_code(path, unsaved))
+                    contents[path] = rewritten(path, accepted.get(path, before[path]), edits)
             except UnreadableError as error:
                 problems.append(_not_fixed(path, str(error)))
-    files = (FixedFile(path, before[path], accepted[path], fixed[path]) for path in before if fixed[path])
-    return Fixes(tuple(files), report.problems, tuple(problems))
+        now = _by_path(lint(contents).findings) if contents else {}
+        trying = [path for path in contents if _codes(now[path]) < _codes(found[path])]
+        for path in trying:
+            accepted[path], found[path] = contents[path], now[path]
+    files = (
+        FixedFile(path, before[path], accepted[path], counts[path] - len(found[path]))
+        for path in sorted(accepted)
+    )
+    left = (it for path in sorted(found) for it in found[path] if it.no_fix_reason)
+    return Fixes(tuple(files), report.problems, tuple(problems), tuple(left))
+
+
+def _codes(findings: Iterable[Finding]) -> Counter[str]:
+    return Counter(finding.code for finding in findings)
 
 
 def write(file: FixedFile) -> Problem | None:
@@ -73,26 +76,3 @@ def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     for finding in findings:
         grouped[finding.place.path].append(finding)
     return grouped
-
-
-def _next_edits(findings: Sequence[Finding]) -> Sequence[Edit]:
-    """Fixes that each stay within a line of their own go together. Any other has a round to itself."""
-    fixable = [(finding.place, finding.fix) for finding in findings if finding.fix]
-    if not fixable:
-        return ()
-    first = fixable[0][1]
-    if _line_of(first):
-        by_line = {line: fix for _, fix in reversed(fixable) if (line := _line_of(fix))}
-        return [edit for fix in by_line.values() for edit in fix.edits]
-    # Steps that move to one place by themselves keep their order if the last goes first.
-    rivals = [
-        fix
-        for place, fix in fixable
-        if fix.edits[-1].place == first.edits[-1].place and not any(it.touches(place) for it in first.edits)
-    ]
-    return (rivals[-1] if rivals else first).edits
-
-
-def _line_of(fix: Fix) -> tuple[int | None, int] | None:
-    lines = {(at.cell, line) for at, _ in fix.edits for line in (at.line, at.end_line)}
-    return lines.pop() if len(lines) == 1 and not any("\n" in text for _, text in fix.edits) else None

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, count
 from typing import NamedTuple
 
 import libcst as cst
 
 from leaklint.core.findings import Edit, Fix, Place
-from leaklint.fixes.reading.program import Program, Statement
-from leaklint.fixes.refusal import present, require
+from leaklint.fixes.reading.program import NOT_ALONE, Program, Statement
+from leaklint.fixes.refusal import NoFixError, require
 from leaklint.sources import Cell
 from leaklint.sources.scanner import line_end
 
@@ -26,41 +28,57 @@ class _Change(NamedTuple):
 
 
 class Draft:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, names: dict[str, Hashable]) -> None:
+        """`names` are those that the file's other fixes introduce, with what each stands for."""
         self._program = program
         self._changes: list[_Change] = []
-        self._new_names: set[str] = set()
+        self._shared: list[_Change] = []
+        self._names = names
+        self._new_names: dict[str, Hashable] = {}
 
-    def fresh_name(self, *wishes: str) -> str:
-        """The first of these that the file does not use, or else the last with a number."""
-        numbered = (f"{wishes[-1]}_{number}" for number in range(2, 100))
-        names = (name for name in (*wishes, *numbered) if name.isidentifier() and self._program.is_free(name))
-        return present(next(filter(self.claim, names), None))
+    @contextmanager
+    def undone_on_refusal(self) -> Iterator[None]:
+        before = [*self._changes], [*self._shared], {**self._new_names}
+        try:
+            yield
+        except NoFixError:
+            self._changes, self._shared, self._new_names = before
+            raise
 
-    def claim(self, name: str) -> bool:
+    def fresh_name(self, *wishes: str, meaning: Hashable) -> str:
+        """The first of these that stands for nothing else, or else the last with a number."""
+        usable = [wish for wish in wishes if wish.isidentifier()] or ["learned"]
+        names = chain(usable, (f"{usable[-1]}_{number}" for number in count(2)))
+        return next(name for name in names if self._is_open(name, meaning) and self.claim(name, meaning))
+
+    def _is_open(self, name: str, meaning: Hashable) -> bool:
+        return self._names.get(name, meaning) == meaning and self._program.is_free(name)
+
+    def claim(self, name: str, meaning: Hashable) -> bool:
         """False if the fix has given this name to something else."""
-        is_new = name not in self._new_names
-        self._new_names.add(name)
-        return is_new
+        return self._new_names.setdefault(name, meaning) == meaning
 
-    def splice(self, statement: Statement, start: int, end: int, text: str) -> None:
-        require(statement.is_verbatim)
-        self._changes.append(_Change(statement.cell, start, end, text))
+    def splice(self, statement: Statement, start: int, end: int, text: str, *, shared: bool = False) -> None:
+        """A `shared` edit is one that other fixes make too. It stays by itself, so that it is made once."""
+        require(statement.is_verbatim, NOT_ALONE)
+        changes, change = self._shared if shared else self._changes, _Change(statement.cell, start, end, text)
+        if change not in changes:
+            changes.append(change)
 
     def replace(self, statement: Statement, node: cst.CSTNode, text: str) -> None:
         if text != statement.text(node):
             self.splice(statement, *statement.span(node), text)
 
-    def add_argument(self, statement: Statement, call: cst.Call, text: str) -> None:
+    def add_argument(self, statement: Statement, call: cst.Call, text: str, *, shared: bool = False) -> None:
         """On a line of its own, where the other arguments have theirs."""
         require(call.args)
         start, end = argument_span(statement, call.args[-1])
         whole = statement.cell.text
         before = whole[whole.rfind("\n", 0, start) + 1 : start]
         if before.strip() or not whole.startswith(",\n", end):
-            self.splice(statement, end, end, f", {text}")
+            self.splice(statement, end, end, f", {text}", shared=shared)
         else:
-            self.splice(statement, end, end, f",\n{before}{text}")
+            self.splice(statement, end, end, f",\n{before}{text}", shared=shared)
 
     def replace_argument(self, statement: Statement, argument: cst.Arg, text: str) -> None:
         self.splice(statement, *argument_span(statement, argument), text)
@@ -73,14 +91,22 @@ class Draft:
         require("#" not in statement.cell.text[start:end])
         self.splice(statement, start, end, "")
 
-    def insert_after(self, statement: Statement, lines: Iterable[str]) -> None:
+    def insert_after(self, statement: Statement, lines: Iterable[str], *, shared: bool = False) -> None:
         end = line_end(statement.cell.text, statement.end)
-        self.splice(statement, end, end, "".join(f"\n{statement.indent}{line}" for line in lines))
+        self.splice(
+            statement, end, end, "".join(f"\n{statement.indent}{line}" for line in lines), shared=shared
+        )
 
-    def insert_before(self, statement: Statement, lines: Iterable[str], *, unrelated: bool = False) -> None:
+    def insert_before(
+        self, statement: Statement, lines: Iterable[str], *, unrelated: bool = False, shared: bool = False
+    ) -> None:
         """Lines that are `unrelated` to the statement go above its comment too."""
+        require(
+            statement.keyword not in ("elif", "else", "except", "while"), "it is not a statement of its own"
+        )
         start = _start_of_lines(statement, len(_comments_above(statement)) if unrelated else 0)
-        self.splice(statement, start, start, "".join(f"{statement.indent}{line}\n" for line in lines))
+        text = "".join(f"{statement.indent}{line}\n" if line else "\n" for line in lines)
+        self.splice(statement, start, start, text, shared=shared)
 
     def delete(self, statement: Statement, comment_lines: int = 0) -> None:
         """Remove the statement's lines, and so many lines above it."""
@@ -91,7 +117,8 @@ class Draft:
     def finish(self, message: str) -> Fix:
         require(self._changes)
         changes = _joined([_tidied(change) for change in _joined(self._changes)])
-        return Fix(message, tuple(map(self._edit, changes)))
+        self._names.update(self._new_names)
+        return Fix(message, tuple(map(self._edit, sorted([*self._shared, *changes], key=_position))))
 
     def _edit(self, change: _Change) -> Edit:
         cell = change.cell
@@ -142,14 +169,18 @@ def _comments_above(statement: Statement) -> list[str]:
     return found
 
 
+def _position(change: _Change) -> tuple[int, int, int]:
+    return change.cell.number or 0, change.start, change.end
+
+
 def _joined(changes: Sequence[_Change]) -> Iterator[_Change]:
     """Changes that touch become one, so that their order cannot matter to an editor."""
-    pending, *others = sorted(changes, key=lambda it: (it.cell.number or 0, it.start, it.end))
+    pending, *others = sorted(changes, key=_position)
     for change in others:
         gap = pending.cell.text[pending.end : change.start]
         removes_both = gap.isspace() and "\n" in gap and not pending.text and not change.text
         if change.cell is pending.cell and (not gap or removes_both):
-            require(change.start >= pending.end)
+            require(change.start >= pending.end, "two parts of the repair would rewrite the same code")
             pending = pending._replace(end=change.end, text=pending.text + change.text)
         else:
             yield pending

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 import libcst as cst
@@ -21,16 +20,14 @@ def imported(
     The fix removes the `removed` uses of one name from that module. If none is left, its import goes too.
     """
     module, _, name = path.rpartition(".")
-    imports = [
-        each for each in program.statements[: at.index] if _is_import(each) and each.always_precedes(at)
-    ]
+    imports = [each for each in program.with_word("import") if _is_import(each) and each.always_precedes(at)]
     listed = list(_listed_from(imports, module))
     for _, alias in listed:
         spelling = alias.evaluated_alias or name
         if alias.evaluated_name == name and not _is_taken(program, spelling, module):
             return spelling
     is_taken = _is_taken(program, name, module)
-    spelling = draft.fresh_name(f"{module.partition('.')[0]}_{name}") if is_taken else name
+    spelling = draft.fresh_name(f"{module.partition('.')[0]}_{name}", meaning=path) if is_taken else name
     clause = name if spelling == name else f"{name} as {spelling}"
     if listed:
         _extend(program, draft, listed, clause, removed)
@@ -39,20 +36,32 @@ def imported(
     return spelling
 
 
+def is_imported(program: Program, name: str, at: Statement) -> bool:
+    imports = (each for each in program.with_word("import") if name in each.words and _is_import(each))
+    return any(each.always_precedes(at) and each.binds(name) for each in imports)
+
+
 def module_name(program: Program, at: Statement, module: str) -> str:
     """What the file calls a module that it has imported by then."""
-    imports = (it for it in program.with_word(module) if _is_import(it) and it.always_precedes(at))
+    imports = (
+        it
+        for it in program.with_word("import")
+        if module in it.words and _is_import(it) and it.always_precedes(at)
+    )
     aliases = (alias for it in imports if isinstance(it.node, cst.Import) for alias in it.node.names)
-    name = the_only(it.evaluated_alias or module for it in aliases if it.evaluated_name == module)
-    bindings = (it for it in program.with_word(name) if re.search(rf"\b{name}\b(?!\.)", it.code))
-    require(all(_is_import(it) or not it.binds(name) for it in bindings))
+    names = (it.evaluated_alias or module for it in aliases if it.evaluated_name == module)
+    name = the_only(names, f"the repair needs {module}, which is not imported by then")
+    require(not _is_taken(program, name, module))
     return name
 
 
 def _is_taken(program: Program, name: str, module: str) -> bool:
     """Whether the file binds the name to anything but an import from this module."""
-    bindings = (each for each in program.with_word(name) if each.binds(name))
-    return not all(_is_import(each) and _module_of(each) == module for each in bindings)
+    bindings = (
+        it for it in program.with_word(name) if f"{name}(" not in it.code and f"{name}." not in it.code
+    )
+    is_defined = name in program.defined
+    return is_defined or any(it.binds(name) and not (_is_import(it) and module in it.code) for it in bindings)
 
 
 def _is_import(statement: Statement) -> bool:
@@ -94,9 +103,9 @@ def _extend(
     before = statement.cell.text[:start].rpartition("\n")[2]
     separator = ", " if before.strip() or "(" not in statement.code else f",\n{before}"
     if later:
-        draft.splice(statement, start, start, clause + separator)
+        draft.splice(statement, start, start, clause + separator, shared=True)
     else:
-        draft.splice(statement, end, end, separator + clause)
+        draft.splice(statement, end, end, separator + clause, shared=True)
 
 
 def _add_line(draft: Draft, imports: list[Statement], at: Statement, module: str, line: str) -> None:
@@ -105,11 +114,11 @@ def _add_line(draft: Draft, imports: list[Statement], at: Statement, module: str
     related = [each for each in imports if _module_of(each).startswith(("sklearn", "imblearn"))]
     earlier = [each for each in related if _module_of(each) <= module]
     if earlier:
-        draft.insert_after(max(reversed(earlier), key=_module_of), [line])
+        draft.insert_after(max(reversed(earlier), key=_module_of), [line], shared=True)
     elif related:
-        draft.insert_before(related[0], [line])
+        draft.insert_before(related[0], [line], shared=True)
     elif imports:
-        draft.insert_after(imports[-1], [line])
+        draft.insert_after(imports[-1], [line], shared=True)
     else:
         require(not at.parent)
-        draft.insert_before(at, [line])
+        draft.insert_before(at, [line], shared=True)

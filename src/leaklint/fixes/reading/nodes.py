@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
 from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.fixes.knowledge import KNOWN
+from leaklint.catalog.repairs import KNOWN
 
 _LAYOUT = ("whitespace", "lpar", "rpar", "lbrac", "rbrac", "comma", "dot", "equal", "leading", "trailing")
+_INDEXERS = ("loc", "iloc", "at")
+_TESTS = (cst.Comparison, cst.UnaryOperation, cst.BinaryOperation)
 _LABELS = ("attr", "keyword")  # spelled as names, but no variables
 
 
@@ -39,6 +42,10 @@ def walk(node: cst.CSTNode) -> list[cst.CSTNode]:
         found.append(waiting.pop())
         waiting += reversed(children(found[-1]))
     return found
+
+
+def calls_in(node: cst.CSTNode) -> list[cst.Call]:
+    return [each for each in walk(node) if type(each) is cst.Call]
 
 
 def variables_in(node: cst.CSTNode) -> list[cst.Name]:
@@ -138,7 +145,7 @@ def is_in_place(node: cst.CSTNode | None) -> bool:
 
 def column_key(node: cst.Subscript) -> cst.BaseExpression | cst.BaseSlice | None:
     """The last index of `table[key]` or `table.loc[rows, key]`."""
-    is_indexer = isinstance(node.value, cst.Attribute) and node.value.attr.value in ("loc", "iloc", "at")
+    is_indexer = isinstance(node.value, cst.Attribute) and node.value.attr.value in _INDEXERS
     if is_indexer and len(node.slice) != 2:
         return None
     last = node.slice[-1].slice
@@ -153,7 +160,7 @@ def first_access(node: cst.CSTNode) -> cst.Attribute | cst.Subscript | None:
         if isinstance(node, cst.Call) and isinstance(inner, cst.Attribute):
             access, inner = None, inner.value
         elif not isinstance(node, cst.Call):
-            is_indexer = isinstance(node, cst.Attribute) and node.attr.value in ("loc", "iloc", "at")
+            is_indexer = isinstance(node, cst.Attribute) and node.attr.value in _INDEXERS
             access = access if is_indexer else node
         node = inner
     return access
@@ -175,13 +182,114 @@ def dropped_columns(call: cst.Call) -> cst.BaseExpression | None:
     return value_given(call, "labels", at=0) if is_across else value_given(call, "columns")
 
 
-def column_picks(tree: cst.CSTNode) -> dict[cst.CSTNode, list[str]]:
-    """Each variable from which columns are picked by name, with those columns."""
-    nodes = walk(tree)
-    methods = {node.func for node in nodes if isinstance(node, cst.Call)}
-    picks = (
-        node for node in nodes if isinstance(node, cst.Attribute | cst.Subscript) and node not in methods
-    )
-    return {
-        it.value: picked for it in picks if isinstance(it.value, cst.Name) and (picked := columns_picked(it))
-    }
+def is_down_rows(call: cst.Call) -> bool:
+    axis = value_given(call, "axis")
+    return axis is None or text_of(axis) == "index" or getattr(axis, "value", None) == "0"
+
+
+def is_row_test(key: cst.CSTNode | None) -> bool:
+    return type(key) in _TESTS or bool(method_call(key, "isna", "isnull", "notna", "notnull", "isin"))
+
+
+def is_atom(node: cst.CSTNode) -> bool:
+    """Whether it needs no brackets before a dot or within arithmetic."""
+    return type(node) in (cst.Name, cst.Attribute, cst.Subscript, cst.Call)
+
+
+def is_plain_pick(node: cst.CSTNode | None) -> bool:
+    """A variable, or columns that are picked from one by name."""
+    if isinstance(node, cst.Subscript) and name_of(node.value) and len(node.slice) == 1:
+        return bool(columns_picked(node) or name_of(column_key(node))) or isinstance(
+            column_key(node), cst.List
+        )
+    return bool(name_of(node) or (name_of(getattr(node, "value", None)) and columns_picked(node)))
+
+
+def takes_every_row(node: cst.Subscript) -> bool:
+    """As in `df["age"]`, `df[names]` or `X[:, 0]`."""
+    first = node.slice[0].slice
+    if isinstance(first, cst.Slice):
+        return not (first.lower or first.upper or first.step)
+    key = column_key(node)
+    is_named = isinstance(key, cst.Name | cst.List | cst.SimpleString)
+    return len(node.slice) == 1 and is_named and without_indexer(node.value) is node.value
+
+
+def without_indexer(node: cst.BaseExpression) -> cst.BaseExpression:
+    return node.value if isinstance(node, cst.Attribute) and node.attr.value in _INDEXERS else node
+
+
+def without_conversions(node: cst.BaseExpression) -> cst.BaseExpression:
+    """The `y` of `y.values.ravel()` or `np.array(y)`."""
+    while True:
+        if isinstance(node, cst.Attribute) and node.attr.value in KNOWN.row_wise_attributes:
+            node = node.value
+        elif (called := method_call(node, "copy", "ravel", "to_numpy")) and not called.call.args:
+            node = called.receiver
+        elif (called := method_call(node, "array", "asarray")) and len(called.call.args) == 1:
+            node = called.call.args[0].value
+        else:
+            return node
+
+
+def counted_by(node: cst.CSTNode) -> cst.Name | None:
+    """The variable in `len(X)` or `X.shape[0]`."""
+    table = None
+    if isinstance(node, cst.Call) and name_of(node.func) == "len":
+        table = value_given(node, at=0)
+    elif isinstance(node, cst.Subscript) and isinstance(shape := node.value, cst.Attribute):
+        is_length = shape.attr.value == "shape" and getattr(column_key(node), "value", None) == "0"
+        table = shape.value if is_length else None
+    return table if isinstance(table, cst.Name) else None
+
+
+def elements_of(node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    """The items of a tuple or a list, or else the expression itself."""
+    return [each.value for each in node.elements] if isinstance(node, cst.Tuple | cst.List) else [node]
+
+
+def stacked_by(node: cst.CSTNode) -> list[cst.BaseExpression]:
+    """The tables of `concat([train, test])`."""
+    is_stack = isinstance(node, cst.Call) and called_name(node) in KNOWN.stacks and is_down_rows(node)
+    pieces = value_given(node, at=0) if isinstance(node, cst.Call) and is_stack else None
+    return elements_of(pieces) if isinstance(pieces, cst.List | cst.Tuple) else []
+
+
+def assigned_to(statement: object, name: str) -> cst.BaseExpression | None:
+    """What an assignment gives the variable. For a side of a split call, that is the table which is split."""
+    if not isinstance(statement, cst.Assign):
+        return None
+    names, value = list(map(name_of, elements_of(statement.targets[0].target))), statement.value
+    values = elements_of(value) if len(names) > 1 else [value]
+    if isinstance(value, cst.Call) and called_name(value) in KNOWN.split_functions:
+        values = [each.value for each in positional(value) for _ in range(2)]
+    if len(values) != len(names):
+        return value
+    return values[names.index(name)] if name in names else None
+
+
+def changed_in_place(statement: object) -> Iterator[tuple[cst.Name, cst.BaseExpression]]:
+    """Each variable whose value a simple statement changes, with the target or the call that does it."""
+    targets: list[cst.BaseExpression] = []
+    if type(statement) is cst.Assign:
+        targets = [it for each in statement.targets for it in elements_of(each.target) if not name_of(it)]
+    elif type(statement) is cst.AugAssign or type(statement) is cst.Del:
+        targets = elements_of(statement.target)
+    value = getattr(statement, "value", None)
+    while called := method_call(value):
+        if called.method.value in KNOWN.mutating_methods or is_in_place(called.call):
+            targets.append(called.call)
+        value = called.receiver
+    return ((root, target) for target in targets if (root := root_of(target)))
+
+
+def fills(statement: cst.CSTNode) -> bool:
+    """Whether an assignment to columns only gives values to their gaps."""
+    if not isinstance(statement, cst.Assign):
+        return False
+    target = statement.targets[0].target
+    filled = method_call(statement.value, "fillna")
+    if filled and name_of(root_of(filled.receiver)) == name_of(root_of(target)):
+        picked = columns_picked(target)
+        return picked == columns_picked(filled.receiver) if picked else target.deep_equals(filled.receiver)
+    return any(called_name(call) in ("isnull", "isna") for call in calls_in(target))

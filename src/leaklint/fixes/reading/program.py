@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 import libcst as cst
 
 from leaklint.core.findings import Place
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.syntax import TopStatement
-from leaklint.fixes.reading.nodes import called_name, variables_in, walk
+from leaklint.fixes.reading.nodes import called_name, children, elements_of, name_of, variables_in, walk
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.sources import Cell, LogicalLine, Source
 from leaklint.sources.mentions import WORD
@@ -35,6 +37,8 @@ _BINDS_NOTHING = frozenset(
     )
 )
 
+NOT_ALONE = "the statement shares its line, or stands in a magic"
+N = TypeVar("N", bound=cst.CSTNode)
 Replacements = Mapping[cst.CSTNode, str]
 
 
@@ -139,6 +143,22 @@ class Statement:
     def calls(self) -> list[cst.Call]:
         return [node for node in self.nodes if type(node) is cst.Call]
 
+    def nodes_like(self, other: cst.CSTNode) -> list[cst.CSTNode]:
+        """Those of its type, and for a call, of its name."""
+        if isinstance(other, cst.Call):
+            return [call for call in self.calls if called_name(call) == called_name(other)]
+        return [node for node in self.nodes if type(node) is type(other)]
+
+    @cached_property
+    def parents(self) -> dict[cst.CSTNode, cst.CSTNode]:
+        return {child: node for node in self.nodes for child in children(node)}
+
+    def around(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+        """The nodes that hold this one, innermost first."""
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
     @cached_property
     def variables(self) -> list[cst.Name]:
         return variables_in(self.tree) if self.tree else []
@@ -178,7 +198,7 @@ class Statement:
                 position = stop
         return "".join([*pieces, self.cell.text[position:end]])
 
-    @property
+    @cached_property
     def is_verbatim(self) -> bool:
         """Whether it stands in the file as Python, and not in a string or behind a prompt."""
         written = self.cell.text[self.start : self.end]
@@ -190,7 +210,7 @@ class Statement:
     def indent(self) -> str:
         """What stands before it on its line. A magic there would be lost if the statement moved."""
         before = self.cell.text[self.cell.text.rfind("\n", 0, self.start) + 1 : self.start]
-        require(not before.strip(" \t") and self.is_verbatim)
+        require(not before.strip(" \t") and self.is_verbatim, NOT_ALONE)
         return before
 
     @cached_property
@@ -227,7 +247,8 @@ class Program:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._places: dict[object, Place] = {}
-        self._mentioning: dict[str, list[Statement]] = {}
+        self.mentions: dict[tuple[str, Statement | None], list[Statement]] = {}
+        """The statements about each variable, by its name and its function, once they are looked for."""
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -248,21 +269,41 @@ class Program:
         return self.statements[index - 1]
 
     def call_at(self, site: Site) -> tuple[Statement, cst.Call]:
-        statement, name = self.at(site), called_name(expect(site.node, cst.Call))
-        span = _span_of(self._place(site), statement.cell)
-        alike = (call for call in statement.calls if called_name(call) == name)
-        return statement, present(next((call for call in alike if statement.span(call) == span), None))
+        return self.node_at(site, cst.Call)
+
+    def node_at(self, site: Site, kind: type[N]) -> tuple[Statement, N]:
+        """The statement's own node for one of the engine's."""
+        statement, wanted = self.at(site), expect(site.node, kind)
+        alike = statement.nodes_like(wanted)
+        if len(alike) != 1:
+            span = _span_of(self._place(site), statement.cell)
+            alike = [node for node in alike if statement.span(node) == span]
+        return statement, expect(next(iter(alike), None), kind)
 
     def _place(self, site: Site) -> Place:
         if site.node not in self._places:
             self._places[site.node] = site.place()
-        require(self._places[site.node].path == self.source.path)
+        require(self._places[site.node].path == self.source.path, "the repair would reach into another file")
         return self._places[site.node]
 
+    @cached_property
+    def _by_word(self) -> dict[str, list[Statement]]:
+        found = defaultdict(list)
+        for statement in self.statements:
+            for word in statement.words:
+                found[word].append(statement)
+        return found
+
     def with_word(self, word: str) -> list[Statement]:
-        if word not in self._mentioning:
-            self._mentioning[word] = [it for it in self.statements if word in it.code and word in it.words]
-        return self._mentioning[word]
+        return self._by_word.get(word, [])
+
+    def with_any(self, words: Iterable[str]) -> list[Statement]:
+        """Imports are left out."""
+        return [it for word in words for it in self.with_word(word) if it.keyword not in ("import", "from")]
+
+    def deletes(self, name: str) -> bool:
+        targets = (it.node.target for it in self.with_word("del") if isinstance(it.node, cst.Del))
+        return any(name in map(name_of, elements_of(target)) for target in targets)
 
     def between(self, first: Statement, last: Statement) -> list[Statement]:
         return self.statements[first.index + 1 : last.index]

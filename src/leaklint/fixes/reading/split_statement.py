@@ -20,7 +20,7 @@ class Pick(NamedTuple):
     statement: Statement
     target: str
     table: cst.Name
-    by_iloc: bool
+    node: cst.Subscript
     key: cst.BaseSlice
 
 
@@ -100,5 +100,5 @@ def _pick(
     table = table.value if isinstance(table, cst.Attribute) and by_iloc else table
     is_rows = name_of(key.value) in positions if isinstance(key, cst.Index) else not positions
     if is_rows and isinstance(table, cst.Name) and all(statement.text(each) == ":" for each in others):
-        return Pick(statement, target.value, table, by_iloc, key)
+        return Pick(statement, target.value, table, value, key)
     return None

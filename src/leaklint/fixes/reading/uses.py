@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
-from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.reading.nodes import called_name, is_in_place, method_call, name_of, names_in, root_of
+from leaklint.catalog.repairs import KNOWN
+from leaklint.fixes.reading.nodes import (
+    called_name,
+    elements_of,
+    is_in_place,
+    method_call,
+    name_of,
+    names_in,
+    root_of,
+)
 from leaklint.fixes.reading.program import Program, Statement
 from leaklint.fixes.refusal import present, require
 
@@ -26,7 +35,9 @@ def owner(program: Program, statement: Statement, name: str) -> Statement | None
     scope = statement.scope
     while scope:
         own = [each for each in program.with_word(name) if each.scope is scope]
-        require(not any(each.keyword in ("global", "nonlocal") for each in own))
+        require(
+            not any(each.keyword in ("global", "nonlocal") for each in own), f"`{name}` is a global variable"
+        )
         if scope.keyword == "def" and (is_parameter(scope, name) or any(each.binds(name) for each in own)):
             return scope
         scope = scope.scope
@@ -36,11 +47,20 @@ def owner(program: Program, statement: Statement, name: str) -> Statement | None
 def mentions_of(program: Program, name: str, at: Statement) -> list[Statement]:
     """Every statement about the variable that `name` means at `at`."""
     home = owner(program, at, name)
-    return [
-        each
-        for each in program.with_word(name)
-        if owner(program, each, name) is home and not _only_declares(each, name) and each.mentions(name)
-    ]
+    if (name, home) not in program.mentions:
+        worded = program.with_word(name)
+        homes = {scope: owner(program, each, name) for scope, each in {it.scope: it for it in worded}.items()}
+        program.mentions[name, home] = [
+            each
+            for each in worded
+            if homes[each.scope] is home and not _only_declares(each, name) and each.mentions(name)
+        ]
+    return program.mentions[name, home]
+
+
+def _between(statements: list[Statement], first: int, end: int) -> list[Statement]:
+    start, stop = (bisect_left(statements, index, key=lambda it: it.index) for index in (first, end))
+    return statements[start:stop]
 
 
 def _only_declares(header: Statement, name: str) -> bool:
@@ -79,12 +99,27 @@ def _until_rebound(name: str, origin: Statement, statements: Iterable[Statement]
 
 def definition(program: Program, name: str, before: Statement) -> Statement:
     """The one statement that gives `name` the value that it has at `before`."""
-    bindings = [each for each in mentions_of(program, name, before) if each.binds(name)]
-    last = present(next((each for each in reversed(bindings) if each.index < before.index), None))
-    require(last.always_precedes(before) and last.scope is before.scope)
-    passed_again = [loop for loop in before.loops if loop not in last.ancestors]
-    require(not any(loop in each.ancestors for each in bindings for loop in passed_again))
+    mentions = mentions_of(program, name, before)
+    last = present(next((it for it in reversed(_between(mentions, 0, before.index)) if it.binds(name)), None))
+    varies = f"`{name}` does not always come from the same statement"
+    require(last.always_precedes(before) and last.scope is before.scope, varies)
+    again = _between(mentions, before.index, _reach(program, last, before))
+    require(not any(each.binds(name) for each in again), varies)
     return last
+
+
+def _reach(program: Program, origin: Statement, use: Statement) -> int:
+    """Where what can run between two statements ends. That is after the use, if a loop comes round to it."""
+    loops = [loop for loop in use.loops if loop not in origin.ancestors]
+    return program.last_of(loops[-1]).index + 1 if loops else use.index
+
+
+def changes_between(program: Program, name: str, origin: Statement, use: Statement) -> list[Statement]:
+    """What may change a variable after one statement and before another. Any function may be called."""
+    mentions = mentions_of(program, name, origin)
+    passed = _between(mentions, origin.index + 1, _reach(program, origin, use))
+    inner = [each for each in mentions if each.scope is not origin.scope] if program.defined else []
+    return [each for each in dict.fromkeys((*passed, *inner)) if changes(each, name)]
 
 
 def changes(statement: Statement, name: str) -> bool:
@@ -101,9 +136,7 @@ def _changed_in_place(statement: Statement) -> Iterator[str | None]:
         if type(node) not in _MAY_CHANGE:
             continue
         if isinstance(node, cst.AssignTarget | cst.AugAssign | cst.Del):
-            parts = node.target.elements if isinstance(node.target, cst.Tuple | cst.List) else None
-            for target in [part.value for part in parts] if parts else [node.target]:
-                yield name_of(root_of(target))
+            yield from (name_of(root_of(target)) for target in elements_of(node.target))
         elif is_in_place(node) or method_call(node, *KNOWN.mutating_methods):
             yield name_of(root_of(node))
         elif isinstance(node, cst.Call) and called_name(node) in KNOWN.mutating_functions:

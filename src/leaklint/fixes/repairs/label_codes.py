@@ -9,26 +9,20 @@ from collections.abc import Sequence
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import is_time_column, words
+from leaklint.engine.domain.values import Frame
+from leaklint.engine.record import Execution
 from leaklint.fixes.case import Case
 from leaklint.fixes.editing.draft import trailing_comment
 from leaklint.fixes.editing.imports import module_name
-from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.reading.fits import Fit, changes_between, construction, fits_of, made_at, training_fit
-from leaklint.fixes.reading.history import columns_meant, history, outlines
-from leaklint.fixes.reading.nodes import (
-    called_name,
-    column_key,
-    columns_picked,
-    name_of,
-    root_of,
-    snake_case,
-    value_given,
-)
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.table_loops import read_table_loop
-from leaklint.fixes.reading.uses import changes, definition, later_uses
-from leaklint.fixes.refusal import present, require, the_only
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import called_name, method_call, name_of
+from leaklint.fixes.reading.uses import changes_between, definition, later_uses
+from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.counterparts import Need, serves
+from leaklint.fixes.slicing.estimators import only_scores
+from leaklint.fixes.slicing.teacher import Lesson, Teacher, teach
 from leaklint.sources.mentions import WORD
 
 _NOTE = "  # -1 if unseen in training"
@@ -36,134 +30,115 @@ _NOTE = "  # -1 if unseen in training"
 
 def repair(case: Case) -> str:
     require(case.learning.what in KNOWN.label_encoders)
-    statement, refit = case.statement, Fit(case.statement, case.call)
-    _require_no_other_use(case, _encoder(case, refit))
-    key = name_of(column_key(refit.data)) if isinstance(refit.data, cst.Subscript) else None
-    column = key or _named_column(refit)
-    if key:
-        classes = _from_same_pass(case, refit, key)
-    elif statement.parent and statement.parent.binds(_table(refit)):
-        classes = _fit_above_loop(case, refit, column)
+    statement, call = case.statement, case.call
+    fit = present(
+        method_call(call, "fit_transform"), "the encoder is fitted and applied in separate statements"
+    )
+    require(statement.assignment and statement.value is call and [it.keyword for it in call.args] == [None])
+    data, tool = call.args[0].value, name_of(fit.receiver)
+    access = nodes.first_access(data)
+    require(nodes.is_plain_pick(access) and case.is_pandas(name_of(nodes.root_of(data))))
+    runs = case.trace.executions(case.leak.site.statement)
+    columns = sorted({column for run in runs for column in case.history.columns(access, run) or ()})
+    _require_shared_categories(case, columns, runs[0])
+    _require_no_other_use(case, tool)
+
+    wish = f"{nodes.snake_case(columns[0])}_classes" if nodes.columns_picked(access) else "classes"
+    twin = _twin(case, runs, access, present(nodes.root_of(data)).value)
+
+    def write(teacher: Teacher) -> None:
+        require(not teacher.cuts, "the training rows' own codes are learned from held-out rows too")
+        pandas = module_name(case.program, teacher.before or statement, "pandas")
+        is_there = not tool or case.value(tool, teacher.site)
+        encoder = statement.text(fit.receiver) if is_there else _constructor(case, present(tool))
+        classes = teacher.learned(
+            f"{pandas}.Index({encoder}.fit({teacher.rows(data)}).classes_)", wish, skip=tool
+        )
+        case.draft.replace(statement, call.func, f"{classes}.get_indexer")
+
+    if classes := _from_twin(case, twin, wish):
+        case.draft.replace(statement, call.func, f"{classes}.get_indexer")
     else:
-        classes = _from_training_fit(case, refit, column)
-    case.draft.replace(statement, refit.call.func, f"{classes}.get_indexer")
+        teach(case, Lesson(statement, case.leak.site, case.learning.rows, [data], write))
     if not trailing_comment(statement):
         case.draft.splice(statement, statement.end, statement.end, _NOTE)
-    return f"Give `{column}` the training rows' codes"
+    return "Give the held-out categories the training rows' codes"
 
 
-def _table(fit: Fit) -> str:
-    return present(root_of(fit.data)).value
+def _twin(case: Case, runs: list[Execution], access: cst.CSTNode | None, name: str) -> Execution:
+    """A statement that encodes the same column of the training table in the same way. Each run needs one."""
+    twins = []
+    for run in runs:
+        table = expect(case.trace.reads[run].get(name), Frame)
+        need = Need(run, table, case.history.columns(access, run) or [None])
+        others = case.setting.encodings.get(
+            case.history.outline(getattr(run.site.node, "value", None), run), ()
+        )
+        alike = (
+            it
+            for it in others
+            for train in case.trace.tables_read(it).values()
+            if serves(case, need, train, it.site)
+        )
+        twins.append(present(next(alike, None), "the training rows' column is not encoded in the same way"))
+    return the_only({it.site.node: it for it in twins}.values())
 
 
-def _encoder(case: Case, fit: Fit) -> str:
-    """Of a statement such as `table["port"] = encoder.fit_transform(table["port"])`."""
-    require(fit.statement.assignment and fit.statement.value is fit.call)
-    require(called_name(fit.call) == "fit_transform" and [it.keyword for it in fit.call.args] == [None])
-    require(name_of(getattr(fit.data, "value", None)) and case.is_pandas(_table(fit)))
-    return present(fit.tool)
+def _from_twin(case: Case, twin: Execution, wish: str) -> str | None:
+    """The classes of the training column's own encoder, if it has a name and runs first."""
+    program, statement, theirs = case.program, case.statement, case.program.at(twin.site)
+    fit = method_call(theirs.value, "fit_transform")
+    tool = name_of(fit.receiver) if fit else None
+    if not (tool and theirs.always_precedes(statement) and theirs.loops == statement.loops):
+        return None
+    refits = set(changes_between(program, tool, theirs, statement))
+    own = name_of(present(method_call(case.call)).receiver)
+    made = definition(program, own, statement) if own else None
+    # An encoder that was made for this fit alone goes with it.
+    if made and own and later_uses(program, own, made) == [statement] and made.is_just_above(statement):
+        case.draft.delete(made)
+        refits.discard(made)
+    classes = f"{module_name(program, theirs, 'pandas')}.Index({tool}.classes_)"
+    if not refits:
+        return classes
+    name = case.draft.fresh_name(wish, meaning=theirs.index)
+    case.draft.insert_after(theirs, [f"{name} = {classes}"])
+    return name
 
 
-def _named_column(fit: Fit) -> str:
-    return the_only(present(columns_picked(fit.data)))
+def _constructor(case: Case, tool: str) -> str:
+    made = definition(case.program, tool, case.statement)
+    return made.text(present(made.value))
 
 
-def _require_shared_categories(case: Case, column: str, training: Statement | None = None) -> None:
+def _require_shared_categories(case: Case, columns: Sequence[str], run: Execution) -> None:
     """Dates, identifiers and each table's own bins would all be new, and all get -1."""
-    require(not is_time_column(column) and set(words(column)).isdisjoint(KNOWN.words_for_identifier))
-    sources = set(WORD.findall(column))
+    unshared = "the held-out column is likely to hold other values than the training rows do"
+    for column in columns:
+        require(not is_time_column(column) and KNOWN.words_for_identifier.isdisjoint(words(column)), unshared)
+    sources = {word for column in columns for word in WORD.findall(column)}
+    tables = case.trace.tables(run.site).keys()
     for statement in reversed(case.program.statements[: case.statement.index]):
         target, is_assigned, value = statement.code.partition("=")
-        if is_assigned and statement is not training and not sources.isdisjoint(WORD.findall(target)):
-            require(statement.words.isdisjoint(KNOWN.makes_own_categories))
-            sources |= set(WORD.findall(value)) - case.tables
+        is_encoding = method_call(statement.value, "fit_transform") if "fit_transform" in value else None
+        if is_assigned and not is_encoding and not sources.isdisjoint(WORD.findall(target)):
+            require(statement.words.isdisjoint(KNOWN.makes_own_categories), unshared)
+            sources |= set(WORD.findall(value)) - tables
 
 
-def _require_no_other_use(case: Case, tool: str) -> None:
+def _require_no_other_use(case: Case, tool: str | None) -> None:
     """Nothing may need what the removed fit learned, or codes from 0 up."""
     program, statement = case.program, case.statement
-    for use in later_uses(program, tool, statement):
-        require(len(fits_of(use, tool)) == sum(name.value == tool for name in use.variables))
-    start = statement.loops[-1] if statement.loops else statement
-    later = (each for each in program.statements if each.index > start.index or each.scope)
-    code = (each for each in later if each.keyword not in ("import", "from"))
-    doubtful = (each for each in code if not each.words.isdisjoint(KNOWN.needs_known_codes))
-    require(all(_only_scores(case, each) for each in doubtful))
-
-
-def _only_scores(case: Case, statement: Statement) -> bool:
-    """As in `np.sqrt(mean_squared_error(y, predicted))`, where the function never sees a code."""
-    calls = [each for each in statement.calls if called_name(each) in KNOWN.needs_known_codes]
-    for call in calls:
-        given = value_given(call, at=0)
-        score = given.expression if isinstance(given, cst.UnaryOperation) else given
-        name = called_name(score) if isinstance(score, cst.Call) else None
-        if name not in KNOWN.takes_pipeline and not case.catalog.function(
-            f"sklearn.metrics.{name}", exact=True
-        ):
-            return False
-    return statement.words.intersection(KNOWN.needs_known_codes) == set(map(called_name, calls))
-
-
-def _index_of(case: Case, encoder: str, at: Statement) -> str:
-    return f"{module_name(case.program, at, 'pandas')}.Index({encoder}.classes_)"
-
-
-def _name_classes(case: Case, column: str) -> str:
-    return case.draft.fresh_name(f"{snake_case(column)}_classes")
-
-
-def _fit_above_loop(case: Case, refit: Fit, column: str) -> str:
-    loop, tool = read_table_loop(case, refit), present(refit.tool)
-    _require_shared_categories(case, column)
-    require(definition(case.program, tool, refit.statement).index < loop.header.index)
-    name, classes = _name_classes(case, column), f"{tool}.fit({loop.training_data})"
-    case.draft.insert_before(loop.header, [f"{name} = {_index_of(case, classes, loop.header)}"])
-    return name
-
-
-def _from_training_fit(case: Case, refit: Fit, column: str) -> str:
-    fit, statement = training_fit(case, refit), refit.statement
-    require(fit.statement.always_precedes(statement) and fit.statement.scope is statement.scope)
-    require(not statement.loops)
-    tool, theirs = _encoder(case, fit), _named_column(fit)
-    _require_shared_categories(case, column, fit.statement)
-    before_fit = history(case, _table(fit), theirs, fit.statement)
-    require(outlines(before_fit) == outlines(history(case, _table(refit), column)))
-    require(construction(case, fit) == construction(case, refit))
-    refits = changes_between(case, tool, fit.statement, statement)
-    made = made_at(case, refit)[0]
-    # An encoder that was made for this fit alone goes with it.
-    if later_uses(case.program, present(refit.tool), made) == [statement] and made.parent is statement.parent:
-        case.draft.delete(made)
-        refits = [each for each in refits if each is not made]
-    if not refits:
-        return _index_of(case, tool, statement)
-    name = _name_classes(case, column)
-    case.draft.insert_after(fit.statement, [f"{name} = {_index_of(case, tool, fit.statement)}"])
-    return name
-
-
-def _from_same_pass(case: Case, refit: Fit, key: str) -> str:
-    """In a loop over columns, each pass fits the encoder on the training table first."""
-    statement, tool = refit.statement, present(refit.tool)
-    loop = present(statement.parent)
-    require(statement.loops == [loop] and loop.binds(key))
-    fit = training_fit(case, refit)
-    require(fit.statement.parent is loop and fit.statement.index < statement.index)
-    require(_encoder(case, fit) == tool and not changes_between(case, tool, fit.statement, statement))
-    require(not any(changes(each, key) for each in case.program.body_of(loop)))
-    columns = columns_meant(case, refit.data)
-    for column in columns:
-        _require_shared_categories(case, column, fit.statement)
-    meant: Sequence[str | None] = columns
-    for name in meant or [None]:
-        # Both tables have the column, since both are read. So what else they have lost does not count.
-        training, held_out = (
-            [event for event in history(case, _table(each), name) if not event.narrows]
-            for each in (fit, refit)
+    for use in later_uses(program, tool, statement) if tool else ():
+        fits = [
+            it
+            for it in use.calls
+            if called_name(it) in KNOWN.fitting_methods and tool in nodes.names_in(it.func)
+        ]
+        require(
+            len(fits) == sum(name.value == tool for name in use.variables), f"`{tool}` is used again later"
         )
-        training = [event for event in training if event.statement is not fit.statement]
-        require(outlines(training) == outlines(held_out))
-        require(all(it.statement.words.isdisjoint(KNOWN.makes_own_categories) for it in held_out))
-    return _index_of(case, tool, statement)
+    start = statement.loops[-1] if statement.loops else statement
+    users = (it for it in program.with_any(KNOWN.needs_known_codes) if it.index > start.index or it.scope)
+    is_safe = all(only_scores(case, it.calls, KNOWN.needs_known_codes) for it in users)
+    require(is_safe, "a new category would get the code -1, on which later code may fail")

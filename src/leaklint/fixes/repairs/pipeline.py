@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.case import Case
 from leaklint.fixes.editing.imports import imported
-from leaklint.fixes.editing.naming import variable_for
-from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.reading.chain import Chain, follow_chain
-from leaklint.fixes.reading.helpers import Handover, read_helper_call
+from leaklint.fixes.editing.naming import says_prepared, variable_for
 from leaklint.fixes.reading.nodes import (
     called_name,
+    calls_in,
     method_call,
     name_of,
     names_in,
@@ -25,9 +23,13 @@ from leaklint.fixes.reading.nodes import (
     value_given,
 )
 from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.steps import RESAMPLING, Step
+from leaklint.fixes.reading.scoring_helper import Handover, read_helper_call
 from leaklint.fixes.reading.uses import changes, definition, later_uses
-from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.slicing.chain import Chain, Step
+
+_ODD_CALL = "the cross-validation takes arguments that a Pipeline would not pass on"
+_SEARCH_IN_USE = "later code uses the search, or its grid, in a way that a Pipeline would break"
 
 
 class _Stage(NamedTuple):
@@ -35,43 +37,27 @@ class _Stage(NamedTuple):
     code: str
 
 
-def repair(case: Case) -> str:
-    require(case.leak.code == "LK201" or not case.learning.is_hand_written)
-    sites = sorted({_handed_over_at(case, each) for each in case.affected}, key=lambda site: site.time)
-    takers = dict.fromkeys(map(case.program.call_at, sites))
-    builder = PipelineBuilder(case, follow_chain(case, case.program.at(sites[0]), sites[0]), sites[0])
-    for statement, call in takers:
-        builder.hand_pipeline_to(statement, call)
-    builder.remove_the_steps()
-    names = " and ".join(f"`{stage.code.partition('(')[0]}`" for stage in builder.stages)
-    return f"Put {names} in a Pipeline with the model"
-
-
-def _handed_over_at(case: Case, evaluation: Evaluation) -> Site:
-    """The cross-validation, or the call of the user's helper in which the rows are split."""
-    # Calls that make equal folds share the site of their split, so that of the fit tells them apart.
-    site, own_calls = evaluation.fit.site, case.leak.site.context.calls
-    require(evaluation.split and site.context.calls[: len(own_calls)] == own_calls)
-    inner_calls = site.context.calls[len(own_calls) :]
-    if not inner_calls:
-        require(evaluation.is_fold)
-        return site
-    paths = (f"{package}.{evaluation.fit.model}" for package in KNOWN.model_packages)
-    require(any(case.catalog.function(path, exact=True) for path in paths))
-    return the_only(inner_calls)
+def rows_handed_over(case: Case, site: Site) -> list[cst.BaseExpression]:
+    """The tables that a cross-validation, a search's fit or a helper's call is given."""
+    return [
+        each.value for each in case.program.call_at(site)[1].args if case.shape(name_of(each.value), site)
+    ]
 
 
 class PipelineBuilder:
-    def __init__(self, case: Case, chain: Chain, site: Site) -> None:
-        self.case = case
-        self.draft = case.draft
-        self.chain = chain
-        self.site = site
-        require(not chain.narrowed_from and all(map(_is_bare, chain.steps)))
-        kinds = {case.estimator(step.fit.receiver, site).does for step in chain.steps if step.fit}
-        require(not {"resampler", "pipeline"} <= kinds)  # imbalanced-learn refuses a Pipeline as a step
+    def __init__(self, case: Case, chain: Chain, site: Site, raw: str | None = None) -> None:
+        """With the name of the `raw` rows, it is for the caller to remove the steps."""
+        self.case, self.draft, self.chain = case, case.draft, chain
+        require(all(map(_is_bare, chain.steps)), "code around the steps cannot go into a Pipeline")
+        kinds = {step.entry.does for step in chain.steps if step.entry}
+        require(not {"resampler", "pipeline"} <= kinds, "imbalanced-learn refuses a Pipeline as a step")
         self.stages = [_stage(step) for step in chain.steps if step.fit]
-        require(len({stage.label for stage in self.stages}) == len(self.stages))
+        require(
+            len({stage.label for stage in self.stages}) == len(self.stages), "one transformer is fitted twice"
+        )
+        self.raw = raw
+        self.handed: dict[cst.CSTNode, Statement] = {}
+        """Where the prepared rows are handed over."""
         self.handled: set[cst.CSTNode] = set()
         """The names of prepared variables that the edits have dealt with."""
         self.predicts_each_row = False
@@ -82,11 +68,10 @@ class PipelineBuilder:
         self._imports: dict[str, str] = {}
 
     def hand_pipeline_to(self, statement: Statement, call: cst.Call) -> None:
-        last = self.chain.steps[-1].statement
-        require(last.always_precedes(statement) and statement.scope is last.scope and not unpacks(call))
-        self.require_unchanged_until(statement)
+        require(not unpacks(call), _ODD_CALL)
+        self.chain.require_unchanged_until(self.case, statement)
         if fit := method_call(call, "fit"):
-            require(len(call.args) <= 2)
+            require(len(call.args) <= 2, _ODD_CALL)
             self._pass_unprepared(statement, value_given(call, "X", at=0), value_given(call, "y", at=1))
             self._wrap_search(statement, expect(fit.receiver, cst.Name).value)
             return
@@ -98,10 +83,18 @@ class PipelineBuilder:
     def _handover(self, call: cst.Call) -> Handover:
         if called_name(call) in self.case.program.defined:
             self.fits_the_steps = True
-            return read_helper_call(self.case.program, call, self.chain.current)
-        require(called_name(call) in KNOWN.takes_pipeline)
-        require(not value_given(call, "params", "fit_params", "return_estimator"))
-        require(not (self.chain.resampler and value_given(call, "groups")))
+            models = {each.fit.model for each in self.case.affected}
+            is_known = self.case.setting.catalog.function
+            require(
+                all(
+                    any(is_known(f"{it}.{model}", exact=True) for it in KNOWN.model_packages)
+                    for model in models
+                )
+            )
+            return read_helper_call(self.case.program, call, self.chain.result)
+        require(called_name(call) in KNOWN.takes_pipeline, "this cross-validation does not take a Pipeline")
+        require(not value_given(call, "params", "fit_params", "return_estimator"), _ODD_CALL)
+        require(not (self.chain.resampler and value_given(call, "groups")), _ODD_CALL)
         self.predicts_each_row |= called_name(call) in KNOWN.predicts_every_row
         model = present(value_given(call, "estimator", at=0))
         return Handover(model, value_given(call, "X", at=1), value_given(call, "y", at=2))
@@ -113,28 +106,23 @@ class PipelineBuilder:
             self._imports[name] = imported(self.case.program, self.draft, first, path)
         return self._imports[name]
 
-    def require_unchanged_until(self, taker: Statement) -> None:
-        chain, program = self.chain, self.case.program
-        loops = [loop for loop in taker.loops if loop not in self.case.statement.ancestors]
-        end = program.last_of(loops[-1]).index if loops else taker.index - 1
-        for statement in program.statements[self.case.statement.index + 1 : end + 1]:
-            # A step's estimator may well be made after the steps before it.
-            done = (step.statement for step in chain.steps if step.statement.index < statement.index)
-            names = chain.prepared.union(*(each.reads for each in done))
-            require(statement in chain.members or not any(changes(statement, name) for name in names))
-
     def _pass_unprepared(
         self, statement: Statement, rows: cst.BaseExpression | None, labels: cst.BaseExpression | None
     ) -> None:
-        require(name_of(rows) == self.chain.current)
-        self.draft.replace(statement, present(rows), self.chain.start)
+        require(name_of(rows) == self.chain.result, "the prepared rows go to the folds in several forms")
+        self.handed[present(rows)] = statement
         self.handled.add(present(rows))
-        if self.chain.first_labels:
-            require(statement.text(present(labels)) == self.chain.final_labels)
-            self.draft.replace(statement, present(labels), self.chain.first_labels)
+        if self.raw:
+            self.draft.replace(statement, present(rows), self.raw)
+        if spellings := self.chain.labels:
+            require(
+                labels and statement.text(labels) == spellings[1],
+                "the step and the model learn from different labels",
+            )
+            self.draft.replace(statement, present(labels), spellings[0])
             self.handled.add(present(labels))
         mentions = (name for name in statement.variables if name.value in self.chain.prepared)
-        require(not self.chain.resampler or all(name in self.handled for name in mentions))
+        require(not self.chain.resampler or all(name in self.handled for name in mentions), _ODD_CALL)
 
     def _wrap_search(self, fitted_at: Statement, search: str) -> None:
         program = self.case.program
@@ -149,7 +137,7 @@ class PipelineBuilder:
         stages = [*self.stages, _Stage("model", statement.text(model))]
         require(all(stage.label != "model" for stage in self.stages))
         listed = ", ".join(f"({quote}{stage.label}{quote}, {stage.code})" for stage in stages)
-        name = self.draft.fresh_name("pipeline", f"{search}_pipeline")
+        name = self.draft.fresh_name("pipeline", f"{search}_pipeline", meaning=statement.index)
         self.draft.insert_before(statement, [f"{name} = {self._imported('Pipeline', statement)}([{listed}])"])
         self.draft.replace(statement, model, name)
         self.fits_the_steps = True
@@ -162,7 +150,7 @@ class PipelineBuilder:
         statement, quote = search, '"'
         if isinstance(grid, cst.Name):
             statement = definition(self.case.program, grid.value, search)
-            require(later_uses(self.case.program, grid.value, statement) == [search])
+            require(later_uses(self.case.program, grid.value, statement) == [search], _SEARCH_IN_USE)
             grid = present(statement.assignment)[1]
         for table in [each.value for each in grid.elements] if isinstance(grid, cst.List) else [grid]:
             if isinstance(table, cst.Call) and name_of(table.func) == "dict":
@@ -187,21 +175,21 @@ class PipelineBuilder:
         for shown in _shown(statement):
             if isinstance(shown, cst.Attribute) and shown.attr.value in KNOWN.search_descriptions:
                 accepted.add(shown.value)
-        require(all(name in accepted for name in statement.variables if name.value == search))
+        require(all(name in accepted for name in statement.variables if name.value == search), _SEARCH_IN_USE)
 
     def _pass_raw_rows(self, statement: Statement, call: cst.Call) -> None:
         rows = present(value_given(call, "X", at=0))
         tools = [step for step in self.chain.steps if step.fit and not step.new_labels]
         if not tools:  # a resampler does nothing to rows that are predicted
             return
-        [tool, *others] = sorted(tools[0].learned)
-        require(len(tools) == 1 and not others)
+        tool = tools[0].tool
+        require(len(tools) == 1 and tool, _SEARCH_IN_USE)
         origin, value = statement, rows
         if isinstance(rows, cst.Name):
             origin = definition(self.case.program, rows.value, statement)
             value = present(origin.assignment)[1]
-        applied = present(method_call(value, "transform"))
-        require(name_of(applied.receiver) == tool and origin.index > tools[0].statement.index)
+        applied = present(method_call(value, "transform"), _SEARCH_IN_USE)
+        require(name_of(applied.receiver) == tool and origin.index > tools[0].statement.index, _SEARCH_IN_USE)
         raw = expect(value_given(applied.call, at=0), cst.Name)
         between = self.case.program.between(origin, statement)
         require(not any(changes(each, raw.value) for each in between))
@@ -210,49 +198,55 @@ class PipelineBuilder:
         if origin is not statement:
             self.applied[origin] = expect(rows, cst.Name).value
 
-    def remove_the_steps(self) -> None:
-        """They stay where other code reads their results, if the unprepared rows have their own name."""
-        chain, program = self.chain, self.case.program
-        statements = [step.statement for step in chain.steps]
-        stored = [(step.statement, name) for step in chain.steps for name in _stored_by(step)]
-        uses = {
-            use
-            for origin, name in (*stored, *self.applied.items())
-            for use in later_uses(program, name, origin)
-            if use not in statements
-            and not all(
-                it in self.handled for it in use.variables if it.value == name and it not in use.targets
-            )
-        }
-        if uses:
-            require(not (chain.resampler and self.predicts_each_row))
-            require(not self.fits_the_steps and not chain.steps[0].head)
-            require(chain.start not in chain.prepared and self.chain.first_labels not in chain.prepared)
-            require(all(isinstance(step.fit.receiver, cst.Name) for step in chain.steps if step.fit))
-            return
-        for statement in self.applied:
-            self.draft.delete(statement)
-        for step in chain.steps:
-            self._remove(step)
-
-    def _remove(self, step: Step) -> None:
-        statement = step.statement
-        if step.head:
-            self.draft.splice(
-                statement, statement.start, statement.end, f"{step.source} = {statement.text(step.head)}"
-            )
+    def finish(self) -> str:
+        """The steps stay where other code reads their results, and the unprepared rows then need a name."""
+        chain, first = self.chain, self.chain.steps[0]
+        raw = first.statement.text(chain.start)
+        if self._are_steps_needed():
+            in_use = "other code uses the prepared rows, or a model that expects them"
+            require(not (chain.resampler and self.predicts_each_row) and not self.fits_the_steps, in_use)
+            require(not chain.labels or chain.labels[0] not in chain.prepared, in_use)
+            if raw in chain.prepared or not isinstance(chain.start, cst.Name):
+                require(all(called_name(it) == "drop" for it in calls_in(chain.start)), in_use)
+                raw = self._name_the_input(raw)
         else:
-            self.draft.delete(statement)
+            for statement in (*self.applied, *chain.statements):
+                self.draft.delete(statement)
+            raw = raw if isinstance(chain.start, cst.Name) else self._name_the_input(raw)
+        for rows, statement in self.handed.items():
+            self.draft.replace(statement, rows, raw)
+        names = " and ".join(f"`{stage.code.partition('(')[0]}`" for stage in self.stages)
+        return f"Put {names} in a Pipeline with the model"
+
+    def _name_the_input(self, text: str) -> str:
+        first = self.chain.steps[0].statement
+        stem = text if text.isidentifier() else "X" if says_prepared(self.chain.result) else self.chain.result
+        name = self.draft.fresh_name(f"{stem}_raw", meaning=first.index)
+        self.draft.insert_before(first, [f"{name} = {text}"])
+        return name
+
+    def _are_steps_needed(self) -> bool:
+        steps = self.chain.steps
+        stored = [(step.statement, name) for step in steps for name in (*step.stored, step.tool) if name]
+        return any(
+            not use.tree
+            or any(
+                it not in self.handled for it in use.variables if it.value == name and it not in use.targets
+            )
+            for origin, name in (*stored, *self.applied.items())
+            for use in later_uses(self.case.program, name, origin)
+            if use not in self.chain.statements
+        )
 
 
 def _is_bare(step: Step) -> bool:
     """Whether the statement is one call of the estimator on the rows, with nothing around it."""
     statement = step.statement
-    found = method_call(statement.value, "transform", "fit", "fit_transform", *RESAMPLING)
+    found = method_call(statement.value, "transform", "fit", "fit_transform", *KNOWN.resampling_methods)
     calls = [found] if found else []
     calls += [step.fit] if step.fit else []
     is_direct = all(value_given(each.call, "X", at=0) in step.data for each in calls)
-    return bool(found) and is_direct and not step.in_place
+    return bool(found) and is_direct
 
 
 def _stage(step: Step) -> _Stage:
@@ -260,10 +254,6 @@ def _stage(step: Step) -> _Stage:
     label = name_of(receiver) or variable_for(present(called_name(expect(receiver, cst.Call))))[0]
     require("__" not in label)
     return _Stage(label, step.statement.text(receiver))
-
-
-def _stored_by(step: Step) -> set[str]:
-    return {name for name in (step.target, name_of(step.new_labels), *step.learned) if name}
 
 
 def _shown(statement: Statement) -> Iterator[cst.BaseExpression]:

@@ -2,83 +2,106 @@
 
 from __future__ import annotations
 
-import libcst as cst
-
+from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.case import Case
-from leaklint.fixes.editing.naming import class_for_function
-from leaklint.fixes.knowledge import KNOWN
-from leaklint.fixes.reading.fits import (
-    FITS,
-    Fit,
-    changes_between,
-    construction,
-    fits_of,
-    made_at,
-    training_fit,
-)
+from leaklint.fixes.editing.naming import class_for_function, variable_for
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
 from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import changes, later_uses
+from leaklint.fixes.reading.uses import changes, changes_between, later_uses
 from leaklint.fixes.refusal import present, require, the_only
+from leaklint.fixes.slicing.estimators import applicable
+from leaklint.fixes.slicing.fits import FITS, Fit, column_order, training_fit
+
+_REFITTED = "the transformer of the training rows is fitted or made again in between"
+_DIFFERENT = "the two sides have transformers with different settings"
 
 
 def repair(case: Case) -> str:
-    require(not case.learning.is_hand_written)
-    refit = Fit(case.statement, case.call)
+    require(not case.learning.is_hand_written and case.learning.what not in KNOWN.label_encoders)
+    refit = Fit(case.statement, case.call, case.leak.site)
     fit = training_fit(case, refit)
-    require(fit.statement.always_precedes(refit.statement) and fit.statement.scope is refit.statement.scope)
+    is_before = (
+        fit.statement.always_precedes(refit.statement) and fit.statement.scope is refit.statement.scope
+    )
+    require(is_before, "the training rows are not always fitted first")
+    if order := column_order(case, fit, refit):
+        case.draft.replace(refit.statement, refit.data, f"{refit.statement.text(refit.data)}[{order}]")
     if called_name(refit.call) in KNOWN.class_of_function:
         return _replace_function(case, fit, refit)
-    tool, method = present(fit.tool), present(method_call(refit.call, *FITS))
-    case.estimator(cst.Name(tool), refitted=True)
-    require(len(fits_of(fit.statement, tool)) <= 1 and len(fits_of(refit.statement, tool)) <= 1)
+    method = present(method_call(refit.call, *FITS))
+    tool = fit.tool or _name_the_transformer(case, fit)
+    applicable(case, present(method_call(fit.call)).receiver, fit.site, is_refit=True)
+    require(len(_fits_of(fit.statement, tool)) <= 1 and len(_fits_of(refit.statement, tool)) <= 1, _REFITTED)
     if refit.tool == tool:
         require(name_of(method.receiver) == tool)
-        for statement in changes_between(case, tool, fit.statement, refit.statement):
-            _undo(case, statement, fit, refit)
+        for statement in changes_between(case.program, tool, fit.statement, refit.statement):
+            if statement is not refit.statement:
+                _undo(case, statement, fit, refit)
     else:
-        _replace_twin(case, fit, refit, method)
-    only_transform(case, refit.statement, method, tool)
+        _replace_twin(case, tool, fit, refit)
+    _only_transform(case, refit.statement, method, tool)
     return f"Apply `{tool}` as the training rows fitted it"
+
+
+def _fits_of(statement: Statement, tool: str) -> list[MethodCall]:
+    fits = (method_call(call, *FITS) for call in statement.calls)
+    return [fit for fit in fits if fit and name_of(fit.receiver) == tool]
+
+
+def _name_the_transformer(case: Case, fit: Fit) -> str:
+    made = present(method_call(fit.call)).receiver
+    name = case.draft.fresh_name(*variable_for(case.learning.what), meaning=fit.statement.index)
+    case.draft.insert_before(fit.statement, [f"{name} = {fit.statement.text(made)}"], shared=True)
+    case.draft.splice(fit.statement, *fit.statement.span(made), name, shared=True)
+    return name
 
 
 def _undo(case: Case, statement: Statement, fit: Fit, refit: Fit) -> None:
     """Remove a second construction like the first, or an earlier refit on the very same held-out rows."""
     tool = present(fit.tool)
-    require(statement.always_precedes(refit.statement) and statement.scope is refit.statement.scope)
-    if fits := fits_of(statement, tool):
-        name = present(name_of(Fit(statement, the_only(fits).call).data))
-        require(name == name_of(refit.data) and not statement.binds(name))
-        require(not any(changes(each, name) for each in case.program.between(statement, refit.statement)))
-        only_transform(case, statement, fits[0], tool)
+    require(
+        statement.always_precedes(refit.statement) and statement.scope is refit.statement.scope, _REFITTED
+    )
+    if fits := _fits_of(statement, tool):
+        name = name_of(Fit(statement, the_only(fits).call, refit.site).data)
+        require(name and name == name_of(refit.data) and not statement.binds(name), _REFITTED)
+        require(not changes_between(case.program, present(name), statement, refit.statement), _REFITTED)
+        _only_transform(case, statement, fits[0], tool)
     else:
-        require(statement.index == refit.statement.index - 1)
-        require(construction(case, fit) == construction(case, refit))
+        require(statement.index == refit.statement.index - 1, _REFITTED)
+        require(fit.construction(case) == refit.construction(case), _DIFFERENT)
         case.draft.delete(statement)
 
 
-def _replace_twin(case: Case, fit: Fit, refit: Fit, method: MethodCall) -> None:
+def _replace_twin(case: Case, tool: str, fit: Fit, refit: Fit) -> None:
     """The held-out rows have a transformer of their own, made like that of the training rows."""
-    tool, program = present(fit.tool), case.program
-    require(construction(case, fit) == construction(case, refit))
-    require(not changes_between(case, tool, fit.statement, refit.statement))
-    made = made_at(case, refit)[0]
+    program, twin = case.program, refit.tool
+    require(fit.construction(case) == refit.construction(case), _DIFFERENT)
+    require(not changes_between(program, tool, fit.statement, refit.statement), _REFITTED)
+    made, used = refit.made_at(case)[0], f"`{twin}` serves other code too"
     if made is not refit.statement:
-        twin = present(name_of(method.receiver))
-        require(refit.tool == twin and made.parent is refit.statement.parent)
-        uses = later_uses(program, twin, made)
-        require(all(each.index >= refit.statement.index for each in uses))
+        require(
+            twin == name_of(present(method_call(refit.call)).receiver)
+            and made.parent is refit.statement.parent,
+            used,
+        )
+        require(
+            all(each.index >= refit.statement.index for each in later_uses(program, present(twin), made)),
+            used,
+        )
         case.draft.delete(made)
-    for use in later_uses(program, refit.tool, refit.statement) if refit.tool else ():
-        require(refit.statement.always_precedes(use) and use.scope is refit.statement.scope)
-        require(use.tree and not changes(use, present(refit.tool)) and not changes(use, tool))
-        require(not changes_between(case, tool, fit.statement, use))
+    for use in later_uses(program, twin, refit.statement) if twin else ():
+        require(
+            refit.statement.always_precedes(use) and use.scope is refit.statement.scope and use.tree, used
+        )
+        require(not changes(use, present(twin)) and not changes(use, tool), used)
+        require(not changes_between(program, tool, fit.statement, use), _REFITTED)
         for name in use.variables:
-            if name.value == refit.tool:
+            if name.value == twin:
                 case.draft.replace(use, name, tool)
 
 
-def only_transform(case: Case, statement: Statement, fit: MethodCall, tool: str) -> None:
+def _only_transform(case: Case, statement: Statement, fit: MethodCall, tool: str) -> None:
     if fit.method.value == "fit_transform":
         require(name_of(fit.call.args[0].keyword) in (None, "X") and not any(it.star for it in fit.call.args))
         case.draft.replace(statement, fit.call.func, f"{tool}.transform")
@@ -95,17 +118,19 @@ def only_transform(case: Case, statement: Statement, fit: MethodCall, tool: str)
 def _replace_function(case: Case, fit: Fit, refit: Fit) -> str:
     """`scale(X_train)` forgets what it learned, so an estimator takes its place."""
     draft, statement = case.draft, fit.statement
-    require(len(refit.call.args) == 1 and len(fit.call.args) == 1)
+    require(len(refit.call.args) == 1 and len(fit.call.args) == 1, _DIFFERENT)
     if tool := fit.tool:
-        require(not made_at(case, fit)[1].args)
-        require(not changes_between(case, tool, statement, refit.statement))
+        require(not fit.made_at(case)[1].args, _DIFFERENT)
+        require(not changes_between(case.program, tool, statement, refit.statement), _REFITTED)
     else:
-        require(called_name(fit.call) == called_name(refit.call) and statement.node)
+        require(called_name(fit.call) == called_name(refit.call) and statement.node, _DIFFERENT)
         # The function takes a single column, and the estimator does not.
-        require(case.frame(name_of(refit.data)).content.shape in ("frame", "array"))
-        require(not case.frame(name_of(refit.data)).content.columns.only_one)
-        made, tool = class_for_function(case, statement, fit.call, removed=2)
-        draft.insert_before(statement, [f"{tool} = {made}()"])
-        draft.replace(statement, fit.call.func, f"{tool}.fit_transform")
+        require(
+            case.is_wide(name_of(refit.data)), f"`{called_name(refit.call)}` may be given a single column"
+        )
+        made = class_for_function(case.program, draft, statement, fit.call, removed=2)
+        tool = draft.fresh_name(*variable_for(made.rpartition(".")[2]), meaning=statement.index)
+        draft.insert_before(statement, [f"{tool} = {made}()"], shared=True)
+        draft.splice(statement, *statement.span(fit.call.func), f"{tool}.fit_transform", shared=True)
     draft.replace(refit.statement, refit.call.func, f"{tool}.transform")
     return f"Fit `{tool}` on the training rows, and apply it here"

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
+from leaklint.catalog.words import is_time_column
+from leaklint.engine.domain.rows import Side, Split
 from leaklint.engine.domain.values import Const
 from leaklint.fixes.case import Case
 from leaklint.fixes.editing.draft import argument_span
 from leaklint.fixes.editing.imports import imported
-from leaklint.fixes.knowledge import KNOWN
 from leaklint.fixes.reading.nodes import (
     argument,
     called_name,
@@ -19,6 +21,7 @@ from leaklint.fixes.reading.nodes import (
     name_of,
     names_in,
     positional,
+    text_of,
     unpacks,
     value_given,
     walk,
@@ -28,6 +31,9 @@ from leaklint.fixes.reading.uses import changes, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.rules import Leak
 
+_EVERY_ROW = "folds in time order would leave the first rows without the prediction that the code expects"
+_SHARED = "the splitter also serves other data"
+_TWIN_SPLIT = "another split with the same seed may have to line up with this one"
 _MODULE = "sklearn.model_selection"
 
 
@@ -42,18 +48,54 @@ class _Folds(NamedTuple):
 
 def keep_order(case: Case) -> str:
     _require_order(case)
-    call = case.call
-    require(called_name(call) == "train_test_split" and not unpacks(call))
-    draft, statement = case.draft, case.statement
+    require(called_name(case.call) in KNOWN.split_functions)
+    for statement, call in _calls_that_split_alike(case):
+        _stop_shuffling(case, statement, call)
+    return "Hold out the latest rows, with `shuffle=False`"
+
+
+def _calls_that_split_alike(case: Case) -> Iterator[tuple[Statement, cst.Call]]:
+    """Calls with one seed give features, labels and dates the same rows, so they all have to change."""
+    program, trace = case.program, case.trace
+    rows = present(_splits(case)[0]).parent
+    seed = _seed(case.statement, case.call)
+    by_statement = {program.at(it.site): it for it in case.setting.split_calls}
+    for statement in program.with_any(KNOWN.split_functions):
+        for call in (it for it in statement.calls if called_name(it) in KNOWN.split_functions):
+            is_drawn_anew = not seed and not program.with_word("seed")
+            if call is case.call:
+                yield statement, call
+            elif _seed(statement, call) == seed and not is_drawn_anew:
+                run = present(by_statement.get(statement), _TWIN_SPLIT)
+                names = {name for each in positional(call) for name in names_in(each)}
+                theirs = [
+                    trace.rows(it, run.site) for name, it in trace.tables_read(run).items() if name in names
+                ]
+                if theirs and all(it == rows for it in theirs):
+                    yield statement, call
+                else:  # a side may well be split again
+                    is_side = (
+                        isinstance(step, Side) for it in theirs for step in it.steps if step not in rows.steps
+                    )
+                    require(any(is_side), _TWIN_SPLIT)
+
+
+def _seed(statement: Statement, call: cst.Call) -> str:
+    seed = value_given(call, "random_state")
+    return statement.text(seed) if seed else ""
+
+
+def _stop_shuffling(case: Case, statement: Statement, call: cst.Call) -> None:
+    draft = case.draft
+    require(not unpacks(call), "the split's settings are not written out")
     # The seed has no effect without shuffling, and `stratify` is an error.
     shuffle, *unneeded = (argument(call, name) for name in ("shuffle", "random_state", "stratify"))
     removed = [each for each in unneeded if each]
-    seed = unneeded[0].value if unneeded[0] else None
-    require(
-        not any(loop.binds(name) for loop in statement.loops for name in (names_in(seed) if seed else ()))
-    )
+    seeds = names_in(unneeded[0].value) if unneeded[0] else ()
+    is_repeated = any(loop.binds(name) for loop in statement.loops for name in seeds)
+    require(not is_repeated, "a loop repeats the split with other seeds")
     if shuffle:
-        require(name_of(shuffle.value) == "True")
+        require(name_of(shuffle.value) == "True", "whether the split shuffles is not written out")
         draft.replace(statement, shuffle.value, "False")
     elif removed:
         draft.replace_argument(statement, removed.pop(0), "shuffle=False")
@@ -61,13 +103,12 @@ def keep_order(case: Case) -> str:
         draft.add_argument(statement, call, "shuffle=False")
     for each in removed:
         draft.remove_argument(statement, call, each)
-    return "Hold out the latest rows, with `shuffle=False`"
 
 
 def use_time_folds(case: Case) -> str:
     _require_order(case)
     # The first block of rows is never held out, so nothing may count on a prediction for each row.
-    require(called_name(case.call) not in KNOWN.predicts_every_row)
+    require(called_name(case.call) not in KNOWN.predicts_every_row, _EVERY_ROW)
     if method_call(case.call, "split"):
         _require_no_row_is_stored(case)
     _change_folds(case, dict.fromkeys(KNOWN.plain_splitters, "TimeSeriesSplit"), "TimeSeriesSplit")
@@ -78,14 +119,27 @@ def use_group_folds(case: Case) -> str:
     return f"Use `{_change_folds(case, KNOWN.group_splitter, KNOWN.group_splitter['KFold'])}`"
 
 
+def _splits(case: Case) -> list[Split | None]:
+    evaluations = case.study.evaluations
+    return [it.split for it in evaluations if it.split_site and it.split_site.node is case.leak.site.node]
+
+
 def _require_order(case: Case) -> None:
-    """A sort by time, with nothing since that may have undone it."""
-    splits = [
-        it.split
-        for it in case.study.evaluations
-        if it.split_site and it.split_site.node is case.leak.site.node
-    ]
-    require(splits and all(split and split.parent.order.kind == "oldest first" for split in splits))
+    """A sort by real dates, with nothing since that may have undone it. Text may sort in any order."""
+    splits, program = _splits(case), case.program
+    is_sorted = splits and all(split and split.parent.order.kind == "oldest first" for split in splits)
+    require(is_sorted, "the code does not sort the rows by time, oldest first")
+    sorts = program.with_any(("sort_values", "sort_index", "sort", "resample"))
+    for sort in (it for it in sorts if it.index <= case.statement.index or it.scope):
+        keys = {text for node in sort.nodes if (text := text_of(node)) and is_time_column(text)}
+        parsing = [it for it in program.with_any(KNOWN.parses_dates) if it.index <= sort.index]
+        is_parsed = all(
+            any(key in it.code or "parse_dates=True" in it.code for it in parsing) for key in keys
+        )
+        is_needed = keys or "sort_index" in sort.words
+        require(
+            not is_needed or (parsing and is_parsed), "the dates may be sorted as text, and so not by time"
+        )
 
 
 def _require_no_row_is_stored(case: Case) -> None:
@@ -94,7 +148,7 @@ def _require_no_row_is_stored(case: Case) -> None:
     for statement in case.program.body_of(case.statement):
         for node in walk(statement.tree) if statement.tree and statement.words & positions else ():
             if isinstance(node, cst.AssignTarget | cst.AugAssign):
-                require(not names_in(node.target) & positions)
+                require(not names_in(node.target) & positions, _EVERY_ROW)
 
 
 def _change_folds(case: Case, better: Mapping[str, str], for_number: str) -> str:
@@ -112,8 +166,8 @@ def _change_folds(case: Case, better: Mapping[str, str], for_number: str) -> str
         statement = definition(case.program, name, user)
         given = present(statement.assignment)[1]
         # A splitter that also serves other data must stay as it is.
-        reported = {_user_of(case, leak) for leak in case.leaks if leak.code == case.leak.code}
-        require(set(later_uses(case.program, name, statement)) <= reported)
+        reported = {_user_of(case, leak) for leak in case.setting.leaks if leak.code == case.leak.code}
+        require(set(later_uses(case.program, name, statement)) <= reported, _SHARED)
     return _change_splitter(case, statement, expect(given, cst.Call), better)
 
 
@@ -138,19 +192,24 @@ def _folds(case: Case) -> _Folds:
                 for it in later_uses(case.program, fit.receiver.value, statement)
                 if changes(it, fit.receiver.value)
             ]
-            require(fits == [case.statement])
+            require(fits == [case.statement], _SHARED)
             call = expect(present(statement.assignment)[1], cst.Call)
         else:
             call = expect(fit.receiver, cst.Call)
-    entry = case.catalog.function(f"sklearn.{called_name(call)}", exact=True)
+    entry = case.setting.catalog.function(f"sklearn.{called_name(call)}", exact=True)
     require(entry and entry.does in ("cross-validation", "search") and not unpacks(call))
     require(called_name(call) not in case.program.defined and len(positional(call)) <= 3)
     return _Folds(statement, call, value_given(call, "cv"))
 
 
 def _change_splitter(case: Case, statement: Statement, call: cst.Call, better: Mapping[str, str]) -> str:
-    name = present(better.get(called_name(call) or ""))
+    name = present(better.get(called_name(call) or ""), "this splitter has no direct replacement")
     require(not unpacks(call) and len(positional(call)) <= 1)
+    alike = [
+        it for it in case.program.with_word(called_name(call) or "") if statement.text(call) in it.text()
+    ]
+    uses = sum(it.text().count(statement.text(call)) for it in alike)
+    require(uses <= sum(leak.code == case.leak.code for leak in case.setting.leaks), _TWIN_SPLIT)
     require(all(each.keyword.value in KNOWN.splitter_parameters for each in call.args if each.keyword))
     # A whole number counts rows in one splitter, and groups in the other.
     require(not isinstance(value_given(call, "test_size", "train_size"), cst.Integer))

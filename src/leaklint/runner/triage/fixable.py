@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -18,12 +19,26 @@ def with_wanted_fixes(
     So does a module that others import, since a fix knows only how the module itself uses its variables.
     """
     imported = {read for path, outcome in outcomes.items() for read in outcome.inputs if read != path}
-    return tuple(
-        replace(finding, fix=None)
-        if finding.fix and (finding.place.path in imported or any(_alters(finding.fix, it) for it in quiet))
-        else finding
-        for finding in findings
-    )
+
+    def wanted(finding: ReportedFinding) -> ReportedFinding:
+        if finding.fix and finding.place.path in imported:
+            return replace(
+                finding,
+                fix=None,
+                no_fix_reason="another file imports this one, and may use what would change",
+            )
+        if finding.fix and any(_alters(finding.fix, it) for it in quiet_in[finding.place.path]):
+            return replace(
+                finding,
+                fix=None,
+                no_fix_reason="it would change code whose finding is suppressed or in the baseline",
+            )
+        return finding
+
+    quiet_in = defaultdict(list)
+    for finding in quiet:
+        quiet_in[finding.place.path].append(finding)
+    return tuple(map(wanted, findings))
 
 
 def _alters(fix: Fix, finding: Finding) -> bool:

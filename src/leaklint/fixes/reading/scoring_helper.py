@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.fixes.knowledge import KNOWN
+from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, positional, unpacks, value_given
 from leaklint.fixes.reading.program import Program, Statement
 from leaklint.fixes.reading.split_statement import read_split_call

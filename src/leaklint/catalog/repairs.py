@@ -1,0 +1,70 @@
+"""What the repairs know about libraries. `repairs.toml` explains each list."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+import tomli
+
+
+class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    estimator_packages: tuple[str, ...]
+    model_packages: tuple[str, ...]
+    without_transform: frozenset[str]
+    cross_fitted: frozenset[str]
+    fitting_methods: frozenset[str]
+    resampling_methods: frozenset[str]
+    per_row_attributes: frozenset[str]
+    picks_own_columns: frozenset[str]
+    width_settings: frozenset[str]
+    fixed_width: str
+    bounds: frozenset[str]
+    needs_bounds: frozenset[str]
+    changes_output: frozenset[str]
+    class_of_function: dict[str, str]
+
+    label_encoders: frozenset[str]
+    one_column_for_each_category: frozenset[str]
+    makes_own_categories: frozenset[str]
+    makes_categorical: frozenset[str]
+    needs_known_codes: frozenset[str]
+
+    row_wise_attributes: frozenset[str]
+    row_wise_methods: frozenset[str]
+    row_wise_functions: frozenset[str]
+    table_attributes: frozenset[str]
+    changes_units: frozenset[str]
+    keeps_values: frozenset[str]
+    picks_columns: frozenset[str]
+    stacks: frozenset[str]
+    reading_extent: frozenset[str]
+    mutating_methods: frozenset[str]
+    mutating_functions: frozenset[str]
+    draws: frozenset[str]
+    shows: frozenset[str]
+    parses_dates: frozenset[str]
+
+    centres: frozenset[str]
+    numeric_centres: frozenset[str]
+    summaries: frozenset[str]
+    takes_commonest: frozenset[str]
+    binning: frozenset[str]
+
+    split_functions: frozenset[str]
+    takes_pipeline: frozenset[str]
+    predicts_every_row: frozenset[str]
+    grid_parameters: frozenset[str]
+    search_methods: frozenset[str]
+    search_scores: frozenset[str]
+    search_descriptions: frozenset[str]
+    plain_splitters: frozenset[str]
+    splitter_parameters: frozenset[str]
+    group_splitter: dict[str, str]
+
+    words_for_identifier: frozenset[str]
+    words_for_prepared: frozenset[str]
+    variable_for_word: dict[str, str]
+
+
+KNOWN = msgspec.convert(tomli.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), RepairFacts)

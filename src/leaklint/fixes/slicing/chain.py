@@ -1,0 +1,229 @@
+"""Slices backwards from a split to the reported step, where all on the way can be repeated for each side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import libcst as cst
+
+from leaklint.catalog import Entry
+from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.domain.sites import Site
+from leaklint.fixes.case import Case
+from leaklint.fixes.editing.imports import is_imported
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.uses import changes_between, definition, later_uses
+from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.estimators import applicable
+
+OTHER_CODE = "other code works on the rows between this step and the split"
+_MOST_STEPS = 12
+
+
+@dataclass(eq=False)
+class Step:
+    statement: Statement
+    target: str | None = None
+    """The variable that it stores rows in. A step that only learns has none."""
+    data: list[cst.CSTNode] = field(default_factory=list)
+    """The nodes that stand for the rows, in the target too."""
+    source: cst.BaseExpression | None = None
+    """What gives it the rows: a variable, or for the first step any expression."""
+    fit: MethodCall | None = None
+    entry: Entry | None = None
+    labels: cst.BaseExpression | None = None
+    new_labels: cst.Name | None = None
+    """Where a resampler's labels go."""
+    function: cst.Call | None = None
+    """A call such as `scale(X)`, which fits and forgets."""
+    applies: str | None = None
+    """The transformer that it uses, which an earlier step fitted."""
+
+    @property
+    def stored(self) -> list[str]:
+        return [name for name in (self.target, name_of(self.new_labels)) if name]
+
+    @property
+    def tool(self) -> str | None:
+        """The variable that keeps what it learns."""
+        is_named = not self.target and self.statement.assignment
+        return name_of(present(self.statement.assignment)[0] if is_named else self.fit and self.fit.receiver)
+
+
+@dataclass
+class Chain:
+    steps: list[Step]
+
+    @property
+    def start(self) -> cst.BaseExpression:
+        return present(self.steps[0].source)
+
+    @property
+    def result(self) -> str:
+        return present(self.steps[-1].target)
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [step.statement for step in self.steps]
+
+    @property
+    def prepared(self) -> set[str]:
+        """The variables that the steps store rows or labels in."""
+        return {name for step in self.steps for name in step.stored}
+
+    @property
+    def resampler(self) -> Step | None:
+        return next((step for step in self.steps if step.new_labels), None)
+
+    @property
+    def labels(self) -> tuple[str, str] | None:
+        """How the labels that the steps learn from are spelled: before them, and after them."""
+        first = final = None
+        for step in self.steps:
+            if step.labels:
+                spelling = step.statement.text(step.labels)
+                require(final in (None, spelling), "the steps learn from different labels")
+                first, final = first or spelling, name_of(step.new_labels) or spelling
+        return (first, final) if first and final else None
+
+    def readers(self, case: Case) -> list[Statement]:
+        """All other statements that may read what the steps store."""
+        uses = (later_uses(case.program, name, it.statement) for it in self.steps for name in it.stored)
+        return [
+            use for use in dict.fromkeys(use for some in uses for use in some) if use not in self.statements
+        ]
+
+    def require_unchanged_until(self, case: Case, taker: Statement) -> None:
+        """The steps must find at the split what they find where they stand."""
+        require(
+            self.statements[-1].always_precedes(taker) and taker.scope is case.statement.scope, OTHER_CODE
+        )
+        for statement in self.statements:
+            for name in statement.reads.union(*(it.stored for it in self.steps if it.statement is statement)):
+                if not is_imported(case.program, name, statement):
+                    changing = changes_between(case.program, name, statement, taker)
+                    require(set(changing) <= set(self.statements), f"`{name}` changes before the split")
+
+
+def slice_back(case: Case, name: str | None, taker: Statement, site: Site) -> Chain:
+    """The steps that make the variable which `taker` splits. Estimators are as they are at `site`."""
+    steps: list[Step] = []
+    at = taker
+    while not any(step.statement is case.statement for step in steps):
+        at = definition(case.program, present(name, OTHER_CODE), at)
+        require(at.index >= case.statement.index and at.parent is case.statement.parent, OTHER_CODE)
+        steps.insert(0, _Reader(case, at, site).step)
+        require(steps[0].target == name and len(steps) <= _MOST_STEPS, OTHER_CODE)
+        name = name_of(steps[0].source)
+        if tool := steps[0].applies:
+            fits = changes_between(case.program, tool, definition(case.program, tool, at), at)
+            at = fits[-1] if fits else definition(case.program, tool, at)
+            steps.insert(0, _Reader(case, at, site).step)
+            is_own_fit = not steps[0].target and at.parent is case.statement.parent
+            require(is_own_fit and name and name == name_of(steps[0].source), OTHER_CODE)
+    require(sum(bool(step.new_labels) for step in steps) <= 1, "the rows are resampled twice")
+    return Chain(steps)
+
+
+class _Reader:
+    """Reads a statement whose every row comes from the same row of one table."""
+
+    def __init__(self, case: Case, statement: Statement, site: Site) -> None:
+        self.case, self.site = case, site
+        self.step = step = Step(statement)
+        self.sources: list[cst.BaseExpression] = []
+        target, value = statement.assignment or (None, present(statement.value, OTHER_CODE))
+        if fit := method_call(value, "fit"):
+            self._fit(fit)
+        elif resampling := method_call(value, *KNOWN.resampling_methods):
+            pair = nodes.elements_of(expect(target, cst.Tuple, OTHER_CODE))
+            require(len(pair) == 2, OTHER_CODE)
+            target, step.new_labels = pair[0], expect(pair[1], cst.Name, OTHER_CODE)
+            self._fit(resampling)
+        else:
+            self._rows(value)
+        if not fit:
+            step.target = present(name_of(target), OTHER_CODE)
+            step.data.append(present(target))
+        the_only(map(statement.text, self.sources), OTHER_CODE)
+        step.source = self.sources[0]
+        step.data += self.sources
+
+    def _rows(self, node: cst.BaseExpression, *, is_input: bool = False) -> None:
+        """The `input` of the reported fit may be any expression, since it is not repeated for each side."""
+        called = method_call(node)
+        name = called_name(node) if isinstance(node, cst.Call) else None
+        if isinstance(node, cst.Name) or (is_input and not self.sources):
+            self.sources.append(node)
+        elif isinstance(node, cst.Attribute) and node.attr.value in KNOWN.row_wise_attributes:
+            self._rows(node.value)
+        elif called and name == "fit_transform":
+            self._fit(called)
+        elif called and name == "transform" and len(called.call.args) == 1:
+            if fit := method_call(called.receiver, "fit"):
+                self._fit(fit)
+            else:
+                self.step.applies = present(name_of(called.receiver), OTHER_CODE)
+            self._rows(called.call.args[0].value)
+        elif called and not self._is_library(called.receiver):
+            require(name in KNOWN.row_wise_methods and not value_given(called.call, "method"), OTHER_CODE)
+            require(all(self._is_constant(each.value) for each in called.call.args), OTHER_CODE)
+            self._rows(called.receiver)
+        else:
+            self._function(expect(node, cst.Call, OTHER_CODE))
+
+    def _function(self, call: cst.Call) -> None:
+        name, step = called_name(call), self.step
+        require(
+            nodes.positional(call) == list(call.args[:1]) != [] and name not in self.case.program.defined,
+            OTHER_CODE,
+        )
+        self._rows(call.args[0].value, is_input=name in KNOWN.class_of_function and self._is_reported)
+        if name == "DataFrame":
+            # Without `index`, each side would be numbered anew, and no longer line up with its labels.
+            require(value_given(call, "index"), "the data frame that is rebuilt here would get another index")
+            for each in call.args[1:]:
+                of_table = isinstance(each.value, cst.Attribute) and each.value.attr.value == name_of(
+                    each.keyword
+                )
+                self.sources.append(
+                    expect(getattr(each.value, "value", None) if of_table else None, cst.Name, OTHER_CODE)
+                )
+        elif name in KNOWN.class_of_function:
+            require(len(call.args) == 1 and not step.function and not step.fit, OTHER_CODE)
+            step.function = call
+        else:
+            require(name in KNOWN.row_wise_functions and len(call.args) == 1, OTHER_CODE)
+
+    def _fit(self, fit: MethodCall) -> None:
+        step, call = self.step, fit.call
+        is_plain = [name_of(each.keyword) for each in call.args[1:]] in (
+            [],
+            [None],
+            ["y"],
+        ) and not nodes.unpacks(call)
+        require(is_plain and not step.fit and not step.function, "the fit takes further arguments")
+        step.entry = applicable(self.case, fit.receiver, self.site)
+        require((step.entry.does == "resampler") == (fit.method.value in KNOWN.resampling_methods))
+        step.fit, step.labels = fit, value_given(call, "y", at=1)
+        self._rows(
+            present(value_given(call, "X", at=0)), is_input=fit.method.value != "fit" and self._is_reported
+        )
+
+    @property
+    def _is_reported(self) -> bool:
+        return self.step.statement is self.case.statement
+
+    def _is_library(self, node: cst.BaseExpression) -> bool:
+        root = nodes.root_of(node)
+        return not nodes.calls_in(node) and bool(
+            root and is_imported(self.case.program, root.value, self.step.statement)
+        )
+
+    def _is_constant(self, node: cst.BaseExpression) -> bool:
+        names = nodes.names_in(node) - {"True", "False", "None", "float", "int", "str"}
+        return all(
+            is_imported(self.case.program, name, self.step.statement) for name in names
+        ) and not nodes.calls_in(node)

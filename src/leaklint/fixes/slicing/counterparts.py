@@ -1,0 +1,177 @@
+"""Finds the variable that holds the training rows of a table's columns, in the same units and coding."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import libcst as cst
+
+from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.values import Frame
+from leaklint.engine.record import Execution
+from leaklint.fixes.case import Case
+from leaklint.fixes.reading.nodes import called_name, calls_in, name_of
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.refusal import NoFixError, expect, present, require
+from leaklint.fixes.slicing.history import Change
+from leaklint.fixes.slicing.trace import scope_of
+
+OTHER_UNITS = "no variable holds the training rows with these columns prepared in the same way"
+
+
+class Need(NamedTuple):
+    """One run of a statement that learns from columns of a table."""
+
+    execution: Execution
+    table: Frame
+    columns: Sequence[str | None]
+    """None stands for any."""
+    centre: str | None = None
+    """The statistic that is learned, if gaps that were filled with it do not change it."""
+
+
+class Counterpart(NamedTuple):
+    name: str
+    table: Frame
+    rows: Rows
+    site: Site
+    """When the variable is as it is needed."""
+    before: Statement | None = None
+    """The statement above which to learn, since it changes the columns."""
+    provide: Callable[[], None] | None = None
+    """Makes the edits that bring the variable in sight."""
+
+
+def training_tables(case: Case, site: Site, like: str) -> list[str]:
+    """The variables with training rows and not only held-out ones, the most alike in name first."""
+    found = [name for name, it in case.trace.tables(site).items() if holds_training_rows(case, it, site)]
+    found = [name for name in found if not case.program.deletes(name)]
+    return sorted(found, key=lambda name: -SequenceMatcher(None, name, like).ratio()) if found[1:] else found
+
+
+def holds_training_rows(case: Case, frame: Frame, site: Site) -> bool:
+    rows = case.trace.rows(frame, site)
+    return frame.content.by is None and any(contains(rows, each.train) for each in case.splits)
+
+
+def counterparts(case: Case, needs: list[Need], subject: str) -> Iterator[Counterpart]:
+    """Each variable that serves every run of the statement: as it is by then, or as it was earlier."""
+    first = needs[0].execution.site
+    loop_variables = {name.value for loop in case.program.at(first).loops for name in loop.targets}
+    for name in training_tables(case, first, subject):
+        if name != subject and name not in loop_variables:
+            with suppress(NoFixError):
+                yield _counterpart(case, needs, name)
+
+
+def _counterpart(case: Case, needs: list[Need], name: str) -> Counterpart:
+    sites = [need.execution.site for need in needs]
+    later = [
+        it
+        for need, site in zip(needs, sites, strict=True)
+        if (it := _excess(case, need, _as_at(case, name, site).table, site))
+    ]
+    if not later:
+        return _as_at(case, name, sites[0])
+    statement = case.program.at(sites[0])
+    execution = min((present(it.execution) for it in later), key=lambda it: it.site.time)
+    for outer in _outwards(execution):
+        with suppress(NoFixError):
+            require(scope_of(outer.site.context) == scope_of(sites[0].context))
+            before = case.program.at(outer.site)
+            require(before.always_precedes(statement) and before.keyword not in ("elif", "else"))
+            earlier = [case.trace.execution_at(site, outer.site.node).site for site in sites]
+            require(
+                all(
+                    serves(case, need, case.value(name, it), it)
+                    for need, it in zip(needs, earlier, strict=True)
+                )
+            )
+            return _as_at(case, name, earlier[0])._replace(before=before)
+    raise NoFixError
+
+
+def _outwards(execution: Execution | None) -> Iterator[Execution]:
+    while execution:
+        yield execution
+        execution = execution.outer
+
+
+def _as_at(case: Case, name: str, site: Site) -> Counterpart:
+    table = expect(case.value(name, site), Frame)
+    return Counterpart(name, table, case.trace.rows(table, site), site)
+
+
+def serves(case: Case, need: Need, train: object, site: Site) -> bool:
+    """Whether the training table has the needed columns at a site just as the other table has them."""
+    with suppress(NoFixError):
+        return not _excess(case, need, expect(train, Frame), site)
+    return False
+
+
+def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
+    """The first change that the training table has had by a site, beyond all those of the other table."""
+    require(holds_training_rows(case, train, site) and train.content.shape == need.table.content.shape)
+    history = case.history
+    for column in need.columns:
+        own = history.of(need.table, column, need.execution.site.time)
+        wanted = [history.outline_of(it) for it in own if not it.narrows and not _keeps_centre(it, need)]
+        changes = history.of(train, column, site.time)
+        found = [
+            it for it in changes if not _keeps_centre(it, need) and not _keeps_columns(case, it, own, changes)
+        ]
+        require(list(map(history.outline_of, found[: len(wanted)])) == wanted, OTHER_UNITS)
+        if found[len(wanted) :]:
+            return found[len(wanted)]
+    return None
+
+
+def _keeps_centre(change: Change, need: Need) -> bool:
+    """Whether it fills gaps with the very statistic that is needed."""
+    if change.kind != "fill" or not need.centre or not change.node:
+        return False
+    calls = {called_name(call) for call in calls_in(change.node)} - {"fillna", "dropna", "isna", "isnull"}
+    return calls == {need.centre} and change.is_plain
+
+
+def _keeps_columns(case: Case, change: Change, own: list[Change], changes: list[Change]) -> bool:
+    """Whether columns are dropped or picked in a way that leaves those which are needed."""
+    if not change.narrows or change.kind == "stack":
+        return change.narrows
+    outline = case.history.outline_of
+    if any(it.narrows and outline(it) == outline(change) for it in own):
+        return True
+    if change.columns and change.kind == "drop":
+        gone = {name for it in own if it.kind == "drop" for name in it.columns or ()}
+        return gone.union(*(each.fit.targets for each in case.splits)).issuperset(change.columns)
+    return not change.columns and any(
+        it.columns and not it.narrows for it in changes[changes.index(change) :]
+    )
+
+
+def has_same_columns(case: Case, one: tuple[Frame, Site], other: tuple[Frame, Site]) -> bool:
+    """Whether both were picked by the same names, or come from one table, and were treated alike since."""
+    ways = []
+    for frame, site in (one, other):
+        changes = [it for it in case.history.of(frame, None, site.time) if it.kind != "fill"]
+        start = max((index for index, it in enumerate(changes) if _picks_by_name(it)), default=0)
+        if any(map(makes_own_columns, changes[start:])):
+            return False
+        origin = None if start else changes[0].node if changes[0].execution else name_of(changes[0].node)
+        ways.append((origin, list(map(case.history.outline_of, changes[start:]))))
+    return ways[0] == ways[1]
+
+
+def _picks_by_name(change: Change) -> bool:
+    return change.kind == "pick" and bool(change.columns)
+
+
+def makes_own_columns(change: Change) -> bool:
+    calls: list[cst.Call] = calls_in(change.node) if change.node else []
+    return any(called_name(call) in KNOWN.one_column_for_each_category for call in calls)

@@ -1,0 +1,118 @@
+"""Whether what an estimator or a statistic learns from some rows can be applied to others."""
+
+from __future__ import annotations
+
+import re
+
+import libcst as cst
+
+from leaklint.catalog import Entry
+from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.values import Const, Tool, walk
+from leaklint.fixes.case import Case
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import called_name, name_of
+from leaklint.fixes.refusal import expect, present, require
+from leaklint.sources.mentions import words_in
+
+_UNKNOWN = "the estimator is not one that a repair knows"
+
+
+def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bool = False) -> Entry:
+    """The entry for a variable or a constructor's call, if neither it nor a part fails on new rows."""
+    if isinstance(node, cst.Call):
+        calls = [it for it in nodes.calls_in(node) if it is node or (called_name(it) or "")[:1].isupper()]
+        parts = [(present(called_name(it)), {name_of(each.keyword) for each in it.args}) for it in calls]
+        require(not nodes.names_in(node) & case.program.defined, _UNKNOWN)
+        tools = [value for name in nodes.names_in(node) if isinstance(value := case.value(name, site), Tool)]
+    else:
+        parts, tools = [], [expect(case.value(name_of(node), site), Tool, _UNKNOWN)]
+    for tool in tools:  # it grows, since a setting such as `remainder` may hold further ones
+        inner = (it for it in walk(*tool.children(), *tool.content.settings.values()) if isinstance(it, Tool))
+        tools += (it for it in inner if it not in tools)
+        require(all(isinstance(it, Tool) for it in tool.children()), _UNKNOWN)
+    parts += [(tool.name, set(tool.content.settings)) for tool in tools]
+    # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
+    tolerated = KNOWN.one_column_for_each_category if is_refit else frozenset()
+    entries = [_entry(case, name, settings, is_tolerated=name in tolerated) for name, settings in parts]
+    return entries[0]
+
+
+def _entry(case: Case, name: str, settings: set[str | None], *, is_tolerated: bool) -> Entry:
+    packages = (*KNOWN.estimator_packages, *KNOWN.model_packages)
+    entries = (case.setting.catalog.function(f"{package}.{name}", exact=True) for package in packages)
+    entry = present(next(filter(None, entries), None), _UNKNOWN)
+    require(
+        name not in KNOWN.without_transform, f"{name} cannot be applied to rows that it was not fitted on"
+    )
+    require("copy" not in settings, f"{name} may change its input in place")
+    is_strict = entry.facts.learns == "categories" and "handle_unknown" not in settings and not is_tolerated
+    require(not is_strict, f"{name} would fail on a category that the training rows lack")
+    return entry
+
+
+def require_room_for_change(
+    case: Case, entry: Entry | None, node: cst.BaseExpression | None, site: Site
+) -> None:
+    """Fewer rows can give fewer columns and a narrower range, and later code must not count on either."""
+    program, name = case.program, case.learning.what
+    if entry and _may_change_width(case, entry, node, site):
+        later = program.statements[case.statement.index :]
+        is_fixed = any(re.search(KNOWN.fixed_width, each.code) for each in later)
+        require(not is_fixed, "the number of columns may change, and a network's input size is written out")
+    if name in KNOWN.bounds:
+        require(
+            not _needs_the_range(case),
+            "held-out values may leave the learned range, which later code relies on",
+        )
+
+
+def _needs_the_range(case: Case) -> bool:
+    """Whether a logarithm or the like may get the reported statement's result."""
+    program, statement = case.program, case.statement
+    stored = nodes.columns_picked(statement.assignment[0]) if statement.assignment else None
+    for user in program.with_any(KNOWN.needs_bounds):
+        is_named = not KNOWN.needs_bounds.isdisjoint(words_in(user.code))
+        if (
+            is_named
+            and (user.index >= statement.index or user.scope)
+            and not only_scores(case, user.calls, KNOWN.needs_bounds)
+        ):
+            tables = (user.parents.get(it) for it in user.variables if case.shape(it.value))
+            picked = [nodes.columns_picked(it) for it in tables]
+            columns = {column for some in picked for column in some or ()}
+            made = any(
+                columns & it.words and not it.words.isdisjoint(stored or ())
+                for it in program.between(statement, user)
+                if it.assignment
+            )
+            if not (stored and picked and all(picked)) or made or columns.intersection(stored):
+                return True
+    return False
+
+
+def _may_change_width(case: Case, entry: Entry, node: cst.BaseExpression | None, site: Site) -> bool:
+    if entry.does == "transformer" and entry.facts.columns == "kept" and entry.facts.learns != "categories":
+        return False
+    if isinstance(node, cst.Call):
+        return not isinstance(nodes.value_given(node, *KNOWN.width_settings, at=0), cst.Integer)
+    tool = case.value(name_of(node), site)
+    widths = map(tool.content.settings.get, KNOWN.width_settings) if isinstance(tool, Tool) else ()
+    return not any(isinstance(it, Const) and type(it.value) is int for it in widths)
+
+
+def only_scores(case: Case, calls: list[cst.Call], names: frozenset[str]) -> bool:
+    """Whether such functions are called, but only as in `np.sqrt(mean_squared_error(y, predicted))`."""
+    chosen = [call for call in calls if called_name(call) in names]
+    scores = (nodes.value_given(call, at=0) for call in chosen)
+    inner = (getattr(it, "expression", None) or getattr(it, "left", it) for it in scores)
+    called = (called_name(it) if isinstance(it, cst.Call) else None for it in inner)
+    is_metric = case.setting.catalog.function
+    is_root = all(called_name(call) == "sqrt" for call in chosen)
+    return bool(chosen) and all(
+        it in KNOWN.takes_pipeline
+        or (is_root and it == "mean")
+        or is_metric(f"sklearn.metrics.{it}", exact=True)
+        for it in called
+    )

@@ -1,0 +1,242 @@
+"""What has been done to a column. Tables with like histories hold it in the same units and coding."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+import libcst as cst
+
+from leaklint.catalog.repairs import KNOWN
+from leaklint.catalog.words import role_in, words
+from leaklint.engine.domain.values import Const, Frame, Seq, Tool, Value, text_of
+from leaklint.engine.domain.values import walk as contents_of
+from leaklint.engine.record import Execution
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import called_name, method_call, name_of, root_of
+from leaklint.fixes.refusal import require
+from leaklint.fixes.slicing.trace import Trace
+
+_LONGEST_HISTORY = 120
+Kind = Literal["origin", "stack", "drop", "pick", "fill", "other"]
+
+
+class Change(NamedTuple):
+    execution: Execution | None
+    node: cst.CSTNode | None
+    kind: Kind
+    columns: tuple[str, ...] | None = None
+    """Those that it sets, drops or picks, if they are known."""
+
+    @property
+    def narrows(self) -> bool:
+        """It changes which columns there are, and no value."""
+        return self.kind in ("stack", "drop", "pick")
+
+    @property
+    def is_plain(self) -> bool:
+        """It has no arithmetic, and names no second column."""
+        inside = nodes.walk(self.node) if self.node else []
+        texts = {nodes.text_of(node) for node in inside} - {None}
+        return len(texts) <= 1 and not any(type(node) is cst.BinaryOperation for node in inside)
+
+    @property
+    def rescales(self) -> bool:
+        """It computes values from others, so that they may be in other units."""
+        inside = nodes.walk(self.node) if self.node and self.kind == "other" else []
+        calls = (called_name(node) for node in inside if type(node) is cst.Call)
+        is_computed = any(type(node) in (cst.BinaryOperation, cst.AugAssign) for node in inside)
+        return is_computed or not KNOWN.changes_units.isdisjoint(calls)
+
+    def concerns(self, column: str | None) -> bool:
+        if column is None or self.columns is None:
+            return True
+        return (column in self.columns) != (self.kind == "pick")
+
+
+class _Origin(NamedTuple):
+    changes: list[Change]
+    """Latest first."""
+    source: Frame | None = None
+    time: int = 0
+
+
+class History:
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self.changed_at: dict[Value, list[int]] = defaultdict(list)
+        """When each table, list or estimator was changed in place."""
+        self._changes: dict[tuple[Value, str | None], list[Change]] = defaultdict(list)
+        self._origin = cache(self._find_origin)
+        self.outline = cache(self._outline)
+        """Equal for two pieces of code that do the same to their tables."""
+        touched = [(it, *each) for it in trace.reads for each in nodes.changed_in_place(it.site.node)]
+        for execution, name, _ in touched:
+            if value := trace.reads[execution].get(name.value):
+                self.changed_at[value].append(execution.site.time)
+        for execution, name, node in touched:
+            self._note(execution, trace.reads[execution].get(name.value), node)
+
+    def of(self, frame: Frame, column: str | None, time: int) -> list[Change]:
+        """Oldest first, from the table's origin. With no `column`, of the whole table."""
+        found: list[Change] = []
+        source: Frame | None = frame
+        for _ in range(_LONGEST_HISTORY):
+            if not source or len(found) > _LONGEST_HISTORY:
+                break
+            keys = ((source, None),) if column is None else ((source, column), (source, ""))
+            timed = (
+                (it.execution.site.time, it) for key in keys for it in self._changes[key] if it.execution
+            )
+            found += (it for when, it in sorted(timed, key=lambda pair: -pair[0]) if when < time)
+            changes, source, time = self._origin(source)
+            found += (change for change in changes if change.concerns(column))
+        require(not source, "too much has been done to the table to compare it with the training rows")
+        return found[::-1]
+
+    def is_unchanged(self, value: Value, start: int, end: int) -> bool:
+        return not any(start <= time < end for time in self.changed_at.get(value, ()))
+
+    def columns(self, access: cst.CSTNode | None, execution: Execution) -> tuple[str, ...] | None:
+        """The columns of `table.age`, `table["age"]` or `table.loc[rows, names]`."""
+        if isinstance(access, cst.Subscript):
+            return self._names(nodes.column_key(access), execution)
+        picked = nodes.columns_picked(access)
+        return tuple(picked) if picked else None
+
+    def _names(self, key: cst.CSTNode | None, execution: Execution) -> tuple[str, ...] | None:
+        if isinstance(key, cst.List):
+            parts = [self._names(each.value, execution) for each in key.elements]
+            return tuple(name for part in parts for name in part or ()) if all(parts) else None
+        value = self._trace.reads[execution].get(name_of(key) or "")
+        is_listed = isinstance(value, Seq) and value.content.is_complete and value not in self.changed_at
+        items = value.content.known if isinstance(value, Seq) and is_listed else (value,)
+        texts = [nodes.text_of(key)] if isinstance(key, cst.SimpleString) else list(map(text_of, items))
+        return tuple(filter(None, texts)) if all(texts) else None
+
+    def _note(self, execution: Execution, value: Value | None, node: cst.CSTNode) -> None:
+        statement = execution.site.node
+        assert isinstance(statement, cst.CSTNode)
+        if not isinstance(value, Frame):
+            # As in `tables[0]["age"] = ...`, which may reach any of the tables inside.
+            is_deep = isinstance(getattr(node, "value", node), cst.Subscript | cst.Attribute | cst.Call)
+            is_own = isinstance(node, cst.Call) and name_of(getattr(node.func, "value", None))
+            for inner in contents_of(value) if value and is_deep and not is_own else ():
+                if isinstance(inner, Frame):
+                    self._add(inner, Change(execution, statement, "other"))
+            return
+        columns = self.columns(nodes.first_access(node), execution)
+        if isinstance(statement, cst.Del):
+            self._add(value, Change(execution, node, "drop", columns))
+        elif not isinstance(node, cst.Call):
+            self._add(
+                value, Change(execution, statement, "fill" if nodes.fills(statement) else "other", columns)
+            )
+        elif change := self._of_call(node, execution):
+            self._add(value, change._replace(columns=change.columns or columns))
+
+    def _add(self, frame: Frame, change: Change) -> None:
+        for key in (None, *(change.columns or [""])):
+            self._changes[frame, key].append(change)
+
+    def _of_call(self, call: cst.Call, execution: Execution) -> Change | None:
+        name = called_name(call)
+        gone = nodes.dropped_columns(call) if name == "drop" else nodes.value_given(call, at=0)
+        if name in ("drop", "pop") and gone:
+            return Change(execution, call, "drop", self._names(gone, execution))
+        if (name == "drop" or name in KNOWN.keeps_values) and nodes.is_down_rows(call):
+            return None
+        if name in KNOWN.stacks and nodes.is_down_rows(call):
+            return Change(execution, call, "stack")
+        if name in KNOWN.picks_columns or name == "dropna":
+            return Change(execution, call, "pick")
+        return Change(execution, call, "fill" if name == "fillna" else "other")
+
+    def _find_origin(self, frame: Frame) -> _Origin:
+        binding = self._trace.first_binding.get(frame)
+        execution = binding and binding.execution
+        is_assigned = binding and execution and self._trace.writes[execution].get(binding.name) is binding
+        node = nodes.assigned_to(execution.site.node, binding.name) if binding and execution else None
+        if not (execution and is_assigned and node):
+            return _Origin([Change(None, cst.Name(f"table_{frame.born}"), "origin")])
+        tables = self._trace.tables_read(execution)
+        changes, node = self._taken_apart(node, execution)
+        sources = [tables[it.value] for it in nodes.variables_in(node) if it.value in tables]
+        if not sources:
+            return _Origin([*changes, Change(execution, node, "origin")])
+        if not isinstance(node, cst.Name):
+            changes.append(Change(execution, node, "other"))
+        # A function that made the table may have changed its argument on the way.
+        return _Origin(changes, sources[0], binding.time if binding else 0)
+
+    def _taken_apart(
+        self, node: cst.BaseExpression, execution: Execution
+    ) -> tuple[list[Change], cst.BaseExpression]:
+        """The methods and subscripts at the end of an expression, latest first, and what they start from."""
+        changes: list[Change] = []
+        is_of_table = name_of(root_of(node)) in self._trace.tables_read(execution)
+        while True:
+            called = method_call(node)
+            if called and (is_of_table or isinstance(called.receiver, cst.Call)):
+                change, node = self._of_call(called.call, execution), called.receiver
+            elif pieces := nodes.stacked_by(node):  # the training rows come first, and set the units
+                change, node = Change(execution, node, "stack"), pieces[0]
+                is_of_table = name_of(root_of(node)) in self._trace.tables_read(execution)
+            elif isinstance(node, cst.Subscript):
+                change, node = self._of_subscript(node, execution), nodes.without_indexer(node.value)
+            elif isinstance(node, cst.Attribute) and is_of_table:
+                columns = self.columns(node, execution)
+                change, node = Change(execution, node, "pick" if columns else "other", columns), node.value
+            else:
+                return changes, node
+            changes += [change] if change else []
+
+    def _of_subscript(self, node: cst.Subscript, execution: Execution) -> Change | None:
+        key = nodes.column_key(node)
+        is_mask = nodes.is_row_test(key) or name_of(key) in self._trace.tables_read(execution)
+        is_all = isinstance(key, cst.Slice) and (len(node.slice) == 1 or not (key.lower or key.upper))
+        if key is None or is_all or (is_mask and len(node.slice) == 1):
+            return None
+        return Change(execution, node, "pick", self._names(key, execution))
+
+    def outline_of(self, change: Change) -> Hashable:
+        execution, node = change.execution, change.node
+        if not (execution and node):
+            return name_of(node)
+        if change.kind == "origin" and isinstance(node, cst.Call):  # two files that are read alike
+            options = (it for it in node.args if it.keyword and it.keyword.value not in KNOWN.reading_extent)
+            return called_name(node), frozenset(self.outline(it, execution) for it in options)
+        if change.narrows and change.columns:
+            return change.kind, change.columns
+        loops = () if change.columns else tuple(self._loops_around(execution))
+        return self.outline(node, execution), loops, bool(execution.site.guard)
+
+    def _loops_around(self, execution: Execution | None) -> Iterator[Hashable]:
+        while execution := execution and execution.outer:
+            if isinstance(loop := execution.site.node, cst.For):
+                yield self.outline(loop.iter, execution)
+
+    def _outline(self, node: cst.CSTNode, execution: Execution) -> Hashable:
+        if type(node) is cst.Name:
+            return self._outline_of_variable(node.value, execution)
+        if type(node) is cst.SimpleString:
+            return repr(node.evaluated_value)
+        label = getattr(node, "attr", None) or getattr(node, "keyword", None)
+        own = label.value.removeprefix("fit_") if label else getattr(node, "value", None)
+        inner = [self._outline(child, execution) for child in nodes.children(node)]
+        return type(node), own if type(own) is str else None, *inner
+
+    def _outline_of_variable(self, name: str, execution: Execution) -> Hashable:
+        value = self._trace.reads[execution].get(name)
+        binding = self._trace.binding(name, execution.site) if value else None
+        if isinstance(value, Frame):
+            return Frame
+        if isinstance(value, Const):
+            return repr(value.value)
+        if isinstance(value, Tool):
+            return value.name
+        if binding and binding.execution and isinstance(binding.execution.site.node, cst.For):
+            return cst.For
+        return tuple(word for word in words(name) if not role_in(word)) if value else name

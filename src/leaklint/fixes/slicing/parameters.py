@@ -1,0 +1,82 @@
+"""Passes the training rows to a function of the user's that is called once for each side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+import libcst as cst
+
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.values import Frame
+from leaklint.fixes.case import Case
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.refusal import NoFixError, expect, present, require
+from leaklint.fixes.slicing.counterparts import Counterpart, Need, serves, training_tables
+from leaklint.fixes.slicing.trace import scope_of
+
+
+def passed_in(case: Case, needs: list[Need], subject: str) -> Iterator[Counterpart]:
+    """A new parameter, for each of the caller's variables that can fill it."""
+    with suppress(NoFixError):
+        header = present(case.program.at(needs[0].execution.site).scope)
+        require(all(need.execution.site.context.calls for need in needs))
+        sites = [need.execution.site.context.calls[-1] for need in needs]
+        _require_plain_calls(case, header, sites)
+        first = case.trace.execution_at(sites[0]).site
+        for name in training_tables(case, first, subject):
+            with suppress(NoFixError):
+                yield _parameter(case, header, needs, sites, name)
+
+
+def _require_plain_calls(case: Case, header: Statement, sites: list[Site]) -> None:
+    """Every mention of the function must be one of these calls, which stand in one block."""
+    function = expect(header.tree, cst.FunctionDef)
+    params, name = function.params, function.name.value
+    is_decorated = case.program.statements[header.index - 1].code.startswith("@")
+    require(
+        params.params and not (header.parent or is_decorated or params.star_kwarg or params.kwonly_params)
+    )
+    require(not isinstance(params.star_arg, cst.Param) and len({scope_of(it.context) for it in sites}) == 1)
+    calls = dict.fromkeys(map(case.program.call_at, sites))
+    mentions = [it for each in case.program.with_word(name) if each is not header for it in each.variables]
+    require({call.func for _, call in calls} == {it for it in mentions if it.value == name})
+    first = next(iter(calls))[0]
+    require(not first.loops and all(it is first or first.always_precedes(it) for it, _ in calls))
+
+
+def _parameter(case: Case, header: Statement, needs: list[Need], sites: list[Site], name: str) -> Counterpart:
+    first = case.trace.execution_at(sites[0]).site
+    table = expect(case.value(name, first), Frame)
+    # The function may change the training table, and then later calls need a copy from before.
+    is_kept = all(
+        serves(case, need, case.value(name, at), need.execution.site)
+        for need, at in zip(needs, sites, strict=True)
+    )
+    require(
+        is_kept or (case.is_pandas(name, first) and all(serves(case, need, table, first) for need in needs))
+    )
+    words = frozenset().union(*(it.words for it in (header, *case.program.body_of(header))))
+    parameter = present(next((it for it in ("train", "training_table") if it not in words), None))
+    provide = partial(_provide, case, header, sites, parameter, name, is_kept)
+    return Counterpart(parameter, table, case.trace.rows(table, first), first, None, provide)
+
+
+def _provide(
+    case: Case, header: Statement, sites: list[Site], parameter: str, name: str, is_kept: bool
+) -> None:
+    draft, calls = case.draft, list(dict.fromkeys(map(case.program.call_at, sites)))
+    if not is_kept:
+        original, name = name, draft.fresh_name(f"raw_{name}", meaning=(name, calls[0][0].index))
+        draft.insert_before(calls[0][0], [f"{name} = {original}.copy()"], unrelated=True, shared=True)
+    last = expect(header.tree, cst.FunctionDef).params.params[-1]
+    ending = last.default or (last.annotation.annotation if last.annotation else last.name)
+    end = header.span(ending.rpar[-1] if ending.rpar else ending)[1]
+    draft.splice(header, end, end, f", *, {parameter}" if last.default else f", {parameter}", shared=True)
+    for statement, call in calls:
+        is_positional = (
+            not last.default and len(nodes.positional(call)) == len(call.args) and not nodes.unpacks(call)
+        )
+        draft.add_argument(statement, call, name if is_positional else f"{parameter}={name}", shared=True)

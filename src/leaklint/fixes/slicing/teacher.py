@@ -1,0 +1,210 @@
+"""Gives a step the training rows to learn from, in whichever way the flow allows."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import libcst as cst
+
+from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.values import Frame
+from leaklint.engine.record import Execution
+from leaklint.fixes.case import Case
+from leaklint.fixes.editing.imports import imported
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.refusal import NoFixError, expect, present, require
+from leaklint.fixes.slicing.counterparts import (
+    OTHER_UNITS,
+    Counterpart,
+    Need,
+    counterparts,
+    has_same_columns,
+    serves,
+)
+from leaklint.fixes.slicing.parameters import passed_in
+from leaklint.fixes.slicing.trace import scope_of
+from leaklint.fixes.slicing.training_rows import TABLE, Cut, cuts_to_training_rows
+
+
+@dataclass
+class Lesson:
+    """What one call learns from, and how to write it so that it learns from a teacher's rows."""
+
+    statement: Statement
+    site: Site
+    rows: Rows
+    inputs: list[cst.BaseExpression]
+    write: Callable[[Teacher], None]
+    centre: str | None = None
+    """The statistic that it learns, if gaps that were filled with it do not change it."""
+    columns: list[str] = field(default_factory=list)
+    """Those that it learns from, if the inputs do not tell."""
+
+
+class Teacher:
+    """The training rows are those of another variable, or what the `cuts` leave, or both."""
+
+    def __init__(self, case: Case, lesson: Lesson, subject: str | None, other: Counterpart | None) -> None:
+        self.case, self.lesson, self.subject, self.other = case, lesson, subject, other
+        self.site = other.site if other else lesson.site
+        self.before = other.before if other else None
+        self.cuts = cuts_to_training_rows(case, other.rows if other else lesson.rows, self.site)
+        require(other or self.cuts)
+
+    def rows(self, node: cst.BaseExpression) -> str:
+        """The expression for the training rows."""
+        name = self.other.name if self.other else ""
+        renamed: dict[cst.CSTNode, str] = {
+            it: name for it in nodes.variables_in(node) if self.other and it.value == self.subject
+        }
+        text = self.lesson.statement.text(node, renamed)
+        if not self.cuts:
+            return text
+        stop = self.cuts[0].stop
+        if self.cuts[1:] or not stop or TABLE in stop:
+            return f"{self._helper()}({text})"
+        is_pandas = nodes.is_plain_pick(node) and self.case.is_pandas(
+            nodes.name_of(nodes.root_of(node)), self.lesson.site
+        )
+        return f"{text if nodes.is_atom(node) else f'({text})'}{'.iloc' if is_pandas else ''}[:{stop}]"
+
+    @property
+    def has_same_columns(self) -> bool:
+        if not self.other:
+            return True
+        own, theirs = self.case.value(self.subject, self.lesson.site), self.other.table
+        return has_same_columns(self.case, (expect(own, Frame), self.lesson.site), (theirs, self.site))
+
+    def is_as_at(self, execution: Execution) -> bool:
+        """Whether an earlier statement read the training table when it was as it is needed."""
+        table, name = present(self.other).table, present(self.subject)
+        need = _need(self.case, self.lesson, name, self.case.trace.execution_at(self.lesson.site))
+        return table in self.case.trace.reads[execution].values() and serves(
+            self.case, need, table, execution.site
+        )
+
+    def learned(self, text: str, *wishes: str, always: bool = False, skip: str | None = None) -> str:
+        """The text, or a variable that gets its value while the training rows are as they are needed."""
+        case, statement = self.case, self.lesson.statement
+        if not self.before and not always:
+            return text
+        at = self.before or statement
+        names = nodes.names_in(cst.parse_expression(text)) - {
+            self.other.name if self.other else "",
+            skip or "",
+        }
+        loop = statement.parent if statement.parent and statement.parent.keyword == "for" else None
+        key = ""
+        if self.before and loop and loop not in at.ancestors and names & {it.value for it in loop.targets}:
+            # Each column of the loop gets its entry in a dictionary.
+            header = expect(loop.tree, cst.For)
+            key = present(nodes.name_of(header.target), OTHER_UNITS)
+            text = f"{{{key}: {text} for {key} in {loop.text(header.iter)}}}"
+            names = (names | nodes.names_in(header.iter)) - {key}
+        self.require_in_sight(names)
+        name = case.draft.fresh_name(*wishes, meaning=(text, at.index))
+        case.draft.insert_before(at, [f"{name} = {text}"], unrelated=bool(self.before))
+        return f"{name}[{key}]" if key else name
+
+    def require_in_sight(self, names: set[str]) -> None:
+        """These variables must be the same where the training rows are learned from, as at the step."""
+        trace = self.case.trace
+        for name in names if self.before else ():
+            binding = trace.binding(name, self.lesson.site)
+            if binding and (name != self.subject or not self.lesson.statement.loops):
+                is_same = binding is trace.binding(name, self.site)
+                is_kept = self.case.history.is_unchanged(
+                    binding.value, self.site.time, trace.execution_at(self.lesson.site).site.time
+                )
+                require(is_same and is_kept, f"`{name}` does not exist yet where the training rows change")
+            elif self.case.program.with_word(name) and not hasattr(builtins, name):
+                sets = [it for it in self.case.program.with_word("import") if it.binds(name)]
+                is_there = not binding and (not sets or sets[0].index < present(self.before).index)
+                require(is_there, f"`{name}` does not exist yet where the training rows change")
+
+    def _helper(self) -> str:
+        """A function that picks the training rows of any table or column, which the file's fixes share."""
+        case = self.case
+        at = self.before or self.lesson.statement
+        is_closed = scope_of(self.site.context) == scope_of(self.lesson.site.context)
+        at = next(it for it in (at, *at.ancestors) if it.parent is (at.scope if is_closed else None))
+        spelled = " ".join(f"{cut.stop} {cut.settings}" for cut in self.cuts)
+        key = f"{at.scope and at.scope.index} {spelled}"
+        at = min(case.setting.helpers.get(key, at), at, key=lambda it: it.index)
+        table = next(it for it in ("table", "rows", "all_rows") if it not in spelled)
+        result = table
+        for cut in self.cuts:
+            result = self._narrowed(result, cut, at).replace(TABLE, table)
+        for known in case.program.with_word("return"):
+            if known.code == f"return {result}" and known.parent and known.parent.always_precedes(at):
+                return expect(known.parent.tree, cst.FunctionDef).name.value
+        name = case.draft.fresh_name("training_rows", meaning=key)
+        note = '    """The rows that the split below gives to training. Keep the two alike."""'
+        gap = [""] * (1 if at.scope else 2)
+        lines = [f"def {name}({table}):", note, f"    return {result}", *gap]
+        case.draft.insert_before(at, lines, unrelated=True, shared=True)
+        case.setting.helpers[key] = at
+        return name
+
+    def _narrowed(self, table: str, cut: Cut, at: Statement) -> str:
+        if cut.stop:
+            return f"{table}[:{cut.stop}]"
+        if cut.unseeded:
+            self.case.draft.add_argument(*cut.unseeded, "random_state=0", shared=True)
+        split = imported(self.case.program, self.case.draft, at, "sklearn.model_selection.train_test_split")
+        return f"{split}({table}, {cut.settings})[0]"
+
+
+def teach(case: Case, lesson: Lesson) -> Teacher:
+    """Rewrite the lesson with the best teacher that there is."""
+    execution = case.trace.execution_at(lesson.site)
+    read = {it.value for node in lesson.inputs for it in nodes.variables_in(node)}
+    names = read.intersection(case.trace.tables_read(execution))
+    subject = names.pop() if len(names) == 1 else None
+    refusals = []
+    for other in _sources(case, lesson, subject, execution):
+        try:
+            with case.draft.undone_on_refusal():
+                teacher = Teacher(case, lesson, subject, other)
+                lesson.write(teacher)
+                if other and other.provide:
+                    other.provide()
+                return teacher
+        except NoFixError as refusal:
+            refusals.append(refusal)
+    reason = OTHER_UNITS if case.leak.code == "LK104" else "the statement runs on several different tables"
+    raise refusals[0] if refusals else NoFixError(reason)
+
+
+def _sources(
+    case: Case, lesson: Lesson, subject: str | None, execution: Execution
+) -> Iterator[Counterpart | None]:
+    """The best first: a variable of training rows, the step's own rows (None), and any other variable."""
+    trace, runs = case.trace, case.trace.executions(execution.site.node)
+    others: list[Counterpart] = []
+    if subject and case.value(subject, lesson.site) is trace.reads[execution][subject]:
+        needs = [_need(case, lesson, subject, run) for run in runs if subject in trace.tables_read(run)]
+        is_one_call = len({scope_of(run.site.context) for run in runs}) == 1
+        others = list((counterparts if is_one_call else passed_in)(case, needs, subject))
+    apart = [it for it in others if all(case.study.separation(it.rows, each.rows) for each in case.splits)]
+    yield from apart
+    rows_read = {tuple(trace.rows(it, run.site) for it in trace.tables_read(run).values()) for run in runs}
+    if len(rows_read) == 1 and case.leak.code != "LK104":
+        yield None
+    yield from (it for it in others if it not in apart)
+
+
+def _need(case: Case, lesson: Lesson, name: str, run: Execution) -> Need:
+    columns: list[str | None] = [*lesson.columns]
+    for node in () if columns else lesson.inputs:
+        outer = lesson.statement.parents.get(node)
+        # In `df[df["class"] == 3]["fare"]`, the column is picked after the rows.
+        while isinstance(outer, cst.Subscript | cst.Attribute) and not nodes.columns_picked(outer):
+            outer = lesson.statement.parents.get(outer) if isinstance(node, cst.Name) else None
+        access = nodes.first_access(node) or (outer if isinstance(outer, cst.Subscript) else None)
+        columns += case.history.columns(access, run) or [None]
+    return Need(run, case.trace.tables_read(run)[name], list(dict.fromkeys(columns)), lesson.centre)

@@ -1,0 +1,108 @@
+"""What each statement read and wrote, each time that it ran."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from operator import attrgetter
+
+from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.sites import Context, Site
+from leaklint.engine.domain.values import Frame, Value, resolved
+from leaklint.engine.record import Binding, Execution, Record
+from leaklint.fixes.refusal import present
+
+_time = attrgetter("time")
+_Scope = tuple[Site | None, str | None]
+_MODULE: _Scope = (None, None)
+
+
+def scope_of(context: Context) -> _Scope:
+    """The call whose variables are in sight."""
+    return context.calls[-1] if context.calls else None, context.uncalled
+
+
+class Trace:
+    def __init__(self, record: Record) -> None:
+        self.reads: dict[Execution, dict[str, Value]] = defaultdict(dict)
+        self.writes: dict[Execution, dict[str, Binding]] = defaultdict(dict)
+        self.first_binding: dict[Frame, Binding] = {}
+        self._variables: dict[tuple[str, _Scope, str], list[Binding]] = defaultdict(list)
+        self._names: dict[tuple[str, _Scope, bool], dict[str, None]] = defaultdict(dict)
+        """In each scope, the variables that hold tables, and the others."""
+        self._sightings: dict[Frame, list[Binding]] = defaultdict(list)
+        self._executions: dict[object, list[Execution]] = defaultdict(list)
+        for read in record.reads:
+            value = resolved(read.value)
+            if read.execution:
+                self.reads[read.execution].setdefault(read.name, value)
+            if type(value) is Frame:
+                self._sightings[value].append(read)
+        for binding in record.bindings:
+            self._note(binding)
+        for execution in sorted({*self.reads, *self.writes}, key=lambda it: it.site.time):
+            self._executions[execution.site.node].append(execution)
+
+    def _note(self, binding: Binding) -> None:
+        scope, value = scope_of(binding.context), resolved(binding.value)
+        self._variables[binding.path, scope, binding.name].append(binding)
+        self._names[binding.path, scope, type(value) is Frame][binding.name] = None
+        # A parameter gets its value while the caller's statement runs.
+        if binding.execution and scope == scope_of(binding.execution.site.context):
+            self.writes[binding.execution][binding.name] = binding
+        if type(value) is Frame:
+            self.first_binding.setdefault(value, binding)
+
+    def executions(self, statement: object) -> list[Execution]:
+        """Each time that the engine's node of a statement ran."""
+        return self._executions.get(statement, [])
+
+    def execution_at(self, site: Site, statement: object = None) -> Execution:
+        """The latest run by then of a statement, which by default is the site's own."""
+        runs = self.executions(statement or site.statement)
+        index = bisect_right(runs, site.time, key=lambda it: it.site.time)
+        return present(runs[index - 1] if index else None, "it is not a statement of its own")
+
+    def binding(self, name: str, site: Site) -> Binding | None:
+        """What gave the variable its value at a site, if that is the same on every path to it."""
+        for scope in (scope_of(site.context), _MODULE):
+            bindings = self._variables.get((_path_of(site), scope, name), ())
+            if index := bisect_left(bindings, site.time, key=_time):
+                latest = bindings[index - 1]
+                return latest if latest.context.guard <= site.guard else None
+        return None
+
+    def next_value(self, name: str, site: Site) -> Value | None:
+        """What the variable is first given after a site."""
+        bindings = self._variables.get((_path_of(site), scope_of(site.context), name), ())
+        index = bisect_left(bindings, site.time, key=_time)
+        return resolved(bindings[index].value) if index < len(bindings) else None
+
+    def value(self, name: str, site: Site) -> Value | None:
+        binding = self.binding(name, site)
+        return resolved(binding.value) if binding else None
+
+    def tables(self, site: Site) -> dict[str, Frame]:
+        """The tables that the variables of the site's own scope hold then."""
+        names = self._names.get((_path_of(site), scope_of(site.context), True), ())
+        return {name: value for name in names if isinstance(value := self.value(name, site), Frame)}
+
+    def variables(self, site: Site) -> dict[str, Value | None]:
+        """What the other variables of the site's own scope hold then."""
+        names = self._names.get((_path_of(site), scope_of(site.context), False), ())
+        return {name: self.value(name, site) for name in names}
+
+    def tables_read(self, execution: Execution) -> dict[str, Frame]:
+        """Those with rows of data, and so no lookups from groups to values."""
+        reads = self.reads[execution].items()
+        return {name: it for name, it in reads if isinstance(it, Frame) and not it.content.is_summary}
+
+    def rows(self, frame: Frame, site: Site) -> Rows:
+        """The table's rows at a site. Nothing changes them without reading the table first."""
+        sightings = self._sightings.get(frame, ())
+        index = bisect_left(sightings, site.time, key=_time)
+        return (sightings[index].rows if index < len(sightings) else None) or frame.content.rows
+
+
+def _path_of(site: Site) -> str:
+    return getattr(site.locator, "path", "")
