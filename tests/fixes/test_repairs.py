@@ -161,5 +161,6 @@ def test_an_import_joins_the_others(imports, expected):
 @pytest.mark.parametrize("diff", MANUAL, ids=range(len(MANUAL)))
 def test_the_manual_shows_real_fixes(diff):
     before, after = read_change(diff)
-    start = 'import pandas as pd\ndf = pd.read_csv("rows.csv")\nX, y = df[["a", "b"]], df["label"]\n'
+    start = "import pandas as pd\nfrom sklearn.model_selection import train_test_split\n"
+    start += 'df = pd.read_csv("rows.csv")\nX, y = df[["a", "b"]], df["label"]\n'
     assert imports_and_rest(fixed(start + before)) == imports_and_rest(start + after)

@@ -34,7 +34,7 @@ class Batch:
                 self.owners.setdefault(edit, []).append(fix)
 
     def _in_the_way_of(self, edit: Edit) -> Edit | None:
-        if edit in self.owners:
+        if edit in self.owners and edit.text:  # two fixes that remove one line would each put it back
             return None
         index = bisect_left(self.edits, _extent(edit), key=_extent)
         neighbours = self.edits[max(index - 1, 0) : index + 1]
