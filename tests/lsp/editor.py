@@ -13,10 +13,11 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 @asynccontextmanager
-async def connected(root, encoding=None):
+async def connected(root, encoding=None, *, document_changes=True):
     client = await ClientServerConfig([sys.executable, "-m", "leaklint.lsp", "--stdio"]).start()
     capabilities = client_capabilities("visual-studio-code")
     capabilities.general = types.GeneralClientCapabilities(position_encodings=encoding and [encoding])
+    capabilities.workspace.workspace_edit = types.WorkspaceEditClientCapabilities(document_changes)
     editor = Editor(client, root, encoding or "utf-16")
     client.feature(types.CLIENT_REGISTER_CAPABILITY)(
         lambda params: editor.registered.extend(params.registrations)

@@ -210,3 +210,13 @@ def test_without_pygls_the_command_says_what_to_install():
     result = subprocess.run([sys.executable, "-c", hide], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert 'pip install ".[lsp]"' in result.stderr
+
+
+async def test_a_client_without_versioned_edits_gets_plain_ones(tmp_path):
+    async with connected(tmp_path, document_changes=False) as editor:
+        editor.open("train.py", LEAKY)
+        [diagnostic] = await editor.shows("train.py", "LK101")
+        actions = await editor.actions("train.py", diagnostic.range)
+        assert [(it.edit.document_changes, list(it.edit.changes)) for it in actions.values()] == [
+            (None, [editor.uri("train.py")])
+        ] * 2

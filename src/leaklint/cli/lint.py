@@ -36,6 +36,11 @@ _STALE_ENTRIES_LISTED = 10
 @click.option(
     "--coverage", is_flag=True, help="List the evaluations that were checked, and the models that were not."
 )
+@click.option(
+    "--sarif-suppressions/--no-sarif-suppressions",
+    default=lambda: os.environ.get("GITHUB_ACTIONS") != "true",
+    help="List suppressed and baselined findings in SARIF (default: yes, except in GitHub Actions).",
+)
 @click.option("--strict/--no-strict", default=None, help="Exit with 2 if any code or model was not checked.")
 @list_option("--exclude", "PATTERNS", "Skip these, in place of the settings' `exclude`.")
 @list_option("--extend-exclude", "PATTERNS", "Skip these too.")
@@ -72,6 +77,7 @@ def _lint(
     format_name: str,
     output_file: str | None,
     count_only: bool,
+    sarif_suppressions: bool,
     stdin_filename: str | None,
     write_baseline: str | None,
     fix: bool,
@@ -104,10 +110,14 @@ def _lint(
         console.print_output(joined(gap_lines(report)))
         console.log("note", f"{write_baseline} now records {counted(entries, 'leak')}")
         return report._replace(findings=()).exit_status
+    if not sarif_suppressions:  # GitHub would open an alert for each
+        report = report._replace(excused=())
     text = rule_counts.render(report, format_name) if count_only else formats.render(report, format_name)
     deliver(text, output_file)
     if format_name == "gitlab":  # its report has no place for this
         console.log("note", summary(report))
+    if format_name == "github" and (summary_file := os.environ.get("GITHUB_STEP_SUMMARY")):
+        _add_job_summary(report, summary_file)
     _mention_stale(report)
     return report.exit_status
 
@@ -141,6 +151,16 @@ def _show_debug(report: Report) -> None:
     for path, text in report.debug.items():
         console.log("debug", relative(path))
         click.echo(joined([f"  {printable(line)}" for line in text.split("\n")]), nl=False, err=True)
+
+
+def _add_job_summary(report: Report, path: str) -> None:
+    from leaklint.formats import job_summary
+
+    try:
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(job_summary.render(report))
+    except OSError as error:
+        console.log("warning", f"{path}: cannot write the job's summary ({error.strerror})")
 
 
 def _mention_stale(report: Report) -> None:

@@ -39,6 +39,15 @@ class ReportedFinding(Finding):
         return RULES[self.code].name
 
 
+class Excused(NamedTuple):
+    """A finding that is not reported, because of a comment or the baseline."""
+
+    finding: ReportedFinding
+    reason: str
+    comment: Place | None
+    """None when it is in the baseline."""
+
+
 class BaselineEntry(NamedTuple):
     """A leak, as reached from one file through one call of the function that holds it."""
 
@@ -94,6 +103,8 @@ class Report(NamedTuple):
     """The files with a problem or an unchecked model that fails the run under `strict`."""
     lists_coverage: bool = False
     """The formats list each evaluation and each unchecked model."""
+    excused: tuple[Excused, ...] = ()
+    """The findings that `suppressed` and `baselined` count."""
     is_about_tables: bool = False
     reads_data: bool = False
     debug: Mapping[str, str] = {}

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from leaklint.core.codes import RULES, Rule
 from leaklint.core.files import relative
 from leaklint.core.findings import Checked, Place, Problem, Unchecked
-from leaklint.core.report import Note, Report, ReportedFinding
+from leaklint.core.report import Excused, Note, Report, ReportedFinding
 from leaklint.core.rule_pages import rule_page
 from leaklint.formats.escaping import json_text
 from leaklint.formats.phrases import problem_severity, with_cell
@@ -27,7 +27,11 @@ Json = dict[str, object]
 
 
 def render(report: Report) -> str:
-    codes = sorted({finding.code for finding in report.findings})
+    findings = [
+        *((finding, []) for finding in report.findings),
+        *((it.finding, [_suppression(it, report)]) for it in report.excused),
+    ]
+    codes = sorted({finding.code for finding, _ in findings})
     rules = [_rule(RULES[code]) for code in codes]
     invocation = {
         "executionSuccessful": not any(problem.whole_file for problem in report.problems),
@@ -43,7 +47,10 @@ def render(report: Report) -> str:
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "properties": {"evaluations": len(report.evaluations), "unchecked": len(report.unchecked)},
-        "results": [_result(finding, codes.index(finding.code), report) for finding in report.findings],
+        "results": [
+            _result(finding, codes.index(finding.code), report) | {"suppressions": suppressions}
+            for finding, suppressions in findings
+        ],
     }
     return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
@@ -54,6 +61,7 @@ def _rule(rule: Rule) -> Json:
         "id": rule.code,
         "name": rule.name,
         "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": " ".join(page.split("\n\n")[1].split())},
         "help": {"text": page, "markdown": page},
         "defaultConfiguration": {"level": rule.severity},
     }
@@ -67,7 +75,8 @@ def _result(finding: ReportedFinding, rule_index: int, report: Report) -> Json:
         "level": finding.severity,
         "message": {"text": with_cell(f"{finding.message}. {finding.help}", place.cell, place.line)},
         "locations": [_location(place, report)],
-        "partialFingerprints": {"leaklint/v1": finding.fingerprint},
+        # GitHub reads only the second.
+        "partialFingerprints": dict.fromkeys(("leaklint/v1", "primaryLocationLineHash"), finding.fingerprint),
     }
     if finding.trace:
         steps = [(step.place, step.message) for step in finding.trace]
@@ -79,6 +88,13 @@ def _result(finding: ReportedFinding, rule_index: int, report: Report) -> Json:
         ]
         result["codeFlows"] = [{"threadFlows": [{"locations": locations}]}]
     return result
+
+
+def _suppression(excused: Excused, report: Report) -> Json:
+    reason = {"justification": excused.reason} if excused.reason else {}
+    if excused.comment is None:
+        return {"kind": "external", **reason}
+    return {"kind": "inSource", "location": _location(excused.comment, report), **reason}
 
 
 def _location(place: Place, report: Report) -> Json:

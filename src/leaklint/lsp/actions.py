@@ -24,8 +24,9 @@ def touches(first: types.Range, second: types.Range) -> bool:
 
 
 def quick_fixes(
-    params: types.CodeActionParams, file: OpenFile, documents: Snapshot, report: Report
+    params: types.CodeActionParams, file: OpenFile, documents: Snapshot, report: Report, *, versioned: bool
 ) -> Iterator[types.CodeAction]:
+    """`versioned` says that the client takes edits that name a document's version."""
     for finding in report.findings:
         place = place_within(file, finding)
         diagnostic = of_finding(finding, file, documents, report)
@@ -35,10 +36,10 @@ def quick_fixes(
             continue
         # A repair of another file is offered in that file, where the user sees what it does.
         if finding.fix and place == finding.place:
-            edit = _workspace_edit(finding.fix.edits, file, documents)
+            edit = _workspace_edit(finding.fix.edits, file, documents, versioned)
             yield _action(f"Fix {finding.code}: {finding.fix.message}", diagnostic, edit, is_preferred=True)
         if place in (finding.place, *finding.calls) and finding.code != UNUSED_SUPPRESSION:
-            edit = _workspace_edit([_suppression(finding.code, place, file)], file, documents)
+            edit = _workspace_edit([_suppression(finding.code, place, file)], file, documents, versioned)
             yield _action(f"Silence {finding.code} here", diagnostic, edit, is_preferred=False)
 
 
@@ -63,13 +64,17 @@ def _suppression(code: str, place: Place, file: OpenFile) -> Edit:
     return Edit(replace(place, line=line, column=column, end_line=line, end_column=column), addition)
 
 
-def _workspace_edit(edits: Sequence[Edit], file: OpenFile, documents: Snapshot) -> types.WorkspaceEdit:
+def _workspace_edit(
+    edits: Sequence[Edit], file: OpenFile, documents: Snapshot, versioned: bool
+) -> types.WorkspaceEdit:
     by_part: dict[Part, list[types.TextEdit]] = {}
     for place, text in edits:
         part = file.part(place.cell)
         line_end = match[0] if (match := _LINE_END.search(part.text)) else "\n"
         edit = types.TextEdit(documents.range_in(part, place), text.replace("\n", line_end))
         by_part.setdefault(part, []).append(edit)
+    if not versioned:
+        return types.WorkspaceEdit(changes={part.uri: each for part, each in by_part.items()})
     # With the versions, an editor refuses edits that were worked out for older text.
     return types.WorkspaceEdit(
         document_changes=[

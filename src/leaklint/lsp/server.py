@@ -82,5 +82,7 @@ async def _code_actions(params: types.CodeActionParams) -> list[types.CodeAction
         return []
     if documents and (file := documents.file_with(uri)):
         report = await _checker.report_with_fixes(file, documents)
-        return list(quick_fixes(params, file, documents, report)) if report else []
+        workspace = server.client_capabilities.workspace
+        versioned = bool(workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes)
+        return list(quick_fixes(params, file, documents, report, versioned=versioned)) if report else []
     return []

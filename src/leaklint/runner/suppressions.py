@@ -24,6 +24,8 @@ class Suppression(NamedTuple):
     selector: str
     lines: tuple[int, int] | None
     """The first and last lines of the statement that it covers. None for the whole file."""
+    reason: str
+    """What the comment says after the brackets."""
 
     def covers(self, code: str, place: Place) -> bool:
         """`place` is in the same file."""
@@ -49,13 +51,14 @@ def _read_comment(path: str, cell: Cell, comment: Comment) -> Iterator[Suppressi
             yield Problem(path, f"this comment silences nothing: {_FORM}", cell.number, line)
             continue
         lines = None if directive[1] else _statement_lines(cell, comment)
+        reason = re.split(r"#\s", comment.text[directive.end() :])[0].strip(" \t:-")
         for selector in directive[2].replace(",", " ").split():
             try:
                 codes_of(selector)
             except UsageError as error:
                 yield Problem(path, f"this comment names an {error}", cell.number, line)
             else:
-                yield Suppression(place, selector, lines)
+                yield Suppression(place, selector, lines, reason)
 
 
 def _statement_lines(cell: Cell, comment: Comment) -> tuple[int, int]:

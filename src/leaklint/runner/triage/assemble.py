@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from leaklint.core.files import digest, relative
 from leaklint.core.findings import Finding, Place, Problem
-from leaklint.core.report import BaselineEntry, Excerpt, Report, ReportedFinding
+from leaklint.core.report import BaselineEntry, Excerpt, Excused, Report, ReportedFinding
 from leaklint.runner import Outcome
+from leaklint.runner.suppressions import Suppression
 from leaklint.runner.triage.checked_models import coverage_of
 from leaklint.runner.triage.fixable import with_wanted_fixes
 from leaklint.runner.triage.known_leaks import Scope, entries_for, match
@@ -27,9 +28,14 @@ class _Cause(NamedTuple):
     fingerprint: str
     settings: Settings
     audible: list[Finding]
-    silenced: list[Finding]
+    silenced: list[tuple[Finding, Suppression]]
     leaks: list[tuple[BaselineEntry, list[Finding]]]
     """The audible chains, grouped as a baseline records them."""
+
+    def told_by(self, chains: Sequence[Finding]) -> ReportedFinding:
+        merged = _merged(chains)
+        fails = self.settings.fails(merged.severity)
+        return ReportedFinding(**vars(merged), fingerprint=self.fingerprint, fails=fails)
 
 
 def assemble_report(
@@ -47,40 +53,45 @@ def assemble_report(
 
     called = {function for outcome in outcomes.values() for function in outcome.analysis.called}
     standing = _standing(asked, outcomes.values(), called)
-    chains = [(finding, silencer.silences(finding)) for finding in standing]
+    chains = [(finding, silencer.silencing(finding)) for finding in standing]
     # Where code was skipped, a comment may be needed for what was not seen.
     fully_read = asked.keys() - {problem.path for problem in all_problems}
-    chains += [(finding, silencer.silences(finding)) for finding in silencer.unused(fully_read)]
+    chains += [(finding, silencer.silencing(finding)) for finding in silencer.unused(fully_read)]
     chains.sort(key=lambda chain: _chain_order(chain[0]))
 
     causes = list(_causes(chains, settings_of, excerpts))
     new, stale = _set_against(baselines, causes, Scope(asked, all_problems))
     findings: list[ReportedFinding] = []
     quiet: list[Finding] = []
-    suppressed = baselined = 0
+    excused: list[Excused] = []
     for cause in causes:
         told = [chain for chain in cause.audible if id(chain) in new]
-        quiet += (*cause.silenced, *(chain for chain in cause.audible if id(chain) not in new))
+        quiet += (chain for chain, _ in cause.silenced)
+        quiet += (chain for chain in cause.audible if id(chain) not in new)
         if told:
-            merged = _merged(told)
-            fails = cause.settings.fails(merged.severity)
-            findings.append(ReportedFinding(**vars(merged), fingerprint=cause.fingerprint, fails=fails))
+            findings.append(cause.told_by(told))
         elif cause.audible:
-            baselined += 1
+            reason = f"It is in the baseline {relative(cause.settings.baseline or '')}."
+            excused.append(Excused(cause.told_by(cause.audible), reason, None))
         elif cause.silenced:
-            suppressed += 1
+            chain, comment = cause.silenced[0]
+            excused.append(Excused(cause.told_by([chain]), comment.reason, comment.place))
 
     reported = with_wanted_fixes(findings, quiet, outcomes)
     leaks = tuple(entry for cause in causes for entry, _ in cause.leaks)
+    baselined = sum(it.comment is None for it in excused)
+    suppressed = len(excused) - baselined
     report = Report(reported, all_problems, asked, suppressed, baselined, excerpts, leaks, stale)
     evaluations, unchecked = coverage_of(asked, outcomes, called)
     with_gaps = {*(problem.path for problem in all_problems), *(model.place.path for model in unchecked)}
     strict = frozenset(_strict_among(with_gaps, asked, settings_of))
-    return report._replace(evaluations=evaluations, unchecked=unchecked, strict=strict)
+    return report._replace(
+        evaluations=evaluations, unchecked=unchecked, strict=strict, excused=tuple(excused)
+    )
 
 
 def _causes(
-    chains: Iterable[tuple[Finding, bool]],
+    chains: Iterable[tuple[Finding, Suppression | None]],
     settings_of: Callable[[str], Settings],
     excerpts: Mapping[Place, Excerpt],
 ) -> Iterator[_Cause]:
@@ -88,7 +99,7 @@ def _causes(
     for (code, place), group in groupby(chains, key=lambda chain: (chain[0].code, chain[0].place)):
         enabled = [(finding, silenced) for finding, silenced in group if _is_enabled(finding, settings_of)]
         audible = _one_per_chain(finding for finding, silenced in enabled if not silenced)
-        quiet = [finding for finding, silenced in enabled if silenced]
+        quiet = [(finding, silenced) for finding, silenced in enabled if silenced]
         yield _Cause(
             fingerprint(code, place), settings_of(place.path), audible, quiet, entries_for(audible, excerpts)
         )

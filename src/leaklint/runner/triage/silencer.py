@@ -17,7 +17,7 @@ class Silencer:
             self._by_path[suppression.place.path].append(suppression)
         self._used: set[Suppression] = set()
 
-    def silences(self, finding: Finding) -> bool:
+    def silencing(self, finding: Finding) -> Suppression | None:
         covering = [
             suppression
             for place in (finding.place, *finding.calls)
@@ -27,7 +27,7 @@ class Silencer:
             and (finding.code != UNUSED_SUPPRESSION or _is_about_unused(suppression))
         ]
         self._used.update(covering)
-        return bool(covering)
+        return next(iter(covering), None)
 
     def unused(self, paths: Container[str]) -> Iterator[Finding]:
         """A finding for each comment in these files with a selector that has silenced nothing so far."""
