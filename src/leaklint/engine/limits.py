@@ -14,7 +14,7 @@ DEEPEST_JOIN = 3
 """How far into nested collections two paths' values are joined item by item."""
 LONGEST_GUARD = 64
 """The conditions that hold at one place. Nothing is reported in code that lies under more."""
-MOST_PARTS_OF_A_SOURCE = 8
+MOST_PARTS_OF_A_SOURCE = 16
 """Parts are compared in pairs. More become their common steps and one unknown subset."""
 LARGEST_MASK = 16
 """The tests that a mask is made of. A larger one is a single unknown test, which still has its opposite."""

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from leaklint.catalog.words import Role, picks_rows, role_in
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Quantile
-from leaklint.engine.domain.rows import Part, Rows, Side, Source, Split, Step
+from leaklint.engine.domain.rows import Part, Rows, Side, Source, Span, Split, Step
 from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Value
@@ -84,6 +84,7 @@ class Lost(NamedTuple):
 ScoreKind = Literal["explicit", "logged", "search", "loss", "implied"]
 """Asked for by the code; computed during a fit; computed inside a search; minimised by training; or a number
 that depends on a network's output in a way that was not followed, and that the code tests."""
+NameGiver = Literal["variable", "parameter", "dataset", "flag"]
 DecisionKind = Literal["pick", "keep", "stop", "steer", "best", "tune"]
 """Take the best of several; save a model; leave a loop; let a library adjust training; remember the best
 score; or let a library choose settings."""
@@ -147,10 +148,14 @@ class Naming:
 
     name: str
     role: Role | None = None
+    is_provisional: bool = False
+    """A flag such as `train=False` loaded the rows, which programs do for validation rows too."""
 
     def gives_way_to(self, name: str, role: Role) -> bool:
         if not self.role:
             return True
+        if self.is_provisional:
+            return role != "train" and (self.name == "test" or self.role == "validation")
         # Splitters' positions are called `train_index` and `test_index` whatever the rows are for.
         return role in (self.role, "validation") and picks_rows(self.name) and not picks_rows(name)
 
@@ -232,15 +237,24 @@ class Record:
             learning = self.same_cause[learning]
         return learning
 
-    def name(self, rows: Rows, name: str, *, every_part: bool = False) -> None:
-        """Note a variable's name for its rows. The first telling name decides their role."""
+    def name(self, rows: Rows, name: str, given_by: NameGiver = "variable") -> None:
+        """Note a name for some rows. The first telling name decides their role."""
         role = role_in(name)
         for source, steps, maybe_empty in rows.parts:
-            is_cut = maybe_empty or any(isinstance(step, Side) for step in steps)
-            if len(rows.parts) > 1 and not (is_cut or every_part):
+            has_side = any(isinstance(step, Side) for step in steps)
+            if len(rows.parts) > 1 and not (maybe_empty or has_side or given_by == "dataset"):
+                continue
+            # A helper's parameter is called `X_test` whatever it is given.
+            is_side = has_side or any(isinstance(step, Span) for step in steps)
+            if (
+                given_by == "parameter"
+                and not is_side
+                and (source.role or (steps and source.kind != "opaque"))
+            ):
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
             if role and naming.gives_way_to(name, role):
+                naming.is_provisional |= given_by == "flag" and role == "test"
                 naming.name, naming.role = name, role
                 if not steps:
                     source.role = role

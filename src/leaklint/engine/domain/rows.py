@@ -274,7 +274,8 @@ def _covering(parts: list[Part]) -> Part:
     first, *others = parts
     shared = tuple(step for step in first.steps if all(step in other.steps for other in others))
     own = [step for part in parts for step in part.steps if step not in shared]
-    some = Subset(object(), opaque=not all(map(cuts_across, own)))
+    is_broad = any(all(step in shared or cuts_across(step) for step in part.steps) for part in parts)
+    some = Subset(object(), opaque=not is_broad)
     copies = [step for step in own if isinstance(step, Copies)]
     return Part(first.source, (*shared, *copies[:1], some), all(part.maybe_empty for part in parts))
 

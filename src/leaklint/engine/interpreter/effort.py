@@ -7,7 +7,7 @@ import libcst as cst
 from leaklint.catalog.words import is_about_models, mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.rows import Rows, Side
-from leaklint.engine.domain.values import Arguments, Dataset, Frame, Tool, Unknown, Value, walk
+from leaklint.engine.domain.values import Arguments, Dataset, Either, Frame, Tool, Unknown, Value, walk
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.interpreter.state import Progress, State
 from leaklint.engine.syntax.statements import PostponedBody
@@ -46,6 +46,8 @@ def _belongs_to_data(function: Function) -> bool:
 
 
 def _is_loaded_table(value: Value) -> bool:
+    if isinstance(value, Either):
+        return any(map(_is_loaded_table, value.children()))
     return isinstance(value, Dataset) or (isinstance(value, Frame) and _has_known_origin(value.content.rows))
 
 

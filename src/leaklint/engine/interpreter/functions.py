@@ -143,7 +143,7 @@ def _bind(state: State, function: Function, arguments: Arguments) -> None:
         values[params.star_kwarg.name.value] = Map(Entries(dict(keywords.items()), more))
     for name, value in values.items():
         if role_in(name) or isinstance(value, Unknown):
-            note_name(state, name, value)
+            note_name(state, name, value, "variable" if not state.context.calls else "parameter")
         state.scope.cell(name).content = value
         if isinstance(function.node, cst.FunctionDef):
             state.note_binding(name, value)

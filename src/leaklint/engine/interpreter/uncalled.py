@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import PurePath
 
 import libcst as cst
 
@@ -18,6 +19,7 @@ from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
 
+_TEST_FOLDERS = frozenset(["tests", "testing"])
 _TEST_RUNNERS = ("pytest", "unittest")
 
 
@@ -56,6 +58,8 @@ def _is_skipped(function: Function) -> bool:
     if function.owner and function.name.endswith((".forward", ".call")):
         return True
     module = function.scope.module
+    if not _TEST_FOLDERS.isdisjoint(PurePath(module.path).parts[-2:-1]):
+        return True  # a helper of the tests beside it
     uses_a_runner = any(
         isinstance(cell.content, Library) and cell.content.path.partition(".")[0] in _TEST_RUNNERS
         for cell in module.scope.variables.values()

@@ -9,7 +9,7 @@ import libcst as cst
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.joins import join_values, narrowed
-from leaklint.engine.domain.marks import From, Learned, Scored, Swept, keeping, only
+from leaklint.engine.domain.marks import Compared, From, Learned, Predicted, Scored, Swept, has, keeping, only
 from leaklint.engine.domain.values import (
     NONE,
     Const,
@@ -32,6 +32,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.interpreter.branching import for_each_choice
 from leaklint.engine.interpreter.objects import Class, Imported, Module
 from leaklint.engine.interpreter.state import State
+from leaklint.engine.record import NameGiver
 from leaklint.engine.semantics.coercion import known_table, tables_in
 from leaklint.engine.semantics.frames.indexing import Axes
 from leaklint.engine.semantics.ml.datasets import as_dataset
@@ -90,19 +91,21 @@ def store(state: State, cell: Cell[Value | None], name: str, value: Value) -> No
     state.heap.write(cell, value)
 
 
-def note_name(state: State, name: str, value: Value) -> None:
+def note_name(state: State, name: str, value: Value, given_by: NameGiver = "variable") -> None:
     if isinstance(value, Frame):
-        state.record.name(value.content.rows, name)
-    elif isinstance(value, Dataset | Either):
-        for table in tables_in(value):
-            state.record.name(table.rows, name, every_part=isinstance(value, Dataset))
-    elif isinstance(value, Unknown) and not (value.name and (role_in(value.name) or not role_in(name))):
-        value.name = name
+        if not (state.record.predictions and has(value.content.columns.marks, Predicted, Compared)):
+            state.record.name(value.content.rows, name, given_by)
+    elif isinstance(value, Either):
+        for option in value.children():
+            note_name(state, name, resolved(option), given_by)
+    elif isinstance(value, Unknown):
+        if not value.name or (role_in(name) and not role_in(value.name) and given_by == "variable"):
+            value.name = name
     elif isinstance(value, Instance) and role_in(name) and state.own_method(value, "__getitem__"):
-        note_name(state, name, as_dataset(state, value))
-    elif isinstance(value, Seq) and role_in(name) and _is_examples(value):
+        note_name(state, name, as_dataset(state, value), given_by)
+    elif isinstance(value, Dataset) or (isinstance(value, Seq) and role_in(name) and _is_examples(value)):
         for table in tables_in(value):
-            state.record.name(table.rows, name)
+            state.record.name(table.rows, name, "dataset" if given_by == "variable" else given_by)
 
 
 def _is_examples(items: Seq) -> bool:

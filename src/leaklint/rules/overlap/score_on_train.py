@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.values import Tool
 from leaklint.engine.evaluations.model import Trial
 from leaklint.engine.evaluations.study import Study
@@ -15,7 +15,7 @@ from leaklint.rules.overlap.train_test_overlap import scored_on_fitted_rows
 
 def check(study: Study) -> Iterator[Leak]:
     on_train = [trial for trial in study.trials if trial.scores and _is_on_training_rows(trial)]
-    if not on_train or _may_have_missed_a_score(study):
+    if not on_train or _may_have_missed_a_score(study, on_train):
         return
     excused = _scored_elsewhere(study, on_train)
     losses = {score.metric for score in study.record.scores if score.kind == "loss"} - {None}
@@ -48,15 +48,26 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
     """An error against something other than the fit's labels is no score."""
     names = score.labels.columns.names if score.labels else set()
     is_of_other_labels = bool(names and fit.labels and names.isdisjoint(fit.targets))
+    is_of_other_labels |= bool(
+        score.labels
+        and score.labels.rows.is_from("file")
+        and fit.labels
+        and not related(score.labels.rows, fit.labels.rows)
+    )
     return score.kind == "explicit" and not score.is_assumed and not is_of_other_labels
 
 
-def _may_have_missed_a_score(study: Study) -> bool:
-    """Whether the program scores a model that the analysis lost, which may be this one."""
+def _may_have_missed_a_score(study: Study, on_train: list[Trial]) -> bool:
+    """Whether the program scores a model that the analysis lost, which may be one of these, on other rows."""
     record = study.record
     fitted = {fit.born for fit in record.fits}
     scored = (record.predictions[index] for score in record.scores for index in score.predictions)
-    return any(isinstance(it.model, Tool) and it.model.born not in fitted for it in scored)
+    return any(
+        isinstance(each.model, Tool)
+        and each.model.born not in fitted
+        and not any(contains(trial.train, each.features.rows) for trial in on_train)
+        for each in scored
+    )
 
 
 def _scored_elsewhere(study: Study, on_train: list[Trial]) -> set[str]:

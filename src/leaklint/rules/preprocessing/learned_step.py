@@ -102,7 +102,7 @@ class LearnedStep:
         if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or self.spared_training_rows):
             return True
         if split and split.kind == "group":
-            return split.group_key is None or split.group_key in keys
+            return split.group_key in (None, *keys) or any(map(is_identifier, keys))
         return isinstance(step, Where) and step.subject in keys
 
     @property

@@ -26,7 +26,7 @@ class Consultation(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """A decision, with the scores that it rests on, earliest first."""
+    """A decision, with the scores that it rests on."""
 
     decision: Decision
     used: list[Consultation]
@@ -78,5 +78,5 @@ def choices_by_test_set(study: Study) -> list[Choice]:
         if (decision.kind == "steer" or not is_validated) and (
             by_test := [each for each in used if each in of_test]
         ):
-            choices.append(Choice(decision, by_test))
+            choices.append(Choice(decision, sorted(by_test, key=lambda each: not each.training_loop)))
     return choices

@@ -66,8 +66,14 @@ def _has_candidates(choice: Choice) -> bool:
     score, evaluation = used[0]
     if decision.kind == "tune":
         return True
-    if score.kind != "explicit" or decision.kind in ("steer", "best") or used[0].training_loop:
+    if (
+        score.kind != "explicit"
+        or decision.kind in ("steer", "best")
+        or any(each.training_loop for each in used)
+    ):
         return False
+    if evaluation.fit.is_loaded and score.metric is None:
+        return False  # nothing shows that this number is about labels
     over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
     # One model that is scored on changing inputs is being examined, not chosen.
     inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, Swept | Varied))

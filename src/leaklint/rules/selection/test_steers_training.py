@@ -19,32 +19,24 @@ _EFFECTS = {
 
 
 def check(study: Study) -> Iterator[Leak]:
-    done: set[Score] = set()
+    reported: set[object] = set()
     # Remembering the best score is the least that a loop can do with it, so anything else is said first.
     for choice in sorted(
         study.shared(choices_by_test_set), key=lambda choice: choice.decision.kind == "best"
     ):
         decision, (score, evaluation) = choice.decision, choice.used[0]
-        scores = [each.score for each in choice.used]
-        if (
-            _steers(study, choice)
-            and done.isdisjoint(scores)
-            and score.site.node not in {it.site.node for it in done}
-        ):
-            done.update(scores)
+        # All that one training loop does with the test set is one cause.
+        cause = (choice.used[0].training_loop if score.kind != "logged" else None) or score
+        if cause not in reported and _steers(study, choice):
+            reported.add(cause)
             held = held_rows(evaluation)
             effect = _EFFECTS.get(decision.kind, f"drives {decision.what}")
+            message = f"the score on {held} {effect}, so it is no longer independent"
             advice = (
                 f"Split validation rows off the training rows for this, and keep {held} for the final score."
             )
             trace = [split_note(evaluation), (decision.site, "the score is acted on here")]
-            yield Leak(
-                "LK302",
-                score.site,
-                f"the score on {held} {effect}, so it is no longer independent",
-                advice,
-                trace,
-            )
+            yield Leak("LK302", score.site, message, advice, trace)
 
 
 def _steers(study: Study, choice: Choice) -> bool:

@@ -12,6 +12,7 @@ def fits_with_targets(study: Study) -> list[tuple[Fit, str]]:
         (fit, fit.labels.name)
         for fit in study.record.fits
         if fit.predictive
+        and not fit.reconstructs
         and fit.labels
         and fit.labels.name
         and fit.labels.rows.parts == fit.features.rows.parts

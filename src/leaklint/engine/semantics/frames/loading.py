@@ -113,7 +113,7 @@ def _named_side(call: Call, table: Table) -> Table:
         name = "train" if side.value else "test"
     named = side_by_name(table, name, call.site) if name and name.isalpha() else None
     if named and name:
-        call.machine.record.name(named.rows, name)
+        call.machine.record.name(named.rows, name, "variable" if text_of(side) else "flag")
     return named or table.with_rows(table.rows.narrowed(Subset(identity_of(side), opaque=name != "all")))
 
 

@@ -129,6 +129,10 @@ def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -
             features = features.with_columns(features.columns.blurred())
         if isinstance(prediction.model, Tool):
             fit_model(machine, prediction.model, features, labels, site, more=True, settings=settings)
-            machine.record.fits[-1].reconstructs = bool(
-                labels and labels.columns is prediction.features.columns
-            )
+            machine.record.fits[-1].reconstructs = _is_input(labels, prediction.features)
+
+
+def _is_input(labels: Table | None, features: Table) -> bool:
+    return labels is not None and (
+        labels.columns is features.columns or bool(labels.name and labels.name == features.name)
+    )

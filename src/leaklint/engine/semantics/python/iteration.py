@@ -33,7 +33,14 @@ from leaklint.engine.domain.values import (
     size_of,
     with_marks,
 )
-from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, positions
+from leaklint.engine.semantics.coercion import (
+    as_frame,
+    as_table,
+    known_table,
+    passed_through_unknown_code,
+    positions,
+    with_each_table,
+)
 from leaklint.engine.semantics.frames.keys import list_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_dataset
@@ -176,9 +183,9 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
     if isinstance(value, Seq):
         known, more, marks, _ = value.content
         spare = any_of(more) if more else Unknown(marks_of(*known[count:]))
-        return [
-            with_marks(item, keeping(marks, Swept, Learned)) for item in (*known, *[spare] * count)[:count]
-        ]
+        # Two items that one value stands for are not the same rows.
+        others = (with_each_table(spare, passed_through_unknown_code) for _ in range(count - len(known)))
+        return [with_marks(item, keeping(marks, Swept, Learned)) for item in (*known, *others)[:count]]
     if isinstance(value, Unknown):
         return _unpacked_unknown(machine, value, names)
     if isinstance(value, Frame) and value.guessed_from and len({*map(role_in, names)} - {None}) > 1:
