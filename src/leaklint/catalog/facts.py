@@ -52,6 +52,10 @@ class Facts(NamedTuple):
     """How the names of an evaluation set's metrics begin."""
     outputs: Sequence[str] = ()
     """The columns in which it returns predictions."""
+    hooks: Mapping[str, str] = {}
+    """For each stage of a trainer, the user's method that gives its data."""
+    prepares: Sequence[str] = ()
+    """The user's methods that a trainer calls before it asks for data."""
     curve: bool = False
     """A metric with one value for each threshold."""
 

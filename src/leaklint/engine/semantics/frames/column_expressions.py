@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from leaklint.catalog.words import picks_rows
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.marks import Evidence, keeping
 from leaklint.engine.domain.tables import Table
@@ -12,15 +13,18 @@ from leaklint.engine.domain.values import (
     Const,
     Deferred,
     Frame,
+    Range,
     Routine,
     Scalar,
     Seq,
+    Unknown,
     Value,
     marks_of,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import known_table
+from leaklint.engine.semantics.coercion import known_table, tables_in
 from leaklint.engine.semantics.frames.assignment import with_columns_set
+from leaklint.engine.semantics.frames.indexing import select_rows
 from leaklint.engine.semantics.frames.keys import drop_columns, name_of, names_of, select_columns
 
 
@@ -94,7 +98,15 @@ def with_columns(call: Call, table: Table) -> Value:
     return call.result(table)
 
 
+def _picks_rows(key: Value) -> bool:
+    """A dataset's `select` takes positions, where a data frame's takes columns."""
+    is_named = isinstance(key, Unknown) and picks_rows(key.name or "")
+    return is_named or isinstance(key, Range) or bool(tables_in(key))
+
+
 def select(call: Call, table: Table) -> Value:
+    if (key := next(iter(call.arguments.values), None)) and _picks_rows(key):
+        return Frame(select_rows(call.machine, table, key))
     values = flattened(call.arguments)
     if not any(isinstance(value, Deferred) for value in values):
         keys = call.arguments.positional + call.arguments.unknown

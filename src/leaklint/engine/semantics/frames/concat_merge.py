@@ -109,7 +109,7 @@ def merge(call: Call) -> Value:
             table.marks if table else set()
         )
         return Frame(table.with_columns(table.columns.loosely_marked(marks))) if table else Scalar(call.marks)
-    if (left.is_summary or call.text("how") == "right") and not right.is_summary:
+    if (left.is_summary or call.text("how") == "right" or _is_forecast(call, left)) and not right.is_summary:
         left, right = right, left
     keys = names_of(call.get("on")).known
     added = right.columns.dropping(keys)._replace(dropped=right.columns.dropped)
@@ -126,12 +126,18 @@ def merge(call: Call) -> Value:
     return Frame(left.with_columns(columns, "frame").row_marked(evidence))
 
 
+def _is_forecast(call: Call, table: Table) -> bool:
+    """A forecast is for the rows that it is joined with."""
+    marks = only(table.columns.rest.marks, Predicted) if table.columns.rest else []
+    return any(call.machine.record.predictions[mark.prediction].is_forecast for mark in marks)
+
+
 def _from_later_rows(call: Call, added: Columns, what: str) -> Columns:
     """Only the columns that the code has named are known to come from the later rows."""
     future = frozenset([Future(call.site, what, advice="Merge backward instead.")])
     named = Columns(added.known).dropping(names_of(call.get("by")).known).marked(future)
     marked = {name: column._replace(sure=True) for name, column in named.known.items()}
-    return added._replace(known={**added.known, **marked}).loosely_marked(future)
+    return added._replace(known={**added.known, **marked})
 
 
 def _note_lags(call: Call, left: Table, right: Table, keys: list[str]) -> None:

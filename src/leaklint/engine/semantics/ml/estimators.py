@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.marks import (
     Fitted,
     Learned,
@@ -18,7 +18,7 @@ from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
 from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke, truth_of_setting
-from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
 from leaklint.engine.semantics.frames.keys import select_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.cross_validation import fit_search
@@ -39,6 +39,7 @@ from leaklint.engine.semantics.ml.models import (
     fitted_rows,
     label_name,
     predict,
+    with_predictions,
 )
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share
@@ -134,7 +135,11 @@ def _fit_and_watch(call: Call, tool: Tool, features: Table, labels: Table | None
         labels, held_labels = cut_at_share(labels, share, call.site) if labels else (None, None)
         machine.record.name(held.rows, "validation_split")
         sets = [Watched(held, held_labels)]
-    options = [(role, value) for role, value in call.given.items() if role in ("batch_size", "class_weight")]
+    options = [
+        (role, value)
+        for role, value in call.given.items()
+        if role not in ("label", "labels", "data") and not isinstance(value, Unknown) and not tables_in(value)
+    ]
     settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
     fit_model(machine, tool, features, labels, call.site, more=call.facts.continues, settings=settings)
     return watch(call, tool, sets)
@@ -199,9 +204,8 @@ def _transform(call: Call, tool: Tool, features: Table) -> Table:
         return features.with_columns(
             features.columns.blurred().marked(marks), "row" if features.shape == "row" else "unknown"
         )
-    if tool.entry.facts.names_label:
-        predicted = predict(machine, tool, features, call.site).marks
-        return features.with_columns(features.columns.setting("prediction", Column(predicted, "prediction")))
+    if outputs := tool.entry.facts.outputs:
+        return with_predictions(features, predict(machine, tool, features, call.site), outputs)
     learned = importances(machine, tool.content.marks) if tool.entry.facts.learns else frozenset()
     return features.with_columns(features.columns.mixed().marked(learned), "array")
 

@@ -91,7 +91,7 @@ def watch(call: Call, model: Tool, sets: list[Watched], trainer: Tool | None = N
     if call.facts.tunes:
         decide(machine, logged, "tune")
     elif stops_on != "none" and (what := _what_steers(call, owner, callbacks)):
-        names = [each.name or f"validation_{index}" for index, each in enumerate(sets)]
+        names = [each.name or str(index) for index, each in enumerate(sets)]
         monitors = [text for each in callbacks if (text := text_of(setting(each, "monitor")))]
         monitored = [
             score
@@ -113,7 +113,7 @@ def _logged_score(call: Call, model: Tool, watched: Watched) -> Marks:
 
 
 def _callbacks(call: Call, owner: Tool) -> list[Tool]:
-    given = (call.get("callbacks"), setting(owner, "callbacks"), setting(owner, "args"))
+    given = (call.get("callbacks"), setting(owner, "callbacks"), setting(owner, "options"))
     return [
         item
         for item in walk(*filter(None, given))

@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.marks import Evidence, Future, Swept, has, keeping
-from leaklint.engine.domain.rows import Rows, Source, Span, Where, complement, rows_of_length
+from leaklint.engine.domain.marks import Evidence, Swept, has
+from leaklint.engine.domain.rows import Rows, Side, Source, Span, Where, complement, rows_of_length
 from leaklint.engine.domain.sites import Site, loops_in
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Scalar, Tool, size_of, text_of, walk
+from leaklint.engine.domain.values import Frame, Scalar, Tool, Value, size_of, text_of, walk
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import is_blank, known_table
 from leaklint.engine.semantics.ml.models import fitted_rows, label_name, predict
+from leaklint.engine.semantics.ml.scoring import score_values
 
 
-def as_series(call: Call, model: Tool, features: Table | None, series: Table) -> tuple[Table, Table]:
+def as_series(call: Call, model: Tool, others: Table | None, series: Table) -> tuple[Table, Table]:
     """The features and the labels of a forecaster's fit. The series is both, beside any other inputs."""
-    columns = series.columns.beside(features.columns) if features else series.columns
-    if model.entry.facts.names_label:
-        if model.entry.facts.columns == "selected":
+    facts, columns = model.entry.facts, series.columns
+    if facts.names_label:
+        if facts.columns == "selected":
             mentioned = filter(None, map(text_of, walk(*model.content.settings.values())))
             columns = columns.picked([label_name(model), *(it for it in mentioned if it in columns.known)])
         series = series.with_column(series.columns.get(label_name(model)))
-    evidence = Evidence("time", series.rows, call.site, f"{model.name} forecasts the rows as a time series")
-    call.machine.record.evidence.append(evidence)
-    return series.with_columns(
-        columns.mixed().loosely_marked(keeping(columns.marks, Future)), "array"
-    ), series
+    elif others:
+        columns = columns.beside(others.columns)
+    what = f"{model.name} forecasts the rows as a time series"
+    call.machine.record.evidence.append(Evidence("time", series.rows, call.site, what))
+    return series.with_columns(columns.mixed(), "array"), series
 
 
 def forecast(call: Call, model: Tool) -> Table | None:
@@ -61,7 +62,8 @@ def _horizon(call: Call) -> Rows | None:
 
 def _grows_in_a_loop(fitted: Table) -> bool:
     stops = (step.stop for step in fitted.rows.steps if isinstance(step, Span))
-    return any(map(loops_in, stops)) or has(fitted.row_marks, Swept)
+    is_fold = any(isinstance(step, Side) and step.split.is_fold for step in fitted.rows.steps)
+    return is_fold or any(map(loops_in, stops)) or has(fitted.row_marks, Swept)
 
 
 def _rows_after(fitted: Table, site: Site) -> Rows:
@@ -76,3 +78,10 @@ def _rows_after(fitted: Table, site: Site) -> Rows:
         if isinstance(step, Where) and step.on_time and step.operator in ("<", "<="):
             return Rows.of(source).narrowed(*steps[:index], *complement((step,), step.site))
     return later if source.role == "train" else rows
+
+
+def score_table(call: Call) -> Value:
+    """A metric of one table, which holds the forecasts beside the true values."""
+    table = known_table(call.subject)
+    values = [Frame(table), Frame(table.with_column(Column()))] if table else [call.subject or Scalar()]
+    return score_values(call.machine, values, call.site)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.rows import Rows, Split
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
+    NONE,
     Const,
     Dataset,
     Frame,
+    Scalar,
     Seq,
     Tool,
     ToolState,
@@ -20,19 +21,39 @@ from leaklint.engine.domain.values import (
     identity_of,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, holds_data, stacked, with_each_table
-from leaklint.engine.semantics.frames.loading import labelled_data, read_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, stacked, with_each_table
+from leaklint.engine.semantics.frames.loading import features_with_labels, labelled_data, read_table
 from leaklint.engine.semantics.frames.ordering import seed_of
 from leaklint.engine.semantics.ml.cross_validation import across_folds
 from leaklint.engine.semantics.ml.datasets import dataset_method
 from leaklint.engine.semantics.ml.library_objects import option, setting, settings_of, tool_of
-from leaklint.engine.semantics.ml.models import fit_model, predict
+from leaklint.engine.semantics.ml.models import fit_model, predict, with_predictions
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share, fold_split, held_share, side_of, split_of
 
 
 def table_or_file(call: Call) -> Value:
     return call.subject if call.subject and holds_data(call.subject) else read_table(call)
+
+
+def published_splits(call: Call) -> Value:
+    """A published data set, of which the code may ask for a list of splits at once."""
+
+    def one(side: Value) -> Value:
+        keywords = {
+            name: side if value is sides else value for name, value in call.arguments.keywords.items()
+        }
+        rows = read_table(
+            Call(call.machine, call.entry, call.name, replace(call.arguments, keywords=keywords))
+        )
+        table = known_table(rows)
+        return (
+            Dataset(Seq.of(*features_with_labels(table))) if table and sides and call.facts.dataset else rows
+        )
+
+    sides = call.given.get("side")
+    result = Seq.of(*map(one, sides.children())) if isinstance(sides, Seq) else one(sides or NONE)
+    return Seq.of(result, Scalar()) if call.facts.with_parameter else result
 
 
 def hold_out(call: Call) -> Value:
@@ -101,13 +122,10 @@ def predict_in_experiment(call: Call) -> Value:
     rows = given or _side_of_experiment(call, "watched")[1]
     if not model or not rows:
         return Unknown()
-    predicted = predict(call.machine, model, rows, call.site).marks
+    predictions = predict(call.machine, model, rows, call.site)
     if not given:
-        record_score(call.machine, predicted, rows, call.site)
-    columns = rows.columns
-    for name in call.facts.outputs:
-        columns = columns.setting(name, Column(predicted, name))
-    return Frame(rows.with_columns(columns, "frame"))
+        record_score(call.machine, predictions.marks, rows, call.site)
+    return Frame(with_predictions(rows, predictions, call.facts.outputs))
 
 
 def folder_subset(call: Call) -> Value:

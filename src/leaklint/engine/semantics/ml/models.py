@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
@@ -87,7 +88,7 @@ def _learned_by_layers(tool: Tool) -> Marks:
 
 
 def data_given_at_construction(tool: Tool) -> tuple[Table | None, Table | None]:
-    """statsmodels takes its data, and perhaps a formula, when the model is made."""
+    """Some models take their data, and perhaps a formula, when they are made."""
     features, labels = as_table(setting(tool, "data")), as_table(setting(tool, "labels"))
     target, tilde, terms = (text_of(setting(tool, "formula")) or "").partition("~")
     if features and tilde:
@@ -114,6 +115,14 @@ def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
         marks = frozenset(learned) if tool.entry.facts.learns else marks.union(learned)
     shape: Shape = "row" if features.shape == "row" else "array"
     return Table(features.rows, Columns.single(Column(marks)), shape)
+
+
+def with_predictions(rows: Table, predictions: Table, names: Sequence[str]) -> Table:
+    """The table that a model was given, with its predictions in new columns."""
+    columns = rows.columns
+    for name in names:
+        columns = columns.setting(name, Column(predictions.marks, name))
+    return rows.with_columns(columns)
 
 
 def _fills_gaps(features: Table) -> bool:

@@ -203,13 +203,9 @@ def fold_split(
         split.is_fold = count != 1
         sizes = (splitter.name, count, identity_of(setting(splitter, "test_size")))
     split = machine.record.canonical(split, sizes)
-    name = (
-        splitter.name
-        if isinstance(splitter, Tool)
-        else "plain k-fold"
-        if kind == "folds"
-        else "the cross-validation"
-    )
+    if not isinstance(splitter, Tool) and kind in ("time", "group"):
+        return split  # the library's own folds, which the code has not asked for by a splitter
+    name = splitter.name if isinstance(splitter, Tool) else "plain k-fold"
     if split.kind == "time":
         machine.record.evidence.append(
             Evidence("time", rows, site, f"{name} treats the rows as a time series")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column
-from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, Unknown, Value
+from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.values import NONE, Frame, Instance, Scalar, Seq, Tool, Unknown, Value
 from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import holds_data
+from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.eval_sets import watch, watched_sets
 from leaklint.engine.semantics.ml.library_objects import (
@@ -47,13 +49,13 @@ def trainer(call: Call) -> Value:
 def _remember_arguments(call: Call, owner: Tool) -> None:
     """Later calls may leave the model and the data module out."""
     given = {role: value for role in ("model", "datamodule") if (value := call.get(role))}
-    if (data := call.get("data")) and _has_hooks(call, data):
+    if (data := call.get("data")) and _has_hooks(call, owner, data):
         given["datamodule"] = data
     update_settings(call.machine, owner, given)
 
 
-def _has_hooks(call: Call, value: Value) -> bool:
-    return any(call.machine.own_method(value, f"{stage}_dataloader") for stage in ("train", "test"))
+def _has_hooks(call: Call, owner: Tool, value: Value) -> bool:
+    return any(call.machine.own_method(value, hook) for hook in owner.entry.facts.hooks.values())
 
 
 def _model(call: Call, owner: Tool) -> Tool:
@@ -67,24 +69,25 @@ def _model(call: Call, owner: Tool) -> Tool:
 def _data(call: Call, owner: Tool, role: str, stage: str) -> Value | None:
     """The stage's data: the call's, the trainer's, or that of a data module or of the model."""
     machine, given = call.machine, call.get(role)
-    if given and not _has_hooks(call, given):
+    if given and not _has_hooks(call, owner, given):
         return given
     holder, kept_as = setting(owner, "datamodule"), "data" if stage == "train" else "watched"
     for tool in (owner, holder):
         if isinstance(tool, Tool) and (kept := setting(tool, kept_as)):
             return kept
-    for each in filter(None, (holder, setting(owner, "model"))):
-        if machine.own_method(each, hook := f"{stage}_dataloader"):
-            if role == "data" and machine.own_method(each, "setup"):
-                _set_up(call, owner, each)
+    hook = owner.entry.facts.hooks.get(stage, "")
+    for each in (holder, setting(owner, "model")):
+        if isinstance(each, Instance) and machine.own_method(each, hook):
+            _set_up(machine, owner, each)
             return invoke(machine, each, hook)
     return None
 
 
-def _set_up(call: Call, owner: Tool, holder: Value) -> None:
-    """Once, for every stage. Running it again would draw an unseeded split anew."""
-    if setting(owner, "<set up>") is not holder:
-        update_settings(call.machine, owner, {"<set up>": holder})
-        if call.machine.own_method(holder, "prepare_data"):
-            invoke(call.machine, holder, "prepare_data")
-        invoke(call.machine, holder, "setup", Scalar())
+def _set_up(machine: Machine, owner: Tool, holder: Instance) -> None:
+    """Once, for every stage and every trainer. Running it again would make its rows anew."""
+    done = holder.fields.setdefault("<set up>", Cell(None, holder.born))
+    if done.content is None:
+        machine.heap.write(done, NONE)
+        for hook in owner.entry.facts.prepares:
+            if machine.own_method(holder, hook):
+                invoke(machine, holder, hook, Scalar())
