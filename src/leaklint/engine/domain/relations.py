@@ -118,9 +118,19 @@ def _source_separation(one: Source, other: Source) -> Separation | None:
 def _within(path: tuple[Step, ...], steps: tuple[Step, ...]) -> bool:
     """Whether all the rows at the end of the path pass these steps."""
     return all(
-        step in path or (isinstance(step, Span) and any(_span_within(own, step) for own in path))
+        step in path
+        or (isinstance(step, Span) and any(_span_within(own, step) for own in path))
+        or (isinstance(step, Where) and any(_bound_within(own, step) for own in path))
         for step in _beyond_shared_start(steps, path)[0]
     )
+
+
+def _bound_within(inner: Step, outer: Where) -> bool:
+    """Whether a period's bound is stricter than another's on the same side."""
+    if not isinstance(inner, Where) or (inner.subject, inner.operator) != (outer.subject, outer.operator):
+        return False
+    is_later = str(inner.operand) > str(outer.operand)
+    return _is_period_bound(inner) and _is_period_bound(outer) and is_later == (outer.operator[0] == ">")
 
 
 def _span_within(inner: Step, outer: Span) -> bool:
