@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from leaklint.engine.domain.guards import Guard
-from leaklint.engine.domain.marks import NO_MARKS, From, Future, Marks, Trait, joined, without
+from leaklint.engine.domain.marks import NO_MARKS, From, Future, Marks, Trait, joined, keeping, without
 
 
 class Column(NamedTuple):
@@ -141,7 +141,8 @@ class Columns(_Layout):
 
     def mixed(self) -> Columns:
         """New columns, each of which may depend on all of these."""
-        return Columns.unknown(without(self.marks, From, Trait), sure=False)
+        marks = without(self.marks, From, Trait)
+        return Columns.unknown(marks, sure=False).loosely_marked(keeping(marks, Future))
 
     def beside(self, other: Columns) -> Columns:
         known = dict(self.known)

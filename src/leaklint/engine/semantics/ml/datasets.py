@@ -125,6 +125,8 @@ def data_and_labels(
 def dataset(call: Call) -> Value:
     arrays, labels = call.get("arrays"), call.get("labels")
     data = as_dataset(call.machine, arrays or call.get("data") or Unknown())
+    if isinstance(data, Seq) and not data.content.is_complete and not tables_in(data):
+        data = Frame(Table.of(Source("opaque", call.site), "batch"))  # a list of files
     if isinstance(data, Frame) and call.facts.loader and data.content.shape != "frame":
         data = Dataset(Frame(data.content._replace(shape="batch")))
     if not isinstance(data, Dataset):
