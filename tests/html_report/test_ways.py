@@ -1,10 +1,14 @@
 """A way tells the flow that is in the code."""
 
+from pathlib import Path
+
 import pytest
 from samples import CLEAN, EVALUATE, FIXTURES, IMPORTS, LEAKY, LOAD, SCALE
 
 from leaklint import Options, lint_paths, lint_text
 from leaklint.formats import FORMATS, render
+
+pytestmark = pytest.mark.usefixtures("project")  # an empty folder, where no script writes `train.csv`
 
 SPLIT, FIT, SCORE = EVALUATE.splitlines(keepends=True)
 
@@ -65,6 +69,28 @@ def test_rows_that_join_one_side_come_after_the_split():
 def test_sides_that_are_only_saved_reach_no_model():
     save = "import numpy as np\nnp.save('a.npy', X_train)\nnp.save('b.npy', X_test)\n"
     assert way(IMPORTS + LOAD + SCALE + SPLIT + save)[3:] == ["export train np.save", "export held np.save"]
+
+
+def test_a_parameter_is_a_source_and_returned_sides_end_at_their_function():
+    function = f"def prepare(X, y):\n    {SCALE}    return train_test_split(X, y)\n"
+    stops = way(IMPORTS + function)
+    assert (stops[0], stops[3:]) == ("source both", ["export train prepare", "export held prepare"])
+
+
+def test_a_score_on_some_training_rows_has_no_held_out_side():
+    source = f"{IMPORTS}{LOAD}print(LogisticRegression().fit(X, y).score(X[:100], y[:100]))\n"
+    assert way(source) == ["source train rows.csv", "fit train LogisticRegression", "!score train score"]
+
+
+def test_a_way_leads_through_a_saved_table_into_the_next_script(project):
+    fill = "df = pd.read_csv('raw.csv')\ndf.fillna(df.mean()).to_csv('rows.csv')\n"
+    project.write({"prepare.py": IMPORTS + fill, "train.py": CLEAN})
+    [finding] = lint_paths(".").findings
+    assert [(step.label, Path(step.place.path).name) for step in finding.way[:3]] == [
+        ("raw.csv", "prepare.py"),
+        ("df.mean", "prepare.py"),
+        ("train_test_split", "train.py"),
+    ]
 
 
 def test_a_fit_on_all_rows_passes_the_split_by():

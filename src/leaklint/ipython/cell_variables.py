@@ -18,7 +18,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _ONLY_SHOWS = frozenset([*dir(builtins), "display"])
 
 
-class Names(NamedTuple):
+class VariableUse(NamedTuple):
     reads: frozenset[str] = frozenset()
     binds: frozenset[str] = frozenset()
     changes: frozenset[str] = frozenset()
@@ -28,7 +28,7 @@ class Names(NamedTuple):
     """It reads its names again whenever it is called."""
 
 
-def names_in(statement: str) -> Names:
+def names_in(statement: str) -> VariableUse:
     """Python's compiler has already settled scopes and the order of evaluation, so its bytecode is read."""
     try:
         with warnings.catch_warnings():
@@ -36,7 +36,7 @@ def names_in(statement: str) -> Names:
             tree = ast.parse(statement)
             code = compile(tree, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError):  # the analysis reports it
-        return Names()
+        return VariableUse()
     reads = {_UNLISTED}
     binds = {_UNLISTED} if statement.rstrip().endswith("import *") else set()
     for operation, name in _uses(code):
@@ -45,7 +45,7 @@ def names_in(statement: str) -> Names:
         elif name not in binds:
             reads.add(name)
     changes = reads.intersection(map(_root, _changed(tree)))
-    return Names(
+    return VariableUse(
         frozenset(reads),
         frozenset(binds),
         frozenset(changes),

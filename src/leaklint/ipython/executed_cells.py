@@ -11,11 +11,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from leaklint.ipython.cell_variables import Names, names_in
+from leaklint.ipython.cell_variables import VariableUse, names_in
 from leaklint.sources import Cell
 
 
-class Run(NamedTuple):
+class CellRun(NamedTuple):
     number: int
     """Its position among the session's runs."""
     cell: Hashable
@@ -24,22 +24,22 @@ class Run(NamedTuple):
     text: str
 
 
-Program = list[Run]
+Program = list[CellRun]
 
 
 @dataclass(eq=False, slots=True)
 class _Statement:
-    run: Run
+    run: CellRun
     lines: range
     """From 0, with the comments above it."""
-    names: Names
+    names: VariableUse
     needs: set[_Statement]
 
 
-class History:
+class CellHistory:
     def __init__(self) -> None:
         self._count = 0
-        self._latest: dict[Hashable, tuple[Run, list[_Statement]]] = {}
+        self._latest: dict[Hashable, tuple[CellRun, list[_Statement]]] = {}
         self._writers: dict[str, _Statement] = {}
 
     def add(self, cell: Hashable, label: str, text: str, failed_at: int | None = None) -> None:
@@ -49,7 +49,7 @@ class History:
         statements = list(_statements(source, failed_at))
         if failed_at:
             text = "\n".join(source.lines[: statements[-1][0].stop if statements else 0])
-        run = Run(self._count, cell, label, text)
+        run = CellRun(self._count, cell, label, text)
         self.forget(cell)
         self._latest[cell] = run, [self._record(run, *statement) for statement in statements]
 
@@ -74,7 +74,7 @@ class History:
         }
         return self._program(needed, corrected)
 
-    def _record(self, run: Run, lines: range, code: str) -> _Statement:
+    def _record(self, run: CellRun, lines: range, code: str) -> _Statement:
         names = names_in(code)
         needs = set(self._writers_of(names.reads))
         for called in [needed for needed in needs if needed.names.is_definition]:
@@ -95,7 +95,7 @@ class History:
     def _since(self, number: int) -> Iterator[_Statement]:
         return (it for run, statements in self._latest.values() if run.number >= number for it in statements)
 
-    def _still_needed(self) -> dict[Run, set[_Statement]]:
+    def _still_needed(self) -> dict[CellRun, set[_Statement]]:
         """The statements of replaced runs that the latest runs depend on."""
         latest = set(self._since(0))
         needed = defaultdict(set)
@@ -103,7 +103,7 @@ class History:
             needed[statement.run].add(statement)
         return needed
 
-    def _program(self, needed: dict[Run, set[_Statement]], corrected: dict[Run, Run]) -> Program:
+    def _program(self, needed: dict[CellRun, set[_Statement]], corrected: dict[CellRun, CellRun]) -> Program:
         earlier = (corrected.get(run) or _reduced_to(statements, run) for run, statements in needed.items())
         return sorted([*earlier, *(run for run, _ in self._latest.values())], key=lambda run: run.number)
 
@@ -129,7 +129,7 @@ def _with_needs(statements: Iterable[_Statement]) -> set[_Statement]:
     return reached
 
 
-def _reduced_to(statements: Iterable[_Statement], run: Run) -> Run:
+def _reduced_to(statements: Iterable[_Statement], run: CellRun) -> CellRun:
     """The other lines are left empty, so that positions stay right."""
     kept = {number for statement in statements for number in statement.lines}
     lines = (line if number in kept else "" for number, line in enumerate(run.text.split("\n")))

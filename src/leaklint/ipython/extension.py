@@ -15,7 +15,7 @@ from traceback import walk_tb
 from typing import TYPE_CHECKING
 
 from leaklint.core.files import is_notebook
-from leaklint.ipython.executed_cells import History
+from leaklint.ipython.executed_cells import CellHistory
 from leaklint.ipython.notices import Board, Notice
 from leaklint.ipython.review import Request, Review, failure, review
 from leaklint.runner.processes.background import BackgroundProcess, ProcessDiedError
@@ -32,7 +32,7 @@ _SECONDS_TO_START = 5.0
 class _Watcher:
     def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
-        self._history = History()
+        self._history = CellHistory()
         self._board = Board(shell)
         self._reviewer = BackgroundProcess()
         self._jobs: SimpleQueue[tuple[Request, Notice, set[Hashable]] | None] = SimpleQueue()

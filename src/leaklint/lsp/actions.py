@@ -12,7 +12,7 @@ from leaklint.core.codes import UNUSED_SUPPRESSION
 from leaklint.core.findings import Edit, Place
 from leaklint.core.report import Report
 from leaklint.lsp.diagnostics import of_finding, place_within
-from leaklint.lsp.documents import OpenFile, Part, Snapshot
+from leaklint.lsp.open_files import DocumentPart, OpenFile, Snapshot
 from leaklint.sources import source_from
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -67,7 +67,7 @@ def _suppression(code: str, place: Place, file: OpenFile) -> Edit:
 def _workspace_edit(
     edits: Sequence[Edit], file: OpenFile, documents: Snapshot, versioned: bool
 ) -> types.WorkspaceEdit:
-    by_part: dict[Part, list[types.TextEdit]] = {}
+    by_part: dict[DocumentPart, list[types.TextEdit]] = {}
     for place, text in edits:
         part = file.part(place.cell)
         line_end = match[0] if (match := _LINE_END.search(part.text)) else "\n"

@@ -13,8 +13,8 @@ from leaklint.core.errors import UsageError
 from leaklint.core.files import is_notebook
 from leaklint.core.report import Report
 from leaklint.lsp.diagnostics import Diagnosis, diagnose, refusal
-from leaklint.lsp.documents import OpenFile, Snapshot, snapshot
 from leaklint.lsp.half_typed import carried_over
+from leaklint.lsp.open_files import OpenFile, Snapshot, snapshot
 from leaklint.lsp.pool import Pool
 
 PAUSE_SECONDS = 0.15

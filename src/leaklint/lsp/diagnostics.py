@@ -10,7 +10,7 @@ from leaklint.core.findings import Place, Problem
 from leaklint.core.report import Report, ReportedFinding
 from leaklint.formats.phrases import NOT_ANALYSED, location, place_location
 from leaklint.formats.verdict import NOT_CHECKED, describe_evaluation
-from leaklint.lsp.documents import OpenFile, Snapshot, lines_of
+from leaklint.lsp.open_files import OpenFile, Snapshot, lines_of
 
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 

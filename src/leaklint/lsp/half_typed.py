@@ -8,7 +8,7 @@ from attrs import evolve
 from lsprotocol import types
 
 from leaklint.core.codes import RULES
-from leaklint.lsp.documents import lines_of
+from leaklint.lsp.open_files import lines_of
 
 
 def carried_over(diagnostics: Sequence[types.Diagnostic], old: str, new: str) -> Iterator[types.Diagnostic]:

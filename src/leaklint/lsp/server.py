@@ -10,7 +10,7 @@ from leaklint.core.codes import RULES
 from leaklint.core.rule_pages import rule_page
 from leaklint.lsp.actions import quick_fixes, touches
 from leaklint.lsp.checker import PAUSE_SECONDS, Checker
-from leaklint.lsp.documents import lines_of
+from leaklint.lsp.open_files import lines_of
 from leaklint.version import __version__
 
 # pygls applies edits by `str.splitlines`, so its copy of a text with a form feed would go astray.

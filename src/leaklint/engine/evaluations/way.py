@@ -34,14 +34,16 @@ class Stop(NamedTuple):
 
 
 class Way:
-    """The way to one fit, and from there to a `use` of its model if it has one."""
+    """The way to one fit, and from there to a `use` of its model if it has one.
 
-    def __init__(self, study: Study, fit: Fit, use: Trial | None) -> None:
+    `is_held_out` says that the rows of the use are meant to be other than the training rows.
+    """
+
+    def __init__(self, study: Study, fit: Fit, use: Trial | None, *, is_held_out: bool = True) -> None:
         self._study, self._fit, self._use = study, fit, use
         self._evaluation = use if isinstance(use, Evaluation) else None
         self._train = Rows() if fit.is_loaded else fit.features.rows
-        # A model that is scored on its own training rows has only one side.
-        is_one_sided = not use or (not self._evaluation and contains(use.rows, fit.features.rows))
+        is_one_sided = not (use and is_held_out and (self._evaluation or not contains(use.rows, self._train)))
         self._held = use.rows if use and not is_one_sided else Rows()
         self._judged: WaySide = "train" if is_one_sided else "held"
         self._training_marks = fit.features.marks | (fit.labels.marks if fit.labels else NO_MARKS)
@@ -83,7 +85,7 @@ class Way:
             naming = self._study.record.namings.get((source, ()))
             path = source.reading.path if source.reading else None
             return Stop("source", side, source.site, rows=naming.name if naming else None, path=path)
-        site, rows = self._study.shared(_first_assignments).get(source, (None, None))
+        site, rows = self._study.shared(_first_variables).get(source, (None, None))
         return Stop("source", side, site, "written in the code" if source.kind == "made" else "", rows)
 
     def _cuts(self) -> dict[Step, Site]:
@@ -182,14 +184,20 @@ def _first_decisions(study: Study) -> dict[Score, Decision]:
     return {record.scores[index]: it for it in reversed(record.decisions) for index in it.scores}
 
 
-def _first_assignments(study: Study) -> dict[Source, tuple[Site, str]]:
-    """Where rows that no known call made first show in the code, and as which variable."""
-    sites: dict[Source, tuple[Site, str]] = {}
-    for binding in study.record.bindings:
-        if binding.execution and isinstance(value := resolved(binding.value), Frame):
+def _first_variables(study: Study) -> dict[Source, tuple[Site | None, str]]:
+    """The variable that first holds rows which no known call made, and the statement that assigns it.
+
+    A variable that is read before it is assigned, as a parameter is, has no such statement.
+    """
+    record = study.record
+    assigned = {binding.time for binding in record.bindings}
+    first: dict[Source, tuple[Site | None, str]] = {}
+    for use in sorted((*record.bindings, *record.reads), key=lambda use: use.time):
+        if isinstance(value := resolved(use.value), Frame):
+            site = use.execution.site if use.execution and use.time in assigned else None
             for part in value.content.rows.parts:
-                sites.setdefault(part.source, (binding.execution.site, binding.name))
-    return sites
+                first.setdefault(part.source, (site, use.name))
+    return first
 
 
 def _origins(parts: Iterable[Part]) -> set[Source]:

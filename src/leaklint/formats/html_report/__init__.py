@@ -12,8 +12,8 @@ from leaklint.core.files import relative
 from leaklint.core.report import Report
 from leaklint.formats import phrases, verdict
 from leaklint.formats.escaping import printable
+from leaklint.formats.html_report.annotated_code import listing_of
 from leaklint.formats.html_report.diagram import diagram_of
-from leaklint.formats.html_report.listing import listing_of
 from leaklint.formats.html_report.overview import Overview
 from leaklint.version import __version__
 

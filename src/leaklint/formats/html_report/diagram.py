@@ -29,7 +29,7 @@ _USES_THE_MODEL = ("predict", "score", "choice")
 _MOST_ENTRIES = 3
 
 
-class Entry(NamedTuple):
+class BoxLine(NamedTuple):
     label: str
     where: str
 
@@ -39,7 +39,7 @@ class Box(NamedTuple):
     side: WaySide
     title: str
     rows: str
-    entries: list[Entry]
+    entries: list[BoxLine]
     left_out: int
     at_fault: bool
     row: int
@@ -104,9 +104,9 @@ def _file_names(paths: set[str]) -> dict[str, str]:
     return names if len(names) > 1 else {}
 
 
-def _entry(step: WayStep, files: dict[str, str]) -> Entry:
+def _entry(step: WayStep, files: dict[str, str]) -> BoxLine:
     place = step.place
     if place is None:
-        return Entry(step.label, "" if step.label else "origin unknown")
+        return BoxLine(step.label, "" if step.label else "origin unknown")
     parts = (files.get(place.path), place.cell and f"cell {place.cell}", f"line {place.line}")
-    return Entry(step.label, ", ".join(str(part) for part in parts if part))
+    return BoxLine(step.label, ", ".join(str(part) for part in parts if part))

@@ -15,7 +15,7 @@ from leaklint.runner import Outcome
 from leaklint.runner.suppressions import Suppression
 from leaklint.runner.triage.checked_models import coverage_of
 from leaklint.runner.triage.fixable import with_wanted_fixes
-from leaklint.runner.triage.known_leaks import Scope, entries_for, match
+from leaklint.runner.triage.known_leaks import RunScope, entries_for, match
 from leaklint.runner.triage.silencer import Silencer
 from leaklint.settings import Settings
 
@@ -60,7 +60,7 @@ def assemble_report(
     chains.sort(key=lambda chain: _chain_order(chain[0]))
 
     causes = list(_causes(chains, settings_of, excerpts))
-    new, stale = _set_against(baselines, causes, Scope(asked, all_problems))
+    new, stale = _set_against(baselines, causes, RunScope(asked, all_problems))
     findings: list[ReportedFinding] = []
     quiet: list[Finding] = []
     excused: list[Excused] = []
@@ -106,7 +106,7 @@ def _causes(
 
 
 def _set_against(
-    baselines: _Baselines, causes: Iterable[_Cause], scope: Scope
+    baselines: _Baselines, causes: Iterable[_Cause], scope: RunScope
 ) -> tuple[set[int], tuple[BaselineEntry, ...]]:
     """The ids of the chains that no baseline excuses, and the stale entries."""
     by_baseline: dict[str, list[tuple[BaselineEntry, list[Finding]]]] = {path: [] for path in baselines}

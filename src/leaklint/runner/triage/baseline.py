@@ -11,7 +11,7 @@ from typing import Any
 from leaklint.core.errors import UsageError
 from leaklint.core.files import relative, write_atomically
 from leaklint.core.report import BaselineEntry, Report
-from leaklint.runner.triage.known_leaks import Scope, match
+from leaklint.runner.triage.known_leaks import RunScope, match
 
 VERSION = 2
 _STORED = ("path", "code", "source", "reached_from", "digest")
@@ -41,7 +41,7 @@ def update_baseline(path: str, report: Report) -> int:
     """Record the report's leaks, drop stale entries and keep all others. Return the number of entries."""
     is_new = not os.path.exists(path) or os.path.getsize(path) == 0
     old = () if is_new else read_baseline(path)
-    others = match(report.leaks, old, Scope(report.files, report.problems)).out_of_scope
+    others = match(report.leaks, old, RunScope(report.files, report.problems)).out_of_scope
     folder = os.path.dirname(path)
     lines = sorted(json.dumps(_stored_fields(entry, folder)) for entry in (*report.leaks, *others))
     listed = ",".join(f"\n    {line}" for line in lines)

@@ -49,7 +49,7 @@ def _entry(caller: str, chains: Sequence[Finding], excerpts: Mapping[Place, Exce
     return BaselineEntry(place.path, chains[0].code, digest_with(()), source, caller, whole_chains)
 
 
-class Scope:
+class RunScope:
     """The files and rules that a run covers. It says nothing of the others."""
 
     def __init__(self, files: Mapping[str, frozenset[str]], problems: Iterable[Problem]) -> None:
@@ -81,7 +81,7 @@ _LIKENESSES: tuple[_Key, ...] = (
 )
 
 
-def match(leaks: Sequence[BaselineEntry], entries: Sequence[BaselineEntry], scope: Scope) -> Match:
+def match(leaks: Sequence[BaselineEntry], entries: Sequence[BaselineEntry], scope: RunScope) -> Match:
     pairing = _Pairing(leaks, entries)
     pairing.pair(lambda it: (it.path, it.code, it.digest, it.reached_from))
     pairing.pair_whole_chains()

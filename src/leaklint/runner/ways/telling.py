@@ -25,7 +25,7 @@ def way_of_leak(study: Study, leak: Leak) -> tuple[WayStep, ...]:
     fit, use = (leak.trial.fit, leak.trial) if leak.trial else _model_behind(study, leak)
     if fit is None:
         return ()
-    stops = Way(study, fit, use).stops(through=leak.site)
+    stops = Way(study, fit, use, is_held_out=leak.code != "LK203").stops(through=leak.site)
     fault = _at_fault(stops, leak)
     return tuple(_told(stop)._replace(at_fault=stop is fault) for stop in stops)
 

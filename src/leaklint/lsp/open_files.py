@@ -31,7 +31,7 @@ def lines_of(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
-class Part(NamedTuple):
+class DocumentPart(NamedTuple):
     """A script, or one cell of a notebook."""
 
     uri: str
@@ -42,9 +42,9 @@ class Part(NamedTuple):
 
 class OpenFile(NamedTuple):
     path: str
-    parts: tuple[Part, ...]
+    parts: tuple[DocumentPart, ...]
 
-    def part(self, cell: int | None) -> Part:
+    def part(self, cell: int | None) -> DocumentPart:
         return self.parts[(cell or 1) - 1]
 
     def content(self) -> str:
@@ -72,7 +72,7 @@ class Snapshot(NamedTuple):
         lines = [""] * (place.line - 1) + list(report.excerpts[place].lines)
         return types.Location(Path(place.path).as_uri(), self._range(lines, place))
 
-    def range_in(self, part: Part, place: Place) -> types.Range:
+    def range_in(self, part: DocumentPart, place: Place) -> types.Range:
         return self._range(lines_of(part.text), place)
 
     def _range(self, lines: Sequence[str], place: Place) -> types.Range:
@@ -105,8 +105,8 @@ def _open_files(workspace: Workspace) -> Iterator[OpenFile]:
             yield OpenFile(path if is_notebook(path) else f"{path}.ipynb", tuple(parts))
 
 
-def _part(document: TextDocument, *, is_python: bool) -> Part:
-    return Part(document.uri, document.version, document.source if is_python else "")
+def _part(document: TextDocument, *, is_python: bool) -> DocumentPart:
+    return DocumentPart(document.uri, document.version, document.source if is_python else "")
 
 
 def _path(uri: str, workspace: Workspace) -> str:

@@ -23,7 +23,7 @@ class Highlight(NamedTuple):
     kind: str
 
 
-class Remark(NamedTuple):
+class Annotation(NamedTuple):
     text: str
     kind: str
     indent: int
@@ -33,7 +33,7 @@ class Remark(NamedTuple):
 class ListedLine:
     text: str
     highlights: list[Highlight] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: list[Annotation] = field(default_factory=list)
     goes_on: bool = False
     """A highlight continues on the next line."""
 
@@ -69,7 +69,7 @@ def listing_of(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt]) -> l
             line.goes_on |= number < place.end_line
             if number == place.line:
                 indent = len(text[: place.column - 1].replace("\t", _TAB))
-                line.remarks.append(Remark("; ".join(remarks[place]), kind, indent))
+                line.remarks.append(Annotation("; ".join(remarks[place]), kind, indent))
     names_files = any(path != home for path, _ in cells)
     return [Passage(_heading(*at, names_files), sorted(lines.items())) for at, lines in cells.items()]
 
