@@ -21,7 +21,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.rows import Rows, Source
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Seq, Unknown, Value
+from leaklint.engine.domain.values import Frame, Items, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, is_per_row, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine
@@ -43,7 +43,12 @@ def two_sided(call: Call) -> Value:
             "row" if table.shape == "row" else "array",
         )
     )
-    return Seq.repeating(result) if call.facts.many else result
+    return _as_many_as_it_gives(call, result)
+
+
+def _as_many_as_it_gives(call: Call, result: Frame) -> Value:
+    """Several results all have the same rows. Code unpacks up to three, and loops over more."""
+    return Seq(Items((result,) * 3, (result,))) if call.facts.many else result
 
 
 def _runs_along_rows(call: Call, table: Table) -> bool:
@@ -80,7 +85,7 @@ def indicator(call: Call) -> Value:
     if not table.columns.only_one:
         table = table.with_column(Column(without(table.columns.marks, From, Future, Trait)))
     result = Frame(over_window(table._replace(window=marks)))
-    return Seq.repeating(result) if call.facts.many else result
+    return _as_many_as_it_gives(call, result)
 
 
 def summarise_runs(call: Call, table: Table) -> Value:
