@@ -36,6 +36,8 @@ class Setting:
         self.catalog = catalog
         self.names: dict[str, Hashable] = {}
         """The variables that fixes have introduced, with what each stands for."""
+        self.unrepaired: set[object] = set()
+        """The nodes of the statements so far that keep learning from held-out rows."""
         self.helpers: dict[str, Statement] = {}
         """The functions that fixes have introduced, with the statement above which each goes."""
 

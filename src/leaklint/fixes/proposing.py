@@ -43,6 +43,7 @@ def _proposal(leak: Leak, setting: Setting) -> Fix | str:
             return case.draft.finish(repair(case))
         except NoFixError as refusal:
             reason = refusal.reason or reason
+    setting.unrepaired.add(leak.site.statement)
     return reason
 
 

@@ -49,14 +49,12 @@ class Draft:
         """The first of these that stands for nothing else, or else the last with a number."""
         usable = [wish for wish in wishes if wish.isidentifier()] or ["learned"]
         names = chain(usable, (f"{usable[-1]}_{number}" for number in count(2)))
-        return next(name for name in names if self._is_open(name, meaning) and self.claim(name, meaning))
-
-    def _is_open(self, name: str, meaning: Hashable) -> bool:
-        return self._names.get(name, meaning) == meaning and self._program.is_free(name)
+        return next(name for name in names if self._program.is_free(name) and self.claim(name, meaning))
 
     def claim(self, name: str, meaning: Hashable) -> bool:
-        """False if the fix has given this name to something else."""
-        return self._new_names.setdefault(name, meaning) == meaning
+        """False if a fix has given this name to something else."""
+        is_open = self._names.get(name, meaning) == meaning
+        return is_open and self._new_names.setdefault(name, meaning) == meaning
 
     def splice(self, statement: Statement, start: int, end: int, text: str, *, shared: bool = False) -> None:
         """A `shared` edit is one that other fixes make too. It stays by itself, so that it is made once."""

@@ -26,7 +26,7 @@ def imported(
         spelling = alias.evaluated_alias or name
         if alias.evaluated_name == name and not _is_taken(program, spelling, module):
             return spelling
-    is_taken = _is_taken(program, name, module)
+    is_taken = _is_taken(program, name, module) or not draft.claim(name, path)
     spelling = draft.fresh_name(f"{module.partition('.')[0]}_{name}", meaning=path) if is_taken else name
     clause = name if spelling == name else f"{name} as {spelling}"
     if listed:
@@ -61,7 +61,9 @@ def _is_taken(program: Program, name: str, module: str) -> bool:
         it for it in program.with_word(name) if f"{name}(" not in it.code and f"{name}." not in it.code
     )
     is_defined = name in program.defined
-    return is_defined or any(it.binds(name) and not (_is_import(it) and module in it.code) for it in bindings)
+    return is_defined or any(
+        it.binds(name) and not (_is_import(it) and module.partition(".")[0] in it.words) for it in bindings
+    )
 
 
 def _is_import(statement: Statement) -> bool:

@@ -17,6 +17,7 @@ from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.slicing.estimators import require_room_for_change
+from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _MAY_BE_EMPTY = "the rows that it summarises may all be held out"
@@ -66,6 +67,12 @@ class _Reader:
             self.what in KNOWN.summaries or is_commonest, f"`{self.what}` depends on how many rows there are"
         )
         require_room_for_change(self.case, None, None, self.learning.site)
+        outer = next((it for it in statement.around(call) if isinstance(it, cst.Call | cst.Comparison)), None)
+        is_sought = method_call(outer, "replace") or (outer and "==" in statement.text(outer))
+        require(
+            not (is_sought and self.what in KNOWN.bounds),
+            "the code looks for the very row that has this value",
+        )
         roots = [name for name in nodes.variables_in(call) if name.value in self.tables]
         require(roots, "the rows that it summarises are not in a variable of their own")
         self._require_all_kinds_of_rows(call)
@@ -75,7 +82,11 @@ class _Reader:
         def write(teacher: Teacher) -> None:
             if has_mask and teacher.cuts:
                 table = the_only(root.value for root in roots)
-                narrowed = teacher.learned(teacher.rows(roots[0]), f"{table}_train", always=True)
+                narrowed = teacher.learned(
+                    teacher.rows(roots[0]),
+                    "training_part" if role_in(table) else f"{table}_train",
+                    always=True,
+                )
                 replacing: dict[cst.CSTNode, str] = dict.fromkeys(roots, narrowed)
             else:
                 replacing = {part: self._with_own_columns(teacher, part, call) for part in parts}
@@ -122,21 +133,16 @@ class _Reader:
     def _with_own_columns(self, teacher: Teacher, part: cst.BaseExpression, call: cst.Call) -> str:
         """A statistic of a whole table must not gain the columns that only the training table has."""
         text = teacher.rows(part)
-        is_whole = isinstance(part, cst.Name) and not any(
-            map(nodes.columns_picked, self.statement.around(part))
+        is_picked = any(
+            isinstance(it, cst.Subscript) and it in nodes.walk(call) for it in self.statement.around(part)
         )
-        if not is_whole or teacher.has_same_columns:
+        if not isinstance(part, cst.Name) or is_picked or teacher.has_same_columns:
             return text
-        shape = self.case.shape(teacher.subject, self.learning.site)
-        require(
-            shape == "frame", "the training table is not known to have the same columns in the same order"
-        )
+        is_frame = self.case.shape(teacher.subject, self.learning.site) == "frame"
+        require(is_frame, OTHER_COLUMNS)
         is_fill = any(method_call(it, "fillna") for it in self.statement.around(call))
-        return (
-            text
-            if is_fill and value_given(call, "numeric_only")
-            else f"{text}.filter({teacher.subject}.columns)"
-        )
+        is_tolerant = value_given(call, "numeric_only") or self.what == "mode"
+        return text if is_fill and is_tolerant else f"{text}.filter({teacher.subject}.columns)"
 
     def _renames_variable(self, teacher: Teacher) -> bool:
         """Whether the statistic is kept in a variable such as `test_mean`, whose name would become untrue."""

@@ -122,6 +122,7 @@ def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
     for column in need.columns:
         own = history.of(need.table, column, need.execution.site.time)
         wanted = [history.outline_of(it) for it in own if not it.narrows and not _keeps_centre(it, need)]
+        require(not has_own_scale(case, own), OTHER_UNITS)
         changes = history.of(train, column, site.time)
         found = [
             it for it in changes if not _keeps_centre(it, need) and not _keeps_columns(case, it, own, changes)
@@ -130,6 +131,12 @@ def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
         if found[len(wanted) :]:
             return found[len(wanted)]
     return None
+
+
+def has_own_scale(case: Case, changes: list[Change]) -> bool:
+    """Whether a leak that stays has put the values on a scale of their own, which like code does not undo."""
+    leaking = (it for it in changes if it.execution and it.execution.site.node in case.setting.unrepaired)
+    return case.leak.code == "LK104" and any(change.rescales for change in leaking)
 
 
 def _keeps_centre(change: Change, need: Need) -> bool:

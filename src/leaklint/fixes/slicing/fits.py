@@ -22,7 +22,7 @@ from leaklint.fixes.reading.nodes import called_name, method_call, name_of, root
 from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import changes_between, definition
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
-from leaklint.fixes.slicing.counterparts import has_same_columns, makes_own_columns
+from leaklint.fixes.slicing.counterparts import has_own_scale, has_same_columns, makes_own_columns
 from leaklint.fixes.slicing.estimators import applicable
 from leaklint.fixes.slicing.history import Change
 
@@ -119,7 +119,10 @@ def column_order(case: Case, fit: Fit, refit: Fit) -> str | None:
     scalings = [
         Counter(case.history.outline_of(it) for it in changes if it.rescales) for changes in histories
     ]
-    require(scalings[0] == scalings[1], "the two sides have been prepared in different ways before this step")
+    require(
+        scalings[0] == scalings[1] and not has_own_scale(case, histories[1]),
+        "the two sides have been prepared in different ways before this step",
+    )
     if is_alike and (is_by_name or has_same_columns(case, *frames)):
         return None
     is_fixed = not any(makes_own_columns(it) for changes in histories for it in changes)

@@ -50,33 +50,24 @@ def _require_plain_calls(case: Case, header: Statement, sites: list[Site]) -> No
 def _parameter(case: Case, header: Statement, needs: list[Need], sites: list[Site], name: str) -> Counterpart:
     first = case.trace.execution_at(sites[0]).site
     table = expect(case.value(name, first), Frame)
-    # The function may change the training table, and then later calls need a copy from before.
-    is_kept = all(
-        serves(case, need, case.value(name, at), need.execution.site)
-        for need, at in zip(needs, sites, strict=True)
-    )
-    require(
-        is_kept or (case.is_pandas(name, first) and all(serves(case, need, table, first) for need in needs))
-    )
-    words = frozenset().union(*(it.words for it in (header, *case.program.body_of(header))))
+    require(case.is_pandas(name, first) and all(serves(case, need, table, first) for need in needs))
+    words = frozenset[str]().union(*(it.words for it in (header, *case.program.body_of(header))))
     parameter = present(next((it for it in ("train", "training_table") if it not in words), None))
-    provide = partial(_provide, case, header, sites, parameter, name, is_kept)
+    provide = partial(_provide, case, header, sites, parameter, name)
     return Counterpart(parameter, table, case.trace.rows(table, first), first, None, provide)
 
 
-def _provide(
-    case: Case, header: Statement, sites: list[Site], parameter: str, name: str, is_kept: bool
-) -> None:
+def _provide(case: Case, header: Statement, sites: list[Site], parameter: str, table: str) -> None:
+    """The calls get a copy, since the first of them may change the training table."""
     draft, calls = case.draft, list(dict.fromkeys(map(case.program.call_at, sites)))
-    if not is_kept:
-        original, name = name, draft.fresh_name(f"raw_{name}", meaning=(name, calls[0][0].index))
-        draft.insert_before(calls[0][0], [f"{name} = {original}.copy()"], unrelated=True, shared=True)
-    last = expect(header.tree, cst.FunctionDef).params.params[-1]
+    require(draft.claim(f"parameter of {header.index}", table), "the function would need two training tables")
+    copy = draft.fresh_name(f"raw_{table}", meaning=(table, calls[0][0].index))
+    draft.insert_before(calls[0][0], [f"{copy} = {table}.copy()"], unrelated=True, shared=True)
+    params = expect(header.tree, cst.FunctionDef).params.params
+    last = params[-1]
     ending = last.default or (last.annotation.annotation if last.annotation else last.name)
     end = header.span(ending.rpar[-1] if ending.rpar else ending)[1]
     draft.splice(header, end, end, f", *, {parameter}" if last.default else f", {parameter}", shared=True)
     for statement, call in calls:
-        is_positional = (
-            not last.default and len(nodes.positional(call)) == len(call.args) and not nodes.unpacks(call)
-        )
-        draft.add_argument(statement, call, name if is_positional else f"{parameter}={name}", shared=True)
+        is_positional = not last.default and len(nodes.positional(call)) == len(params)
+        draft.add_argument(statement, call, copy if is_positional else f"{parameter}={copy}", shared=True)

@@ -13,7 +13,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
 from leaklint.fixes.case import Case
-from leaklint.fixes.editing.imports import imported
+from leaklint.fixes.editing.imports import imported, is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require
@@ -155,7 +155,9 @@ class Teacher:
             return f"{table}[:{cut.stop}]"
         if cut.unseeded:
             self.case.draft.add_argument(*cut.unseeded, "random_state=0", shared=True)
-        split = imported(self.case.program, self.case.draft, at, "sklearn.model_selection.train_test_split")
+        program, split = self.case.program, "train_test_split"
+        if not is_imported(program, split, at):
+            split = imported(program, self.case.draft, at, f"sklearn.model_selection.{split}")
         return f"{split}({table}, {cut.settings})[0]"
 
 
