@@ -224,6 +224,7 @@ class Trait(Mark, Enum):
     RANKED = "is sorted by score"
     NUMERIC = "holds numbers, or is all of a table's columns that do"
     TYPE = "is the type of a column's values"
+    CONSTANT = "says which columns never vary"
     SNAPSHOT = "is a copy of a model's weights"
 
 

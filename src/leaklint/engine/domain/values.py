@@ -190,6 +190,9 @@ class Entries(NamedTuple):
 
 
 class Map(Value, Cell[Entries]):
+    default: Value | None = None
+    """What a `defaultdict` calls to make a missing entry."""
+
     @staticmethod
     def of(known: Mapping[str, Value]) -> Map:
         return Map(Entries(dict(known.items())))
@@ -372,8 +375,8 @@ def identity_of(value: Value | None) -> Hashable:
 
 def with_marks(value: Value, marks: Marks) -> Value:
     """A plain value, or a literal collection of them, with more marks."""
-    if not marks:
-        return value
+    if not marks or (isinstance(value, Seq | Map) and not value.children() and not marks_of(value)):
+        return value  # an empty collection is there to be filled, and a copy would lose that
     if isinstance(value, Configured):
         return Configured(value.value, value.marks | marks, value.option)
     if isinstance(value, Const):

@@ -173,7 +173,13 @@ class Study:
 
     def _may_be_apart(self, first: Rows, second: Rows) -> bool:
         """Rows of unknown origin get the benefit of the doubt, where that keeps a rule silent."""
-        return not related(first, second) or bool(self.separation(first, second))
+        if not related(first, second) or self.separation(first, second):
+            return True
+        own, theirs = (
+            {step for step in rows.steps if isinstance(step, Subset) and step.opaque and not step.derived}
+            for rows in (first, second)
+        )
+        return bool(own - theirs and theirs - own)  # each was picked in an unknown way of its own
 
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train":

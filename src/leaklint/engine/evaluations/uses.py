@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guard, compatible
@@ -47,9 +48,13 @@ def _fits_behind(
     record: Record, prediction: Prediction, fits_by_birth: dict[int, list[Fit]]
 ) -> list[tuple[Fit, Guard]]:
     model, site = prediction.model, prediction.site
-    if prediction.fits or not isinstance(model, Tool):
-        remembered = prediction.fits[-limits.MOST_FITS_REMEMBERED :]
-        return [(fit := record.fits[mark.fit], mark.guard | fit.site.guard) for mark in remembered]
+    guarded = (
+        (fit := record.fits[mark.fit], mark.guard | fit.site.guard) for mark in reversed(prediction.fits)
+    )
+    possible = (pair for pair in guarded if compatible(pair[1], site.guard))
+    remembered = list(islice(possible, limits.MOST_FITS_REMEMBERED))[::-1]
+    if remembered or not isinstance(model, Tool):
+        return remembered
     # A loop's one pass stands for all, so what it fits further down has been fitted in the pass before.
     loops = [loop for loop in site.context.loops if loop.born > model.born]
     later = [
@@ -57,7 +62,10 @@ def _fits_behind(
         for fit in fits_by_birth.get(model.born, ())[: limits.MOST_FITS_REMEMBERED]
         if fit.continues and any(loop in fit.site.context.loops for loop in loops)
     ]
-    if later or not prediction.of_loaded_model or model.born in fits_by_birth:
+    may_be_trained_here = any(
+        compatible(fit.site.guard, site.guard) for fit in fits_by_birth.get(model.born, ())
+    )
+    if later or not prediction.of_loaded_model or may_be_trained_here:
         return later
     elsewhere = Table.of(Source("opaque", role="train"))
     stand_in = Fit(site, model.name, elsewhere, None, NO_MARKS, model.born, predictive=False, is_loaded=True)

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import libcst as cst
 
 from leaklint.engine.domain.joins import narrowed
 from leaklint.engine.domain.values import (
     Arguments,
     Either,
+    Frame,
     Instance,
     Library,
     Member,
@@ -36,9 +40,9 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
     if isinstance(callee, Member):
         return _call_member(state, resolved(callee.receiver), callee.name, arguments)
     if isinstance(callee, Function):
-        return call_function(state, callee, arguments)
+        return _call_for_each_table(state, callee, arguments)
     if isinstance(callee, Bound):
-        return call_function(state, callee.function, arguments.after(callee.receiver))
+        return _call_for_each_table(state, callee.function, arguments.after(callee.receiver))
     if isinstance(callee, Class):
         return instantiate(state, callee, arguments)
     if isinstance(callee, Instance):
@@ -62,6 +66,34 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
         path = callee.path
         return _with_each_choice(state, arguments, lambda chosen: call_library(state, path, chosen))
     return _with_each_choice(state, arguments, lambda chosen: call_object(state, callee, chosen))
+
+
+def _call_for_each_table(state: State, function: Function, arguments: Arguments) -> Value:
+    """A function that collects rows in a list would stack the tables of exclusive branches."""
+    choice = next(filter(_is_choice_of_tables, arguments.positional), None)
+    if state.choices_open or not isinstance(choice, Either) or not _has_a_loop(function):
+        return call_function(state, function, arguments)
+
+    def given(option: Value) -> Value:
+        positional = [option if value is choice else value for value in arguments.positional]
+        return call_function(state, function, replace(arguments, positional=positional))
+
+    return each_option(state, choice, given)
+
+
+def _is_choice_of_tables(value: Value) -> bool:
+    return isinstance(value, Either) and all(isinstance(option, Frame) for option in value.children())
+
+
+def _has_a_loop(function: Function) -> bool:
+    body = function.parsed()[0].body
+    return isinstance(body, cst.IndentedBlock) and any(map(_is_or_holds_a_loop, body.body))
+
+
+def _is_or_holds_a_loop(node: cst.CSTNode) -> bool:
+    if isinstance(node, cst.If):
+        return any(map(_is_or_holds_a_loop, node.body.body))
+    return isinstance(node, cst.For | cst.While)
 
 
 def _call_member(state: State, receiver: Value, name: str, arguments: Arguments) -> Value:

@@ -40,6 +40,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "among": collections.among,
     "append": collections.append,
     "copy": builtins.copy,
+    "default-dict": collections.default_dict,
     "dict": collections.make_dict,
     "entries": collections.entries_of,
     "extend": collections.extend,

@@ -47,7 +47,11 @@ def store_in_table(
     table = frame.content
     row_key, column_key = split_key(table, key, indexer)
     stored = as_table(value) if holds_data(value) or tables_in(value) else None
-    if stored and row_key is not None and any(made_in(loop, stored) for loop in machine.context.loops):
+    if (
+        stored
+        and row_key is not None
+        and any(made_in(loop, stored) for loop in machine.context.loops if loop.born > frame.born)
+    ):
         value = Frame(as_one_row(stored))
     elif stored and not stored.is_summary and is_blank(table):
         whole = gathered(stored, early=True)
@@ -58,6 +62,7 @@ def store_in_table(
         table = with_columns_set(machine, table, column_key, value)
     else:
         table = _with_cells_set(machine, table, row_key, None if indexer == "position" else column_key, value)
+        table = table.marked(_spoiled_in_turn(machine, column_key))
     write_through(machine, frame, table)
 
 
@@ -73,8 +78,7 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
         marks = _stored_as(machine, column, name)
         if isinstance(value, Const):
             marks |= {Trait.FLAG}
-        if machine.record.fits:  # a fitted model may be shown one spoiled column after another
-            marks |= keeping(marks_of(key), Swept)
+        marks |= _spoiled_in_turn(machine, key)
         old = columns.known.get(name)
         is_new = Trait.APPENDED in old.marks if old else From(name) not in column.lineage
         marks = marks | {Trait.APPENDED} if is_new else marks - {Trait.APPENDED}
@@ -89,6 +93,11 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
     evidence = keeping(stored.columns.marks, Evidence) if stored else NO_MARKS
     shape: Shape | None = "frame" if table.shape == "unknown" and names.complete else None
     return table.with_columns(columns, shape).row_marked(evidence)
+
+
+def _spoiled_in_turn(machine: Machine, key: Value | None) -> Marks:
+    """A fitted model may be shown one spoiled column after another, to see which it relies on."""
+    return keeping(marks_of(key), Swept) if machine.record.fits else NO_MARKS
 
 
 def _with_cells_set(

@@ -55,13 +55,17 @@ def statistic(call: Call) -> Value:
     table = None if is_plain_list else as_table(subject)
     if table and table.window is not None:
         return Frame(over_window(table))
+    if (
+        call.facts.quantile
+        and not call.is_across_columns
+        and (predictions := predictions_behind(call.machine, marks))
+    ):
+        return Scalar(keeping(marks, Scored) | {Quantile(call.site, predictions)})
     if table and _is_within_rows(call, table) and not only(marks, Scored):
         within = derived(table)
         return _with_positions(
             call, within.with_columns(within.columns, "row" if is_per_row(table) else "array")
         )
-    if call.facts.quantile and (predictions := predictions_behind(call.machine, marks)):
-        return Scalar(keeping(marks, Scored) | {Quantile(call.site, predictions)})
     if call.facts.spread and has(marks, Compared) and not has(marks, Scored):
         return Scalar()  # the residuals' variance goes into a standard error
     if score := summed_up(call.machine, marks):
@@ -200,3 +204,9 @@ def pivot_table(call: Call, table: Table) -> Value:
     if has(table.marks, Predicted, Scored):
         return Scalar(keeping(table.marks, Scored))
     return _across_rows(call, grouped, [])
+
+
+def without_spreads(marks: Marks) -> Marks:
+    """Telling which columns never vary is bookkeeping."""
+    spreads = [mark for mark in only(marks, Learned) if mark.learning.is_spread and not mark.use]
+    return marks.difference(spreads) | {Trait.CONSTANT} if spreads else marks

@@ -102,7 +102,7 @@ def data_given_at_construction(tool: Tool) -> tuple[Table | None, Table | None]:
 def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
     record = machine.record
     fits = sorted(only(tool.content.marks, Fitted), key=lambda mark: mark.fit)
-    is_loaded = not fits and (tool.born in record.loaded or (tool.entry.facts.duck and not tool.origin))
+    is_loaded = tool.born in record.loaded or (tool.entry.facts.duck and not tool.origin)
     record.predictions.append(Prediction(site, fits, features, tool, of_loaded_model=is_loaded))
     marks: Marks = frozenset([Predicted(len(record.predictions) - 1)])
     if tool.entry.facts.learns == "features" or _fills_gaps(features):

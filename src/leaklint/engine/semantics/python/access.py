@@ -34,12 +34,13 @@ from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.indexing import Axes, index_table, select_rows
 from leaklint.engine.semantics.frames.keys import drop_columns
 from leaklint.engine.semantics.frames.reshaping import relabelled, time_indexed
-from leaklint.engine.semantics.frames.statistics import about_columns
+from leaklint.engine.semantics.frames.statistics import about_columns, without_spreads
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.ml.library_objects import update_settings
 from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.python.collections import (
+    add_default,
     index_entries,
     index_items,
     name_by_key,
@@ -63,6 +64,7 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     if isinstance(container, Seq):
         return index_items(machine, container, key)
     if isinstance(container, Map):
+        add_default(machine, container, key)
         return _looked_up(machine, index_entries(container, key), key)
     if isinstance(container, Library):
         return call_library(machine, container.path, Arguments([key])) if isinstance(key, Axes) else container
@@ -73,6 +75,8 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     if _is_item_of_unknown(container, key):
         return get_attribute(machine, container, f"[{identity_of(key)}]")
     marks = marks_of(container)
+    if Trait.CONSTANT in _key_marks(key):
+        marks = without_spreads(marks)
     if Trait.RANKED in marks and isinstance(key, Const) and key.value in (0, -1):
         pick_best(machine, marks)
     if isinstance(container, Frame | Unknown) and not only(marks, Scored) and (frame := as_frame(container)):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from leaklint.catalog.words import side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
@@ -25,6 +27,7 @@ from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
+    Arguments,
     Configured,
     Const,
     Dataset,
@@ -174,7 +177,9 @@ def collected(machine: Machine, value: Value, since: int) -> tuple[Value, bool]:
         return value, False
     site = machine.site()
     conditions = machine.context.guard - loops[0].outer_guard
-    steps = [_step_for(machine, test, site) for test in conditions]
+    # A setting that was there before the loop is the same for every row.
+    per_row = (test for test in conditions if getattr(test.subject, "born", inf) > loops[0].born)
+    steps = [_step_for(machine, test, site) for test in per_row]
 
     def as_collected(table: Table) -> Table:
         if made_in(loops[0], table) and not moving_spans(table.rows):
@@ -314,3 +319,21 @@ def among(call: Call) -> Value:
     """The column names that are among the given ones."""
     given = items_of(next(iter(call.arguments.values), NONE))
     return Seq(given._replace(marks=given.marks | keeping(marks_of(call.receiver), ColumnsOf, Learned)))
+
+
+def default_dict(call: Call) -> Value:
+    entries = Map.of({})
+    entries.default = call.subject
+    return entries
+
+
+def add_default(machine: Machine, entries: Map, key: Value) -> None:
+    """All unknown keys of a `defaultdict` share one entry."""
+    is_missing = (
+        key.value not in entries.content.known if isinstance(key, Const) else not entries.content.more
+    )
+    if entries.default and is_missing:
+        made = machine.call(entries.default, Arguments())
+        if isinstance(made, Seq | Map):
+            made.born = entries.born  # a loop that appends to it has been doing so all along
+        store_entry(machine, entries, key, made)

@@ -11,7 +11,7 @@ from leaklint.catalog.words import mentions, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.joins import any_of, join_values
 from leaklint.engine.domain.marks import Learned, Scored, Swept, Within, keeping
-from leaklint.engine.domain.rows import Side, Span, Split, Where
+from leaklint.engine.domain.rows import Side, Span, Split, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.tables import Table
@@ -37,7 +37,6 @@ from leaklint.engine.semantics.coercion import (
     as_frame,
     as_table,
     known_table,
-    passed_through_unknown_code,
     positions,
     with_each_table,
 )
@@ -183,8 +182,7 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
     if isinstance(value, Seq):
         known, more, marks, _ = value.content
         spare = any_of(more) if more else Unknown(marks_of(*known[count:]))
-        # Two items that one value stands for are not the same rows.
-        others = (with_each_table(spare, passed_through_unknown_code) for _ in range(count - len(known)))
+        others = (with_each_table(spare, _another_part) for _ in range(count - len(known)))
         return [with_marks(item, keeping(marks, Swept, Learned)) for item in (*known, *others)[:count]]
     if isinstance(value, Unknown):
         return _unpacked_unknown(machine, value, names)
@@ -197,6 +195,16 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
     if (items := listed_items(value)) and len(items) == count:
         return items
     return [Scalar(marks_of(value)) for _ in names]
+
+
+def _another_part(table: Table) -> Table:
+    """Two parts of a table that one value stands for are not the same rows."""
+    is_a_part = any(not isinstance(step, Subset) or step.opaque for step in table.rows.steps)
+    return (
+        table.with_rows(table.rows.narrowed(Subset(object(), opaque=True, derived=True)))
+        if is_a_part
+        else table
+    )
 
 
 def _unpacked_unknown(machine: Machine, value: Unknown, names: Sequence[str]) -> list[Value]:

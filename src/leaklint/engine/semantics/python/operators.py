@@ -53,6 +53,7 @@ from leaklint.engine.semantics.coercion import holds_data, is_per_row, known_tab
 from leaklint.engine.semantics.frames.column_expressions import deferred
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated, steps_beyond
+from leaklint.engine.semantics.frames.statistics import without_spreads
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.ml.scoring import note_comparison, predictions_behind
@@ -201,10 +202,7 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
         and isinstance(right.value, int | float)
         and abs(right.value) < _ROUNDING_ERROR
     ):
-        # Telling which columns never vary is bookkeeping.
-        marks = marks.difference(
-            mark for mark in only(marks, Learned) if mark.learning.is_spread and not mark.use
-        )
+        marks = without_spreads(marks)
     return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)
 
 
