@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
@@ -84,9 +85,9 @@ def _renamed(columns: Columns, keeps_row: bool) -> Columns:
 
 def _lagged(marks: Marks, distance: float | None) -> Marks:
     remaining = (
-        replace(future, reach=future.reach - distance)
+        replace(future, reach=future.reach - (distance or 0))
         for future in only(marks, Future)
-        if distance is not None and future.reach > distance
+        if future.reach == math.inf or (distance is not None and future.reach > distance)
     )
     return without(marks, Future).union(remaining)
 
