@@ -65,7 +65,8 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
     """`indexer` is "label" for `loc`, "position" for `iloc`, and None for plain brackets."""
     table = frame.content
     row_key, column_key = split_key(table, key, indexer)
-    if table.transposed:
+    positions = known_table(row_key)
+    if table.transposed and not (positions and positions.shape == "index"):
         return Frame(table.with_columns(table.columns.blurred()))
     if row_key is not None:
         table = select_rows(machine, table, row_key, by_label=indexer == "label")

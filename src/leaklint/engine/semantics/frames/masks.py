@@ -132,6 +132,9 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
         return table.with_rows(table.rows.narrowed(*steps_of(key, site))).row_marked(marks)
     if contains(table.rows, key.rows):
         rows = key.rows
+        if table.columns.rest and rows.parts[0].source not in (part.source for part in table.rows.parts):
+            # The rows now go by a source that only lines up with this table, and has other columns.
+            table = table.with_columns(table.columns._replace(rest=table.columns.rest._replace(sure=False)))
     elif related(table.rows, key.rows) and not contains(key.rows, table.rows):
         rows = table.rows.narrowed(Subset(key.rows, opaque=True))
     else:
