@@ -65,7 +65,8 @@ LAST_STEPS = [
 SPLITS = [
     "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)",
     'X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=2, stratify=df["flag"])',
-    "X_train, X_test = train_test_split(X, random_state=0)\ny_train, y_test = train_test_split(y, random_state=0)",
+    "X_train, X_test = train_test_split(X, random_state=0)\n"
+    "y_train, y_test = train_test_split(y, random_state=0)",
     "cut = int(len(X) * 0.7)\nX_train, X_test, y_train, y_test = X[:cut], X[cut:], y[:cut], y[cut:]",
 ]
 JUDGE = """\

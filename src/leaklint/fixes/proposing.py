@@ -17,7 +17,7 @@ from leaklint.rules import Leak
 from leaklint.sources import Source
 
 _NEEDS_A_DECISION = "how to repair this depends on what the study is meant to show"
-_IN_OTHER_FILE = "the code is in a file that another one imports"
+_IN_OTHER_FILE = "the code is run from another file, which a repair cannot take into account"
 _UNKNOWN_FORM = "the code has a form that no repair knows"
 _DIFFERS_BY_CALL = "the calls that reach this code need different repairs"
 

@@ -34,15 +34,15 @@ class Draft:
         self._changes: list[_Change] = []
         self._shared: list[_Change] = []
         self._names = names
-        self._new_names: dict[str, Hashable] = {}
+        self.new_names: dict[str, Hashable] = {}
 
     @contextmanager
     def undone_on_refusal(self) -> Iterator[None]:
-        before = [*self._changes], [*self._shared], {**self._new_names}
+        before = [*self._changes], [*self._shared], {**self.new_names}
         try:
             yield
         except NoFixError:
-            self._changes, self._shared, self._new_names = before
+            self._changes, self._shared, self.new_names = before
             raise
 
     def fresh_name(self, *wishes: str, meaning: Hashable) -> str:
@@ -54,7 +54,7 @@ class Draft:
     def claim(self, name: str, meaning: Hashable) -> bool:
         """False if a fix has given this name to something else."""
         is_open = self._names.get(name, meaning) == meaning
-        return is_open and self._new_names.setdefault(name, meaning) == meaning
+        return is_open and self.new_names.setdefault(name, meaning) == meaning
 
     def splice(self, statement: Statement, start: int, end: int, text: str, *, shared: bool = False) -> None:
         """A `shared` edit is one that other fixes make too. It stays by itself, so that it is made once."""
@@ -115,7 +115,7 @@ class Draft:
     def finish(self, message: str) -> Fix:
         require(self._changes)
         changes = _joined([_tidied(change) for change in _joined(self._changes)])
-        self._names.update(self._new_names)
+        self._names.update(self.new_names)
         return Fix(message, tuple(map(self._edit, sorted([*self._shared, *changes], key=_position))))
 
     def _edit(self, change: _Change) -> Edit:

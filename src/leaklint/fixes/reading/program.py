@@ -14,7 +14,7 @@ import libcst as cst
 from leaklint.core.findings import Place
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.syntax import TopStatement
-from leaklint.fixes.reading.nodes import called_name, children, elements_of, name_of, variables_in, walk
+from leaklint.fixes.reading.nodes import children, elements_of, name_of, variables_in, walk
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.sources import Cell, LogicalLine, Source
 from leaklint.sources.mentions import WORD
@@ -143,12 +143,6 @@ class Statement:
     def calls(self) -> list[cst.Call]:
         return [node for node in self.nodes if type(node) is cst.Call]
 
-    def nodes_like(self, other: cst.CSTNode) -> list[cst.CSTNode]:
-        """Those of its type, and for a call, of its name."""
-        if isinstance(other, cst.Call):
-            return [call for call in self.calls if called_name(call) == called_name(other)]
-        return [node for node in self.nodes if type(node) is type(other)]
-
     @cached_property
     def parents(self) -> dict[cst.CSTNode, cst.CSTNode]:
         return {child: node for node in self.nodes for child in children(node)}
@@ -247,6 +241,8 @@ class Program:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._places: dict[object, Place] = {}
+        self._twins: dict[object, dict[cst.CSTNode, cst.CSTNode]] = {}
+        """For each of the engine's simple statements, the own node that stands for each of its nodes."""
         self.mentions: dict[tuple[str, Statement | None], list[Statement]] = {}
         """The statements about each variable, by its name and its function, once they are looked for."""
 
@@ -274,11 +270,17 @@ class Program:
     def node_at(self, site: Site, kind: type[N]) -> tuple[Statement, N]:
         """The statement's own node for one of the engine's."""
         statement, wanted = self.at(site), expect(site.node, kind)
-        alike = statement.nodes_like(wanted)
-        if len(alike) != 1:
-            span = _span_of(self._place(site), statement.cell)
-            alike = [node for node in alike if statement.span(node) == span]
-        return statement, expect(next(iter(alike), None), kind)
+        if site.statement not in self._twins:
+            own = walk(statement.node) if statement.node else []
+            theirs = walk(site.statement) if isinstance(site.statement, cst.BaseSmallStatement) else []
+            self._twins[site.statement] = (
+                dict(zip(theirs, own, strict=True)) if len(own) == len(theirs) else {}
+            )
+        if twin := self._twins[site.statement].get(wanted):
+            return statement, expect(twin, kind)
+        span = _span_of(self._place(site), statement.cell)
+        alike = (node for node in statement.nodes if type(node) is kind and statement.span(node) == span)
+        return statement, expect(next(alike, None), kind)
 
     def _place(self, site: Site) -> Place:
         if site.node not in self._places:

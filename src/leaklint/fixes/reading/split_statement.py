@@ -79,10 +79,6 @@ def read_picks(program: Program, at: Statement, is_training: Callable[[str], boo
     return SplitCode(statements, arrays)
 
 
-def slices_in(statement: Statement) -> list[Pick]:
-    return _picks(statement, set())
-
-
 def _picks(statement: Statement, positions: set[str]) -> list[Pick]:
     """Nothing, unless all that the statement does is pick rows: by these variables, or else by slices."""
     pairs = statement.pairs

@@ -68,7 +68,7 @@ class _Reader:
         )
         require_room_for_change(self.case, None, None, self.learning.site)
         outer = next((it for it in statement.around(call) if isinstance(it, cst.Call | cst.Comparison)), None)
-        is_sought = method_call(outer, "replace") or (outer and "==" in statement.text(outer))
+        is_sought = method_call(outer, "replace") or isinstance(outer, cst.Comparison)
         require(
             not (is_sought and self.what in KNOWN.bounds),
             "the code looks for the very row that has this value",

@@ -28,6 +28,7 @@ from leaklint.fixes.slicing.counterparts import (
 from leaklint.fixes.slicing.parameters import passed_in
 from leaklint.fixes.slicing.trace import scope_of
 from leaklint.fixes.slicing.training_rows import TABLE, Cut, cuts_to_training_rows
+from leaklint.sources.mentions import words_in
 
 
 @dataclass
@@ -112,27 +113,22 @@ class Teacher:
 
     def require_in_sight(self, names: set[str]) -> None:
         """These variables must be the same where the training rows are learned from, as at the step."""
-        trace = self.case.trace
+        trace, program = self.case.trace, self.case.program
+        end = trace.execution_at(self.lesson.site).site.time
         for name in names if self.before else ():
-            binding = trace.binding(name, self.lesson.site)
-            if binding and (name != self.subject or not self.lesson.statement.loops):
+            if binding := trace.binding(name, self.lesson.site):
                 is_same = binding is trace.binding(name, self.site)
-                is_kept = self.case.history.is_unchanged(
-                    binding.value, self.site.time, trace.execution_at(self.lesson.site).site.time
-                )
-                require(is_same and is_kept, f"`{name}` does not exist yet where the training rows change")
-            elif self.case.program.with_word(name) and not hasattr(builtins, name):
-                sets = [it for it in self.case.program.with_word("import") if it.binds(name)]
-                is_there = not binding and (not sets or sets[0].index < present(self.before).index)
-                require(is_there, f"`{name}` does not exist yet where the training rows change")
+                is_there = is_same and self.case.history.is_unchanged(binding.value, self.site.time, end)
+            else:
+                is_there = hasattr(builtins, name) or name in self.case.draft.new_names
+                is_there = is_there or is_imported(program, name, present(self.before))
+            require(is_there, f"`{name}` does not exist yet where the training rows change")
 
     def _helper(self) -> str:
         """A function that picks the training rows of any table or column, which the file's fixes share."""
         case = self.case
-        at = self.before or self.lesson.statement
-        is_closed = scope_of(self.site.context) == scope_of(self.lesson.site.context)
-        at = next(it for it in (at, *at.ancestors) if it.parent is (at.scope if is_closed else None))
         spelled = " ".join(f"{cut.stop} {cut.settings}" for cut in self.cuts)
+        at = self._place_for_helper(spelled)
         key = f"{at.scope and at.scope.index} {spelled}"
         at = min(case.setting.helpers.get(key, at), at, key=lambda it: it.index)
         table = next(it for it in ("table", "rows", "all_rows") if it not in spelled)
@@ -149,6 +145,16 @@ class Teacher:
         case.draft.insert_before(at, lines, unrelated=True, shared=True)
         case.setting.helpers[key] = at
         return name
+
+    def _place_for_helper(self, spelled: str) -> Statement:
+        """At the top level, unless it reads variables of the step's own function."""
+        at = self.before or self.lesson.statement
+        bindings = (self.case.trace.binding(word, self.site) for word in words_in(spelled))
+        is_local = any(it and scope_of(it.context) == scope_of(self.lesson.site.context) for it in bindings)
+        at = next(it for it in (at, *at.ancestors) if it.parent is (at.scope if is_local else None))
+        while (above := self.case.program.statements[at.index - 1]).code.startswith("@"):
+            at = above
+        return at
 
     def _narrowed(self, table: str, cut: Cut, at: Statement) -> str:
         if cut.stop:
