@@ -40,6 +40,8 @@ class Outcome(NamedTuple):
     data_stamps: Mapping[str, str] = {}
     """The stamp of each data file that was looked for."""
     debug: str = ""
+    earlier_stages: frozenset[str] = frozenset()
+    """The inputs that it does not import, and that were read only for the data files which they write."""
 
     def compacted(self) -> Outcome:
         """Without what only the cache needs, and with one copy of what a library's many users repeat."""

@@ -103,6 +103,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "insert": on_table(reshaping.insert),
     "labelled-data": loading.labelled_data,
     "load": loading.load,
+    "make-slice": ordering.make_slice,
     "member-of": on_table(masks.member_of),
     "merge": concat_merge.merge,
     "mix": on_table(reshaping.mix),

@@ -97,7 +97,7 @@ class _Rounds:
         told = {}
         for path in (path for path, its in links.items() if its.reads):
             stages, left_out = pipelines.plan(path)
-            for name in left_out:
+            for name in left_out[:1]:
                 message = f"too many programs lead to `{name}`: only the nearest were followed"
                 self._problems[path].add(Problem(path, message))
             if stages:

@@ -18,7 +18,8 @@ def combined(alone: Outcome, staged: Outcome) -> Outcome:
     """Where an earlier stage was followed only in part, the program alone may show more."""
     before, now = alone.analysis, staged.analysis
     places = {finding.place for finding in now.all_findings}
-    evaluated = {evaluation.place for evaluation in (*before.evaluations, *now.evaluations)}
+    lost = {unchecked.place for unchecked in now.unchecked}
+    regained = {evaluation.place: evaluation for evaluation in before.evaluations if evaluation.place in lost}
 
     def is_lost(finding: Finding) -> bool:
         return finding.place not in places and not finding.code.startswith(_ABOUT_THE_SAME_ROWS)
@@ -27,10 +28,11 @@ def combined(alone: Outcome, staged: Outcome) -> Outcome:
         now,
         findings=(*now.findings, *filter(is_lost, before.findings)),
         if_uncalled=(*now.if_uncalled, *(pair for pair in before.if_uncalled if is_lost(pair[1]))),
-        evaluations=tuple({it.place: it for it in (*before.evaluations, *now.evaluations)}.values()),
-        unchecked=tuple(it for it in now.unchecked if it.place not in evaluated),
+        evaluations=(*now.evaluations, *regained.values()),
+        unchecked=tuple(it for it in now.unchecked if it.place not in regained),
     )
-    return staged._replace(analysis=analysis, excerpts={**alone.excerpts, **staged.excerpts})
+    excerpts, stages = {**alone.excerpts, **staged.excerpts}, frozenset(staged.inputs.keys() - alone.inputs)
+    return staged._replace(analysis=analysis, excerpts=excerpts, earlier_stages=stages)
 
 
 def excused_by_later_stages(
@@ -38,8 +40,11 @@ def excused_by_later_stages(
 ) -> dict[str, Outcome]:
     """A finding does not stand if it is gone once a later stage is followed too."""
     excused: dict[str, set[tuple[str, Place]]] = defaultdict(set)
+    reach_a_model: set[str] = set()
     for reader, writers in earlier_stages.items():
         analysis = outcomes[reader].analysis
+        if any(evaluation.model for evaluation in analysis.evaluations):
+            reach_a_model.update(writers)
         if analysis.links.cut_short or not outcomes[reader].inputs:
             continue
         still = {(finding.code, finding.place) for finding in analysis.findings}
@@ -52,7 +57,15 @@ def excused_by_later_stages(
     for path in {*excused, *earlier_stages}:
         gone = set().union(*(excused.get(stage, ()) for stage in (path, *earlier_stages.get(path, ()))))
         result[path] = _without_those_at(outcomes[path], gone)
+        if not reach_a_model.isdisjoint([path, *earlier_stages.get(path, ())]):
+            result[path] = _without_saved_sides(result[path])
     return result
+
+
+def _without_saved_sides(outcome: Outcome) -> Outcome:
+    """They stand in for an evaluation only as long as no model is seen to get them."""
+    evaluations = tuple(it for it in outcome.analysis.evaluations if it.model or it.if_uncalled)
+    return outcome._replace(analysis=replace(outcome.analysis, evaluations=evaluations))
 
 
 def _without_those_at(outcome: Outcome, gone: Collection[tuple[str, Place]]) -> Outcome:

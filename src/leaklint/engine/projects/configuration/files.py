@@ -22,6 +22,9 @@ from leaklint.sources.documents import MAX_VALUES, read_document
 Document = dict[object, object]
 
 _REFERENCE = re.compile(r"\$\{([^${}]*)\}")
+# An option such as `--config` that has no default is taken to name the project's usual file.
+_AN_UNKNOWN_CONFIGURATION = re.compile(r"\A\$\{(?:conf|cfg|param)\w*\}\Z", re.IGNORECASE)
+_USUAL_NAMES = ["params.yaml", "config.yaml", "config.yml", "config/config.yaml", "configs/config.yaml"]
 
 
 def document_in(host: Host, source: Source | None) -> Document | None:
@@ -44,10 +47,17 @@ def read_settings(call: Call) -> Value:
     host, spelled = host_of(call), spelling_of(call.get("path") or call.subject)
     if spelled and (saved := fetch(host, spelled)):
         return saved
-    document = find_document(host, spelled or call.facts.method or "")
+    names = [spelled or call.facts.method or ""]
+    if _AN_UNKNOWN_CONFIGURATION.search(spelled or _name_of(call.get("path"))):
+        names = _USUAL_NAMES
+    document = next(filter(None, (find_document(host, name) for name in names)), None)
     if document is None:
         return Unknown()
     return value_of(interpolated(document) if call.facts.whole else document)
+
+
+def _name_of(path: Value | None) -> str:
+    return f"${{{path.name}}}" if isinstance(path, Unknown) else ""
 
 
 def merge_settings(call: Call) -> Value:

@@ -125,8 +125,11 @@ def load(call: Call) -> Value:
     suffix = PurePosixPath(name or "").suffix
     if call.facts.shape and suffix == ".npz":
         return Map(Entries(_Members(call), ((Scalar(), Unknown()),)))
-    if call.facts.shape and suffix and not call.get("allow_pickle"):
+    reads_data = bool(call.machine.hints.column_names)  # then the file itself shows whether it is an array
+    if call.facts.shape and suffix and (reads_data or not call.get("allow_pickle")):
         return _remembered(call, key, lambda: Frame(Table.of(_file_source(call), "array")))
+    if call.facts.shape and reads_data:  # so that it is reported as not read
+        _remembered(call, call.site.node, lambda: Frame(Table.of(_file_source(call), "array")))
     loaded = file_at(call.machine, key).content = Unknown()
     loaded.name = name
     return as_frame(loaded) or loaded if call.facts.shape and suffix else loaded
