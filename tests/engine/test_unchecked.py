@@ -1,0 +1,55 @@
+"""Each place that trains or scores a model is in an evaluation, has no held-out rows, or is unchecked."""
+
+import pytest
+
+import leaklint
+
+HEAD = """import acme, pandas as pd, torch
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+df = pd.read_csv("a.csv")
+X, y = df[["a", "b"]], df["y"]
+a, b, c, d = train_test_split(X, y)
+"""
+DEEP = "def main(o):\n" + "".join(f"    if o.k{n}:\n        return\n" for n in range(70))
+
+
+@pytest.mark.parametrize(
+    ("code", "evaluations", "reasons"),
+    [
+        ("Ridge().fit(a, c).score(b, d)", 1, []),
+        ("acme.Booster().fit(a, c).predict(b)", 1, []),
+        ("Ridge().fit(X, y)", 0, []),
+        ("acme.Booster().fit(a, c)", 0, ["unknown-library"]),
+        ("acme.train(a, c)", 0, ["unknown-library"]),
+        ("acme.compare(a, b)", 0, ["unknown-library"]),
+        ("acme.judge(Ridge().fit(a, c), b, d)", 0, ["lost-model"]),
+        ("Ridge().fit(a, c).predict(acme.rows())", 0, ["lost-rows"]),
+        ("r2_score(y, acme.answers())", 0, ["lost-model"]),
+        ("acme.loss().backward()", 0, ["lost-model"]),
+        (
+            "e, f = train_test_split(acme.Whitener().fit_transform(X))\nRidge().fit(e, c).predict(f)",
+            1,
+            ["unknown-library"],
+        ),
+        (f"{DEEP}    Ridge().fit(X, y).score(b, d)\nmain(acme.options())", 0, ["limit"]),
+    ],
+)
+def test_what_is_checked(code, evaluations, reasons):
+    report = leaklint.lint_text(HEAD + code, "/nowhere/project/a.py", leaklint.Options(isolated=True))
+    assert not report.findings
+    assert (len(report.evaluations), [each.reason for each in report.unchecked]) == (evaluations, reasons)
+
+
+@pytest.mark.parametrize("key", ["engine_id", "pump_id", "rig"])
+def test_windows_of_each_entity_are_no_ordinary_rows(project, key):
+    code = f"""{HEAD}pieces = []
+for _, rows in df.groupby("{key}"):
+    for at in range(0, len(rows), 50):
+        pieces.append(rows[["a", "b"]].values[at : at + 40])
+e, f = train_test_split(pieces)
+Ridge().fit(e, c).predict(f)
+"""
+    project.write({"a.py": code, "leaklint.toml": 'group-columns = ["rig"]'})
+    assert [finding["code"] for finding in project.report()["findings"]] == ["LK501"]
