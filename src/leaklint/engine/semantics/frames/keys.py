@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
@@ -104,8 +105,10 @@ def some_column(table: Table, name: str | None) -> Column:
     """A column, or several, whose name the analysis does not know."""
     if name is not None and name in table.columns.known:
         return table.columns.get(name)
-    marks = without(table.columns.marks, From, Future, Trait)
-    return Column(marks, name)
+    # Components of a whole series are stored and read back under computed names, and are seldom the target.
+    computed = table.columns.loose.union(*(it.marks for key, it in table.columns.known.items() if "{" in key))
+    components = (mark for mark in only(computed, Future) if mark.reach == math.inf)
+    return Column(without(table.columns.marks, From, Future, Trait).union(components), name)
 
 
 def select_columns(machine: Machine, table: Table, key: Value) -> Columns:
