@@ -103,6 +103,7 @@ class Score:
     """The rows of the predictions as they were scored, which a mask may have narrowed."""
     is_assumed: bool = False
     """Unknown code was given predictions and labels, and may have done something else with them."""
+    is_hand_written: bool = False
     is_read: bool = False
     """The code looks at a logged score."""
 
@@ -150,6 +151,9 @@ class Naming:
     role: Role | None = None
     is_provisional: bool = False
     """A flag such as `train=False` loaded the rows, which programs do for validation rows too."""
+
+    is_disputed: bool = False
+    """The very same rows are called both training rows and held-out rows."""
 
     def gives_way_to(self, name: str, role: Role) -> bool:
         if not self.role:
@@ -253,6 +257,7 @@ class Record:
             ):
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
+            naming.is_disputed |= given_by != "parameter" and {role, naming.role} == {"train", "test"}
             if role and naming.gives_way_to(name, role):
                 naming.is_provisional |= given_by == "flag" and role == "test"
                 naming.name, naming.role = name, role

@@ -31,6 +31,7 @@ class Loop:
     """The body ran once, standing for every pass. Otherwise it ran once for each item."""
     passes: int = 1
     over_batches: bool = False
+    over_folds: bool = False
     running: bool = False
     start: Size | None = None
     stop: Size | None = None

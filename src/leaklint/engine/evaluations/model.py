@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leaklint.catalog.words import Role
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guard, Guess
 from leaklint.engine.domain.marks import Swept, Trait, only
 from leaklint.engine.domain.relations import Separation, is_vaguer_than
@@ -46,7 +47,8 @@ class Trial:
     def is_proven(self) -> bool:
         """Whether these very rows meet this very fit, with no guess and no unknown code between."""
         is_guessed = any(isinstance(condition.subject, Guess) for condition in self.guard)
-        return not (is_guessed or self.is_past_a_limit or is_vaguer_than(self.rows, self.train))
+        is_deep = len(self.site.context.calls) > limits.DEEPEST_PROOF
+        return not (is_guessed or is_deep or self.is_past_a_limit or is_vaguer_than(self.rows, self.train))
 
     @property
     def judged_at(self) -> Site:
@@ -86,10 +88,9 @@ class Evaluation(Trial):
     def fold_loop(self) -> Loop | None:
         """The loop that holds out other rows on each pass, and fits again."""
         loops = [loop for loop in self.fit.site.context.loops if not loop.over_batches]
-        step, site = self.separation.second, self.split_site
+        step = self.separation.second
         if self.split:
-            is_folds = self.split.is_fold and site
-            return next((loop for loop in loops if is_folds and site and loop.born > site.time), None)
+            return next((loop for loop in reversed(loops) if self.split.is_fold and loop.over_folds), None)
         if isinstance(step, Span):
             # A loop whose training rows only move forwards is a backtest.
             return next((loop for loop in loops if loop in step.loops and len(self.train.parts) > 1), None)

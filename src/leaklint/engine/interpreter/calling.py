@@ -76,7 +76,11 @@ def _call_for_each_table(state: State, function: Function, arguments: Arguments)
 
     def given(option: Value) -> Value:
         positional = [option if value is choice else value for value in arguments.positional]
-        return call_function(state, function, replace(arguments, positional=positional))
+        state.choices_open -= 1  # the step limit bounds these calls
+        try:
+            return call_function(state, function, replace(arguments, positional=positional))
+        finally:
+            state.choices_open += 1
 
     return each_option(state, choice, given)
 

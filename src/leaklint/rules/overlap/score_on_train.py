@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.relations import contains, related
+from leaklint.engine.domain.rows import Rows, Subset
 from leaklint.engine.domain.values import Tool
 from leaklint.engine.evaluations.model import Trial
 from leaklint.engine.evaluations.study import Study
@@ -15,6 +16,7 @@ from leaklint.rules.overlap.train_test_overlap import scored_on_fitted_rows
 
 def check(study: Study) -> Iterator[Leak]:
     on_train = [trial for trial in study.trials if trial.scores and _is_on_training_rows(trial)]
+    on_train = [trial for trial in on_train if not _may_be_conflated(study, trial.rows)]
     if not on_train or _may_have_missed_a_score(study, on_train):
         return
     excused = _scored_elsewhere(study, on_train)
@@ -44,6 +46,16 @@ def _is_on_training_rows(trial: Trial) -> bool:
     return not trial.train.is_from("opaque") or contains(trial.rows, trial.train)
 
 
+def _may_be_conflated(study: Study, rows: Rows) -> bool:
+    """The program has a `train` and a `test`, and unknown code made them look like the same rows."""
+    record = study.record
+    is_disputed = any(naming.is_disputed for part in rows.parts for _, naming in record.names_along(part))
+    is_vague = not rows.is_from("file", "made") or any(
+        isinstance(step, Subset) and step.opaque for step in rows.steps
+    )
+    return is_disputed and is_vague and all(naming.role != "test" for naming in record.namings.values())
+
+
 def _is_a_result(score: Score, fit: Fit) -> bool:
     """An error against something other than the fit's labels is no score."""
     names = score.labels.columns.names if score.labels else set()
@@ -54,6 +66,10 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
         and fit.labels
         and not related(score.labels.rows, fit.labels.rows)
     )
+    # Within a helper, arithmetic on residuals is as likely to be a diagnostic as a score.
+    context = score.site.context
+    if score.is_hand_written and not fit.continues and (context.uncalled or len(context.calls) > 1):
+        return False
     return score.kind == "explicit" and not score.is_assumed and not is_of_other_labels
 
 

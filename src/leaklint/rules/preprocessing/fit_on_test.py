@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, held_rows, judged_note
 from leaklint.rules.preprocessing.learned_step import LearnedStep, mistakes
@@ -22,7 +23,24 @@ def check(study: Study) -> Iterator[Leak]:
 def _fires(step: LearnedStep) -> bool:
     changes_values = not step.is_hand_written or step.mark.use in ("fill", "scale", "bin")
     is_in_features = step.mark in step.evaluation.features.columns.marks
-    return changes_values and is_in_features and not step.uses_labels and step.spared_training_rows
+    return (
+        changes_values
+        and is_in_features
+        and not step.uses_labels
+        and step.spared_training_rows
+        and not _only_probes(step)
+    )
+
+
+def _only_probes(step: LearnedStep) -> bool:
+    """The model has predicted the held-out rows as they are, and is now shown changed ones to explain it."""
+    own = step.evaluation
+    earlier = (
+        each
+        for each in step.study.evaluations
+        if each.fit is own.fit and each.site.time < step.learning.site.time
+    )
+    return step.is_hand_written and not own.scores and any(contains(each.rows, own.rows) for each in earlier)
 
 
 def _alarm_levels(study: Study) -> Iterator[Leak]:

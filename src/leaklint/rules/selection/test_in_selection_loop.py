@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import Swept, Tuned, Varied, only
-from leaklint.engine.domain.rows import Outside, Rows, Subset, Where, cuts_across
+from leaklint.engine.domain.relations import related
+from leaklint.engine.domain.rows import Part, Rows, Side
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.evaluations.study import Study
@@ -72,7 +73,7 @@ def _has_candidates(choice: Choice) -> bool:
         or any(each.training_loop for each in used)
     ):
         return False
-    if evaluation.fit.is_loaded and score.metric is None:
+    if score.is_assumed or (evaluation.fit.is_loaded and score.metric is None):
         return False  # nothing shows that this number is about labels
     over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
     # One model that is scored on changing inputs is being examined, not chosen.
@@ -110,9 +111,10 @@ def _searches(study: Study) -> Iterator[Leak]:
 
 
 def _is_test_side(study: Study, rows: Rows) -> bool:
-    """All the rows that a filter leaves are no side, even if a parameter calls them `X_test`."""
-    is_cut = any(
-        not isinstance(step, Subset) and not (cuts_across(step) and isinstance(step, Where | Outside))
-        for step in rows.steps
-    )
-    return is_cut and all(study.naming(Rows((part,)))[0] == "test" for part in rows.parts)
+    """Rows are a test set only beside training rows, whatever they are called, and a fold never is."""
+    if any(isinstance(step, Side) and step.split.is_fold for step in rows.steps) or not rows.steps:
+        return False
+    if any(study.naming(Rows((part,)))[0] != "test" for part in rows.parts):
+        return False
+    named = (Rows((Part(*key),)) for key, naming in study.record.namings.items() if naming.role == "train")
+    return any(related(train, rows) and study.separation(train, rows) for train in named)

@@ -42,7 +42,9 @@ def check(study: Study) -> Iterator[Leak]:
 def _steers(study: Study, choice: Choice) -> bool:
     score, evaluation = choice.used[0]
     if choice.decision.kind == "steer":
-        return score.kind != "logged" or _is_reported(study, score, evaluation)
+        if score.kind == "logged":
+            return _is_reported(study, score, evaluation)
+        return choice.used[0].training_loop is not None
     if choice.decision.kind == "best" and score.kind == "logged":
         return False  # a history holds the training scores too
     return choice.decision.kind != "tune" and choice.is_between_epochs

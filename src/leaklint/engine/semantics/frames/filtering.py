@@ -14,7 +14,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Rows, Source, Subset, complement
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import sliced
@@ -79,7 +79,11 @@ def _without_rows(call: Call, table: Table, key: Value) -> Table:
         is_own = contains(table.rows, gone.rows) or gone.rows.is_from("positions")
         if not call.facts.by_position:
             marks |= {KeptTogether(mark.copies) for mark in only(table.row_marks, SharesLabels)}
-        kept = complement(steps, call.site) if is_own else (Subset(gone.rows),)
+        kept = (
+            complement(steps, call.site)
+            if is_own
+            else (Subset(gone.rows, opaque=related(table.rows, gone.rows)),)
+        )
         return table.with_rows(table.rows.narrowed(*kept)).row_marked(marks)
     is_literal = all(isinstance(item, Const | Seq) for item in walk(key))
     step = Subset(identity_of(key), opaque=not (is_literal or marks))

@@ -60,7 +60,9 @@ def statistic(call: Call) -> Value:
         and not call.is_across_columns
         and (predictions := predictions_behind(call.machine, marks))
     ):
-        return Scalar(keeping(marks, Scored) | {Quantile(call.site, predictions)})
+        # At the true share of anomalies, it is a metric of ranks. In a function that nobody calls, it may be.
+        is_level = not has(marks_of(*call.others), Learned) and not call.site.context.uncalled
+        return Scalar(keeping(marks, Scored).union([Quantile(call.site, predictions)] if is_level else []))
     if table and _is_within_rows(call, table) and not only(marks, Scored):
         within = derived(table)
         return _with_positions(

@@ -100,6 +100,7 @@ def summed_up(machine: Machine, marks: Marks) -> Scalar | None:
     rows, labels = machine.record.comparisons[max(mark.comparison for mark in compared)]
     score = record_score(machine, frozenset(compared), labels, machine.site())
     machine.record.scores[-1].rows = rows
+    machine.record.scores[-1].is_hand_written = True
     return Scalar(score.marks | keeping(marks, Scored, Varied))
 
 

@@ -108,6 +108,7 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
         return Scalar(value.marks, size=Size.of(loop))
     if isinstance(value, Seq | Map):
         item = any_item(items_of(value))
+        loop.over_folds |= isinstance(item, Seq) and any(map(_is_fold_positions, item.children()))
         return Scalar(item.marks) if isinstance(item, Const) else item
     if isinstance(value, Instance):
         value = as_dataset(machine, value)
@@ -120,7 +121,7 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
         loop.over_batches = True
         return value.item
     if isinstance(value, Tool) and value.entry.does == "splitter":
-        counted = setting(value, "n_splits")
+        counted, loop.over_folds = setting(value, "n_splits"), True
         table = known_table(counted) or positions(size_of(counted))
         return any_item(fold_positions(machine, value, table, None, machine.site()).content)
     if isinstance(value, Frame):
@@ -128,6 +129,13 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     if isinstance(value, Unknown):
         return Unknown(value.marks | {Swept(loop)}, inputs=value.inputs, origin=value.origin)
     return Scalar(marks_of(value))
+
+
+def _is_fold_positions(value: Value) -> bool:
+    table = known_table(value)
+    return table is not None and any(
+        isinstance(step, Side) and step.split.is_fold for step in table.rows.steps
+    )
 
 
 def _name_of_unknown(value: Value) -> str:
