@@ -3,6 +3,6 @@
   description: Find data leakage in Python scripts and Jupyter notebooks
   entry: leaklint --force-exclude
   language: python
-  types_or: [python, jupyter]
+  files: '(?i)\.(py|ipynb|qmd|rmd)$'
   require_serial: true
   minimum_pre_commit_version: "2.9.2"

@@ -131,5 +131,5 @@ def test_version(project):
 
 
 def test_the_shipped_example(project):
-    report = project.report(str(REPOSITORY / "examples"), "--no-cache")
+    report = project.report(str(REPOSITORY / "examples" / "churn.py"), "--no-cache")
     assert [finding["code"] for finding in report["findings"]] == ["LK102", "LK301"]

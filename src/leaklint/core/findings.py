@@ -162,6 +162,8 @@ class FileAnalysis:
     evaluations: tuple[Checked, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
     links: Links = Links()  # noqa: RUF009 - a named tuple cannot change
+    saves: tuple[TraceStep, ...] = ()
+    """Where each earlier stage hands its data on."""
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:
@@ -174,6 +176,7 @@ class FileAnalysis:
             *(place for finding in self.all_findings for place in finding.places),
             *(evaluation.place for evaluation in self.evaluations),
             *(model.place for model in self.unchecked),
+            *(step.place for step in self.saves),
         }
 
     def mapped(self, change: Callable[[Finding], Finding]) -> FileAnalysis:

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import libcst as cst
 
-from leaklint.core.findings import Problem
+from leaklint.core.findings import Problem, TraceStep
 from leaklint.core.links import Links, Stage
 from leaklint.engine import limits
 from leaklint.engine.domain.heap import Cell
@@ -53,6 +53,7 @@ class Run:
     superseded: frozenset[str]
     """The functions that got a trial run, and then turned out to have a caller."""
     links: Links
+    saves: tuple[TraceStep, ...]
 
 
 class Interpreter(Host):
@@ -163,7 +164,9 @@ def follow_program(source: Source, project: Project, hints: Hints) -> Run:
         function for function, _ in interpreter.entered.values() if isinstance(function.node, cst.FunctionDef)
     )
     called = frozenset(function.identity for function in ran if function.scope.module.path != source.path)
-    return Run(interpreter.record, tuple(problems), called, superseded, links)
+    return Run(
+        interpreter.record, tuple(problems), called, superseded, links, tuple(interpreter.disk.saves.values())
+    )
 
 
 def _links(interpreter: Interpreter) -> Links:

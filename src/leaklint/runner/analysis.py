@@ -67,6 +67,7 @@ def analyse(
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
         called=run.called,
         links=run.links,
+        saves=run.saves,
         evaluations=tuple(it for it in checked(study, way_of) if it.if_uncalled not in run.superseded),
         unchecked=tuple(it for it in unchecked(study) if it.if_uncalled not in run.superseded),
         problems=(*run.problems, *(data.problems if data else ())),

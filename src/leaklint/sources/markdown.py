@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache
 
 from leaklint.core.findings import Problem
 from leaklint.sources.magics import Masked, mask_cell
@@ -18,21 +18,24 @@ _NOT_RUN = re.compile(r"\A.*\beval\s*=\s*F(?:ALSE)?\b|^[ \t]*#\|\s*eval:\s*false
 
 def read_markdown(path: str, text: str) -> Source:
     """The file is one cell, but as in a notebook, a chunk that cannot be read is skipped by itself."""
-    whole, problems = Masked(), []
+    problems = (Problem(path, message, line=line) for line, message in _read(text)[1])
+    return Source(path, (Cell(None, text, lambda text: _read(text)[0]),), tuple(problems))
+
+
+@lru_cache(4)
+def _read(text: str) -> tuple[Masked, list[tuple[int, str]]]:
+    """The code, and the line and the reason for each chunk that was skipped."""
+    whole, skipped = Masked(), []
     for start, end in _chunks(text):
         chunk = mask_cell(text[start:end])
         code = "\n".join(line.indent + line.code for line in chunk.lines)
         if chunk.skipped or chunk.written_to or not compiles(code):
             message = f"{chunk.skipped or 'syntax error'}: this chunk was skipped"
-            problems.append(Problem(path, message, line=text.count("\n", 0, start) + 1))
+            skipped.append((text.count("\n", 0, start) + 1, message))
             continue
         whole.lines += [line._replace(offsets=[start + at for at in line.offsets]) for line in chunk.lines]
         whole.comments += [comment._replace(offset=start + comment.offset) for comment in chunk.comments]
-    return Source(path, (Cell(None, text, partial(_given, whole)),), tuple(problems))
-
-
-def _given(masked: Masked, text: str) -> Masked:
-    return masked
+    return whole, skipped
 
 
 def _chunks(text: str) -> Iterator[tuple[int, int]]:

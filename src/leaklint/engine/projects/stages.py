@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable, Iterator
 
+from leaklint.core.findings import TraceStep
 from leaklint.core.links import Stage
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.joins import join_values
@@ -21,6 +22,8 @@ class Disk:
         """For each file, what each program has left in it."""
         self._read: dict[str, Value] = {}
         self._choices: dict[Hashable, object] = {}
+        self.saves: dict[str, TraceStep] = {}
+        """For each program, one place where it hands data on."""
 
     def lend(self, host: Host, stage: Stage) -> None:
         for spelled, file in stage.reads:
@@ -31,7 +34,10 @@ class Disk:
     def collect(self, host: Host, stage: Stage) -> None:
         reads, writes = dict(stage.reads), dict(stage.writes)
         for spelled, saved in files_of(host):
-            if saved.content and saved.is_output and spelled in writes and _tells_something(saved.content):
+            if saved.content and saved.saved_at and spelled in writes and _tells_something(saved.content):
+                if stage.path not in self.saves:
+                    message = f"an earlier stage saves `{os.path.basename(spelled)}` here"
+                    self.saves[stage.path] = TraceStep(saved.saved_at.place(), message)
                 self._written.setdefault(writes[spelled], {})[stage.path] = saved.content
             elif saved.content and not saved.is_output and spelled in reads:
                 self._read.setdefault(reads[spelled], saved.content)

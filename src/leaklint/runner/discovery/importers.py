@@ -67,15 +67,22 @@ class Importers:
         content, word = listing.content(path), os.fsencode(os.path.basename(name))
         if any(word in statement for statement in _BY_NAME.findall(content)):
             return True
-        endings = self._imported_by(path) if module.endswith(".py") else ()
-        return any(
-            is_inside(path, root.removesuffix(f"{os.sep}src"))
-            or not root
-            or b"sys.path" in content
-            or root in listing.source_roots(path)
-            or listing.packages_around([path]).homes(name[len(root) :].split(os.sep)[1]) == [root]
-            for root in (name.removesuffix(ending) for ending in endings if name.endswith(ending))
-        )
+
+        def is_on_its_path(root: str) -> bool:
+            package = name[len(root) :].split(os.sep)[1]
+            return (
+                is_inside(path, root.removesuffix(f"{os.sep}src"))
+                or b"sys.path" in content
+                or root in listing.source_roots(path)
+                or listing.packages_around([path]).homes(package) == [root]
+            )
+
+        folder = os.path.dirname(name)
+        names_its_package = os.fsencode(os.path.basename(folder)) in content or _RELATIVE.search(content)
+        if not module.endswith(".py") or not (names_its_package or is_on_its_path(folder)):
+            return False  # many folders have a `utils.py`
+        roots = (name.removesuffix(ending) for ending in self._imported_by(path) if name.endswith(ending))
+        return any(not root or is_on_its_path(root) for root in roots)
 
 
 def _without_suffix(path: str) -> str:

@@ -44,6 +44,7 @@ class Listing:
         self._unsaved = unsaved
         self._marked_root = cache(self._find_marked_root)
         self._below = cache(self._walk)
+        self._scopes = cache(lambda folder: list(self._find_scopes(folder)))
         self._with_unasked = cache(self._find_with_unasked)
         self.content = cache(self._read)
         self._packages = cache(lambda scopes: Packages(self._files_in(scopes)))
@@ -108,7 +109,7 @@ class Listing:
         )
         return repository_of(folder) or next(marked, None)
 
-    def _scopes(self, folder: str) -> Iterator[Scope]:
+    def _find_scopes(self, folder: str) -> Iterator[Scope]:
         """Where related files may be."""
         if top := self._marked_root(folder):
             yield top, True

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import islice
 
-from leaklint.core.files import is_code
+from leaklint.core.files import as_bytes, is_code
 from leaklint.runner.discovery.importers import Importers
 from leaklint.runner.discovery.listing import Listing
 from leaklint.runner.discovery.stages import file_name, nearest_first
@@ -20,7 +20,7 @@ _MOST_IMPORTERS = 32
 _WRITES = re.compile(rb"\.to_(?:csv|p[ai]|fe|hdf|json|ex)|[sS]ave|dump|writ|log_model|create_dataset|['\"]wb")
 _READS = re.compile(rb"read|[lL]oad|scan_|['\"]rb")
 _WIRES = re.compile(rb"\b(?:kedro|dagster|h5py)\b")
-_FINDS_CONFIGURATION = (b"hydra.main", b"params_show", b"kedro.pipeline")
+_FINDS_CONFIGURATION = (b"hydra.main", b"params_show", b"kedro.pipeline", b"--config")
 _SEPARATOR = re.compile(rb"[._-]")
 _AFTER_A_VARIABLE = rb"(?:\}|%s|\+ ?\\?['\"])"
 _NEARBY = 60
@@ -31,12 +31,22 @@ class Partners:
         self._listing = listing
         self._importers = importers
         self._mentioning = cache(self._find_mentions)
+        self._using = cache(self._find_users)
+        self._configuration = cache(lambda files: [path for path in files if not is_code(path)])
 
     def of(self, program: str, paths: Collection[str], *, writers: bool) -> list[str]:
         """The programs that may write these paths, or else those that may read them."""
         files = self._listing.with_unasked_around(program) if paths else frozenset()
         names = filter(None, map(file_name, paths)) if files else ()
         return [path for name in names for path in self._partners(program, name, files, writers)]
+
+    def configured_users(self, module: str) -> list[str]:
+        """The programs whose configuration may name a class or a function of the module."""
+        files = self._listing.with_unasked_around(module) if module.endswith(".py") else frozenset()
+        name = re.compile(rb"[\s.'\"]%s\.(?!py\b)\w" % re.escape(os.fsencode(os.path.basename(module)[:-3])))
+        naming = [path for path in self._configuration(files) if name.search(self._listing.content(path))]
+        users = {user for path in nearest_first(naming, module)[:1] for user in self._using(path, files)}
+        return nearest_first(users, module)[:MOST_PARTNERS]
 
     def _partners(self, program: str, name: str, files: frozenset[str], writers: bool) -> list[str]:
         """The name may stand in a module of settings or in configuration, and the work in a helper module."""
@@ -61,17 +71,21 @@ class Partners:
 
     def _find_mentions(self, name: str, files: Collection[str], writers: bool) -> list[str]:
         wanted, opposite = (_WRITES, _READS) if writers else (_READS, _WRITES)
-        head, spellings = _spellings(os.fsencode(name))
+        head, spellings = _spellings(as_bytes(name))
         found = []
         for path in files:
             content = self._listing.content(path)
-            if head in content and any(start + head in content for start in (b'"', b"'", b"/", b": ")):
+            if head not in content:
+                continue
+            if "." not in name and _WIRES.search(content):  # an asset is named by a function or a parameter
+                found.append(path)
+            elif any(start + head in content for start in (b'"', b"'", b"/", b": ")):
                 lines = (_around(content, mention) for mention in spellings.finditer(content))
                 if any(wanted.search(line) or not opposite.search(line) for line in lines):
                     found.append(path)
         return found
 
-    def _using(self, configuration: str, files: Collection[str]) -> list[str]:
+    def _find_users(self, configuration: str, files: Collection[str]) -> list[str]:
         """The code that names a configuration file, is named in it, or has a framework that finds it."""
         signs = (os.fsencode(os.path.basename(configuration)), *_FINDS_CONFIGURATION)
         text = self._listing.content(configuration)

@@ -40,8 +40,10 @@ def analyse_project(
     listing = Listing(files, named, resolver, unsaved)
     rounds = _Rounds(listing, run)
     importers = Importers(listing)
-    rounds.add([*files, *importers.of(files)])
-    rounds.add_partners(Partners(listing, importers))
+    partners = Partners(listing, importers)
+    users = [user for path in files for user in partners.configured_users(path)]
+    rounds.add([*files, *importers.of(files), *users[:_MOST_PARTNERS]])
+    rounds.add_partners(partners)
     rounds.join_stages()
     rounds.mention_unused_entries(resolver)
     return rounds.finished()

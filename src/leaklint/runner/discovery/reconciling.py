@@ -18,15 +18,24 @@ def combined(alone: Outcome, staged: Outcome) -> Outcome:
     """Where an earlier stage was followed only in part, the program alone may show more."""
     before, now = alone.analysis, staged.analysis
     places = {finding.place for finding in now.all_findings}
+    known = {(finding.code, finding.place) for finding in before.findings}
     lost = {unchecked.place for unchecked in now.unchecked}
     regained = {evaluation.place: evaluation for evaluation in before.evaluations if evaluation.place in lost}
 
     def is_lost(finding: Finding) -> bool:
         return finding.place not in places and not finding.code.startswith(_ABOUT_THE_SAME_ROWS)
 
+    def traced(finding: Finding) -> Finding:
+        """A leak that an earlier stage brings about is that stage's too."""
+        if (finding.code, finding.place) in known or any(
+            it.path not in alone.inputs for it in finding.places
+        ):
+            return finding
+        return replace(finding, trace=(*now.saves, *finding.trace))
+
     analysis = replace(
         now,
-        findings=(*now.findings, *filter(is_lost, before.findings)),
+        findings=(*map(traced, now.findings), *filter(is_lost, before.findings)),
         if_uncalled=(*now.if_uncalled, *(pair for pair in before.if_uncalled if is_lost(pair[1]))),
         evaluations=(*now.evaluations, *regained.values()),
         unchecked=tuple(it for it in now.unchecked if it.place not in regained),
@@ -80,13 +89,22 @@ def paired_scripts(paths: Collection[str]) -> dict[str, str]:
 
 
 def without_repeats(script: Outcome, path: str, notebook: Outcome) -> Outcome:
-    """The script's outcome without what its notebook reports about the same code."""
+    """The script's outcome without what its notebook reports about the same code.
+
+    A finding that a comment silences stays, or the comment would count as unused.
+    """
 
     def cause(outcome: Outcome, finding: Finding) -> tuple[str, str]:
         return finding.code, outcome.excerpts[finding.place].anchor
 
     reported = {cause(notebook, finding) for finding in notebook.analysis.all_findings}
-    return _without(script, lambda it: it.place.path == path and cause(script, it) in reported)
+
+    def is_repeat(finding: Finding) -> bool:
+        comments = (comment for comment in script.suppressions if comment.place.path == path)
+        is_silenced = any(comment.covers(finding.code, finding.place) for comment in comments)
+        return finding.place.path == path and cause(script, finding) in reported and not is_silenced
+
+    return _without(script, is_repeat)
 
 
 def _without(outcome: Outcome, is_gone: Callable[[Finding], bool]) -> Outcome:

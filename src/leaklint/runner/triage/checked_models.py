@@ -15,10 +15,11 @@ class Coverage(NamedTuple):
 
 
 def coverage_of(asked: Container[str], outcomes: Mapping[str, Outcome], called: Container[str]) -> Coverage:
-    """An entry counts when its place, or the program that reaches it, was asked for."""
+    """An entry counts when its place, the program that reaches it, or a stage before that, was asked for."""
 
     def counts(entry: Checked | Unchecked, program: str) -> bool:
-        return entry.if_uncalled not in called and (program in asked or entry.place.path in asked)
+        paths = (program, entry.place.path, *(step.place.path for step in outcomes[program].analysis.saves))
+        return entry.if_uncalled not in called and any(path in asked for path in paths)
 
     evaluations: dict[Place, Checked] = {}
     unchecked: dict[Place, Unchecked] = {}

@@ -11,6 +11,8 @@ from leaklint.engine.projects.host import Task, decorator, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python.collections import items_of
 
+_NO_ASSETS = ("context", "config")
+
 
 def _name_of(asset: Value | None) -> str | None:
     """An asset is named by its function, by a text, or by a key whose last part is a text."""
@@ -32,6 +34,7 @@ def asset(call: Call, function: Function) -> Value:
     renamed, outs = call.get("ins"), call.get("outs")
     sources = renamed.content.known if isinstance(renamed, Map) else {}
     names = [parameter.name.value for parameter in parameters_of(function.node)]
+    names = [name for name in names if name not in _NO_ASSETS]
     inputs: dict[str | int, Hashable] = {name: _key(_name_of(sources.get(name)) or name) for name in names}
     outputs: dict[str | int | None, Hashable] = {None: _key(call.text("name") or function.name)}
     if isinstance(outs, Map):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Value, identity_of
 from leaklint.engine.semantics.coercion import with_each_table
 from leaklint.engine.semantics.machine import Machine
@@ -14,7 +15,11 @@ from leaklint.engine.semantics.python.file_paths import spelling_of
 class SavedFile(Cell[Value | None]):
     is_input = False
     """The program reads it before writing it."""
-    is_output = False
+    saved_at: Site | None = None
+
+    @property
+    def is_output(self) -> bool:
+        return self.saved_at is not None
 
 
 def key_of(path: Value | None, part: Hashable = None) -> Hashable:
@@ -40,7 +45,8 @@ def fetch(machine: Machine, key: Hashable) -> Value | None:
 
 def put(machine: Machine, key: Hashable, value: Value) -> None:
     saved = file_at(machine, key)
-    saved.is_output = saved.is_output or not machine.context.uncalled
+    if not machine.context.uncalled:
+        saved.saved_at = machine.site()
     machine.heap.write(saved, _copied(value))
 
 
