@@ -386,7 +386,9 @@ def test_numpy_files(check, code):
 def test_an_array_of_objects_is_never_unpickled(check):
     np.save("X.npy", measurements().to_numpy())
     (problem,) = check(
-        "import numpy as np\nX = np.load('X.npy')\nX, y = X[:, 1:4], X[:, 4]\n" + SPLIT + SCORE
+        "import numpy as np\nX = np.load('X.npy', allow_pickle=True)\nX, y = X[:, 1:4], X[:, 4]\n"
+        + SPLIT
+        + SCORE
     )["problems"]
     assert "never unpickled" in problem["message"]
 
