@@ -171,6 +171,12 @@ class Case:
         value = self.value(name, site)
         return value.content.shape if isinstance(value, Frame) else None
 
+    def rows_at(self, name: str, positions: str) -> str:
+        """How to pick rows of a variable by their positions, which depends on its type."""
+        is_array = self.shape(name) == "array" and not self.program.with_any(KNOWN.changes_output)
+        require(is_array or self.is_pandas(name), f"`{name}` may not take the positions that split the rows")
+        return f"{name}[{positions}]" if is_array else f"{name}.iloc[{positions}]"
+
     def is_wide(self, name: str | None, site: Site | None = None) -> bool:
         """Whether it is a table, and not known to be a single column."""
         value = self.value(name, site)

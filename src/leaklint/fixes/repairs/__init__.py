@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from leaklint.fixes.case import Case
-from leaklint.fixes.repairs import label_codes, refit, relearn, split_first, splitters, upsampling
+from leaklint.fixes.repairs import each_fold, label_codes, refit, relearn, split_first, splitters, upsampling
 
 Repair = Callable[[Case], str]
 
 REPAIRS: Mapping[str, tuple[Repair, ...]] = {
-    "LK101": (split_first.repair, relearn.repair),
-    "LK102": (split_first.repair, relearn.repair),
+    "LK101": (split_first.repair, each_fold.repair, relearn.repair),
+    "LK102": (split_first.repair, each_fold.repair, relearn.repair),
     "LK103": (relearn.repair,),
     "LK104": (label_codes.repair, refit.repair, relearn.repair),
     "LK201": (split_first.repair, upsampling.repair),

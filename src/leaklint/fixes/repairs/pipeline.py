@@ -49,6 +49,11 @@ class PipelineBuilder:
         """With the name of the `raw` rows, it is for the caller to remove the steps."""
         self.case, self.draft, self.chain = case, case.draft, chain
         require(all(map(_is_bare, chain.steps)), "code around the steps cannot go into a Pipeline")
+        is_named = any("DataFrame" in it.words for it in chain.statements)
+        needs_names = is_named and case.program.with_any(
+            KNOWN.picks_own_columns | {"cat_features", "categorical_feature"}
+        )
+        require(not needs_names, "the model may need the columns' names, which a Pipeline would not pass on")
         kinds = {step.entry.does for step in chain.steps if step.entry}
         require(not {"resampler", "pipeline"} <= kinds, "imbalanced-learn refuses a Pipeline as a step")
         self.stages = [_stage(step) for step in chain.steps if step.fit]
@@ -240,9 +245,11 @@ class PipelineBuilder:
 
 
 def _is_bare(step: Step) -> bool:
-    """Whether the statement is one call of the estimator on the rows, with nothing around it."""
-    statement = step.statement
-    found = method_call(statement.value, "transform", "fit", "fit_transform", *KNOWN.resampling_methods)
+    """Whether the statement is one call of the estimator on the rows, at most within a new data frame."""
+    value = step.statement.value
+    if isinstance(value, cst.Call) and called_name(value) == "DataFrame":
+        value = value.args[0].value
+    found = method_call(value, "transform", "fit", "fit_transform", *KNOWN.resampling_methods)
     calls = [found] if found else []
     calls += [step.fit] if step.fit else []
     is_direct = all(value_given(each.call, "X", at=0) in step.data for each in calls)

@@ -97,7 +97,7 @@ def _require_applicable(case: Case, learning: Learning, fit: MethodCall) -> None
 def _first_piece(teacher: Teacher, node: cst.BaseExpression) -> str | None:
     """For `concat([train, test])`, where the training rows are all of the first table."""
     first = next(iter(nodes.stacked_by(node)), None)
-    is_whole = first and [cut.stop for cut in teacher.cuts] == [f"len({name_of(nodes.root_of(first))})"]
+    is_whole = first and [cut.suffix for cut in teacher.cuts] == [f"[:len({name_of(nodes.root_of(first))})]"]
     return teacher.lesson.statement.text(first) if is_whole else None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import libcst as cst
 
@@ -20,10 +21,9 @@ from leaklint.fixes.reading.split_statement import Pick, SplitArray, SplitCode, 
 from leaklint.fixes.reading.uses import later_uses
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.repairs.pipeline import PipelineBuilder, rows_handed_over
-from leaklint.fixes.slicing.chain import OTHER_CODE, Chain, Step, slice_back
+from leaklint.fixes.slicing.chain import OTHER_CODE, USED_ELSEWHERE, Chain, Step, slice_back
 from leaklint.fixes.slicing.estimators import require_room_for_change
 
-_USED_ELSEWHERE = "other code uses the prepared rows too"
 Rewrites = dict[cst.CSTNode, str]
 
 
@@ -105,7 +105,7 @@ class _Mover:
         self._require_unused_estimators(splits[-1].statements[-1] if is_single else None)
         require(
             self.is_whole or not (shown or any("\n" in it.text() for it in chain.statements)),
-            _USED_ELSEWHERE,
+            USED_ELSEWHERE,
         )
         self.leaving = sorted([*self._constructors(), *chain.statements, *shown], key=lambda it: it.index)
         self.kept = self._keep_the_input(splits)
@@ -137,15 +137,15 @@ class _Mover:
             if first and reader in first.statements:
                 continue
             if name in KNOWN.split_functions:
-                splits.append(present(read_split_call(self.case.program, reader), _USED_ELSEWHERE))
+                splits.append(present(read_split_call(self.case.program, reader), USED_ELSEWHERE))
             elif takers:
-                require(sum(it.value == self.chain.result for it in reader.variables) == 1, _USED_ELSEWHERE)
+                require(sum(it.value == self.chain.result for it in reader.variables) == 1, USED_ELSEWHERE)
                 folds.append((reader, takers[0]))
             elif first and self._shows_resampled_rows(reader, first):
                 shown.append(reader)
             else:
                 self._use_raw_rows(reader, self._counting(reader))
-        require(splits, _USED_ELSEWHERE)
+        require(splits, USED_ELSEWHERE)
         return splits, folds, shown
 
     def _shows_resampled_rows(self, reader: Statement, split: SplitCode) -> bool:
@@ -177,7 +177,7 @@ class _Mover:
     def _use_raw_rows(self, statement: Statement, allowed: set[cst.CSTNode]) -> None:
         labels = self.chain.labels
         originals = {self.chain.result: self.raw} | ({labels[1]: labels[0]} if labels else {})
-        require(statement.tree and statement.scope is self.case.statement.scope, _USED_ELSEWHERE)
+        require(statement.tree and statement.scope is self.case.statement.scope, USED_ELSEWHERE)
         for name in statement.variables:
             if name.value in self.chain.prepared and name not in statement.targets:
                 is_label = labels and name.value == labels[1] and statement.value in statement.calls
@@ -186,7 +186,7 @@ class _Mover:
                 )
                 require(
                     (name in allowed or (is_label and allowed)) and is_plain and name.value in originals,
-                    _USED_ELSEWHERE,
+                    USED_ELSEWHERE,
                 )
                 self.chain.require_unchanged_until(self.case, statement)
                 self.draft.replace(statement, name, originals[name.value])
@@ -238,6 +238,12 @@ class _Mover:
     def _prepare_after(self, split: SplitCode) -> None:
         chain, last = self.chain, split.statements[-1]
         chain.require_unchanged_until(self.case, split.statements[0])
+        # Each side would be numbered anew, and no longer line up with its labels. Resampled rows are anyway.
+        after_resampler = [
+            later for step, later in pairwise(chain.steps) if step.new_labels and not later.fit
+        ]
+        is_renumbered = any(step.renumbers and step not in after_resampler for step in chain.steps)
+        require(not is_renumbered, "the data frame that is rebuilt here would get another index")
         rows, labels = self._array(split, chain.result), chain.labels and self._array(split, chain.labels[1])
         require(not chain.resampler or len(split.arrays) == 2, "further arrays are split along with the rows")
         picks = [pick for array in split.arrays for pick in array.picks if pick.table.value in chain.prepared]
@@ -273,13 +279,7 @@ class _Mover:
         original = self.raw if pick.table.value == chain.result else present(chain.labels)[0]
         is_plain = not nodes.names_in(pick.key) & chain.prepared
         require(is_plain and (not chain.resampler or isinstance(pick.key, cst.Index)), OTHER_CODE)
-        is_array = case.shape(original) == "array" and not case.program.with_any(KNOWN.changes_output)
-        require(
-            is_array or case.is_pandas(original),
-            f"`{original}` may not take the positions that split the rows",
-        )
-        indexer = "" if is_array else ".iloc"
-        self.draft.replace(pick.statement, pick.node, f"{original}{indexer}[{pick.statement.text(pick.key)}]")
+        self.draft.replace(pick.statement, pick.node, case.rows_at(original, pick.statement.text(pick.key)))
 
     def _lines(self, step: Step, rows: SplitArray, labels: SplitArray | None) -> Iterator[str]:
         """The step for the training side, and for the held-out side."""

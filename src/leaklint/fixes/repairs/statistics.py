@@ -139,7 +139,7 @@ class _Reader:
         if not isinstance(part, cst.Name) or is_picked or teacher.has_same_columns:
             return text
         is_frame = self.case.shape(teacher.subject, self.learning.site) == "frame"
-        require(is_frame, OTHER_COLUMNS)
+        require(is_frame and self.case.leak.code == "LK104", OTHER_COLUMNS)
         is_fill = any(method_call(it, "fillna") for it in self.statement.around(call))
         is_tolerant = value_given(call, "numeric_only") or self.what == "mode"
         return text if is_fill and is_tolerant else f"{text}.filter({teacher.subject}.columns)"
@@ -240,9 +240,10 @@ class _Reader:
 
     def by_column(self, applied: MethodCall) -> Lesson:
         table = applied.receiver
-        require(nodes.is_plain_pick(table) and not isinstance(table, cst.Name), _IN_FUNCTION)
+        require(nodes.is_plain_pick(table), _IN_FUNCTION)
 
         def write(teacher: Teacher) -> None:
+            require(not name_of(table) or teacher.has_same_columns, OTHER_COLUMNS)
             learned = teacher.learned(f"{teacher.rows(table)}.{self.what}()", *self._names(table, self.what))
             self.draft.replace(
                 self.statement, applied.call, f"{self.statement.text(table)}.fillna({learned})"

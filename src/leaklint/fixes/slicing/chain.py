@@ -19,6 +19,7 @@ from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.slicing.estimators import applicable
 
 OTHER_CODE = "other code works on the rows between this step and the split"
+USED_ELSEWHERE = "other code uses the prepared rows too"
 _MOST_STEPS = 12
 
 
@@ -38,6 +39,8 @@ class Step:
     """Where a resampler's labels go."""
     function: cst.Call | None = None
     """A call such as `scale(X)`, which fits and forgets."""
+    renumbers: bool = False
+    """It makes a data frame with a new index."""
     applies: str | None = None
     """The transformer that it uses, which an earlier step fitted."""
 
@@ -182,20 +185,23 @@ class _Reader:
         )
         self._rows(call.args[0].value, is_input=name in KNOWN.class_of_function and self._is_reported)
         if name == "DataFrame":
-            # Without `index`, each side would be numbered anew, and no longer line up with its labels.
-            require(value_given(call, "index"), "the data frame that is rebuilt here would get another index")
+            step.renumbers = not value_given(call, "index")
             for each in call.args[1:]:
-                of_table = isinstance(each.value, cst.Attribute) and each.value.attr.value == name_of(
-                    each.keyword
-                )
-                self.sources.append(
-                    expect(getattr(each.value, "value", None) if of_table else None, cst.Name, OTHER_CODE)
-                )
+                self._labels_of_frame(name_of(each.keyword), each.value)
         elif name in KNOWN.class_of_function:
             require(len(call.args) == 1 and not step.function and not step.fit, OTHER_CODE)
             step.function = call
         else:
             require(name in KNOWN.row_wise_functions and len(call.args) == 1, OTHER_CODE)
+
+    def _labels_of_frame(self, keyword: str | None, value: cst.BaseExpression) -> None:
+        """The `index` must be that of the step's own rows. The `columns` may come from anywhere."""
+        is_attribute = isinstance(value, cst.Attribute) and value.attr.value == keyword
+        table = getattr(value, "value", None) if is_attribute else None
+        if isinstance(table, cst.Name) and table.value == name_of(self.sources[0]):
+            self.sources.append(table)
+        else:
+            require(keyword == "columns" and (is_attribute or name_of(value)), OTHER_CODE)
 
     def _fit(self, fit: MethodCall) -> None:
         step, call = self.step, fit.call

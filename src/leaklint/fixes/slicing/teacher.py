@@ -65,13 +65,18 @@ class Teacher:
         text = self.lesson.statement.text(node, renamed)
         if not self.cuts:
             return text
-        stop = self.cuts[0].stop
-        if self.cuts[1:] or not stop or TABLE in stop:
-            return f"{self._helper()}({text})"
-        is_pandas = nodes.is_plain_pick(node) and self.case.is_pandas(
-            nodes.name_of(nodes.root_of(node)), self.lesson.site
+        root = nodes.name_of(nodes.root_of(node))
+        is_pandas = nodes.is_plain_pick(node) and self.case.is_pandas(root, self.lesson.site)
+        is_table = (
+            self.case.shape(root, self.lesson.site) in ("frame", "series", "array") and "list" not in text
         )
-        return f"{text if nodes.is_atom(node) else f'({text})'}{'.iloc' if is_pandas else ''}[:{stop}]"
+        for cut in self.cuts:
+            is_fit = is_pandas if cut.suffix.startswith(".") else is_table or cut.is_slice or not cut.suffix
+            require(is_fit, "the step's input is not of a type whose rows the split's code can pick")
+        [first, *others] = self.cuts
+        if others or not first.is_slice or TABLE in first.suffix:
+            return f"{self._helper()}({text})"
+        return f"{text if nodes.is_atom(node) else f'({text})'}{'.iloc' if is_pandas else ''}{first.suffix}"
 
     @property
     def has_same_columns(self) -> bool:
@@ -127,7 +132,7 @@ class Teacher:
     def _helper(self) -> str:
         """A function that picks the training rows of any table or column, which the file's fixes share."""
         case = self.case
-        spelled = " ".join(f"{cut.stop} {cut.settings}" for cut in self.cuts)
+        spelled = " ".join(f"{cut.suffix} {cut.settings}" for cut in self.cuts)
         at = self._place_for_helper(spelled)
         key = f"{at.scope and at.scope.index} {spelled}"
         at = min(case.setting.helpers.get(key, at), at, key=lambda it: it.index)
@@ -157,10 +162,10 @@ class Teacher:
         return at
 
     def _narrowed(self, table: str, cut: Cut, at: Statement) -> str:
-        if cut.stop:
-            return f"{table}[:{cut.stop}]"
         if cut.unseeded:
             self.case.draft.add_argument(*cut.unseeded, "random_state=0", shared=True)
+        if cut.suffix:
+            return table + cut.suffix
         program, split = self.case.program, "train_test_split"
         if not is_imported(program, split, at):
             split = imported(program, self.case.draft, at, f"sklearn.model_selection.{split}")

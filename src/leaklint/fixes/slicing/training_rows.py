@@ -13,7 +13,7 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Side, Span, Step
+from leaklint.engine.domain.rows import Rows, Side, Span, Step, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const, Frame, Scalar, Value
@@ -24,33 +24,40 @@ from leaklint.fixes.editing.imports import is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of, value_given
 from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.refusal import NoFixError, expect, present, require
+from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 
 TABLE = "\0"
 """Stands for the table in the text of a cut."""
 _DEEPEST_DEFINITION = 6
+_MOST_CUTS = 4
+_NO_LABELS = "the labels that stratify the split do not exist yet in their final form"
 _ROWS_CHANGE = "rows are dropped, added or reordered between here and the split"
 _SEVERAL_SPLITS = "the rows go to several different splits"
 _NOT_KNOWN_YET = "where the rows are split is not known yet at this point"
 
 
 class Cut(NamedTuple):
-    """Takes the leading rows up to `stop`, or the training side of a split call with these `settings`."""
+    """One narrowing of rows: by what is written after a table, or by a split call with these `settings`."""
 
-    stop: str | None = None
+    suffix: str = ""
     settings: str = ""
     unseeded: tuple[Statement, cst.Call] | None = None
     """The split that needs a seed, for its rows to be known in advance."""
+
+    @property
+    def is_slice(self) -> bool:
+        return self.suffix.startswith("[:")
 
 
 def cuts_to_training_rows(case: Case, rows: Rows, site: Site) -> list[Cut]:
     """What narrows these rows, at a site, until none of them is held out."""
     cuts: list[Cut] = []
     while evaluation := next((it for it in case.splits if _still_leaks(case, rows, it)), None):
+        require(len(cuts) < _MOST_CUTS, _ROWS_CHANGE)
         speller = _Speller(case, rows, site, is_whole=not cuts)
         if rows.pieces and contains(rows.pieces[0], evaluation.train):
             rows = rows.pieces[0]
-            cuts.append(Cut(speller.length(rows)))
+            cuts.append(Cut(f"[:{speller.length(rows)}]"))
             continue
         steps = [it for it in evaluation.train.steps if it not in rows.steps]
         # Windows and lags trim the first rows, which does not make the split.
@@ -84,6 +91,8 @@ def _cut(case: Case, speller: _Speller, step: Step, evaluation: Evaluation, *, i
         require(step.index == 0 and step.split.kind == "random", "the split cannot be repeated in advance")
         return _repeated(case, speller, step.site, shuffles=True)
     is_between = step not in evaluation.separation
+    if isinstance(step, Where) and isinstance(step.site.node, cst.Comparison) and is_first and not is_between:
+        return _tested(case, speller, step.site)
     step = expect(step, Span, _ROWS_CHANGE if is_between else "the rows are split by a condition")
     trimming = (it for it in step.frame.steps if it not in rows.steps)
     is_same = step.frame.order == rows.order and contains(rows, step.frame) and not rows.pieces
@@ -96,7 +105,19 @@ def _cut(case: Case, speller: _Speller, step: Step, evaluation: Evaluation, *, i
     require(from_start and not bounds.step, "the training rows are not the first ones")
     require(name_of(getattr(pick.value, "attr", None)) != "loc", "the rows are split by their labels")
     execution = case.trace.execution_at(step.site)
-    return Cut(speller.spelled(statement, execution, present(bounds.upper, _NOT_KNOWN_YET)))
+    return Cut(f"[:{speller.spelled(statement, execution, present(bounds.upper, _NOT_KNOWN_YET))}]")
+
+
+def _tested(case: Case, speller: _Speller, site: Site) -> Cut:
+    """As in `df[df["date"] < "2020"]`."""
+    statement, test = case.program.node_at(site, cst.Comparison)
+    execution, bound = case.trace.execution_at(site), the_only(test.comparisons).comparator
+    column = speller.labels(
+        statement, execution, test.left, "the column that splits the rows is not final yet"
+    )
+    require(nodes.is_plain_pick(test.left) and not name_of(test.left), _NOT_KNOWN_YET)
+    mask = statement.text(test, {test.left: column, bound: speller.spelled(statement, execution, bound)})
+    return Cut(f"[({mask}).to_numpy()]")
 
 
 def _repeated(case: Case, speller: _Speller, site: Site, *, shuffles: bool) -> Cut:
@@ -104,8 +125,9 @@ def _repeated(case: Case, speller: _Speller, site: Site, *, shuffles: bool) -> C
     cannot = "the split cannot be repeated in advance"
     require(isinstance(site.node, cst.Call), cannot)
     statement, call = case.program.call_at(site)
-    require(called_name(call) in KNOWN.split_functions - case.program.defined, cannot)
-    require(nodes.positional(call) and not nodes.unpacks(call), cannot)
+    is_sample = bool(nodes.method_call(call, "sample")) and not nodes.positional(call)
+    is_split = called_name(call) in KNOWN.split_functions - case.program.defined and nodes.positional(call)
+    require((is_sample or is_split) and not nodes.unpacks(call), cannot)
     require(site.node not in case.setting.shuffled_in_time, "the split itself has to be repaired first")
     execution = case.trace.execution_at(site)
     settings = {}
@@ -128,7 +150,8 @@ def _repeated(case: Case, speller: _Speller, site: Site, *, shuffles: bool) -> C
         require(not is_paired, "another split may count on drawing the same rows as this one")
         settings["random_state"] = "0"
     listed = ", ".join(f"{keyword}={value}" for keyword, value in settings.items())
-    return Cut(None, listed, (statement, call) if shuffles and not seed else None)
+    unseeded = (statement, call) if shuffles and not seed else None
+    return Cut(f".sample({listed})", "", unseeded) if is_sample else Cut("", listed, unseeded)
 
 
 class _Speller:
@@ -205,9 +228,10 @@ class _Speller:
                 return name
         raise NoFixError("no variable tells how many of the stacked rows are for training")
 
-    def labels(self, statement: Statement, execution: Execution, node: cst.BaseExpression) -> str:
-        """What the split is stratified by. Other labels, or another coding of them, would give other rows."""
-        unknown = "the labels that stratify the split do not exist yet in their final form"
+    def labels(
+        self, statement: Statement, execution: Execution, node: cst.BaseExpression, unknown: str = _NO_LABELS
+    ) -> str:
+        """A column that decides the split. Other values, or another coding of them, would give other rows."""
         node = nodes.without_conversions(node)
         name = present(nodes.root_of(node), unknown).value
         frame = expect(self.trace.reads[execution].get(name), Frame, unknown)
@@ -215,7 +239,7 @@ class _Speller:
             if self._is_in_sight(name, frame, execution):
                 return name
             require(self.case.history.is_unchanged(frame, 0, execution.site.time), unknown)
-            return self.labels(*self._definition(name, execution))
+            return self.labels(*self._definition(name, execution), unknown)
         columns = (
             self.case.history.columns(node, execution) if name_of(getattr(node, "value", None)) else None
         )
