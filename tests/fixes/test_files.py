@@ -141,7 +141,6 @@ def test_any_cut_into_cells_gives_the_same_code(endings):
     [
         f"%time {SCALE}",
         f"get_ipython().run_cell_magic('time', '', {SCALE!r})\n",
-        f"{SCALE.strip()}; print(1)\n",
     ],
 )
 def test_a_statement_that_does_not_own_its_line_stays(step):

@@ -66,7 +66,7 @@ class _Trial:
         earlier: dict[_Identity, Finding],
         analyse: Callable[[Source], FileAnalysis],
     ) -> None:
-        cells = tuple(Cell(cell.number, edited_text(cell, batch.edits)) for cell in source.cells)
+        cells = tuple(replace(cell, text=edited_text(cell, batch.edits)) for cell in source.cells)
         fixed = replace(source, cells=cells, layout=None)
         self.after = analyse(fixed)
         self.failures: dict[Fix, str] = {}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import libcst as cst
+
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.case import Case
 from leaklint.fixes.editing.naming import class_for_function, variable_for
@@ -50,6 +52,10 @@ def _fits_of(statement: Statement, tool: str) -> list[MethodCall]:
 
 def _name_the_transformer(case: Case, fit: Fit) -> str:
     made = present(method_call(fit.call)).receiver
+    require(
+        fit.statement.node
+        and not any(isinstance(it, cst.Lambda | cst.BaseComp) for it in fit.statement.nodes)
+    )
     name = case.draft.fresh_name(*variable_for(case.learning.what), meaning=fit.statement.index)
     case.draft.insert_before(fit.statement, [f"{name} = {fit.statement.text(made)}"], shared=True)
     case.draft.splice(fit.statement, *fit.statement.span(made), name, shared=True)

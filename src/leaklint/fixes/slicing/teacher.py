@@ -99,6 +99,13 @@ class Teacher:
         if not self.before and not always:
             return text
         at = self.before or statement
+        is_nested = any(
+            isinstance(it, cst.Lambda | cst.BaseComp) for it in statement.around(self.lesson.inputs[0])
+        )
+        require(
+            not is_nested and (statement.node or self.before),
+            "what it learns cannot get a line of its own here",
+        )
         names = nodes.names_in(cst.parse_expression(text)) - {
             self.other.name if self.other else "",
             skip or "",
