@@ -51,7 +51,7 @@ IDLE_STEPS_NEAR_A_MODEL = 3000
 followed only if it may get data or speaks of models; after the second, only if it gets loaded data. So a
 library that lives in the repository costs each script little. What is not followed gets a run of its own."""
 DEEPEST_PROOF = 5
-"""Below so many calls lie a library's internals, where too much is skipped to prove that rows are the same."""
+"""Below so many calls lie a library's internals, where too much is skipped to prove sameness."""
 DEEPEST_CHOICE = 2
 """Nested uses of values that differ by path, whose options multiply."""
 MOST_PASSES = 24
