@@ -83,6 +83,7 @@ def test_a_change_to_configuration_is_noticed_through_the_cache(project):
         ),
         (ARGPARSE + "parser.add_argument('--n', default=1)\n", "parser.parse_args().n in (2, 3)"),
         (YAML, "params['train']['scale']"),
+        (YAML, "params['train'].get('absent', False)"),
     ],
 )
 def test_an_option_leaves_both_branches_open(project, head, test):

@@ -132,3 +132,15 @@ def test_a_comment_in_both_of_a_pair_is_needed_in_both(project):
 def test_a_stage_alone_reports_the_leak_that_it_causes_in_the_next(project):
     project.write({"train.py": train(), "prepare.py": prepare(step="X['copy'] = y\n")})
     assert found(project, "prepare.py") == found(project) != []
+
+
+def test_a_stage_whose_rows_were_lost_hides_no_later_leak(project):
+    first = "import pandas\npandas.read_csv('b.csv').T.to_csv('raw.csv')"
+    project.write({"first.py": first, "prepare.py": prepare()})
+    project.write({"train.py": train()})
+    assert found(project) == LEAK
+
+
+def test_a_path_that_no_system_could_open_is_harmless(project):
+    project.write({"prepare.py": prepare(r"'\ud800.csv'"), "train.py": train(r"'a\0/b.csv'")})
+    assert found(project, "prepare.py") == found(project, "train.py") == []

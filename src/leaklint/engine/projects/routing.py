@@ -15,14 +15,15 @@ from leaklint.engine.domain.values import (
     Tool,
     Value,
     resolved,
+    text_of,
 )
 from leaklint.engine.interpreter.expressions import operate
 from leaklint.engine.interpreter.objects import Class, Function
 from leaklint.engine.interpreter.state import State
-from leaklint.engine.projects.configuration.values import Options, unknown_option
+from leaklint.engine.projects.configuration.values import Options, by_default, unknown_option
 from leaklint.engine.projects.frameworks import airflow
 from leaklint.engine.projects.frameworks.metaflow import Branches, Flow
-from leaklint.engine.projects.host import Host, Native, Provided
+from leaklint.engine.projects.host import Host, Native, Provided, argument
 from leaklint.engine.projects.modules import store_attribute
 from leaklint.engine.semantics.dispatch import call_library, run
 
@@ -43,6 +44,10 @@ def _special_method(host: Host, receiver: Value, name: str, arguments: Arguments
     catalog = host.catalog
     if isinstance(receiver, Options) and name in receiver.content.known and not catalog.method("dict", name):
         return host.call(receiver.content.known[name], arguments)
+    if isinstance(receiver, Options) and name == "get":
+        key = text_of(argument(arguments, 0))
+        if key and key not in receiver.content.known and not receiver.content.more:
+            return by_default(key, argument(arguments, 1, "default"))  # the user may add the key
     if not catalog.has_own_entries:
         return None
     if isinstance(receiver, Tool) and (entry := catalog.own_method(receiver.entry, name)):

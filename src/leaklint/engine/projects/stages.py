@@ -68,6 +68,8 @@ def _as_spelled(host: Host, path: str) -> str:
 
 def _tells_something(value: Value) -> bool:
     """Otherwise the reader is better off with a file of its own."""
+    if isinstance(value, Frame) and value.content.transposed:
+        return False  # the file's rows are not the rows that were followed
     return any(
         isinstance(inner, Frame | Tool | Instance | Const) or inner.own_marks() for inner in walk(value)
     )

@@ -14,8 +14,10 @@ from leaklint.engine.projects import limits
 from leaklint.engine.projects.configuration.values import Options, value_of
 from leaklint.engine.projects.host import Host, host_of
 from leaklint.engine.semantics.calls import Call
+from leaklint.engine.semantics.frames.loading import load
 from leaklint.engine.semantics.frames.saved_files import fetch
 from leaklint.engine.semantics.python.file_paths import spelling_of
+from leaklint.engine.semantics.unknown import call_unknown
 from leaklint.sources import Source
 from leaklint.sources.documents import MAX_VALUES, read_document
 
@@ -51,8 +53,8 @@ def read_settings(call: Call) -> Value:
     if _AN_UNKNOWN_CONFIGURATION.search(spelled or _name_of(call.get("path"))):
         names = _USUAL_NAMES
     document = next(filter(None, (find_document(host, name) for name in names)), None)
-    if document is None:
-        return Unknown()
+    if document is None:  # it may be data
+        return load(call) if spelled and call.get("path") else call_unknown(host, None, call.arguments)
     return value_of(interpolated(document) if call.facts.whole else document)
 
 
