@@ -14,7 +14,7 @@ from leaklint.engine.domain.values import Arguments, Const, Instance, Library, U
 from leaklint.engine.interpreter.classes import extend_library_class, instantiate
 from leaklint.engine.interpreter.effort import speaks_of_models
 from leaklint.engine.interpreter.functions import call_function, parameters_of
-from leaklint.engine.interpreter.objects import Class, Function, Module
+from leaklint.engine.interpreter.objects import Class, Function, Imported, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
@@ -40,16 +40,22 @@ def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
     return frozenset(each.identity for each in tried if len(state.entered.get(each.node, (each, ()))[1]) > 1)
 
 
-def _may_reach_a_model(function: Function) -> bool:
-    """A function that neither speaks of models nor calls one of its file's that does need not be parsed."""
+def _may_reach_a_model(state: State, function: Function) -> bool:
+    """A function that neither speaks of models nor calls one that does need not be parsed."""
     body = function.postponed
     is_entry_point = not function.owner and len(function.defaults) == len(parameters_of(function.node))
     if body is None or is_entry_point or speaks_of_models(body):
         return True
     scopes = (function.scope.module.scope, function.scope)
     named = (
-        scope.variables[name].content for scope in scopes for name in body.names & scope.variables.keys()
+        scope.variables[name].content
+        for scope in scopes
+        for name in sorted(body.names & scope.variables.keys())
     )
+    if not function.owner:
+        named = (
+            state.attribute(each.module, each.name) if isinstance(each, Imported) else each for each in named
+        )
     return any(isinstance(each, Function) and speaks_of_models(each.postponed) for each in named)
 
 

@@ -103,7 +103,7 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
         )
     if is_network(receiver) and tables_in(*arguments.values):
         return call_object(machine, receiver, arguments)
-    if mentions(name, "steps") and not holds_data(receiver):
+    if mentions(name, "steps") and not (isinstance(receiver, Frame) and not receiver.guessed_from):
         take_step(machine, receiver, arguments)
     return call_unknown(machine, receiver, arguments, name)
 
