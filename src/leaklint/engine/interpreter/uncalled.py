@@ -33,7 +33,7 @@ def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
             is_own
             and function.node not in state.entered
             and not _is_skipped(function)
-            and _may_reach_a_model(function)
+            and _may_reach_a_model(state, function)
         ):
             tried.append(function)
             state.heap.tentatively(partial(_try, state, function))
