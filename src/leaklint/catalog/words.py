@@ -13,7 +13,7 @@ Role = Literal["train", "validation", "test"]
 WordList = Literal[
     "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
-    "about-models", "regressor",
+    "about-models", "regressor", "showcase",
 ]  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

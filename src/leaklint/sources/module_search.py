@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from leaklint.catalog import Catalog
+from leaklint.catalog.words import mentions
 from leaklint.sources import Source
 from leaklint.sources.mentions import without_strings
 
 _FOLDERS_ABOVE = 3
+_MODULES_OF_A_LIBRARY = 50
 _IMPORT = re.compile(r"(?:^|[;:])\s*(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\n]*)", re.MULTILINE)
 _DOTTED = re.compile(r"(?:^|[,(])\s*([\w.]+)")
 
@@ -42,7 +46,8 @@ class ModuleSearch(NamedTuple):
             return [folder.parents[level - 2] if 1 < level <= len(folder.parents) + 1 else folder]
         start, *above = _around(self.main)
         holder = [each.parent for each in (folder, *folder.parents) if each.name == package]
-        return list(dict.fromkeys([start, *self.source_roots, *above, folder, *holder, *self.last_resorts]))
+        roots = list(dict.fromkeys([start, *self.source_roots, *above, folder, *holder, *self.last_resorts]))
+        return [] if any(_is_shown_off(root, package, self.main) for root in roots) else roots
 
     def files_of(self, importer: str, imported: Import, exists: Callable[[Path], object]) -> list[Path]:
         """The project's files that an import runs: the packages on its way, the module, and its members."""
@@ -63,6 +68,29 @@ class ModuleSearch(NamedTuple):
 def _around(main: str) -> list[Path]:
     start = Path(main).parent
     return [root for each in (start, *start.parents[:_FOLDERS_ABOVE]) for root in (each, each / "src")]
+
+
+@lru_cache(4096)
+def _is_shown_off(root: Path, package: str, main: str) -> bool:
+    """Whether the program is an example of a large library beside it.
+
+    The example uses the library as its users do, and the library's own files are linted by themselves.
+    """
+    shared = os.path.commonpath([root / package, main])
+    folders = Path(main).parent.relative_to(shared).parts if shared != main else ()
+    return (
+        any(mentions(name, "showcase") for name in folders)
+        and _is_large(root / package)
+        and Path(shared) != root / package
+    )
+
+
+@lru_cache(256)
+def _is_large(package: Path) -> bool:
+    modules = (
+        islice(package.rglob("*.py"), _MODULES_OF_A_LIBRARY) if (package / "__init__.py").is_file() else ()
+    )
+    return len(list(modules)) == _MODULES_OF_A_LIBRARY
 
 
 def imports_in(source: Source) -> Iterator[Import]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import libcst as cst
@@ -125,6 +125,11 @@ class Importer(State):
         self.problems.append(Problem(path, message, cell, line))
 
 
+@lru_cache(4096)
+def _works_by_being_imported(text: str) -> bool:
+    return bool(_WORKS_BY_BEING_IMPORTED.search(text))
+
+
 class Finder:
     """Finds the project's modules, and has each one followed once."""
 
@@ -200,7 +205,7 @@ class Finder:
             if path not in self._modules and str(path) != self.search.main and (source := self._read(path)):
                 self._modules[path] = Module(full_name, str(path), folder)
                 self._modules[path].run = partial(self._run, self._modules[path], source)
-                if any(_WORKS_BY_BEING_IMPORTED.search(cell.text) for cell in source.cells):
+                if any(_works_by_being_imported(cell.text) for cell in source.cells):
                     self._modules[path].loaded()
             if path in self._modules:
                 return self._modules[path]
