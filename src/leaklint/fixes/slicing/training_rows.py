@@ -60,6 +60,8 @@ def cuts_to_training_rows(case: Case, rows: Rows, site: Site) -> list[Cut]:
             cuts.append(Cut(f"[:{speller.length(rows)}]"))
             continue
         steps = [it for it in evaluation.train.steps if it not in rows.steps]
+        # A test picks the same side whatever is done to the rows on the way.
+        steps.sort(key=lambda it: not (isinstance(it, Where) and it in evaluation.separation))
         # Windows and lags trim the first rows, which does not make the split.
         step = next((it for it in steps if not isinstance(it, Span) or (it.stop and not it.loops)), None)
         cuts.append(_cut(case, speller, present(step, _ROWS_CHANGE), evaluation, is_first=not cuts))
@@ -91,7 +93,7 @@ def _cut(case: Case, speller: _Speller, step: Step, evaluation: Evaluation, *, i
         require(step.index == 0 and step.split.kind == "random", "the split cannot be repeated in advance")
         return _repeated(case, speller, step.site, shuffles=True)
     is_between = step not in evaluation.separation
-    if isinstance(step, Where) and isinstance(step.site.node, cst.Comparison) and is_first and not is_between:
+    if isinstance(step, Where) and isinstance(step.site.node, cst.Comparison) and is_first:
         return _tested(case, speller, step.site)
     step = expect(step, Span, _ROWS_CHANGE if is_between else "the rows are split by a condition")
     trimming = (it for it in step.frame.steps if it not in rows.steps)
