@@ -18,7 +18,9 @@ def with_wanted_fixes(
 
     So does a module that others import, since a fix knows only how the module itself uses its variables.
     """
-    imported = {read for path, it in outcomes.items() for read in it.inputs.keys() - {path} - it.earlier_stages}
+    imported = {
+        read for path, it in outcomes.items() for read in it.inputs.keys() - {path} - it.earlier_stages
+    }
 
     def wanted(finding: ReportedFinding) -> ReportedFinding:
         if finding.fix and finding.place.path in imported:
