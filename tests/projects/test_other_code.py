@@ -207,3 +207,9 @@ def test_python_chunks_keep_the_lines_of_their_file(project, name):
     assert [(it["line"], it["message"]) for it in report["problems"]] == [
         (23, "syntax error: this chunk was skipped")
     ]
+
+
+def test_a_nearer_package_of_the_same_name_gives_way_if_it_lacks_the_function(project):
+    project.write({"tidy/__init__.py": HELPER, "jobs/tidy/__init__.py": ""})
+    project.write({"jobs/train.py": importing("from tidy import prepare")})
+    assert found(project) == ["tidy/__init__.py LK101"]

@@ -88,7 +88,7 @@ def test_each_writer_is_a_possibility_up_to_a_limit(project):
     project.write({"a.py": prepare(step=""), "prepare.py": prepare(), "train.py": train()})
     assert found(project) == LEAK
     project.write(dict.fromkeys(["b.py", "c.py"], prepare(step="")))
-    assert "too many programs lead to `features.csv`" in problems(project)[0]
+    assert "the programs that lead to `features.csv` are too many" in problems(project)[0]
 
 
 def test_programs_do_not_feed_themselves(project):
@@ -144,3 +144,47 @@ def test_a_stage_whose_rows_were_lost_hides_no_later_leak(project):
 def test_a_path_that_no_system_could_open_is_harmless(project):
     project.write({"prepare.py": prepare(r"'\ud800.csv'"), "train.py": train(r"'a\0/b.csv'")})
     assert found(project, "prepare.py") == found(project, "train.py") == []
+
+
+def split_twice(project, first, second):
+    """Both programs split the same raw file for themselves."""
+    head = f"import joblib, numpy as np\n{IMPORTS}X = pd.read_csv('rows.csv')\n"
+    fit = "joblib.dump(LogisticRegression().fit(train[['a']], train['y']), 'm.pkl')"
+    score = "print(joblib.load('m.pkl').score(test[['a']], test['y']))"
+    project.write({"train.py": f"{head}{first}\n{fit}", "score.py": f"{head}{second}\n{score}"})
+    return found(project)
+
+
+SEEDED = "train, test = train_test_split(X, random_state=1)"
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        SEEDED,
+        "X = X.dropna()\nX = X[X.a > X.b].drop_duplicates()\n" + SEEDED,
+        "np.random.seed(0)\ntrain, test = train_test_split(X)",
+        "train = X.sample(frac=0.8, random_state=1)\ntest = X.drop(train.index)",
+        "cut = int(input())\ntrain, test = X[:cut], X[cut:]",
+        "train, test = train_test_split(X, random_state=1, test_size=float(input()))",
+        "train, test = train_test_split(X, random_state=int(input()))",
+    ],
+)
+def test_a_split_that_a_later_stage_repeats_is_no_overlap(project, split):
+    assert split_twice(project, split, split) == []
+
+
+def test_a_later_stage_that_splits_with_another_seed_overlaps(project):
+    assert split_twice(project, SEEDED, SEEDED.replace("=1", "=2")) == ["train.py LK202"]
+
+
+def test_a_model_goes_with_the_test_rows_that_its_own_program_saved(project):
+    fit = f"import joblib\n{IMPORTS}{LOAD}{EVALUATE}joblib.dump(model, 'm.pkl')\n"
+    project.write(
+        {
+            "a.py": fit + "joblib.dump((X_test, y_test), 'test.pkl')",
+            "b.py": fit.replace(EVALUATE, "model = LogisticRegression().fit(X, y)\n"),
+        }
+    )
+    project.write({"score.py": "import joblib\nprint(joblib.load('m.pkl').score(*joblib.load('test.pkl')))"})
+    assert found(project) == []

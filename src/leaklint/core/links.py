@@ -22,6 +22,10 @@ class Links(NamedTuple):
     unknown_imports: tuple[UnknownImport, ...] = ()
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    uses_a_model: bool = False
+    """It fits, predicts, or loads what may be a model."""
+    steps: int = 0
+    """The work of following it, without the functions that nobody calls."""
     own_entries: tuple[str, ...] = ()
     """The names from the settings' catalogue that it calls."""
     cut_short: bool = False

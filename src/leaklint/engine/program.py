@@ -152,8 +152,9 @@ def follow_program(source: Source, project: Project, hints: Hints) -> Run:
         if producer := project.read(Path(stage.path)):
             interpreter.run_stage(producer, stage)
     modules = interpreter.run_stage(source, own)
+    steps = interpreter.steps
     superseded = frozenset().union(*[try_uncalled_functions(interpreter, module) for module in modules])
-    links = _links(interpreter)
+    links = _links(interpreter)._replace(steps=steps)
     del interpreter.finder  # without this cycle, the trees are freed at once rather than by the collector
     problems = interpreter.problems
     if site := interpreter.gave_up_at:
@@ -171,10 +172,12 @@ def follow_program(source: Source, project: Project, hints: Hints) -> Run:
 
 def _links(interpreter: Interpreter) -> Links:
     files = list(files_of(interpreter))
+    may_load_a_model = any(saved.is_input and not isinstance(saved.content, Frame) for _, saved in files)
     return Links(
         unknown_imports=tuple(interpreter.unknown_imports.values()),
         reads=tuple(path for path, saved in files if saved.is_input),
         writes=tuple(path for path, saved in files if saved.is_output),
+        uses_a_model=may_load_a_model or bool(interpreter.record.fits or interpreter.record.predictions),
         own_entries=tuple(sorted(interpreter.catalog.matched)),
         cut_short=interpreter.gave_up_at is not None,
     )

@@ -45,7 +45,11 @@ def import_from(state: State, node: cst.ImportFrom) -> Exit:
     name, level = dotted(node.module), len(node.relative)
     module = state.import_module(name, level)
     listed = () if isinstance(node.names, cst.ImportStar) else node.names
-    _check(state, Import(name, level, tuple(dotted(alias.name) for alias in listed)), module)
+    members = tuple(dotted(alias.name) for alias in listed)
+    assert isinstance(state, Importer)
+    if isinstance(module, Module) and state.finder.lacking(module, members):  # a namesake may be meant
+        module = state.finder.find(state.scope.module, name, level, having=members) or module
+    _check(state, Import(name, level, members), module)
     if isinstance(node.names, cst.ImportStar):
         import_everything(state, module)
         return None
@@ -163,15 +167,15 @@ class Finder:
     def _read(self, path: Path) -> Source | None:
         return self._written.get(path) or self._read_saved(path)
 
-    def find(self, importer: Module, name: str, level: int) -> Module | None:
+    def find(self, importer: Module, name: str, level: int, having: Sequence[str] = ()) -> Module | None:
         roots = self.search.roots(importer.path, name, level)
         for root in [*self.added_folders, *roots] if roots and not level else roots:
-            if found := self._in(root, name, name or root.name):
+            if (found := self._in(root, name, name or root.name)) and not self.lacking(found, having):
                 top = name.partition(".")[0]
                 if top != name and not self._in(root, top, top):
                     self._modules[root / top / "__init__.py"] = Module(top, "", root / top)
                 return found
-            if not name:
+            if not name and not found:
                 return Module(root.name, "", root)
         return None
 
@@ -187,7 +191,7 @@ class Finder:
 
     def lacking(self, package: Module, members: Sequence[str]) -> list[str]:
         """The names that are neither modules of a package nor anywhere in its `__init__.py`."""
-        if not package.folder:
+        if not (package.folder and members):
             return []
         source = self._read(package.folder / "__init__.py")
         text = "".join(cell.text for cell in source.cells) if source else ""

@@ -158,7 +158,8 @@ def _run(host: Host, source: Source, command: Command, shares_variables: bool) -
     launch.running.append(source.path)
     launch.runs += 1
     host.finder.added_folders.setdefault(Path(source.path).parent)
-    host.run_module(module, source)
+    for part in (part for written_to, part in source.parts if not written_to):
+        host.run_module(module, part)
     launch.running.pop()
     launch.command = outer
     caller.scope.cell("__file__").content = Const(caller.path)

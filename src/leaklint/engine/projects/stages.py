@@ -9,8 +9,10 @@ from leaklint.core.findings import TraceStep
 from leaklint.core.links import Stage
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.joins import join_values
+from leaklint.engine.domain.rows import Part, Side, Span
 from leaklint.engine.domain.values import Const, Frame, Instance, Tool, Value, walk
 from leaklint.engine.projects.host import Host
+from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.frames.saved_files import SavedFile, file_at
 
 
@@ -26,8 +28,10 @@ class Disk:
         """For each program, one place where it hands data on."""
 
     def lend(self, host: Host, stage: Stage) -> None:
+        writers = [self._written.get(file, {}) for _, file in stage.reads]
+        certain = {path for each in writers if len(each) == 1 for path in each}
         for spelled, file in stage.reads:
-            if content := self._content(file):
+            if content := self._content(file, certain):
                 file_at(host, spelled).content = content
                 file_at(host, _as_spelled(host, spelled)).content = content
 
@@ -41,15 +45,35 @@ class Disk:
                 self._written.setdefault(writes[spelled], {})[stage.path] = saved.content
             elif saved.content and not saved.is_output and spelled in reads:
                 self._read.setdefault(reads[spelled], saved.content)
+        # A global seed may let a later stage repeat a split that looks like a new one.
+        drawn = {
+            part.source for fit in host.record.fits for part in fit.features.rows.parts if _is_drawn(part)
+        }
+        self._read = {
+            file: content
+            for file, content in self._read.items()
+            if not any(drawn.intersection(table.rows.sources) for table in tables_in(content))
+        }
 
-    def _content(self, file: str) -> Value | None:
-        """Files with the same writers come from the same one of them."""
+    def _content(self, file: str, certain: set[str]) -> Value | None:
+        """Files with the same writers come from the same one of them.
+
+        So does a model, if one of its writers is `certain` to have written another of the reader's files.
+        """
         if not (writers := self._written.get(file)):
             return self._read.get(file)
+        if not tables_in(*writers.values()):
+            writers = {path: value for path, value in writers.items() if path in certain} or writers
         choice = self._choices.setdefault(tuple(writers), object())
         return join_values(
             (frozenset([Condition(choice, path, True)]), value) for path, value in writers.items()
         )
+
+
+def _is_drawn(part: Part) -> bool:
+    return any(
+        isinstance(step, Span) or (isinstance(step, Side) and step.split.seed is None) for step in part.steps
+    )
 
 
 def files_of(host: Host) -> Iterator[tuple[str, SavedFile]]:

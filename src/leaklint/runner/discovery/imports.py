@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from leaklint.core.files import is_inside, relative
+from leaklint.core.files import is_inside, relative, upwards
 from leaklint.core.findings import Problem
 from leaklint.core.links import Links, UnknownImport
 
@@ -40,10 +40,13 @@ class Packages:
         return self._homes.get(name, [])
 
     def place(self, imports: Collection[UnknownImport], root: str) -> tuple[tuple[str, ...], list[Problem]]:
-        """The folders in which these imports resolve, and a problem for each that has several."""
+        """The folders in which these imports resolve, and a problem for each with several equally near."""
         roots, problems = set(), []
         for name, path, cell, line in imports:
             homes = [home for home in self.homes(name) if is_inside(home, root)]
+            nearby = (folder for folder in upwards(path) if any(is_inside(home, folder) for home in homes))
+            nearest = next(nearby, root)
+            homes = [home for home in homes if is_inside(home, nearest)]
             if len(homes) == 1:
                 roots.add(homes[0])
             elif homes:

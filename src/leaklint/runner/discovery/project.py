@@ -31,6 +31,8 @@ Analyse = Callable[[Mapping[str, Surroundings]], Mapping[str, Outcome]]
 
 _MOST_PARTNERS = 40
 """The stages that were not asked for, so that a hook stays quick in any project."""
+_STEPS_FOR_EARLIER_STAGES = 100_000
+"""Beyond the work of the files themselves, so that many readers of one long stage take linear time."""
 
 
 def analyse_project(
@@ -96,13 +98,24 @@ class _Rounds:
         """Follow each program that reads what others write once more, after those."""
         links, paired = self.links, paired_scripts(self._outcomes)
         pipelines = Pipelines(links, lambda path: self._told[path].root, stand_ins=paired)
-        told = {}
-        for path in (path for path, its in links.items() if its.reads):
+        told, steps_left = {}, _STEPS_FOR_EARLIER_STAGES + sum(its.steps for its in links.values())
+        for path, outcome in self._outcomes.items():
+            # A stage in the middle is followed as part of the plans of those after it.
+            if not (links[path].uses_a_model or outcome.analysis.evaluations or outcome.analysis.unchecked):
+                continue
             stages, left_out = pipelines.plan(path)
             for name in left_out[:1]:
-                message = f"too many programs lead to `{name}`: only the nearest were followed"
+                message = (
+                    f"the programs that lead to `{name}` are too many or too long: some were not followed"
+                )
                 self._problems[path].add(Problem(path, message))
-            if stages:
+            steps_left -= sum(links[stage.path].steps for stage in stages[:-1])
+            if stages and steps_left < 0:
+                message = (
+                    "its earlier stages were not followed, since the project has too many: lint it by itself"
+                )
+                self._problems[path].add(Problem(path, message))
+            elif stages:
                 self._earlier_stages[path] = [stage.path for stage in stages[:-1]]
                 roots = {root for stage in stages for root in self._told[stage.path].import_roots}
                 told[path] = self._told[path]._replace(stages=stages, import_roots=tuple(sorted(roots)))

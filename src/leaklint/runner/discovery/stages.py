@@ -15,7 +15,8 @@ from leaklint.core.links import Links, Stage
 MOST_WRITERS = 3
 """Of one file. Each is a possibility, and the reader runs once for each."""
 MOST_STAGES = 8
-"""Before one program. All of them are followed again for it."""
+MOST_STEPS = 20_000
+"""The stages before one program, and their work. All of them are followed again for it."""
 
 _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "dvc.yaml", "MLproject", "requirements.txt")
 
@@ -63,7 +64,9 @@ class Pipelines:
         def visit(reader: str) -> None:
             for use in self._reads(reader):
                 for rank, writer in enumerate(self._writers_of(use)):
-                    if writer.program not in seen and (rank >= MOST_WRITERS or len(seen) > MOST_STAGES):
+                    steps = sum(self._links[it].steps for it in {*seen, writer.program} - {program})
+                    is_too_much = rank >= MOST_WRITERS or len(seen) > MOST_STAGES or steps > MOST_STEPS
+                    if writer.program not in seen and is_too_much:
                         left_out.add(file_name(use.spelled))
                     elif writer.program not in seen:
                         seen.add(writer.program)
