@@ -94,4 +94,5 @@ def picks_rows(name: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def is_about_models(name: str) -> bool:
-    return mentions(name, "about-models") or role_in(name) == "train"
+    is_ordinary = hasattr(str, name) or hasattr(re, name)  # `split` and `search`, by themselves
+    return not is_ordinary and (mentions(name, "about-models") or role_in(name) == "train")

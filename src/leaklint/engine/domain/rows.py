@@ -108,6 +108,8 @@ class Subset:
     token: Hashable
     opaque: bool = False
     without_copies: bool = False
+    one_for_each: frozenset[str] = frozenset()
+    """Only one row is left for each value of these columns."""
     derived: bool = False
     """Unknown code made these rows from the others. They depend on those, and may not be among them."""
 

@@ -21,6 +21,9 @@ def is_worth_following(state: State, function: Function, arguments: Arguments) -
     """The script's own functions always are. Those of other files must lead somewhere."""
     if function.scope.module.name == "__main__" or isinstance(function.node, cst.Lambda):
         return True
+    if state.context.uncalled and state.context.calls and not any(map(is_loaded, arguments.values)):
+        # Made-up arguments would teach nothing that the callee's own run does not.
+        return speaks_of_models(function.postponed) or _belongs_to_data(function)
     record = state.record
     events = len(record.fits) + len(record.predictions) + len(record.scores) + len(record.files)
     if events > state.progress.events or any(map(_is_loaded_table, arguments.values)):

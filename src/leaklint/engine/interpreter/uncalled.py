@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import libcst as cst
 
-from leaklint.catalog.words import role_in
+from leaklint.catalog.words import role_in, words
 from leaklint.engine import limits
 from leaklint.engine.domain.sites import Context
 from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value
@@ -64,7 +64,10 @@ def _is_skipped(function: Function) -> bool:
     if function.owner and function.name.endswith((".forward", ".call")):
         return True
     module = function.scope.module
-    if not _TEST_FOLDERS.isdisjoint(PurePath(module.path).parts[-2:-1]):
+    path = PurePath(module.path)
+    if path.parent.name in _TEST_FOLDERS or all(
+        "test" in words(name) for name in (path.parent.name, path.stem)
+    ):
         return True  # a helper of the tests beside it
     uses_a_runner = any(
         isinstance(cell.content, Library) and cell.content.path.partition(".")[0] in _TEST_RUNNERS

@@ -68,8 +68,12 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
     )
     # Within a helper, arithmetic on residuals is as likely to be a diagnostic as a score.
     context = score.site.context
-    if score.is_hand_written and not fit.continues and (context.uncalled or len(context.calls) > 1):
-        return False
+    if score.is_hand_written and not fit.continues:
+        is_of_the_labels = names or (
+            score.labels and fit.labels and score.labels.columns == fit.labels.columns
+        )
+        if context.uncalled or len(context.calls) > 1 or not is_of_the_labels:
+            return False
     return score.kind == "explicit" and not score.is_assumed and not is_of_other_labels
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Learned, Learning, only
-from leaklint.engine.domain.rows import Part, Rows, Span, Where
+from leaklint.engine.domain.rows import Part, Rows, Span, Subset, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.tables import Table
@@ -100,6 +100,11 @@ class LearnedStep:
         if not keys:
             return False
         if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or self.spared_training_rows):
+            return True
+        once = (
+            step.one_for_each for step in self.study.steps_of(evaluation.rows) if isinstance(step, Subset)
+        )
+        if any(is_identifier(key) and key in columns for columns in once for key in keys):
             return True
         if split and split.kind == "group":
             return split.group_key in (None, *keys) or any(map(is_identifier, keys))

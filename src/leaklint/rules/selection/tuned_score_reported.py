@@ -26,7 +26,10 @@ def _searches(study: Study) -> Iterator[Leak]:
         again = [
             score
             for score, each in estimates
-            if each.is_fold and Tuned(index) in each.fit.settings and study.overlaps(search.rows, each.rows)
+            if each.is_fold
+            and not score.is_hand_written
+            and Tuned(index) in each.fit.settings
+            and study.overlaps(search.rows, each.rows)
         ]
         trace: list[Note] = [(search.site, f"{search.name} chooses its settings here")]
         if again:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
     KeptTogether,
@@ -38,9 +40,12 @@ from leaklint.engine.semantics.calls import Call, on_table
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, combine
 from leaklint.engine.semantics.frames.indexing import select_rows
-from leaklint.engine.semantics.frames.keys import drop_columns, select_columns
+from leaklint.engine.semantics.frames.keys import drop_columns, names_of, select_columns
 from leaklint.engine.semantics.frames.masks import nonzero, steps_beyond
 from leaklint.engine.semantics.ml.decisions import pick_best
+
+_MOST_KEYS = 3
+"""So few columns name an entity and describe it. More are measurements, of which it may have many."""
 
 
 def subset(call: Call, table: Table) -> Value:
@@ -48,6 +53,9 @@ def subset(call: Call, table: Table) -> Value:
     if call.is_across_columns:
         return call.result(table.with_columns(table.columns.blurred()))
     step = Subset((call.name, identity_of(call.get("subset"))), without_copies=call.facts.deduplicates)
+    if step.without_copies:
+        keys = names_of(call.get("subset")).known or ([] if table.columns.rest else table.columns.known)
+        step = replace(step, one_for_each=frozenset(keys if len(keys) <= _MOST_KEYS else ()))
     return call.result(table.with_rows(table.rows.narrowed(step)))
 
 

@@ -329,8 +329,8 @@ def default_dict(call: Call) -> Value:
 
 def add_default(machine: Machine, entries: Map, key: Value) -> None:
     """All unknown keys of a `defaultdict` share one entry."""
-    is_missing = (
-        key.value not in entries.content.known if isinstance(key, Const) else not entries.content.more
+    is_missing = not entries.content.more and not (
+        isinstance(key, Const) and key.value in entries.content.known
     )
     if entries.default and is_missing:
         made = machine.call(entries.default, Arguments())

@@ -203,6 +203,9 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
         and abs(right.value) < _ROUNDING_ERROR
     ):
         marks = without_spreads(marks)
+    if operator == "==" and isinstance(right, Const) and right.value == 1:
+        # Finding repeated columns, whose correlation is 1, is bookkeeping.
+        marks = marks.difference(mark for mark in only(marks, Learned) if mark.learning.kind == "correlation")
     return boolean(negation(outcome) if operator in _NEGATIONS else outcome, marks)
 
 
