@@ -177,9 +177,19 @@ class Statement:
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """Where a node of `tree` starts and ends in the cell's text, without its own brackets."""
+        if node not in self._spans and type(node) is cst.Name:
+            self._place_names(node.value)
         if node not in self._spans:
             self._spans[node] = _span_of(self._locator.place(node), self.cell)
         return self._spans[node]
+
+    def _place_names(self, name: str) -> None:
+        """Where the word is never anything but this variable, counting spares laying the statement out."""
+        names = [node for node in self.nodes if type(node) is cst.Name and node.value == name]
+        starts = [self.line.offsets[it.start()] for it in WORD.finditer(self.code) if it[0] == name]
+        # The parts of these are not stored in the order of the text.
+        if len(names) == len(starts) and self.words.isdisjoint(("if", "for", "lambda", "def")):
+            self._spans.update({it: (at, at + len(name)) for it, at in zip(names, starts, strict=True)})
 
     def text(self, node: cst.CSTNode | None = None, replacing: Replacements | None = None) -> str:
         """The user's own text of the statement or of a node. Of nested replacements the outer one counts."""
