@@ -55,6 +55,8 @@ def statistic(call: Call) -> Value:
     table = None if is_plain_list else as_table(subject)
     if table and table.window is not None:
         return Frame(over_window(table))
+    if table and table.by is None and call.facts.counts and call.facts.only_grouped and has(marks, Predicted):
+        return Scalar()  # the size of an output, as in `logits.size(0)`
     if (
         call.facts.quantile
         and not call.is_across_columns
