@@ -57,6 +57,7 @@ class TopStatement:
         """The body that each placeholder name stands for."""
         self._cell = cell
         self._lines = lines
+        self._places: dict[cst.CSTNode, Place] = {}
 
     @property
     def line(self) -> int:
@@ -70,6 +71,11 @@ class TopStatement:
 
     def place(self, node: cst.CSTNode) -> Place:
         """Where `node`, which is inside this statement, stands in the original text."""
+        if node not in self._places:
+            self._places[node] = self._find(node)
+        return self._places[node]
+
+    def _find(self, node: cst.CSTNode) -> Place:
         first, end = self._found_by_text(node) or self._found_by_layout(node)
         first = min(first, len(self._offsets) - 1)
         last = min(max(first, end - 1), len(self._offsets) - 1)
