@@ -85,9 +85,9 @@ ScoreKind = Literal["explicit", "logged", "search", "loss", "implied"]
 """Asked for by the code; computed during a fit; computed inside a search; minimised by training; or a number
 that depends on a network's output in a way that was not followed, and that the code tests."""
 NameGiver = Literal["variable", "parameter", "dataset", "flag"]
-DecisionKind = Literal["pick", "keep", "stop", "steer", "best", "tune"]
+DecisionKind = Literal["pick", "keep", "stop", "steer", "best", "peak", "tune"]
 """Take the best of several; save a model; leave a loop; let a library adjust training; remember the best
-score; or let a library choose settings."""
+score; take the best of those that a library has logged; or let a library choose settings."""
 
 
 @dataclass(eq=False, slots=True)

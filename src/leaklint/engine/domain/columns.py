@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from leaklint.engine.domain.guards import Guard
-from leaklint.engine.domain.marks import NO_MARKS, From, Future, Marks, Trait, joined, keeping, without
+from leaklint.engine.domain.marks import NO_MARKS, From, Future, Marks, Trait, joined, keeping, only, without
 
 
 class Column(NamedTuple):
@@ -121,9 +121,12 @@ class Columns(_Layout):
         return self._replace(loose=self.loose | marks) if marks else self
 
     def blurred(self) -> Columns:
-        """Some of these columns, and perhaps others."""
+        """Some of these columns, and perhaps others. Whichever they are, what was smoothed in all still is."""
+        smoothed = (it for it in only(self.rest.lineage, Future) if it.needs_order) if self.rest else ()
+        everywhere = (mark for mark in smoothed if all(mark in column.marks for column in self.all))
         return self.mapped(lambda column: Column(column.marks, column.name, False))._replace(
-            rest=Column(self.rest.marks if self.rest else NO_MARKS, sure=False)
+            rest=Column(self.rest.marks if self.rest else NO_MARKS, sure=False),
+            loose=self.loose.union(everywhere),
         )
 
     def opened(self) -> Columns:

@@ -195,6 +195,24 @@ class KeptTogether(Mark):
     copies: Copies
 
 
+@dataclass(frozen=True, slots=True)
+class Repeats(Mark):
+    """Among the examples that hold this value are several versions of one."""
+
+    copies: Copies
+
+
+@dataclass(frozen=True, slots=True)
+class Renumbered(Mark):
+    """On rows: their index labels were thrown away when they were these rows."""
+
+    rows: Rows
+
+
+class Altered(Mark):
+    """Came from a function whose name says that it makes another version of an example."""
+
+
 class PastLimit(Mark):
     """Something about the value was forgotten, because a limit was reached."""
 
@@ -205,6 +223,7 @@ class Unlisted(Mark):
 
 PAST_LIMIT = PastLimit()
 UNLISTED = Unlisted()
+ALTERED = Altered()
 
 
 class Trait(Mark, Enum):
@@ -221,6 +240,7 @@ class Trait(Mark, Enum):
     WIDTH = "is a table's number of columns"
     SEQUENCES = "has a whole run of its source's rows in each row"
     BEST = "is the highest or lowest of several scores"
+    SERIES = "holds one score for each of several epochs or thresholds"
     RANKED = "is sorted by score"
     NUMERIC = "holds numbers, or is all of a table's columns that do"
     TYPE = "is the type of a column's values"

@@ -123,6 +123,8 @@ class Copies:
     adds_rows: bool = True
     beside_originals: bool = False
     """These rows are unique by themselves, and only repeat those of another part."""
+    adjacent: bool = False
+    """Each copy follows its original, so only a random split parts them."""
 
 
 Step = Side | Span | Where | Outside | Subset | Copies

@@ -11,7 +11,7 @@ from leaklint.engine.domain.guards import Condition, Guard
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.marks import NO_MARKS, Marks
 from leaklint.engine.domain.rows import Source
-from leaklint.engine.domain.sites import tick
+from leaklint.engine.domain.sites import Site, tick
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.tables import Table
 
@@ -298,6 +298,8 @@ class Instance(Value):
         """The part of it that a library's class provides."""
         self.arguments = Arguments()
         """What it was made with."""
+        self.fitted_on: tuple[list[Value], Site] | None = None
+        """What its own `fit` was given, and where, until that is recorded as a model's fit."""
         self.as_dataset: tuple[tuple[Value | None, ...], Value] | None = None
         """The examples that it gives, for as long as its fields hold these values."""
         self.source: Source | None = None

@@ -130,7 +130,8 @@ class Study:
 
     def _is_a_pair(self, train: Rows, held: Rows, apart: Separation) -> bool:
         roles = (self.naming(train, held)[0], self.naming(held, train)[0])
-        if roles[0] == "train" and roles[1] in ("test", "validation"):
+        is_also_test = any(naming.is_disputed for _, naming in self.record.names_along(held.parts[-1]))
+        if roles[0] == "train" and (roles[1] in ("test", "validation") or is_also_test):
             return True
         return isinstance(apart.first, Side) and apart.first.index == 0 and roles[0] in (None, "train")
 

@@ -13,9 +13,10 @@ from leaklint.engine.domain.heap import Changes
 from leaklint.engine.domain.joins import join_contents, join_values
 from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, has, keeping
 from leaklint.engine.domain.rows import Step, Where
+from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.values import Either, Frame, Scalar, Tool, Value, is_none, marks_of
 from leaklint.engine.interpreter.state import Exit, State
-from leaklint.engine.semantics.coercion import is_per_row, known_table
+from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.ml.scoring import as_score
 from leaklint.engine.semantics.python.operators import truth
 
@@ -42,7 +43,7 @@ def control_marks(state: State, value: Value) -> Marks:
     """What code that runs under this condition depends on."""
     table = known_table(value)
     marks = table.columns.merged().lineage if table else marks_of(value)
-    if table and not is_per_row(table) and any(map(_is_ordering, table.selects or ())):
+    if table and not moving_spans(table.rows) and any(map(_is_ordering, table.selects or ())):
         marks = as_score(state, marks, table.rows)  # only a single number has a truth
     elif not table and isinstance(value, Scalar) and not has(marks, Compared):
         marks = as_score(state, marks)

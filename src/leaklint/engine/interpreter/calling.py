@@ -23,6 +23,7 @@ from leaklint.engine.interpreter.branching import each_option, for_each_choice
 from leaklint.engine.interpreter.classes import (
     call_on_instance,
     class_member,
+    define_named_tuple,
     instance_attribute,
     instantiate,
     is_super,
@@ -62,6 +63,8 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
             if function and function.owner and isinstance(receiver, Instance)
             else Unknown()
         )
+    if isinstance(callee, Library) and callee.path == "collections.namedtuple":
+        return define_named_tuple(state, arguments)
     if isinstance(callee, Library):
         path = callee.path
         return _with_each_choice(state, arguments, lambda chosen: call_library(state, path, chosen))
@@ -109,7 +112,7 @@ def _call_member(state: State, receiver: Value, name: str, arguments: Arguments)
         return call_on_instance(state, receiver, name, arguments, None)
     if isinstance(receiver, Super):
         return call_on_instance(state, receiver.instance, name, arguments, receiver.after)
-    if isinstance(receiver, Module | Class):
+    if isinstance(receiver, Module | Class | Library):
         return call_value(state, attribute_of(state, receiver, name), arguments)
     return _with_each_choice(state, arguments, lambda chosen: call_method(state, receiver, name, chosen))
 

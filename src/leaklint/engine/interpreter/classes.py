@@ -6,15 +6,27 @@ import libcst as cst
 
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.marks import Compared, Predicted, Scored, has, only
-from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, Tool, Unknown, Value, marks_of
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Instance,
+    Library,
+    Tool,
+    Unknown,
+    Value,
+    marks_of,
+    text_of,
+)
 from leaklint.engine.interpreter.functions import call_function, decorator_names
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.variables import field_of, store
 from leaklint.engine.semantics.calls import invoke
-from leaklint.engine.semantics.coercion import tables_in
+from leaklint.engine.semantics.coercion import holds_data, tables_in
 from leaklint.engine.semantics.dispatch import call_library, call_method, call_object, unknown_model
+from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.library_objects import CONSTRUCTORS, update_settings
+from leaklint.engine.semantics.ml.models import fit_model
 from leaklint.engine.semantics.ml.networks import is_network, new_network, take_step
 from leaklint.engine.semantics.ml.scoring import score_values
 from leaklint.engine.semantics.python.attributes import get_attribute
@@ -39,6 +51,16 @@ def define_class(state: State, node: cst.ClassDef) -> Exit:
         kind.fields = list(dict.fromkeys([*inherited, *_annotated_names(node)]))
     state.heap.write(outer.cell(node.name.value), kind)
     return None
+
+
+def define_named_tuple(state: State, arguments: Arguments) -> Value:
+    name, fields, *_ = [*arguments.values, NONE, NONE]
+    listed = [text_of(item) or "" for item in fields.children()] or (text_of(fields) or "").replace(
+        ",", " "
+    ).split()
+    if not listed or not all(listed):
+        return Unknown()
+    return Class(text_of(name) or "", Scope(state.scope.module, state.scope, state.scope.name), [], listed)
 
 
 def _annotated_names(node: cst.ClassDef) -> list[str]:
@@ -119,7 +141,13 @@ def call_on_instance(
 ) -> Value:
     base = instance.base
     is_overridden = name == "__call__" and state.own_method(instance, name) and not after
-    if base and base.entry.facts.continues and name in ("__call__", "forward") and not is_overridden:
+    if (
+        base
+        and base.entry.facts.continues
+        and name in ("__call__", "forward")
+        and not is_overridden
+        and arguments.values
+    ):
         return call_object(state, base, arguments)
     if (method := own_attribute(state, instance, name, after)) is not None:
         result = _call_own(state, instance, name, method, arguments)
@@ -150,17 +178,41 @@ def _lost_its_output(result: Value, arguments: Arguments) -> bool:
 
 
 def _call_own(state: State, instance: Instance, name: str, method: Value, arguments: Arguments) -> Value:
-    fits = len(state.record.fits)
+    fits, site = len(state.record.fits), state.site()
     result = state.call(method, arguments)
-    if not (state.own_method(instance, "fit") and state.own_method(instance, "predict")):
+    if not state.own_method(instance, "predict") or is_network(instance):
         return result
     # A model that is written from scratch calls no library, so its own methods fit and predict.
-    if name == "fit" and len(state.record.fits) == fits and arguments.positional:
-        instance.base = instance.base or unknown_model(state, instance.name, instance.born)
-        call_method(state, instance.base, name, arguments)
-    elif name.startswith("predict") and instance.base and not only(marks_of(result), Predicted):
-        return call_method(state, instance.base, "predict", arguments)
+    if name in ("fit", "train") and (given := _training_data(instance, name, arguments)):
+        instance.fitted_on = (given, site)
+        if len(state.record.fits) == fits:
+            _fit_as_a_whole(state, instance)
+    elif name.startswith("predict") and not only(marks_of(result), Predicted):
+        if tables_in(*arguments.values):
+            _fit_as_a_whole(state, instance)  # the models inside it did not make these predictions
+        if instance.base:
+            return call_method(state, instance.base, "predict", arguments)
     return result
+
+
+def _training_data(instance: Instance, name: str, arguments: Arguments) -> list[Value]:
+    """The features and labels that a fit is given, or else that its object was made with."""
+    if name == "fit" and arguments.positional:
+        return arguments.positional[:2]
+    pairs = (given.positional[:2] for given in (arguments, instance.arguments))
+    return next((pair for pair in pairs if len(pair) == 2 and all(map(holds_data, pair))), [])
+
+
+def _fit_as_a_whole(state: State, instance: Instance) -> None:
+    if not instance.fitted_on:
+        return
+    (given, site), instance.fitted_on = instance.fitted_on, None
+    features, labels = data_and_labels(state, given[0], next(iter(given[1:]), None))
+    instance.base = instance.base or unknown_model(state, instance.name, instance.born)
+    if features and instance.base.entry.facts.duck:
+        fit_model(state, instance.base, features, labels, site)
+    elif features:
+        call_method(state, instance.base, "fit", Arguments(given))
 
 
 def _mixin_method(state: State, instance: Instance, name: str, arguments: Arguments) -> Value | None:

@@ -32,6 +32,7 @@ from leaklint.engine.interpreter.branching import (
     for_each_choice,
     merge_values,
 )
+from leaklint.engine.interpreter.objects import Class
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.interpreter.variables import assign, key_of
 from leaklint.engine.semantics.frames.elementwise import depending_on
@@ -40,6 +41,7 @@ from leaklint.engine.semantics.python.access import get_item
 from leaklint.engine.semantics.python.collections import collected, items_of, joined_items, name_by_key
 from leaklint.engine.semantics.python.operators import binary, compare, unary
 from leaklint.engine.semantics.python.texts import joined_text
+from leaklint.engine.semantics.unknown import as_named_result
 
 SYMBOLS: dict[type, str] = {
     cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//",
@@ -224,6 +226,8 @@ def subscript(state: State, node: cst.Subscript) -> Value:
     state.node = node
     if isinstance(container, Instance):
         method = state.own_method(container, "__getitem__")
+        if not method and isinstance(container.kind, Class) and (fields := container.kind.fields):
+            return get_item(state, Seq.of(*(state.attribute(container, name) for name in fields)), key)
         return state.call(method, Arguments([key])) if method else Unknown()
     if isinstance(key, Axes) and any(isinstance(axis, Either) for axis in key.content.known):
         axes = [container, *key.content.known]
@@ -241,7 +245,9 @@ def call(state: State, node: cst.Call) -> Value:
         callee = state.evaluate(function)
     arguments = _arguments(state, node.args)
     state.node = node
-    return state.call(callee, arguments)
+    name = function.attr if isinstance(function, cst.Attribute) else function
+    result = state.call(callee, arguments)
+    return as_named_result(result, name.value) if isinstance(name, cst.Name) else result
 
 
 def _arguments(state: State, nodes: Sequence[cst.Arg]) -> Arguments:

@@ -26,6 +26,7 @@ from leaklint.engine.interpreter.effort import is_loaded, is_worth_following
 from leaklint.engine.interpreter.objects import Function, Scope
 from leaklint.engine.interpreter.state import Activation, Exit, State
 from leaklint.engine.interpreter.variables import note_name
+from leaklint.engine.semantics.ml.outcomes import as_outcome
 from leaklint.engine.semantics.unknown import call_unknown
 
 
@@ -101,10 +102,14 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
     state.activation = Activation(function, next(iter(arguments.positional), None), idle)
     state.locator = function.locator
     state.running.add(function.node)
+    fits, predictions = len(state.record.fits), len(state.record.predictions)
     try:
         _bind(state, function, arguments)
         node, state.locator = function.parsed()
-        return _run_body(state, node)
+        result, name = _run_body(state, node), function.name.rpartition(".")[2]
+        if len(state.record.fits) == fits and len(state.record.predictions) > predictions:
+            result = as_outcome(state, result, name, predictions)
+        return result
     finally:
         state.running.discard(function.node)
         state.scope, state.activation, state.locator, state.context, state.node, state.statement = saved

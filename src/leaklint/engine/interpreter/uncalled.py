@@ -7,17 +7,19 @@ from pathlib import PurePath
 
 import libcst as cst
 
-from leaklint.catalog.words import role_in, words
+from leaklint.catalog.words import mentions, role_in, words
 from leaklint.engine import limits
 from leaklint.engine.domain.sites import Context
-from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value
+from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value, text_of
 from leaklint.engine.interpreter.classes import extend_library_class, instantiate
 from leaklint.engine.interpreter.effort import speaks_of_models
 from leaklint.engine.interpreter.functions import call_function, parameters_of
 from leaklint.engine.interpreter.objects import Class, Function, Imported, Module
 from leaklint.engine.interpreter.state import State
+from leaklint.engine.interpreter.variables import note_name
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
+from leaklint.engine.semantics.ml.datasets import as_dataset
 
 _TEST_FOLDERS = frozenset(["tests", "testing"])
 _TEST_RUNNERS = ("pytest", "unittest")
@@ -26,6 +28,10 @@ _TEST_RUNNERS = ("pytest", "unittest")
 def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
     """Returns the functions whose trial is void, because a later trial called them."""
     tried: list[Function] = []
+    for function in list(state.defined.values()):
+        is_unused = function.scope.module is module and function.node not in state.entered
+        if is_unused and (option := _side_option(function)) and not _is_skipped(function):
+            state.heap.tentatively(partial(_try, state, function, option))
     # Callers tend to be defined after their helpers.
     for function in reversed(list(state.defined.values())):
         is_own = function.scope.module is module and (function.owner or function.scope is module.scope)
@@ -76,7 +82,7 @@ def _is_skipped(function: Function) -> bool:
     return uses_a_runner and (function.name.lower().startswith("test") or ".test" in function.name)
 
 
-def _try(state: State, function: Function) -> None:
+def _try(state: State, function: Function, option: str | None = None) -> None:
     node = function.node
     assert isinstance(node, cst.FunctionDef)
     state.context = Context(uncalled=function.identity)
@@ -85,6 +91,9 @@ def _try(state: State, function: Function) -> None:
     state.scope, state.locator = function.scope, function.locator
     state.node = state.statement = node.name
     arguments = _stand_ins(function)
+    if function.owner and option:
+        _try_each_side(state, function.owner, arguments, option)
+        return
     if function.owner and "staticmethod" not in function.decorators:
         is_fresh = node.name.value == "__init__"
         arguments = arguments.after(_receiver(state, function, function.owner, is_fresh))
@@ -95,6 +104,24 @@ def _try(state: State, function: Function) -> None:
     stored = [cell.content for name, cell in fields if cell.content and role_in(name)]
     if tables := tables_in(result, *stored):
         state.record.exports.append(Export(state.site(), tables))
+
+
+def _side_option(function: Function) -> str | None:
+    """The parameter that tells a dataset which side of a split to hold."""
+    kind = function.owner
+    if not kind or kind.member("__init__") is not function or not kind.member("__getitem__"):
+        return None
+    options = (name for name in _stand_ins(function).keywords if mentions(name, "side-option"))
+    return next((name for name in options if role_in(text_of(function.defaults.get(name)) or "train")), None)
+
+
+def _try_each_side(state: State, kind: Class, arguments: Arguments, option: str) -> None:
+    site = state.site()
+    for side in ("train", "test"):
+        dataset = instantiate(state, kind, Arguments(keywords=arguments.keywords | {option: Const(side)}))
+        examples = as_dataset(state, dataset)
+        note_name(state, side, examples)
+        state.record.exports.append(Export(site, tables_in(examples)))
 
 
 def _stand_ins(function: Function) -> Arguments:

@@ -66,10 +66,17 @@ def _fetched(state: State, value: Value) -> Value:
 def library_path(state: State, name: str) -> str | None:
     """What a name that no scope defines stands for: a name from a star import, a builtin, or a convention."""
     starred = (f"{library}.{name}" for library in reversed(state.scope.module.starred))
-    path = next((path for path in starred if state.catalog.function(path, exact=True)), None)
+    path = next((path for path in starred if _is_exported(state, path)), None)
     return path or (
         f"builtins.{name}" if hasattr(builtins, name) else state.catalog.conventional_import(name)
     )
+
+
+def _is_exported(state: State, path: str) -> bool:
+    """The catalogue knows a package's names, and not which of its modules would hide a builtin with one."""
+    entry = state.catalog.function(path, exact=True)
+    is_builtin = path.count(".") > 1 and hasattr(builtins, path.rpartition(".")[2])
+    return entry is not None and (not is_builtin or entry.facts.on_columns)
 
 
 def _undefined(state: State, name: str) -> Value:

@@ -13,6 +13,7 @@ from leaklint.engine.domain.marks import (
     From,
     Learned,
     Marks,
+    Repeats,
     Scored,
     Swept,
     Trait,
@@ -47,6 +48,8 @@ from leaklint.engine.domain.values import (
     text_of,
     walk,
 )
+
+ADDING_VERSIONS = "adding another version of each row"
 
 
 def known_table(value: Value | None) -> Table | None:
@@ -307,6 +310,7 @@ def _table_of_items(items: Seq) -> Table:
     )
     if not tables:
         return _table_of_plain(items, plain_marks)
+    tables = [table for table in tables if not is_blank(table)] or tables
     extra = without(plain_marks.difference(*(table.marks for table in tables_in(items))), Swept, Trait)
     if len(tables) > 1 and all(table.rows.parts == tables[0].rows.parts for table in tables):
         return side_by_side(tables).marked(extra)
@@ -320,6 +324,8 @@ def _table_of_plain(items: Seq, marks: Marks) -> Table:
         )
         items.source = Source("made" if is_literal else "opaque")
     rows = Rows.of(items.source) if items.children() else Rows()
+    rows = rows.narrowed(*(mark.copies for mark in only(marks, Repeats)))
+    marks = without(marks, Repeats)
     return Table(
         rows, Columns.unknown(marks if only(marks, Scored) else without(marks, Swept), sure=False), "array"
     )

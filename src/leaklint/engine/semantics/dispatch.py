@@ -118,6 +118,10 @@ def _by_its_use(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return as_network(machine, unknown)
     if not catalog.method("duck", name):
         return receiver
+    entry = catalog.method("duck-transformer", name)
+    if entry and mentions(unknown.name, "learners") and not unknown.origin:
+        unknown.frame, unknown.tool = None, Tool(entry, unknown.name or "", ToolState({}), born=unknown.born)
+        return unknown.tool
     if catalog.method("table", name):  # a table's own method of that name takes a function, not rows
         is_given_rows = any(map(holds_data, arguments.positional[:1]))
         return _as_model(machine, unknown) if is_given_rows else receiver

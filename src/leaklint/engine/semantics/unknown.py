@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from leaklint.catalog.words import listed, mentions, words
 from leaklint.engine.domain.marks import (
+    ALTERED,
     NO_MARKS,
+    Altered,
     Compared,
     Fitted,
     Learned,
     PastLimit,
     Predicted,
+    Repeats,
     Scored,
     Swept,
     Tuned,
@@ -17,6 +20,7 @@ from leaklint.engine.domain.marks import (
     has,
     keeping,
     only,
+    without,
 )
 from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.tables import Table
@@ -25,15 +29,17 @@ from leaklint.engine.domain.values import (
     Frame,
     Instance,
     Scalar,
+    Seq,
     Tool,
     Unknown,
     Value,
     marks_of,
+    resolved,
     text_of,
     walk,
 )
 from leaklint.engine.record import Lost, Record
-from leaklint.engine.semantics.coercion import side_asked_for, tables_in
+from leaklint.engine.semantics.coercion import same_rows, side_asked_for, tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting_marks
 from leaklint.engine.semantics.ml.scoring import score_values
@@ -50,7 +56,9 @@ def call_unknown(
     tables = tables_in(*values) if is_method_of_rows else tables_in(*arguments.values) or tables_in(*values)
     _note_escapes(machine, values, tables)
     _note_training(machine, arguments, tables, name, origin)
-    if score := _as_score(machine, values, tables, name):
+    score = _as_score(machine, values, tables, name)
+    _keep_scores(callee, score or Seq.of(*arguments.values))
+    if score:
         return score
     plain = marks_of(*(value for value in values if not tables_in(value) and not isinstance(value, Tool)))
     if not tables:  # it may be making a model. A swept name would only say which one
@@ -62,11 +70,20 @@ def call_unknown(
             *(setting_marks(role, value) for role, value in settings if text_of(value) is None)
         )
     outputs = keeping(NO_MARKS.union(*(table.columns.marks for table in tables)), Predicted, Compared)
-    kept = keeping(plain, Swept, Scored, Tuned, Varied, Learned, Predicted, PastLimit)
+    kept = keeping(plain, Swept, Scored, Tuned, Varied, Learned, Predicted, PastLimit, Altered, Repeats)
     result = Unknown(kept | outputs, inputs=tuple(tables), origin=origin)
     result.arguments = tuple(arguments.positional)
     result.name = None if tables else side_asked_for(arguments)
     return result
+
+
+def _keep_scores(callee: Value | None, given: Value) -> None:
+    """A meter or an early stopper answers from the scores that it was given last."""
+    if not isinstance(callee, Unknown) or not mentions(f"{callee.name} {callee.origin}", "keeps-scores"):
+        return
+    if scores := keeping(marks_of(given), Scored):
+        callee.marks = without(callee.marks, Scored) | scores
+        callee.attributes.clear()
 
 
 def _note_escapes(machine: Machine, values: list[Value], tables: list[Table]) -> None:
@@ -112,6 +129,27 @@ def _could_be_scored(record: Record, one: Table, other: Table) -> bool:
     inputs = (
         record.predictions[mark.prediction].features for mark in only(one.marks | other.marks, Predicted)
     )
-    return one.rows == other.rows and not any(
+    return same_rows([one, other]) and not any(
         each.columns is one.columns or each.columns is other.columns for each in inputs
     )
+
+
+def as_named_result(result: Value, name: str) -> Value:
+    """The result of a function, noting if its name says that it makes another version of an example."""
+    if not mentions(name, "alters") or mentions(name, "undoes"):
+        return result
+    if isinstance(result, Seq):
+        known, more = (
+            [as_named_result(it, name) if not isinstance(it, Seq) else it for it in items]
+            for items in result.content[:2]
+        )
+        return Seq(result.content._replace(known=tuple(known), more=tuple(more)))
+    if isinstance(table := resolved(result), Frame):
+        return Frame(table.content.marked(frozenset([ALTERED])))
+    if isinstance(result, Unknown) and not result.tool and not result.attribute:
+        altered = Unknown(
+            result.marks | {ALTERED}, parent=result.parent, inputs=result.inputs, origin=result.origin
+        )
+        altered.name, altered.arguments = result.name, result.arguments
+        return altered
+    return result

@@ -9,6 +9,7 @@ from leaklint.engine.domain.marks import KeptTogether
 from leaklint.engine.domain.rows import Copies, Span
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
+from leaklint.rules.careless_splits import manner
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 from leaklint.rules.overlap.copies import copies_before
 
@@ -19,7 +20,9 @@ def check(study: Study) -> Iterator[Leak]:
         train, held = evaluation.separation
         row_marks = evaluation.features.row_marks | evaluation.fit.features.row_marks
         for copies in copies_before(evaluation.train, train) | copies_before(evaluation.rows, held):
-            if KeptTogether(copies) not in row_marks:
+            if KeptTogether(copies) not in row_marks and (
+                not copies.adjacent or manner(evaluation) == "random"
+            ):
                 affected[copies].append(evaluation)
     for copies, evaluations in affected.items():
         worst = min(evaluations, key=lambda each: each.is_for_tuning)

@@ -15,6 +15,7 @@ _EFFECTS = {
     "stop": "stops the training",
     "pick": "picks the best epoch",
     "best": "is kept from its best epoch",
+    "peak": "is kept from its best epoch",
 }
 
 
@@ -22,7 +23,7 @@ def check(study: Study) -> Iterator[Leak]:
     reported: set[object] = set()
     # Remembering the best score is the least that a loop can do with it, so anything else is said first.
     for choice in sorted(
-        study.shared(choices_by_test_set), key=lambda choice: choice.decision.kind == "best"
+        study.shared(choices_by_test_set), key=lambda choice: choice.decision.kind in ("best", "peak")
     ):
         decision, (score, evaluation) = choice.decision, choice.used[0]
         # All that one training loop does with the test set is one cause.
@@ -45,6 +46,8 @@ def _steers(study: Study, choice: Choice) -> bool:
         if score.kind == "logged":
             return _is_reported(study, score, evaluation)
         return choice.used[0].training_loop is not None
+    if choice.decision.kind == "peak":
+        return evaluation.fit.continues
     if choice.decision.kind == "best" and score.kind == "logged":
         return False  # a history holds the training scores too
     return choice.decision.kind != "tune" and choice.is_between_epochs

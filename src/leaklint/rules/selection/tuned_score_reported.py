@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import Tuned
+from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, Note, split_note
 from leaklint.rules.selection.choices import all_choices, has_last_word
@@ -41,12 +42,12 @@ def _searches(study: Study) -> Iterator[Leak]:
 
 
 def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:
-    """Folds that pick a checkpoint or stop the training are doing their job."""
+    """Folds that pick a checkpoint or stop the training are doing their job, unless they are meant as tests."""
     choices = [
         it for it in study.shared(all_choices) if it.used[0].evaluation.is_fold and it.is_between_epochs
     ]
     if any(choice.decision.kind in ("keep", "stop") for choice in choices):
-        return
+        choices = [choice for choice in choices if _is_called_test(study, choice.used[0].evaluation)]
     for decision, (first, *_) in choices:
         if decision.kind == "best" and first.score.kind != "logged" and has_last_word(study, first):
             message = "each fold's result is its best epoch on that same fold"
@@ -55,3 +56,9 @@ def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:
             )
             trace = [split_note(first.evaluation), (decision.site, "the best epoch is kept here")]
             yield Leak("LK303", first.score.site, message, advice, trace)
+
+
+def _is_called_test(study: Study, fold: Evaluation) -> bool:
+    side = fold.separation.second
+    roles = {naming.role for (_, steps), naming in study.record.namings.items() if steps[-1:] == (side,)}
+    return "test" in {fold.role, *roles} and "validation" not in {fold.role, *roles}

@@ -16,13 +16,15 @@ from leaklint.engine.domain.marks import (
     Trait,
     Use,
     Varied,
+    has,
     keeping,
     only,
     without,
 )
 from leaklint.engine.domain.rows import Rows, Source, Where
+from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.tables import Shape, Table
-from leaklint.engine.domain.values import Const, Deferred, Frame, Seq, Unknown, Value, marks_of
+from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Unknown, Value, marks_of
 from leaklint.engine.semantics.calls import write_through
 from leaklint.engine.semantics.coercion import (
     as_one_row,
@@ -117,6 +119,10 @@ def _with_cells_set(
     if not names.known or not names.complete or (table.columns.only_one and not table.name):
         gained = without(column.marks - table.columns.marks, From, Trait, Varied)
         kept = keeping(marks_of(value), Scored, Swept) if only(marks_of(value), Scored) else NO_MARKS
+        if is_blank(table):  # a tally, such as a confusion matrix
+            kept |= keeping(marks_of(row_key, key), Predicted)
+        if has(kept, Scored) and isinstance(row_key, Scalar) and loops_in(row_key.size):
+            kept |= {Trait.SERIES}
         if isinstance(value, Const) and isinstance(value.value, bool) and table.shape == "array":
             kept |= {Trait.FLAG}
         return table.marked(gained | kept | keeping(column.marks, Predicted))

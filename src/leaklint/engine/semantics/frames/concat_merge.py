@@ -6,14 +6,17 @@ from itertools import pairwise
 
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
+    ALTERED,
     Evidence,
     From,
     Future,
     Learned,
     Predicted,
+    Repeats,
     Scored,
     SharesLabels,
     Trait,
+    has,
     keeping,
     only,
     without,
@@ -25,6 +28,7 @@ from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
+    ADDING_VERSIONS,
     as_table,
     gathered,
     is_blank,
@@ -60,6 +64,10 @@ def concat(call: Call) -> Value:
         beside = side_by_side(tables)
         windows = [mark for mark in only(beside.row_marks, Evidence) if mark.along_columns]
         return Frame(beside._replace(row_marks=beside.row_marks.difference(windows)))
+    if all(table.shape == "row" for table in tables) and len({ALTERED in it.marks for it in tables}) > 1:
+        versions = frozenset([Repeats(Copies(call.site, ADDING_VERSIONS, adjacent=True))])
+        is_noted = any(has(table.marks, Repeats) for table in tables)
+        tables = tables if is_noted else [table.row_marked(versions) for table in tables]
     tables = [gathered(table, early=len(tables) < len(values)) for table in tables]
     if not any(isinstance(value, Seq) for value in values):
         tables = _with_copies_noted(call, tables)
@@ -95,6 +103,7 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     for index, table in reversed(list(enumerate(tables))):
         others = [other.rows for other in (*noted[:index], *noted[index + 1 :])]
         is_plain = not table.is_summary and not any(map(_obscures_copies, table.rows.steps))
+        is_plain |= ALTERED in table.marks and not any(isinstance(it, Copies) for it in table.rows.steps)
         if is_plain and any(contains(rows, table.rows) for rows in others):
             rows = table.rows.narrowed(copies, length=table.rows.length)
             noted[index] = table.with_rows(rows).row_marked(frozenset([SharesLabels(copies)]))

@@ -8,6 +8,7 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.marks import (
     KeptTogether,
     Learned,
+    Renumbered,
     Scored,
     SharesLabels,
     Swept,
@@ -17,7 +18,7 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Rows, Source, Subset, complement
+from leaklint.engine.domain.rows import Rows, Side, Source, Subset, complement, cuts_across
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
@@ -83,6 +84,8 @@ def _without_rows(call: Call, table: Table, key: Value) -> Table:
     marks = applied(call.machine, keeping(marks_of(key) | call.machine.control, Learned), "filter")
     gone = as_table(key) if tables_in(key) else None
     steps = steps_beyond(table.rows, gone.rows) if gone else ()
+    if gone and _lost_its_labels(gone, table) and not call.facts.by_position:
+        return table.with_rows(sliced(table.rows, gone.rows.length, None, call.site))
     if gone and steps:
         is_own = contains(table.rows, gone.rows) or gone.rows.is_from("positions")
         if not call.facts.by_position:
@@ -97,6 +100,15 @@ def _without_rows(call: Call, table: Table, key: Value) -> Table:
     step = Subset(identity_of(key), opaque=not (is_literal or marks))
     columns = table.columns.blurred() if call.arguments.unknown else table.columns
     return table.with_rows(table.rows.narrowed(step)).with_columns(columns).row_marked(marks)
+
+
+def _lost_its_labels(drawn: Table, whole: Table) -> bool:
+    """Rows that were drawn at random and numbered afresh now have the labels of the first rows."""
+    is_drawn = any(
+        isinstance(step, Side) and cuts_across(step) for step in steps_beyond(whole.rows, drawn.rows)
+    )
+    is_index = drawn.shape == "index" and contains(whole.rows, drawn.rows)
+    return is_drawn and is_index and Renumbered(drawn.rows) in drawn.row_marks
 
 
 def query(call: Call, table: Table) -> Value:

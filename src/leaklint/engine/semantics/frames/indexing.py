@@ -80,11 +80,17 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
     note_configured_columns(machine, table, column_key)
     by_position = indexer == "position" or (indexer is None and isinstance(key, Axes))
     result = _select(machine, table, column_key, by_position)._replace(by=table.by, window=table.window)
+    if isinstance(key, Axes) and len(key.content.known) == 2 and _is_counter(column_key) and row_key is None:
+        result = result.with_columns(Columns.single(result.columns.merged()._replace(name=None)))
     if isinstance(column_key, Slice) and _runs_along_a_signal(table, key, column_key):
         result = result.row_marked(_windows_along_columns(machine, table, column_key))
     if table.shape == "unknown" and row_key is None and _may_pick_rows(column_key):
         result = result.with_rows(result.rows.narrowed(Subset(identity_of(column_key), opaque=True)))
     return Frame(result, view_of=(frame, column_key) if row_key is None else None)
+
+
+def _is_counter(key: Value) -> bool:
+    return type(key) is Scalar and bool(loops_in(key.size))
 
 
 def _may_pick_rows(key: Value) -> bool:
@@ -93,11 +99,11 @@ def _may_pick_rows(key: Value) -> bool:
 
 
 def _runs_along_a_signal(table: Table, key: Value, bounds: Slice) -> bool:
-    """The last of three axes is time, and so is a long run within one row. A short one is an n-gram."""
+    """The last of three axes is time, and so is a long run within the rows. A short one is an n-gram."""
     if isinstance(key, Axes) and len(key.content.known) > 2:
         return True
     start, stop = size_of(bounds.start), size_of(bounds.stop)
-    return table.shape == "row" and bool(start and stop and stop.minus(start).constant >= _SHORTEST_SIGNAL)
+    return table.shape != "frame" and bool(start and stop and stop.minus(start).constant >= _SHORTEST_SIGNAL)
 
 
 def _windows_along_columns(machine: Machine, table: Table, key: Slice) -> Marks:

@@ -6,8 +6,10 @@ from collections.abc import Hashable
 
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.marks import Evidence, Scored, SharesLabels, Swept, Trait, keeping, only
-from leaklint.engine.domain.rows import Copies, Order, Side, Split, SplitKind, Step, Subset
-from leaklint.engine.domain.sizes import ZERO
+from leaklint.engine.domain.rows import Copies, Order, Side, Span, Split, SplitKind, Step, Subset
+from leaklint.engine.domain.sites import Loop, tick
+from leaklint.engine.domain.sizes import ONE, ZERO, Size
+from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
@@ -26,10 +28,12 @@ from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
     as_frame,
     as_table,
+    gathered,
     holds_data,
     known_table,
     positions,
     tables_in,
+    with_each_table,
 )
 from leaklint.engine.semantics.frames.indexing import select_rows
 from leaklint.engine.semantics.frames.keys import names_of
@@ -79,14 +83,29 @@ def shuffle(call: Call) -> Value:
             return Frame(numbers.with_rows(numbers.rows.reordered(_shuffled(call))))
         return _each_subject(call, _shuffled(call))
     if isinstance(subject, Seq) and tables_in(subject):
-        table = as_table(subject)
-        if table and len(subject.content.more) == 1 and not isinstance(subject.content.more[0], Seq):
-            item = Frame(table.with_rows(table.rows.reordered(_shuffled(call))))
-            call.machine.heap.write(subject, subject.content._replace(known=(), more=(item,)))
+        _shuffle_list(call, subject)
     elif not isinstance(subject, Seq) and (frame := as_frame(subject)):
         table = frame.content
         call.machine.heap.write(frame, table.with_rows(table.rows.reordered(_shuffled(call))))
     return NONE
+
+
+def _shuffle_list(call: Call, examples: Seq) -> None:
+    """A list that a loop has filled stays one, of the same examples in another order."""
+    items = examples.content.more
+    tables = tables_in(*items)
+    if len(items) != 1 or not tables:
+        return
+    rows = gathered(tables[0]).rows.reordered(_shuffled(call))
+    if all(moving_spans(table.rows) for table in tables):
+        position = Size.of(Loop(tick(), call.site.guard))
+        rows = rows.narrowed(Span(rows, position, position.plus(ONE), call.site))
+        item = with_each_table(items[0], lambda table: gathered(table).with_rows(rows)._replace(shape="row"))
+    elif not isinstance(items[0], Seq) and (whole := as_table(examples)):
+        item = Frame(whole.with_rows(whole.rows.reordered(rows.order)))
+    else:
+        return
+    call.machine.heap.write(examples, examples.content._replace(known=(), more=(item,)))
 
 
 def sample(call: Call) -> Value:

@@ -9,6 +9,8 @@ from leaklint.engine.domain.marks import (
     From,
     Future,
     Learned,
+    Marks,
+    Renumbered,
     Scored,
     SharesLabels,
     Trait,
@@ -33,6 +35,7 @@ from leaklint.engine.domain.values import (
     Value,
     marks_of,
     text_of,
+    walk,
 )
 from leaklint.engine.semantics.calls import Call, write_through
 from leaklint.engine.semantics.coercion import as_frame, as_table, holds_data, known_table, tables_in
@@ -53,7 +56,7 @@ def same(call: Call) -> Value:
         return copy
     if isinstance(subject, Seq) and not _is_data(subject):
         marks = marks_of(subject)
-        return Scalar(marks) if only(marks, Scored) else Seq(subject.content)
+        return Scalar(marks | _as_series(subject)) if only(marks, Scored) else Seq(subject.content)
     table = None if isinstance(subject, Map) else as_table(subject)
     if not table:
         return Map(subject.content) if isinstance(subject, Map) else subject or Scalar()
@@ -67,6 +70,13 @@ def same(call: Call) -> Value:
     if _folds_rows(call):
         table = table.row_marked(frozenset([Trait.SEQUENCES]))
     return call.result(table._replace(shape=shape))
+
+
+def _as_series(scores: Value) -> Marks:
+    """Scores that a loop has collected stay a series when they become an array."""
+    lists = (value for value in walk(scores) if isinstance(value, Seq))
+    is_collected = any(has(marks_of(*each.content.more), Scored) for each in lists)
+    return frozenset([Trait.SERIES] if is_collected else [])
 
 
 def _folds_rows(call: Call) -> bool:
@@ -89,7 +99,7 @@ def build(call: Call) -> Value:
     data, shape = call.get("data"), call.facts.shape or "frame"
     marks = marks_of(data)
     if data is not None and not tables_in(data) and has(marks, Scored, Learned):
-        return Scalar(call.marks)
+        return Scalar(call.marks | _as_series(data))
     table = as_table(data) or Table(Rows(), Columns({}))
     index = known_table(call.get("index"))
     if index:
@@ -247,7 +257,9 @@ def pop(call: Call, table: Table) -> Value:
 
 
 def reset_index(call: Call, table: Table) -> Value:
-    table = table._replace(row_marks=without(table.row_marks, SharesLabels))
+    table = table._replace(
+        row_marks=without(table.row_marks, SharesLabels, Renumbered) | {Renumbered(table.rows)}
+    )
     if call.const("drop"):
         return call.result(table)
     columns = relabelled(table, Seq.of(name)) if (name := call.get("name")) else table.columns

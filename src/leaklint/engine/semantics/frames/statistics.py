@@ -28,15 +28,27 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Value, marks_of, text_of, walk
+from leaklint.engine.domain.values import (
+    Const,
+    Deferred,
+    Frame,
+    Scalar,
+    Seq,
+    Value,
+    marks_of,
+    size_of,
+    text_of,
+    walk,
+)
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, is_per_row, known_table, tables_in
 from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.keys import name_of, names_of
 from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, over_window
-from leaklint.engine.semantics.ml.decisions import decide, pick_best
+from leaklint.engine.semantics.ml.decisions import decide, pick_best, take_extreme
 from leaklint.engine.semantics.ml.scoring import (
     as_score,
     network_outputs,
@@ -55,8 +67,9 @@ def statistic(call: Call) -> Value:
     table = None if is_plain_list else as_table(subject)
     if table and table.window is not None:
         return Frame(over_window(table))
-    if table and table.by is None and call.facts.counts and call.facts.only_grouped and has(marks, Predicted):
-        return Scalar()  # the size of an output, as in `logits.size(0)`
+    if table and _is_a_size(call, table):
+        is_length = [size_of(axis) for axis in call.others] == [ZERO] and table.shape not in ("row", "batch")
+        return Scalar(size=table.rows.length if is_length and not table.transposed else None)
     if (
         call.facts.quantile
         and not call.is_across_columns
@@ -91,6 +104,16 @@ def statistic(call: Call) -> Value:
     return _across_rows(call, table, others)
 
 
+def _is_a_size(call: Call, table: Table) -> bool:
+    """As in `batch.size(0)`."""
+    is_count = call.facts.counts and call.facts.only_grouped and table.by is None
+    return (
+        is_count
+        and not call.is_across_columns
+        and all(type(it) is Const and not text_of(it) for it in call.others)
+    )
+
+
 def _holds_whole_columns(items: Seq) -> bool:
     """Python's `sum` adds such items up row by row."""
     tables = list(map(known_table, items.children()))
@@ -119,6 +142,9 @@ def _of_plain(call: Call, marks: Marks) -> Value:
     if call.facts.extreme and isinstance(call.subject, Seq):
         marks = as_score(call.machine, marks)
         decide(call.machine, marks, "best")
+    elif call.facts.extreme and Trait.SERIES in marks:
+        take_extreme(call.machine, marks)
+    marks -= {Trait.SERIES}
     if has(marks, Scored, BestScoreOf) and call.facts.picks:
         return pick_best(call.machine, marks)
     return Scalar(marks | {Trait.BEST} if only(marks, Scored) and call.facts.extreme else marks)

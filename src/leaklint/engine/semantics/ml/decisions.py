@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leaklint.catalog.words import role_in
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     BestScoreOf,
@@ -15,7 +16,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.values import Const, Extreme, Scalar, Value, marks_of
+from leaklint.engine.domain.values import Const, Extreme, Scalar, Value, marks_of, text_of
 from leaklint.engine.record import Decision, DecisionKind
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import predictions_behind
@@ -48,4 +49,22 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
         decide(machine, tested, "pick")
     elif replaced is not None and not isinstance(value, Const):
         is_that_score = predictions_behind(machine, marks) & predictions_behind(machine, tested)
-        decide(machine, tested if is_that_score else NO_MARKS, "best")
+        decide(machine, (tested & marks or tested) if is_that_score else NO_MARKS, "best")
+
+
+def take_extreme(machine: Machine, marks: Marks) -> None:
+    """The highest or lowest of a series of scores is taken."""
+    scores = [machine.record.scores[mark.score] for mark in only(marks, Scored)]
+    if any(score.is_curve for score in scores):
+        decide(machine, marks, "pick")
+    else:
+        decide(machine, marks, "peak" if all(score.kind == "logged" for score in scores) else "best")
+
+
+def looked_up_in_scores(machine: Machine, marks: Marks, key: Value) -> Marks:
+    """A log holds the training scores too, so only a key such as "val_loss" gives a held-out series."""
+    scores = [machine.record.scores[mark.score] for mark in only(marks, Scored)]
+    role = role_in(text_of(key) or "")
+    if scores and role == "validation" and all(score.kind == "logged" for score in scores):
+        return marks | {Trait.SERIES}
+    return marks - {Trait.SERIES} if role == "train" or has(marks_of(key), Scored) else marks

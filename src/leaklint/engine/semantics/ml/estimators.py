@@ -170,7 +170,7 @@ def fit_transform(call: Call) -> Value:
         return Frame(_beside_each_other(call, tool, features, "fit_transform", labels))
     if tool.entry.facts.duck:
         learning = Learning(call.site, tool.origin or tool.name, features.rows, "unknown")
-        marks = {Learned(learning)} if tool.origin and not is_per_row(features) else set()
+        marks = {Learned(learning)} if not is_per_row(features) else set()
         marks_kept = keeping(tool.content.marks, PastLimit)
         call.machine.heap.write(tool, tool.content._replace(marks=marks_kept | marks))
         return Frame(_transform(call, tool, features))

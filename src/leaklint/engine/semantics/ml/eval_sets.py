@@ -26,12 +26,9 @@ from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.decisions import decide
-from leaklint.engine.semantics.ml.library_objects import option, setting, update_settings
+from leaklint.engine.semantics.ml.library_objects import LOG, option, setting, update_settings
 from leaklint.engine.semantics.ml.models import predict
 from leaklint.engine.semantics.ml.scoring import record_score
-
-_LOG = "<log>"
-"""The setting in which a model keeps the scores of its latest fit."""
 
 
 class Watched(NamedTuple):
@@ -83,7 +80,7 @@ def watch(call: Call, model: Tool, sets: list[Watched], trainer: Tool | None = N
     if not scores:
         return NO_MARKS
     logged = NO_MARKS.union(*scores)
-    update_settings(machine, owner, {_LOG: Scalar(logged)})
+    update_settings(machine, owner, {LOG: Scalar(logged)})
     callbacks = _callbacks(call, owner)
     if any(callback.entry.facts.returns_history for callback in callbacks) or call.get("history"):
         _note_read(machine, logged)
@@ -145,7 +142,7 @@ def _steers(callback: Tool) -> bool:
 def recorded_score(call: Call) -> Value:
     """What a model has logged about its evaluation sets, such as `best_score`."""
     models = [value for value in walk(call.subject or Unknown()) if isinstance(value, Tool)]
-    logged = marks_of(*(setting(model, _LOG) for model in models))
+    logged = marks_of(*(setting(model, LOG) for model in models))
     _note_read(call.machine, logged)
     return Scalar(logged)
 

@@ -28,6 +28,8 @@ from leaklint.engine.semantics.machine import Machine
 SIMPLE = ("transformer", "model", "resampler", "splitter", "callback", "network", "loss", "tool")
 COMPOSITE = ("pipeline", "side-by-side", "search")
 CONSTRUCTORS = frozenset(SIMPLE + COMPOSITE)
+LOG = "<log>"
+"""The setting in which a model or a metric keeps its latest scores."""
 _FROZEN = "<frozen>"
 
 

@@ -11,6 +11,7 @@ from leaklint.engine.domain.marks import (
     Predicted,
     Scored,
     Swept,
+    Trait,
     Varied,
     has,
     keeping,
@@ -20,11 +21,12 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Scalar, Seq, Tool, Value, marks_of
+from leaklint.engine.domain.values import Scalar, Seq, Tool, Value, marks_of, with_marks
 from leaklint.engine.record import Comparison, Lost, Score, ScoreKind
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.library_objects import LOG, update_settings
 
 
 def record_score(
@@ -69,6 +71,10 @@ def metric(call: Call) -> Value:
     result = score_values(call.machine, values, call.site, curve=call.facts.curve)
     for score in scores[earlier:]:
         score.metric = call.receiver or call.name
+    if isinstance(call.receiver, Tool):
+        update_settings(call.machine, call.receiver, {LOG: Scalar(keeping(marks_of(result), Scored))})
+    if call.facts.extreme:
+        result = with_marks(result, frozenset([Trait.SERIES]))
     if len(scores) == earlier and values and not has(call.marks, Predicted, Compared, Scored, Learned):
         call.machine.record.lost.append(Lost(call.site, call.name))
     return result

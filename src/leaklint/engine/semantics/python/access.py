@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import side_named
+from leaklint.catalog.words import mentions, side_named
 from leaklint.engine.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
 from leaklint.engine.domain.values import (
+    NONE,
     Arguments,
     Const,
     Dataset,
@@ -36,7 +37,7 @@ from leaklint.engine.semantics.frames.keys import drop_columns
 from leaklint.engine.semantics.frames.reshaping import relabelled, time_indexed
 from leaklint.engine.semantics.frames.statistics import about_columns, without_spreads
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.decisions import pick_best
+from leaklint.engine.semantics.ml.decisions import looked_up_in_scores, pick_best
 from leaklint.engine.semantics.ml.library_objects import update_settings
 from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.python.collections import (
@@ -72,6 +73,8 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return with_each_table(container, lambda table: select_rows(machine, table, key))
     if holder := _holder_of_sides(container, key):
         return get_attribute(machine, holder, text_of(key) or "")
+    if _holds_options(container) and (option := text_of(key)):
+        return get_attribute(machine, container, option)
     if _is_item_of_unknown(container, key):
         return get_attribute(machine, container, f"[{identity_of(key)}]")
     marks = marks_of(container)
@@ -85,6 +88,7 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return container
     if isinstance(container, Tool):
         return Unknown()
+    marks = looked_up_in_scores(machine, marks, key)
     return _looked_up(
         machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key
     )
@@ -98,6 +102,17 @@ def _holder_of_sides(container: Value, key: Value) -> Unknown | None:
         if isinstance(unknown, Unknown) and not unknown.inputs and side_named(text_of(key) or "")
         else None
     )
+
+
+def _holds_options(container: Value) -> bool:
+    """Whether this is a configuration that was not read, or a section of one, and so no table."""
+    for _ in range(3):
+        if not isinstance(container, Unknown) or holds_data(container):
+            return False
+        if mentions(container.name, "options"):
+            return True
+        container = container.parent if container.attribute and container.parent else NONE
+    return False
 
 
 def _is_item_of_unknown(container: Value, key: Value) -> bool:
@@ -155,6 +170,8 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
     elif holder := _holder_of_sides(container, key):
         name_by_key(machine, key, value)
         holder.attributes[text_of(key) or ""] = value
+    elif isinstance(container, Unknown) and _holds_options(container):
+        container.attributes[text_of(key) or ""] = value
     elif isinstance(container, Frame | Unknown) and (frame := as_frame(container)):
         store_in_table(machine, frame, key, value, indexer)
     elif isinstance(container, Scalar):

@@ -20,8 +20,7 @@ from leaklint.engine.domain.marks import (
     keeping,
     only,
 )
-from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Copies, Rows, Side, Split, Step, Where
+from leaklint.engine.domain.rows import Rows, Side, Split, Step, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
@@ -52,7 +51,6 @@ from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
     as_table,
     holds_data,
-    known_table,
     made_in,
     tables_in,
     with_each_table,
@@ -60,6 +58,7 @@ from leaklint.engine.semantics.coercion import (
 from leaklint.engine.semantics.frames.indexing import index_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
+from leaklint.engine.semantics.python.versions import as_further_examples, as_next_example
 
 
 def items_of(value: Value) -> Items:
@@ -202,23 +201,12 @@ def _add(call: Call, sequence: Seq, added: Items) -> Value:
     machine = call.machine
     known = [collected(machine, value, sequence.born) for value in added.known]
     more = [collected(machine, value, sequence.born)[0] for value in added.more]
-    more += [_noting_copies(call, sequence, value) for value, repeats in known if repeats]
+    more = [as_further_examples(call.site, sequence, value) for value in more]
+    more += [as_next_example(call.site, sequence, value) for value, repeats in known if repeats]
     once = tuple(value for value, repeats in known if not repeats)
     new = Seq(Items(once, tuple(more), added.marks, added.all_columns_but))
     machine.heap.write(sequence, joined_items(sequence, new))
     return NONE
-
-
-def _noting_copies(call: Call, sequence: Seq, value: Value) -> Value:
-    """A second version of one sample, such as its mirror image, is a copy of that row."""
-    new = as_table(value) if holds_data(value) else None
-    if not new or new.columns.only_one or not (new.shape == "row" or Trait.ONE_OF_MANY in new.row_marks):
-        return value
-    earlier = filter(None, map(known_table, sequence.content.more))
-    if not any(contains(table.rows, new.rows) and not table.columns.only_one for table in earlier):
-        return value
-    copies = Copies(call.site, "adding another version of each row", beside_originals=True)
-    return Frame(new.with_rows(new.rows.narrowed(copies)))
 
 
 def append(call: Call) -> Value:

@@ -10,7 +10,7 @@ from math import prod
 from leaklint.catalog.words import mentions, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.joins import any_of, join_values
-from leaklint.engine.domain.marks import Learned, Scored, Swept, Within, keeping
+from leaklint.engine.domain.marks import ALTERED, Learned, Repeats, Scored, Swept, Within, keeping, only
 from leaklint.engine.domain.rows import Side, Span, Split, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
@@ -127,7 +127,9 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     if isinstance(value, Frame):
         return _item_of_table(machine, value.content, loop)
     if isinstance(value, Unknown):
-        return Unknown(value.marks | {Swept(loop)}, inputs=value.inputs, origin=value.origin)
+        item = Unknown(value.marks | {Swept(loop)}, inputs=value.inputs, origin=value.origin)
+        item.arguments = (value,) if ALTERED in value.marks else ()
+        return item
     return Scalar(marks_of(value))
 
 
@@ -163,7 +165,8 @@ def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
             ),
         )
     if table.shape in ("row", "batch"):
-        return Frame(table)  # the parts of one row, such as a text's words
+        # The parts of one row, such as a text's words, or its versions.
+        return Frame(table.with_rows(table.rows.narrowed(*(it.copies for it in only(table.marks, Repeats)))))
     if table.is_summary or table.rows.is_from("distinct"):
         return Scalar(keeping(table.marks, Learned, Scored))
     if table.shape == "frame":

@@ -14,6 +14,7 @@ from leaklint.engine.domain.marks import (
     InTurn,
     Learned,
     Marks,
+    Predicted,
     Quantile,
     Trait,
     has,
@@ -59,6 +60,7 @@ from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.ml.scoring import note_comparison, predictions_behind
 from leaklint.engine.semantics.python.collections import joined_items, without_items
 from leaklint.engine.semantics.python.texts import joined_text
+from leaklint.engine.semantics.python.versions import as_further_examples
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": python.add, "-": python.sub, "*": python.mul, "/": python.truediv,
@@ -84,11 +86,16 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
         )
     if operator == "-" and (rest := _other_ids(machine, left, right)):
         return rest
+    if operator == "+" and isinstance(left, Seq) and isinstance(right, Seq):
+        more = tuple(as_further_examples(machine.site(), left, item) for item in right.content.more)
+        right = Seq(right.content._replace(more=more))
     if not holds_data(left) and not holds_data(right) and (plain := _plain(left, operator, right)):
         return plain
     result = combine(machine, [left, right], "scale" if operator in ("-", "/") else "feature")
     one, other = known_table(left), known_table(right)
     if isinstance(result, Frame) and one and other:
+        if operator in ("&", "*") and any(map(_is_verdict, (one, other))):
+            result = Frame(note_comparison(machine, result.content, one, other))
         if operator in ("&", "|"):
             return Frame(both_or_either(result.content, one, other, machine.site(), both=operator == "&"))
         if operator == "-" and _totals(one, other.name):
@@ -96,6 +103,11 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
         if operator == "-":
             return Frame(note_comparison(machine, result.content, one, other))
     return result
+
+
+def _is_verdict(table: Table) -> bool:
+    """A test of predictions. Where it holds together with a test of labels, it counts hits or misses."""
+    return table.selects is not None and has(table.columns.marks, Predicted)
 
 
 def _is_position(value: Value) -> bool:
@@ -127,7 +139,7 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
             return Seq(joined_items(left, right))
         if operator == "-" and isinstance(left, Seq):
             return Seq(without_items(left.content, right))
-        return Seq.repeating(*left.children()) if operator == "*" and isinstance(left, Seq) else None
+        return _repeated(left, right) if operator == "*" and isinstance(left, Seq) else None
     if isinstance(left, Map) and isinstance(right, Map):
         return Map(
             Entries({**left.content.known, **right.content.known}, left.content.more + right.content.more)
@@ -146,6 +158,15 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
     size = _size(one, operator, other) if one and other else None
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
     return Unknown(marks, size=size, parent=unknown) if unknown else Scalar(marks, size=size)
+
+
+def _repeated(items: Seq, times: Value) -> Seq:
+    """`items * times`. Whole tables are there twice at least, so that stacking them shows the copies."""
+    tables = [
+        item for item in items.content.known if isinstance(item, Frame) and not is_per_row(item.content)
+    ]
+    is_once = isinstance(times, Const) and times.value in (0, 1)
+    return Seq(Items(() if is_once else tuple(tables), tuple(items.children())))
 
 
 def _size(one: Size, operator: str, other: Size) -> Size | None:

@@ -1,0 +1,85 @@
+"""Lists that collect several versions of one example, such as an image and its mirror image."""
+
+from __future__ import annotations
+
+from leaklint.engine.domain.marks import ALTERED, Repeats, Trait, only
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Copies
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Frame, Seq, Unknown, Value, marks_of
+from leaklint.engine.semantics.coercion import ADDING_VERSIONS, as_table, holds_data, known_table
+
+
+def as_next_example(site: Site, examples: Seq, value: Value) -> Value:
+    """A value that a loop appends, noting whether the list gets other versions of its example."""
+    new = as_table(value) if holds_data(value) else None
+    if new and _repeats_a_row(examples, new):
+        return _copied(new, Copies(site, ADDING_VERSIONS, beside_originals=True))
+    copies = Copies(site, ADDING_VERSIONS, adjacent=True)
+    if new and new.shape == "row" and _is_altered_repeatedly(site, examples, new):
+        return _copied(new, copies)
+    if _repeats_an_object(examples, value) or _is_object_altered_repeatedly(site, examples, value):
+        return _repeating(value, copies)
+    return value
+
+
+def as_further_examples(site: Site, examples: Seq, value: Value) -> Value:
+    """The same for a value that stands for the items of another list."""
+    table = known_table(value)
+    if table and table.shape == "row" and (versions := only(table.marks, Repeats)):
+        return _copied(table, versions[0].copies)
+    if ALTERED in marks_of(value) and _repeats_an_object(examples, value):
+        return _repeating(value, Copies(site, ADDING_VERSIONS))
+    return value
+
+
+def _copied(table: Table, copies: Copies) -> Frame:
+    return Frame(table.with_rows(table.rows.narrowed(copies)))
+
+
+def _repeating(value: Value, copies: Copies) -> Value:
+    marks = marks_of(value)
+    return value if only(marks, Repeats) else Unknown(marks | {Repeats(copies)})
+
+
+def _repeats_a_row(examples: Seq, new: Table) -> bool:
+    if new.columns.only_one or not (new.shape == "row" or Trait.ONE_OF_MANY in new.row_marks):
+        return False
+    earlier = filter(None, map(known_table, examples.content.more))
+    return any(contains(table.rows, new.rows) and not table.columns.only_one for table in earlier)
+
+
+def _is_altered_repeatedly(site: Site, examples: Seq, row: Table) -> bool:
+    """A loop inside the one that walks the rows changes the same row on each pass."""
+    walking = [loop for span in moving_spans(row.rows) for loop in span.loops]
+    inner = site.context.loops[-1]
+    is_changed = ALTERED in row.marks or (Trait.RANDOM in row.marks and inner.stop is not None)
+    is_repeated = bool(walking) and all(examples.born < loop.born < inner.born for loop in walking)
+    return is_changed and is_repeated and not any(isinstance(step, Copies) for step in row.rows.steps)
+
+
+def _ancestors(value: Value) -> list[Unknown]:
+    """The value and the results of unknown code that it was made from, by way of first arguments."""
+    found = []
+    while isinstance(value, Unknown) and not value.attribute:
+        found.append(value)
+        value = value.parent or next(iter(value.arguments), Seq.of())
+    return found
+
+
+def _repeats_an_object(examples: Seq, value: Value) -> bool:
+    """The list already has something that this was made from, or another version of that."""
+    ancestors = _ancestors(value)
+    if ALTERED not in marks_of(value):
+        return False
+    return any(not set(ancestors).isdisjoint(_ancestors(other)) for other in examples.content.more)
+
+
+def _is_object_altered_repeatedly(site: Site, examples: Seq, value: Value) -> bool:
+    """What one loop has loaded is altered on each pass of a loop inside it."""
+    *outer, inner = site.context.loops
+    began = next((loop.born for loop in outer if loop.born > examples.born), inner.born)
+    original = next((each for each in _ancestors(value) if ALTERED not in each.marks), None)
+    return ALTERED in marks_of(value) and original is not None and began < original.born < inner.born
