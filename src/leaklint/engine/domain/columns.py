@@ -121,7 +121,7 @@ class Columns(_Layout):
         return self._replace(loose=self.loose | marks) if marks else self
 
     def blurred(self) -> Columns:
-        """Some of these columns, and perhaps others. Whichever they are, what was smoothed in all still is."""
+        """Some of these columns, and perhaps others. What was smoothed in all of them still is."""
         smoothed = (it for it in only(self.rest.lineage, Future) if it.needs_order) if self.rest else ()
         everywhere = (mark for mark in smoothed if all(mark in column.marks for column in self.all))
         return self.mapped(lambda column: Column(column.marks, column.name, False))._replace(

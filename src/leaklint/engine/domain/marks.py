@@ -239,6 +239,7 @@ class Trait(Mark, Enum):
     RENAMED = "is a column whose name the code gave, which its source's columns do not go by"
     WIDTH = "is a table's number of columns"
     SEQUENCES = "has a whole run of its source's rows in each row"
+    WINDOWS = "has a window of its source's rows in each row"
     BEST = "is the highest or lowest of several scores"
     SERIES = "holds one score for each of several epochs or thresholds"
     RANKED = "is sorted by score"

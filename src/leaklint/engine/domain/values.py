@@ -117,6 +117,8 @@ class Unknown(Scalar):
         """The dotted name of the unknown library's function that this came from."""
         self.arguments: tuple[Value, ...] = ()
         """What the unknown call that returned this was given by position."""
+        self.made_from: Unknown | None = parent if attribute is None else None
+        """The unknown object that this is a changed form of, going by the call that returned it."""
         self.name = attribute
         self.attributes: dict[str, Value] = {}
         self.frame: Frame | None = None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from leaklint.core.findings import Checked, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
-from leaklint.engine.domain.rows import Rows, Subset
+from leaklint.engine.domain.rows import Rows, Side, Span, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation, Trial
 from leaklint.engine.evaluations.study import Study
@@ -49,6 +49,7 @@ def unchecked(study: Study) -> list[Unchecked]:
         *_scores(study),
         *_unknown_code(study),
     )
+    doubts = doubts or tuple(_splits_without_a_model(study))
     first: dict[object, Doubt] = {}
     for doubt in doubts:
         first.setdefault((doubt[0].node, doubt[0].context.uncalled), doubt)
@@ -140,6 +141,26 @@ def _unknown_code(study: Study) -> Iterator[Doubt]:
         elif not rows:
             message = f"leaklint lost the model behind `{name}`"
             yield site, "lost-model", f"{message}: lint the code that makes it too, or {_DESCRIBE}"
+
+
+def _splits_without_a_model(study: Study) -> Iterator[Doubt]:
+    """Sides that go on to a model which is written from scratch, or in a way that was not followed."""
+    if study.evaluations or study.record.fits:
+        return
+    namings = study.record.namings.items()
+    cuts = {
+        naming.role: steps[-1]
+        for (_, steps), naming in namings
+        if steps and isinstance(steps[-1], Side | Span)
+    }
+    cut = cuts.get("train")
+    if (
+        isinstance(cut, Side | Span)
+        and cuts.keys() & {"test", "validation"}
+        and not cut.site.context.uncalled
+    ):
+        message = "the rows are split here, and leaklint did not see a model being trained on them"
+        yield cut.site, "lost-model", f"{message}: lint the code that trains it too, or {_DESCRIBE}"
 
 
 def _unknown(path: str, happening: str) -> str:

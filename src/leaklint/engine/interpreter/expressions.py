@@ -10,12 +10,14 @@ import libcst as cst
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import fresh_condition
 from leaklint.engine.domain.joins import stand_in_entries
+from leaklint.engine.domain.marks import Scored, has
 from leaklint.engine.domain.values import (
     NONE,
     Arguments,
     Const,
     Either,
     Entries,
+    Extreme,
     Instance,
     Items,
     Map,
@@ -24,12 +26,14 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
+    marks_of,
 )
 from leaklint.engine.interpreter.branching import (
     both_ways,
     control_marks,
     decided,
     for_each_choice,
+    merge,
     merge_values,
 )
 from leaklint.engine.interpreter.objects import Class
@@ -188,6 +192,10 @@ def conditional(state: State, node: cst.IfExp) -> Value:
     paths = both_ways(
         state, outcome, control, lambda: state.evaluate(node.body), lambda: state.evaluate(node.orelse)
     )
+    operands = [path.result for path in paths]
+    if all(type(it) in (Const, Scalar) for it in operands) and has(control & marks_of(*operands), Scored):
+        merge(state, paths)
+        return Extreme(marks_of(*operands), operands)  # as in `score if score > best else best`
     for path in paths:
         path.result = depending_on(state, path.result, test)
     return merge_values(state, paths)

@@ -135,13 +135,22 @@ def _cursors(state: State, body: cst.BaseSuite) -> Iterator[tuple[str, Size]]:
                     pass
                 case _:
                     continue
-            is_fixed = isinstance(stride, cst.Integer | cst.Name) and stride.value not in assigned
             if (
-                is_fixed
+                _is_fixed(stride, assigned)
                 and isinstance(value := state.evaluate(stride), Const | Scalar)
                 and (size := size_of(value))
             ):
                 yield name, size
+
+
+def _is_fixed(node: cst.BaseExpression, assigned: set[str]) -> bool:
+    """Whether this is arithmetic on numbers and on names that the loop does not change."""
+    match node:
+        case cst.BinaryOperation(left, _, right):
+            return _is_fixed(left, assigned) and _is_fixed(right, assigned)
+        case cst.Attribute(inner) | cst.Call(cst.Name("int" | "round"), [cst.Arg(inner)]):
+            return _is_fixed(inner, assigned)
+    return isinstance(node, cst.Integer | cst.Float | cst.Name) and node.value not in assigned
 
 
 def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[tuple[str, bool]]:

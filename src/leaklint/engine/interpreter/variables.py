@@ -140,7 +140,8 @@ def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
 
 def _store_item(state: State, container: Value, key: Value, value: Value) -> Value:
     known = container.content.known if isinstance(container, Map) else {}
-    note_kept(state, value, known.get(identity_of(key)))
+    is_one_slot = isinstance(container, Seq | Frame) and isinstance(key, Const)
+    note_kept(state, value, container if is_one_slot else known.get(identity_of(key)))
     set_item(state, container, key, value)
     return NONE
 

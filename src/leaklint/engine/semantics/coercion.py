@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from leaklint.catalog.words import Role, listed, role_in, side_named
+from leaklint.catalog.words import Role, listed, mentions, role_in, side_named
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.marks import (
@@ -63,6 +63,8 @@ def as_frame(value: Value | None) -> Frame | None:
     if isinstance(value, Frame) or value is None:
         return value
     if isinstance(value, Unknown):
+        if holds_options(value, 0):
+            return Frame(_table_behind(value))
         if not value.frame and not value.tool:
             value.frame = Frame(_table_behind(value), born=value.born)
             value.frame.guessed_from = value
@@ -108,6 +110,14 @@ def holds_data(value: Value) -> bool:
             value.frame or value.inputs or (value.parent and not value.attribute and holds_data(value.parent))
         )
     return isinstance(value, Frame)
+
+
+def holds_options(value: Value | None, depth: int = 2) -> bool:
+    """Whether this is a configuration that was not read, or a section of one, and so no table."""
+    if not isinstance(value, Unknown) or holds_data(value):
+        return False
+    is_section = bool(depth and value.attribute) and holds_options(value.parent, depth - 1)
+    return is_section or mentions(value.name, "options")
 
 
 def tables_in(*values: Value) -> list[Table]:
@@ -243,7 +253,7 @@ def as_windows(table: Table, site: Site, overlap: Overlap = "sure") -> Table:
                 Evidence("group", table.rows, site, f"windows are cut from each `{key}`", key=key)
             )
     return Table(
-        as_history(table.rows), table.columns.mixed(), "array", table.row_marks | frozenset(evidence)
+        as_history(table.rows), table.columns.mixed(), "array", table.row_marks | {Trait.WINDOWS, *evidence}
     )
 
 

@@ -41,6 +41,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.record import Lost, Record
 from leaklint.engine.semantics.coercion import same_rows, side_asked_for, tables_in
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import setting_marks
 from leaklint.engine.semantics.ml.scoring import score_values
 
@@ -56,6 +57,8 @@ def call_unknown(
     tables = tables_in(*values) if is_method_of_rows else tables_in(*arguments.values) or tables_in(*values)
     _note_escapes(machine, values, tables)
     _note_training(machine, arguments, tables, name, origin)
+    if machine.control and mentions(name, "saves") and has(marks_of(*values), Fitted):
+        decide(machine, machine.control, "keep")
     score = _as_score(machine, values, tables, name)
     _keep_scores(callee, score or Seq.of(*arguments.values))
     if score:
@@ -73,6 +76,7 @@ def call_unknown(
     kept = keeping(plain, Swept, Scored, Tuned, Varied, Learned, Predicted, PastLimit, Altered, Repeats)
     result = Unknown(kept | outputs, inputs=tuple(tables), origin=origin)
     result.arguments = tuple(arguments.positional)
+    result.made_from = next((it for it in (*arguments.values[:1], callee) if isinstance(it, Unknown)), None)
     result.name = None if tables else side_asked_for(arguments)
     return result
 
@@ -150,6 +154,6 @@ def as_named_result(result: Value, name: str) -> Value:
         altered = Unknown(
             result.marks | {ALTERED}, parent=result.parent, inputs=result.inputs, origin=result.origin
         )
-        altered.name, altered.arguments = result.name, result.arguments
+        altered.name, altered.arguments, altered.made_from = result.name, result.arguments, result.made_from
         return altered
     return result

@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.guards import compatible
-from leaklint.engine.domain.marks import Learned, Learning, only
+from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Part, Rows, Span, Subset, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Tool
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 
 
@@ -165,11 +168,33 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
 
     fit = evaluation.fit
     training = {*only(fit.features.marks, Learned), *(_learned_by_labels(fit.labels) if fit.labels else ())}
+    training.update(_earlier_models(study, evaluation))
     training = {mark for mark in training if reaches(mark, evaluation.train)}
     held = (mark for mark in only(evaluation.features.marks, Learned) if reaches(mark, evaluation.rows))
     for mark in sorted(training.union(held), key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
         if compatible(evaluation.guard, mark.guard | mark.learning.site.guard):
             yield LearnedStep(study, mark, evaluation, feeds_training=mark in training)
+
+
+def _earlier_models(study: Study, evaluation: Evaluation) -> Iterator[Learned]:
+    """Models that were fitted on both sides, and whose outputs are now features."""
+    record = study.record
+    for mark in only(evaluation.fit.features.columns.marks, Predicted):
+        prediction = record.predictions[mark.prediction]
+        if not isinstance(prediction.model, Tool) or prediction.model.entry.does != "model":
+            continue  # a hand-written network may be pretrained on unlabelled rows on purpose
+        for fitted in prediction.fits:
+            learning = study.shared(_fits_as_steps)[fitted.fit]
+            if contains(learning.rows, evaluation.train) and contains(learning.rows, evaluation.rows):
+                yield Learned(learning, guard=fitted.guard)
+
+
+def _fits_as_steps(study: Study) -> list[Learning]:
+    def kind(fit: Fit) -> LearningKind:
+        is_supervised = fit.labels and not fit.reconstructs and fit.labels.columns is not fit.features.columns
+        return "unknown" if fit.unknown_library else "labels" if is_supervised else "features"
+
+    return [Learning(fit.site, fit.model, fit.features.rows, kind(fit)) for fit in study.record.fits]
 
 
 def _learned_by_labels(labels: Table) -> list[Learned]:

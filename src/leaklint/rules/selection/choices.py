@@ -33,11 +33,11 @@ class Choice(NamedTuple):
 
     @property
     def is_between_epochs(self) -> bool:
-        """It acts on one network's scores from pass to pass, and not on single batches or rows."""
+        """It acts on one network's scores from pass to pass, and not on single held-out batches or rows."""
         loop, loops = self.used[0].training_loop, self.decision.site.context.loops
-        if loop is None or loop.over_batches:
+        if loop is None:
             return False
-        return loop not in loops or not any(inner.over_batches for inner in loops[loops.index(loop) :])
+        return loop not in loops or not any(inner.over_batches for inner in loops[loops.index(loop) + 1 :])
 
 
 def _consultations(study: Study) -> dict[Score, list[Consultation]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.engine import limits
 from leaklint.engine.domain.marks import Swept, Tuned, Varied, only
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Part, Rows, Side
@@ -75,6 +76,8 @@ def _has_candidates(choice: Choice) -> bool:
         return False
     if score.is_assumed or (evaluation.fit.is_loaded and score.metric is None):
         return False  # nothing shows that this number is about labels
+    if score.is_hand_written and len(score.site.context.calls) > limits.DEEPEST_PROOF:
+        return False  # arithmetic in a library's internals
     over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
     # One model that is scored on changing inputs is being examined, not chosen.
     inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, Swept | Varied))

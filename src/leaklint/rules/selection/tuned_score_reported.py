@@ -42,7 +42,7 @@ def _searches(study: Study) -> Iterator[Leak]:
 
 
 def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:
-    """Folds that pick a checkpoint or stop the training are doing their job, unless they are meant as tests."""
+    """Folds that pick a checkpoint or stop the training do their job, unless they are meant as tests."""
     choices = [
         it for it in study.shared(all_choices) if it.used[0].evaluation.is_fold and it.is_between_epochs
     ]

@@ -122,7 +122,7 @@ def _with_cells_set(
         if is_blank(table):  # a tally, such as a confusion matrix
             kept |= keeping(marks_of(row_key, key), Predicted)
         if has(kept, Scored) and isinstance(row_key, Scalar) and loops_in(row_key.size):
-            kept |= {Trait.SERIES}
+            table = table.row_marked(frozenset([Trait.SERIES]))
         if isinstance(value, Const) and isinstance(value.value, bool) and table.shape == "array":
             kept |= {Trait.FLAG}
         return table.marked(gained | kept | keeping(column.marks, Predicted))

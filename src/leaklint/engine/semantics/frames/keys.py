@@ -106,7 +106,10 @@ def some_column(table: Table, name: str | None) -> Column:
     if name is not None and name in table.columns.known:
         return table.columns.get(name)
     # Components of a whole series are stored and read back under computed names, and are seldom the target.
-    computed = table.columns.loose.union(*(it.marks for key, it in table.columns.known.items() if "{" in key))
+    computed = table.columns.loose.union(
+        *(it.marks for key, it in table.columns.known.items() if "{" in key or not key)
+    )
+    computed |= table.columns.rest.marks if table.columns.rest else frozenset()
     components = (mark for mark in only(computed, Future) if mark.reach == math.inf)
     return Column(without(table.columns.marks, From, Future, Trait).union(components), name)
 

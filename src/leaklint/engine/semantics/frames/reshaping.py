@@ -67,7 +67,7 @@ def same(call: Call) -> Value:
         table = table.marked(frozenset([Trait.NUMERIC]))
     if not shape or table.shape in ("row", "index"):
         return call.result(table)
-    if _folds_rows(call):
+    if _folds_rows(call) and Trait.WINDOWS not in table.row_marks:
         table = table.row_marked(frozenset([Trait.SEQUENCES]))
     return call.result(table._replace(shape=shape))
 

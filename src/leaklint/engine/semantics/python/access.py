@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import mentions, side_named
+from leaklint.catalog.words import side_named
 from leaklint.engine.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
+from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.values import (
-    NONE,
     Arguments,
     Const,
     Dataset,
@@ -25,10 +25,18 @@ from leaklint.engine.domain.values import (
     identity_of,
     marks_of,
     resolved,
+    size_of,
     text_of,
 )
 from leaklint.engine.semantics.calls import write_through
-from leaklint.engine.semantics.coercion import as_frame, holds_data, known_table, tables_in, with_each_table
+from leaklint.engine.semantics.coercion import (
+    as_frame,
+    holds_data,
+    holds_options,
+    known_table,
+    tables_in,
+    with_each_table,
+)
 from leaklint.engine.semantics.dispatch import call_library
 from leaklint.engine.semantics.frames.assignment import store_in_table
 from leaklint.engine.semantics.frames.elementwise import combine, derived
@@ -69,11 +77,20 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return _looked_up(machine, index_entries(container, key), key)
     if isinstance(container, Library):
         return call_library(machine, container.path, Arguments([key])) if isinstance(key, Axes) else container
+    if (
+        isinstance(container, Range)
+        and type(key) in (Const, Scalar)
+        and (at := size_of(key))
+        and not at.is_negative
+    ):
+        return Scalar(
+            container.marks | marks_of(key), size=container.start.plus(at.times(container.step or ONE))
+        )
     if isinstance(container, Dataset):
         return with_each_table(container, lambda table: select_rows(machine, table, key))
     if holder := _holder_of_sides(container, key):
         return get_attribute(machine, holder, text_of(key) or "")
-    if _holds_options(container) and (option := text_of(key)):
+    if holds_options(container) and (option := text_of(key)):
         return get_attribute(machine, container, option)
     if _is_item_of_unknown(container, key):
         return get_attribute(machine, container, f"[{identity_of(key)}]")
@@ -102,17 +119,6 @@ def _holder_of_sides(container: Value, key: Value) -> Unknown | None:
         if isinstance(unknown, Unknown) and not unknown.inputs and side_named(text_of(key) or "")
         else None
     )
-
-
-def _holds_options(container: Value) -> bool:
-    """Whether this is a configuration that was not read, or a section of one, and so no table."""
-    for _ in range(3):
-        if not isinstance(container, Unknown) or holds_data(container):
-            return False
-        if mentions(container.name, "options"):
-            return True
-        container = container.parent if container.attribute and container.parent else NONE
-    return False
 
 
 def _is_item_of_unknown(container: Value, key: Value) -> bool:
@@ -170,7 +176,7 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
     elif holder := _holder_of_sides(container, key):
         name_by_key(machine, key, value)
         holder.attributes[text_of(key) or ""] = value
-    elif isinstance(container, Unknown) and _holds_options(container):
+    elif isinstance(container, Unknown) and holds_options(container):
         container.attributes[text_of(key) or ""] = value
     elif isinstance(container, Frame | Unknown) and (frame := as_frame(container)):
         store_in_table(machine, frame, key, value, indexer)

@@ -23,7 +23,7 @@ from leaklint.engine.domain.values import (
     marks_of,
     resolved,
 )
-from leaklint.engine.semantics.coercion import features_and_labels
+from leaklint.engine.semantics.coercion import features_and_labels, holds_options
 from leaklint.engine.semantics.dispatch import kinds_of, run
 from leaklint.engine.semantics.frames.indexing import index_table
 from leaklint.engine.semantics.frames.statistics import about_columns
@@ -59,7 +59,7 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
         return path
     if isinstance(value, Frame) and name == "dtype":
         return Scalar(frozenset([Trait.TYPE]))
-    entry = catalog.method("table-attribute", name)
+    entry = None if holds_options(value) else catalog.method("table-attribute", name)
     if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape", "transpose")):
         return run(machine, entry, name, Arguments(), value)
     if isinstance(value, Frame) and value.guessed_from and side_named(name):

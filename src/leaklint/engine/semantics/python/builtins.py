@@ -70,6 +70,8 @@ def size(call: Call) -> Value:
         return Const(len(subject.content.known), frozenset([Trait.COUNT]))
     if isinstance(subject, Map) and subject.content.known and not subject.content.more:
         return Const(len(subject.content.known), frozenset([Trait.COUNT]))
+    if isinstance(subject, Range) and subject.stop and not subject.step:
+        return Scalar(size=subject.stop.minus(subject.start))
     if isinstance(subject, Instance):
         subject = as_dataset(call.machine, subject)
     is_data = isinstance(subject, Frame | Unknown | Dataset) or (

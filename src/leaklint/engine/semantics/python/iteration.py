@@ -128,7 +128,7 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
         return _item_of_table(machine, value.content, loop)
     if isinstance(value, Unknown):
         item = Unknown(value.marks | {Swept(loop)}, inputs=value.inputs, origin=value.origin)
-        item.arguments = (value,) if ALTERED in value.marks else ()
+        item.made_from = value if ALTERED in value.marks else None
         return item
     return Scalar(marks_of(value))
 

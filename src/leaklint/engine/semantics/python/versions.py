@@ -14,6 +14,13 @@ from leaklint.engine.semantics.coercion import ADDING_VERSIONS, as_table, holds_
 
 def as_next_example(site: Site, examples: Seq, value: Value) -> Value:
     """A value that a loop appends, noting whether the list gets other versions of its example."""
+    if (
+        isinstance(value, Seq)
+        and isinstance(features := _features(value), Unknown)
+        and not holds_data(features)
+    ):
+        noted = as_next_example(site, examples, features)
+        return value if noted is features else Seq.of(noted, *value.content.known[1:])
     new = as_table(value) if holds_data(value) else None
     if new and _repeats_a_row(examples, new):
         return _copied(new, Copies(site, ADDING_VERSIONS, beside_originals=True))
@@ -60,26 +67,31 @@ def _is_altered_repeatedly(site: Site, examples: Seq, row: Table) -> bool:
     return is_changed and is_repeated and not any(isinstance(step, Copies) for step in row.rows.steps)
 
 
-def _ancestors(value: Value) -> list[Unknown]:
-    """The value and the results of unknown code that it was made from, by way of first arguments."""
-    found = []
-    while isinstance(value, Unknown) and not value.attribute:
-        found.append(value)
-        value = value.parent or next(iter(value.arguments), Seq.of())
+def _features(example: Value) -> Value:
+    """The first of a pair such as `[image, label]`, or else the example."""
+    items = example.content.known if isinstance(example, Seq) and example.content.is_complete else ()
+    return items[0] if len(items) == 2 else example
+
+
+def _ancestors(value: Value, since: int) -> list[Unknown]:
+    """The value, and the unknown objects that it is a changed form of, back to a time."""
+    found, each = [], value if isinstance(value, Unknown) else None
+    while each and each.born > since:
+        found.append(each)
+        each = each.made_from
     return found
 
 
 def _repeats_an_object(examples: Seq, value: Value) -> bool:
     """The list already has something that this was made from, or another version of that."""
-    ancestors = _ancestors(value)
-    if ALTERED not in marks_of(value):
-        return False
-    return any(not set(ancestors).isdisjoint(_ancestors(other)) for other in examples.content.more)
+    ancestors = set(_ancestors(value, examples.born) if ALTERED in marks_of(value) else ())
+    others = (_ancestors(_features(other), examples.born) for other in examples.content.more)
+    return bool(ancestors) and not all(map(ancestors.isdisjoint, others))
 
 
 def _is_object_altered_repeatedly(site: Site, examples: Seq, value: Value) -> bool:
     """What one loop has loaded is altered on each pass of a loop inside it."""
     *outer, inner = site.context.loops
     began = next((loop.born for loop in outer if loop.born > examples.born), inner.born)
-    original = next((each for each in _ancestors(value) if ALTERED not in each.marks), None)
-    return ALTERED in marks_of(value) and original is not None and began < original.born < inner.born
+    original = next((each for each in _ancestors(value, began) if ALTERED not in each.marks), None)
+    return ALTERED in marks_of(value) and original is not None and original.born < inner.born
