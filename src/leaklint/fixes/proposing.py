@@ -9,10 +9,10 @@ from dataclasses import replace
 from leaklint.catalog import Catalog
 from leaklint.core.findings import Finding, Fix, Place
 from leaklint.engine.evaluations import Study
-from leaklint.fixes.case import Case, Setting
 from leaklint.fixes.editing.draft import Draft
 from leaklint.fixes.refusal import NoFixError
 from leaklint.fixes.repairs import REPAIRS
+from leaklint.fixes.slicing.case import Case, Setting
 from leaklint.rules import Leak
 from leaklint.sources import Source
 

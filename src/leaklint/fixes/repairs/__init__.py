@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from leaklint.fixes.case import Case
 from leaklint.fixes.repairs import each_fold, label_codes, refit, relearn, split_first, splitters, upsampling
+from leaklint.fixes.slicing.case import Case
 
 Repair = Callable[[Case], str]
 

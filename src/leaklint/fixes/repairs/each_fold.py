@@ -5,12 +5,12 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.case import Case
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import method_call, name_of
 from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.chain import USED_ELSEWHERE, slice_back
 from leaklint.fixes.slicing.estimators import require_room_for_change
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.case import Case
 from leaklint.fixes.editing.naming import class_for_function, variable_for
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
 from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import changes, changes_between, later_uses
 from leaklint.fixes.refusal import present, require, the_only
+from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.estimators import applicable
 from leaklint.fixes.slicing.fits import FITS, Fit, column_order, training_fit
 

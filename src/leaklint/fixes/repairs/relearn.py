@@ -6,7 +6,6 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.marks import Learning
-from leaklint.fixes.case import Case
 from leaklint.fixes.editing.naming import class_for_function, variable_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
@@ -14,6 +13,7 @@ from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import changes_between
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.repairs.statistics import statistic_lesson
+from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.estimators import applicable, require_room_for_change
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher, teach

@@ -11,7 +11,6 @@ from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations import Evaluation
-from leaklint.fixes.case import Case
 from leaklint.fixes.editing.draft import comments_going_along, trailing_comment
 from leaklint.fixes.editing.naming import class_for_function, says_prepared, variable_for
 from leaklint.fixes.reading import nodes
@@ -21,6 +20,7 @@ from leaklint.fixes.reading.split_statement import Pick, SplitArray, SplitCode, 
 from leaklint.fixes.reading.uses import later_uses
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.repairs.pipeline import PipelineBuilder, rows_handed_over
+from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.chain import OTHER_CODE, USED_ELSEWHERE, Chain, Step, slice_back
 from leaklint.fixes.slicing.estimators import require_room_for_change
 
@@ -175,20 +175,17 @@ class _Mover:
         )
 
     def _use_raw_rows(self, statement: Statement, allowed: set[cst.CSTNode]) -> None:
-        labels = self.chain.labels
-        originals = {self.chain.result: self.raw} | ({labels[1]: labels[0]} if labels else {})
+        """The `allowed` names, and their labels, get the rows as they are before the steps."""
+        chain, labels = self.chain, self.chain.labels
+        originals = {chain.result: self.raw} | ({labels[1]: labels[0]} if labels else {})
+        is_call = statement.value in statement.calls
         require(statement.tree and statement.scope is self.case.statement.scope, USED_ELSEWHERE)
         for name in statement.variables:
-            if name.value in self.chain.prepared and name not in statement.targets:
-                is_label = labels and name.value == labels[1] and statement.value in statement.calls
-                is_plain = isinstance(self.chain.start, cst.Name) or (
-                    name in allowed and statement.value in statement.calls
-                )
-                require(
-                    (name in allowed or (is_label and allowed)) and is_plain and name.value in originals,
-                    USED_ELSEWHERE,
-                )
-                self.chain.require_unchanged_until(self.case, statement)
+            if name.value in chain.prepared and name not in statement.targets:
+                is_label = labels and name.value == labels[1] and is_call and allowed
+                require((name in allowed or is_label) and name.value in originals, USED_ELSEWHERE)
+                require(isinstance(chain.start, cst.Name) or is_call, USED_ELSEWHERE)
+                chain.require_unchanged_until(self.case, statement)
                 self.draft.replace(statement, name, originals[name.value])
 
     def _require_unused_estimators(self, split: Statement | None) -> None:
@@ -252,26 +249,20 @@ class _Mover:
                 self._use_raw_rows(statement, {rows.given})
         for pick in picks:
             self._pick_raw_rows(pick)
-        steps, lines = dict(zip(chain.statements, chain.steps, strict=True)), []
+        self.draft.insert_after(last, self._moved_lines(split, rows, labels))
+
+    def _moved_lines(self, split: SplitCode, rows: SplitArray, labels: SplitArray | None) -> Iterator[str]:
+        steps = {step.statement: step for step in self.chain.steps}
+        sides = dict.fromkeys(self.chain.prepared, rows.train)
+        if labels and labels.spelling in sides:
+            sides[labels.spelling] = labels.train
         for statement in self.leaving:
-            sides = {chain.result: rows.train} | ({labels.spelling: labels.train} if labels else {})
-            sides = dict.fromkeys(chain.prepared, rows.train) | sides
-            renamed: Rewrites = {
-                it: sides[it.value]
-                for it in statement.variables
-                if it.value in sides and it.value in chain.prepared
-            }
-            first, *rest = (
-                self._lines(steps[statement], rows, labels)
-                if statement in steps
-                else [statement.text(None, renamed)]
-            )
-            lines += [
-                *self._comments(statement, split),
-                first + trailing_comment(statement),
-                *rest,
-            ]
-        self.draft.insert_after(last, lines)
+            if statement in steps:
+                first, *rest = self._lines(steps[statement], rows, labels)
+            else:
+                renamed: Rewrites = {it: sides[it.value] for it in statement.variables if it.value in sides}
+                first, rest = statement.text(None, renamed), []
+            yield from (*self._comments(statement, split), first + trailing_comment(statement), *rest)
 
     def _pick_raw_rows(self, pick: Pick) -> None:
         """Positions must still pick rows, where the steps made an array of a data frame or of a column."""

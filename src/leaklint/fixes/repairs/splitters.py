@@ -11,7 +11,6 @@ from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import is_time_column
 from leaklint.engine.domain.rows import Side, Split
 from leaklint.engine.domain.values import Const
-from leaklint.fixes.case import Case
 from leaklint.fixes.editing.draft import argument_span
 from leaklint.fixes.editing.imports import imported
 from leaklint.fixes.reading.nodes import (
@@ -29,6 +28,7 @@ from leaklint.fixes.reading.nodes import (
 from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import changes, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.slicing.case import Case
 from leaklint.rules import Leak
 
 _EVERY_ROW = "folds in time order would leave the first rows without the prediction that the code expects"

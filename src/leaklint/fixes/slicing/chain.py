@@ -9,13 +9,13 @@ import libcst as cst
 from leaklint.catalog import Entry
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.sites import Site
-from leaklint.fixes.case import Case
 from leaklint.fixes.editing.imports import is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import changes_between, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.estimators import applicable
 
 OTHER_CODE = "other code works on the rows between this step and the split"

@@ -10,10 +10,11 @@ from leaklint.catalog import Entry
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Const, Tool, walk
-from leaklint.fixes.case import Case
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
+from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.slicing.case import Case
 from leaklint.sources.mentions import words_in
 
 _UNKNOWN = "the estimator is not one that a repair knows"
@@ -70,26 +71,26 @@ def require_room_for_change(
 
 def _needs_the_range(case: Case) -> bool:
     """Whether a logarithm or the like may get the reported statement's result."""
-    program, statement = case.program, case.statement
-    stored = nodes.columns_picked(statement.assignment[0]) if statement.assignment else None
-    for user in program.with_any(KNOWN.needs_bounds):
-        is_named = not KNOWN.needs_bounds.isdisjoint(words_in(user.code))
-        if (
-            is_named
-            and (user.index >= statement.index or user.scope)
-            and not only_scores(case, user.calls, KNOWN.needs_bounds)
-        ):
-            tables = (user.parents.get(it) for it in user.variables if case.shape(it.value))
-            picked = [nodes.columns_picked(it) for it in tables]
-            columns = {column for some in picked for column in some or ()}
-            made = any(
-                columns & it.words and not it.words.isdisjoint(stored or ())
-                for it in program.between(statement, user)
-                if it.assignment
-            )
-            if not (stored and picked and all(picked)) or made or columns.intersection(stored):
-                return True
-    return False
+    users = (
+        it for it in case.program.with_any(KNOWN.needs_bounds) if it.index >= case.statement.index or it.scope
+    )
+    return any(
+        KNOWN.needs_bounds & words_in(user.code)
+        and not only_scores(case, user.calls, KNOWN.needs_bounds)
+        and not _reads_other_columns(case, user)
+        for user in users
+    )
+
+
+def _reads_other_columns(case: Case, user: Statement) -> bool:
+    """Whether it names its columns, and none is the reported statement's or is made from that."""
+    statement = case.statement
+    stored = set(nodes.columns_picked(statement.assignment[0]) or ()) if statement.assignment else set()
+    picked = [nodes.columns_picked(user.parents.get(it)) for it in user.variables if case.shape(it.value)]
+    columns = {column for some in picked for column in some or ()}
+    between = case.program.between(statement, user)
+    is_derived = any(columns & it.words and stored & it.words and it.assignment for it in between)
+    return bool(stored and picked) and all(picked) and not is_derived and columns.isdisjoint(stored)
 
 
 def _may_change_width(case: Case, entry: Entry, node: cst.BaseExpression | None, site: Site) -> bool:

@@ -16,12 +16,12 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations import Evaluation
-from leaklint.fixes.case import Case
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, root_of, value_given
 from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.uses import changes_between, definition
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
+from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import has_own_scale, has_same_columns, makes_own_columns
 from leaklint.fixes.slicing.estimators import applicable
 from leaklint.fixes.slicing.history import Change
@@ -104,52 +104,44 @@ def _table_words(fit: Fit) -> list[str]:
     return [word for word in words(fit.table) if not role_in(word)]
 
 
+class _Input:
+    """What a fit is given, and what has been done to it."""
+
+    def __init__(self, case: Case, fit: Fit) -> None:
+        run, bare = case.trace.execution_at(fit.site), nodes.without_conversions(fit.data)
+        self.table = expect(case.value(fit.table, fit.site), Frame, OTHER_COLUMNS), fit.site
+        self.access = nodes.first_access(bare)
+        self.columns = case.history.columns(self.access, run)
+        self.is_variable = isinstance(bare, cst.Name)
+        self.has_names = case.is_pandas(fit.table, fit.site) and bare is fit.data
+        histories = (case.history.of(self.table[0], it, run.site.time) for it in self.columns or [None])
+        self.changes = [change for history in histories for change in history]
+        self.scalings = Counter(case.history.outline_of(it) for it in self.changes if it.rescales)
+
+
 def column_order(case: Case, fit: Fit, refit: Fit) -> str | None:
     """Proves that both fits get the same columns in the same units, or gives the names that ensure it."""
-    frames = [(expect(case.value(it.table, it.site), Frame, OTHER_COLUMNS), it.site) for it in (fit, refit)]
-    runs = [case.trace.execution_at(it.site) for it in (fit, refit)]
-    accesses = [nodes.first_access(nodes.without_conversions(it.data)) for it in (fit, refit)]
-    columns = [case.history.columns(access, run) for access, run in zip(accesses, runs, strict=True)]
-    histories = [
-        [it for column in columns[0] or [None] for it in case.history.of(frame, column, run.site.time)]
-        for (frame, _), run in zip(frames, runs, strict=True)
-    ]
+    train, held = _Input(case, fit), _Input(case, refit)
+    is_same_scale = train.scalings == held.scalings and not has_own_scale(case, held.changes)
+    require(is_same_scale, "the two sides have been prepared in different ways before this step")
     is_alike = _input_outline(case, fit.site) == _input_outline(case, refit.site)
-    is_by_name = accesses[0] is not None and nodes.is_plain_pick(accesses[0])
-    scalings = [
-        Counter(case.history.outline_of(it) for it in changes if it.rescales) for changes in histories
-    ]
-    require(
-        scalings[0] == scalings[1] and not has_own_scale(case, histories[1]),
-        "the two sides have been prepared in different ways before this step",
-    )
-    if is_alike and (is_by_name or has_same_columns(case, *frames)):
+    if is_alike and (nodes.is_plain_pick(train.access) or has_same_columns(case, train.table, held.table)):
         return None
-    is_fixed = not any(makes_own_columns(it) for changes in histories for it in changes)
-    require(is_fixed and not all(columns), OTHER_COLUMNS)
-    entry = (
-        applicable(case, made.receiver, fit.site, is_refit=True)
-        if (made := method_call(fit.call, *FITS))
-        else None
-    )
+    require(not (train.columns and held.columns), OTHER_COLUMNS)
+    require(not any(map(makes_own_columns, train.changes + held.changes)), OTHER_COLUMNS)
+    made = method_call(fit.call, *FITS)
+    entry = applicable(case, made.receiver, fit.site, is_refit=True) if made else None
     if entry and called_name(fit.made_at(case)[1]) in KNOWN.picks_own_columns:
-        is_by_name = all(case.is_pandas(it.table, it.site) for it in (fit, refit))
-        require(
-            is_by_name and not re.search(r"remainder|[\[,]\d|slice", fit.construction(case)), OTHER_COLUMNS
-        )
+        is_by_name = not re.search(r"remainder|[\[,]\d|slice", fit.construction(case))
+        require(is_by_name and train.has_names and held.has_names, OTHER_COLUMNS)
         return None
     # A model that takes both results as they are counts on their columns being the same.
     is_fed = any(_feeds(case, fit, it.fit.site) and _feeds(case, refit, it.site) for it in case.affected)
-    is_plain = all(
-        nodes.is_plain_pick(nodes.without_conversions(it.data)) for it in (fit, refit)
-    ) and not any(accesses)
     keeps_width = not entry or (entry.does == "transformer" and entry.facts.columns == "kept")
-    require((is_fed and keeps_width) or (is_plain and _differ_by_the_target(case, *histories)), OTHER_COLUMNS)
-    is_named = all(
-        case.is_pandas(it.table, it.site) and nodes.without_conversions(it.data) is it.data
-        for it in (fit, refit)
-    )
-    if not is_named:
+    if not (is_fed and keeps_width):
+        require(train.is_variable and held.is_variable, OTHER_COLUMNS)
+        require(_differ_by_the_target(case, train.changes, held.changes), OTHER_COLUMNS)
+    if not (train.has_names and held.has_names):
         return None
     is_direct = fit.tool and called_name(refit.call) == "fit_transform" and nodes.is_atom(refit.data)
     require(is_direct and (is_fed or not keeps_width), OTHER_COLUMNS)
