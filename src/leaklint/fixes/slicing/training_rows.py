@@ -93,7 +93,7 @@ def _cut(case: Case, speller: _Speller, step: Step, evaluation: Evaluation, *, i
         require(step.index == 0 and step.split.kind == "random", "the split cannot be repeated in advance")
         return _repeated(case, speller, step.site, shuffles=True)
     is_between = step not in evaluation.separation
-    if isinstance(step, Where) and isinstance(step.site.node, cst.Comparison) and is_first:
+    if isinstance(step, Where) and isinstance(step.site.node, cst.Comparison) and is_first and not is_between:
         return _tested(case, speller, step.site)
     step = expect(step, Span, _ROWS_CHANGE if is_between else "the rows are split by a condition")
     trimming = (it for it in step.frame.steps if it not in rows.steps)
