@@ -69,6 +69,7 @@ def test_a_later_stage_may_do_the_scoring(project, save, load, scored, findings)
         ("src/data/prepare.py", "data/f.csv", "src/models/train.py", "data/f.csv", True),
         ("prepare.py", "data/f.csv", "notebooks/train.py", "../data/f.csv", True),
         ("src/prepare.py", "f.csv", "train.py", "f.csv", True),
+        ("old/one/prepare.py", "f.csv", "train.py", "f.csv", False),
         ("one/prepare.py", "f.csv", "two/train.py", "f.csv", False),
         ("prepare.py", "plots/f.csv", "train.py", "data/f.csv", False),
     ],

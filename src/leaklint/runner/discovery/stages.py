@@ -15,8 +15,8 @@ from leaklint.core.links import Links, Stage
 MOST_WRITERS = 3
 """Of one file. Each is a possibility, and the reader runs once for each."""
 MOST_STAGES = 8
-MOST_STEPS = 20_000
-"""The stages before one program, and their work. All of them are followed again for it."""
+MOST_STEPS = 30_000
+"""The stages before one program, and their work with its own. All of that is done again for it."""
 
 _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "dvc.yaml", "MLproject", "requirements.txt")
 
@@ -64,7 +64,7 @@ class Pipelines:
         def visit(reader: str) -> None:
             for use in self._reads(reader):
                 for rank, writer in enumerate(self._writers_of(use)):
-                    steps = sum(self._links[it].steps for it in {*seen, writer.program} - {program})
+                    steps = sum(self._links[it].steps for it in {*seen, writer.program})
                     is_too_much = rank >= MOST_WRITERS or len(seen) > MOST_STAGES or steps > MOST_STEPS
                     if writer.program not in seen and is_too_much:
                         left_out.add(file_name(use.spelled))
@@ -115,13 +115,13 @@ class Pipelines:
         return []
 
     def _may_meet(self, one: _Use, other: _Use) -> bool:
-        """A bare name in two folders is two files, unless one of the folders holds the other."""
+        """A bare name in two folders is two files, unless one of the folders is directly in the other."""
         ours, theirs = self._places(one), self._places(other)
         if self._root_of(one.program) != self._root_of(other.program):
             return False
         if "/" in one.spelled or "/" in other.spelled:
             return not set(ours).isdisjoint(theirs)
-        return ours[0] in theirs or theirs[0] in ours
+        return ours[0] in theirs[:2] or theirs[0] in ours[:2]
 
     def _find_places(self, use: _Use) -> list[str]:
         """Where the file may be, from the program's own folder upwards."""
