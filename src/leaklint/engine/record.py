@@ -36,6 +36,8 @@ class Fit:
     is_loaded: bool = False
     """It was trained somewhere unknown, and this fit only stands for that."""
     unknown_library: str | None = None
+    is_duck: bool = False
+    """Only its methods show that it is a model."""
 
     @property
     def targets(self) -> set[str]:

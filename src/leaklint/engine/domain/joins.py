@@ -11,9 +11,11 @@ from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.marks import PAST_LIMIT, joined
 from leaklint.engine.domain.values import (
     Const,
+    Dataset,
     Either,
     Entries,
     Frame,
+    Instance,
     Items,
     Library,
     Map,
@@ -135,11 +137,23 @@ def _as_one(first: Value, second: Value, first_guard: Guard, second_guard: Guard
         return Frame(first.content.joined(second.content, *guards))
     if isinstance(first, Library) and isinstance(second, Library) and first.path == second.path:
         return first
+    if isinstance(first, Seq) and isinstance(second, Seq) and _are_different_records(first, second):
+        return None
     if depth < limits.DEEPEST_JOIN and isinstance(first, Seq) and isinstance(second, Seq):
         return Seq(_join_items(first.content, second.content, guards, depth + 1))
     if depth < limits.DEEPEST_JOIN and isinstance(first, Map) and isinstance(second, Map):
         return Map(_join_entries(first.content, second.content, guards, depth + 1))
     return None
+
+
+def _are_different_records(*both: Seq) -> bool:
+    """Tuples of different lengths that hold data, whose items would lose their places in one list."""
+    lengths = {len(each.content.known) for each in both}
+    if len(lengths) == 1 or min(lengths) < 2 or not all(each.content.is_complete for each in both):
+        return False
+    return all(
+        any(isinstance(it, Frame | Dataset | Either | Instance) for it in each.children()) for each in both
+    )
 
 
 def _join_plain(first: Const | Scalar, second: Const | Scalar, guards: tuple[Guard, Guard]) -> Value | None:

@@ -31,6 +31,7 @@ from leaklint.engine.semantics.frames.column_expressions import column_expressio
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.datasets import as_loader
 from leaklint.engine.semantics.ml.networks import as_network, is_network, take_step
 from leaklint.engine.semantics.ml.scoring import score_values
 from leaklint.engine.semantics.python.file_paths import path_method
@@ -114,6 +115,8 @@ def _by_its_use(machine: Machine, receiver: Value, name: str, arguments: Argumen
     unknown = receiver.guessed_from if isinstance(receiver, Frame) else receiver
     if not isinstance(unknown, Unknown):
         return receiver
+    if catalog.method("duck-loader", name) and (loader := as_loader(machine, receiver)):
+        return loader
     if catalog.method("duck-network", name) and (name not in ("train", "eval") or not arguments.values):
         return as_network(machine, unknown)
     if not catalog.method("duck", name):

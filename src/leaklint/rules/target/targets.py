@@ -8,10 +8,12 @@ from leaklint.engine.record import Fit
 
 def fits_with_targets(study: Study) -> list[tuple[Fit, str]]:
     """Each supervised fit with its labels' name, if those are the very rows that its features are."""
+    # An unknown model may pick its columns by name, but not from an array.
+    unknown = {it.fit for it in study.scored if it.fit.is_duck and it.fit.features.shape == "array"}
     return [
         (fit, fit.labels.name)
         for fit in study.record.fits
-        if fit.predictive
+        if (fit.predictive or fit in unknown)
         and not fit.reconstructs
         and fit.labels
         and fit.labels.name

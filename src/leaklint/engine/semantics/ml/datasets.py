@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from leaklint.catalog.words import mentions
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.joins import join_values
 from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
@@ -58,6 +59,16 @@ def as_dataset(machine: Machine, value: Value) -> Value:
         examples = machine.repeatedly(partial(_examples, machine, value, method))
         value.as_dataset = (tuple(cell.content for cell in value.fields.values()), examples)
     return value.as_dataset[1]
+
+
+def as_loader(machine: Machine, value: Value) -> Dataset | None:
+    """An unknown thing that is looped over, if its name says that it gives batches."""
+    unknown = value.guessed_from if isinstance(value, Frame) else value
+    name = unknown.name or "" if isinstance(unknown, Unknown) else ""
+    if not mentions(name, "loader") or not (table := as_table(value)):
+        return None
+    machine.record.name(table.rows, name)
+    return Dataset(Frame(table._replace(shape="batch")))
 
 
 def _example_method(machine: Machine, value: Instance) -> Value | None:

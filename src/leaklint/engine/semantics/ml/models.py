@@ -64,6 +64,7 @@ def fit_model(
         continues=continues,
         names_its_label=names_label,
         unknown_library=tool.origin,
+        is_duck=facts.duck,
     )
     machine.record.fits.append(fit)
     kept = keeping(tool.content.marks, *((Tuned, Fitted) if continues else (Tuned,)))

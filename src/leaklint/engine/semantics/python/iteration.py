@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from leaklint.catalog.words import mentions, role_in, side_named
+from leaklint.catalog.words import role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.joins import any_of, join_values
 from leaklint.engine.domain.marks import ALTERED, Learned, Repeats, Scored, Swept, Within, keeping, only
@@ -42,7 +42,7 @@ from leaklint.engine.semantics.coercion import (
 )
 from leaklint.engine.semantics.frames.keys import list_columns
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.datasets import as_dataset
+from leaklint.engine.semantics.ml.datasets import as_dataset, as_loader
 from leaklint.engine.semantics.ml.library_objects import setting
 from leaklint.engine.semantics.ml.networks import is_network
 from leaklint.engine.semantics.ml.splitting import fold_positions
@@ -112,9 +112,7 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
         return Scalar(item.marks) if isinstance(item, Const) else item
     if isinstance(value, Instance):
         value = as_dataset(machine, value)
-    if _is_loader(value) and (table := as_table(value)):
-        machine.record.name(table.rows, _name_of_unknown(value))
-        value = Dataset(Frame(table._replace(shape="batch")))
+    value = as_loader(machine, value) or value
     if isinstance(value, Unknown) and side_named(value.name or ""):
         value = as_frame(value) or value
     if isinstance(value, Dataset):
@@ -138,16 +136,6 @@ def _is_fold_positions(value: Value) -> bool:
     return table is not None and any(
         isinstance(step, Side) and step.split.is_fold for step in table.rows.steps
     )
-
-
-def _name_of_unknown(value: Value) -> str:
-    unknown = value.guessed_from if isinstance(value, Frame) else value
-    return unknown.name or "" if isinstance(unknown, Unknown) else ""
-
-
-def _is_loader(value: Value) -> bool:
-    """Whether the name of an unknown thing that is looped over says that it gives batches."""
-    return mentions(_name_of_unknown(value), "loader")
 
 
 def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
@@ -186,7 +174,8 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
     """The values for `a, b = value`. `names` are the targets', or empty where a target has none."""
     value, count = resolved(value), len(names)
     if isinstance(value, Either):
-        options = [(guard, unpacked(machine, option, names)) for guard, option in value.options]
+        fitting = [each for each in value.options if not _has_other_length(each[1], count)]
+        options = [(guard, unpacked(machine, option, names)) for guard, option in fitting or value.options]
         return [join_values((guard, parts[index]) for guard, parts in options) for index in range(count)]
     if isinstance(value, Dataset) and isinstance(value.item, Seq):
         value = value.item
@@ -206,6 +195,10 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
     if (items := listed_items(value)) and len(items) == count:
         return items
     return [Scalar(marks_of(value)) for _ in names]
+
+
+def _has_other_length(value: Value, count: int) -> bool:
+    return isinstance(value, Seq) and value.content.is_complete and len(value.content.known) != count
 
 
 def _another_part(table: Table) -> Table:
