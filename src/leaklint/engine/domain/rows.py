@@ -114,6 +114,10 @@ class Subset:
     """Unknown code made these rows from the others. They depend on those, and may not be among them."""
 
 
+NAMED_BY_SCORE = Subset("<named by their score>", opaque=True, derived=True)
+"""Only the name of a score says that these rows are held out."""
+
+
 @dataclass(eq=False, slots=True)
 class Copies:
     """Rows that were duplicated, synthesised from their neighbours, or cleaned by them."""

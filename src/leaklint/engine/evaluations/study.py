@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from leaklint.catalog.words import Role
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
-from leaklint.engine.domain.rows import Part, Rows, Side, Step, Subset
+from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, Side, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, Trial
@@ -56,6 +56,8 @@ class Study:
 
     def _named_apart(self, trial: Trial, role: Role | None) -> Separation | None:
         """Rows that the flow cannot relate are apart if they are called `train` and `test`."""
+        if NAMED_BY_SCORE in self.steps_of(trial.rows):
+            return Separation()
         if role not in ("test", "validation") or not trial.rows.parts or contains(trial.train, trial.rows):
             return None
         is_vague = not related(trial.train, trial.rows) or any(

@@ -38,6 +38,7 @@ from leaklint.engine.semantics.frames.indexing import Axes
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.ml.networks import adopt_layer
+from leaklint.engine.semantics.ml.outcomes import as_named_score
 from leaklint.engine.semantics.python.access import set_attribute, set_item
 from leaklint.engine.semantics.python.iteration import unpacked
 
@@ -89,6 +90,8 @@ def _undefined(state: State, name: str) -> Value:
 
 
 def store(state: State, cell: Cell[Value | None], name: str, value: Value) -> None:
+    if state.record.scores:
+        value = as_named_score(state, name, value)
     if state.control or type(value) is Extreme:
         note_kept(state, value, cell.content)
         is_counter = isinstance(value, Const) and not only(value.marks, Swept)

@@ -91,6 +91,8 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return score
     for kind in kinds_of(receiver):
         if entry := catalog.method(kind, name):
+            if entry.does == "self" and isinstance(receiver, Unknown) and _is_given_work(name, arguments):
+                break
             if type(receiver) is Scalar and receiver.marks:
                 receiver = Scalar(about_columns(receiver.marks, *arguments.values), size=receiver.size)
             return run(machine, entry, name, arguments, receiver)
@@ -107,6 +109,11 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
     if mentions(name, "steps") and not (isinstance(receiver, Frame) and not receiver.guessed_from):
         take_step(machine, receiver, arguments)
     return call_unknown(machine, receiver, arguments, name)
+
+
+def _is_given_work(name: str, arguments: Arguments) -> bool:
+    """A network's `train` and `eval` only switch its mode. Others work on the rows that they get."""
+    return name in ("train", "eval") and bool(tables_in(*arguments.values))
 
 
 def _by_its_use(machine: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:

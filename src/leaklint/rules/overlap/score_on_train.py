@@ -82,9 +82,11 @@ def _may_have_missed_a_score(study: Study, on_train: list[Trial]) -> bool:
     record = study.record
     fitted = {fit.born for fit in record.fits}
     scored = (record.predictions[index] for score in record.scores for index in score.predictions)
+    followed = {trial.site.node for trial in on_train}  # a run of its own adds nothing to these
     return any(
         isinstance(each.model, Tool)
         and each.model.born not in fitted
+        and not (each.site.context.uncalled and each.site.node in followed)
         and not any(contains(trial.train, each.features.rows) for trial in on_train)
         for each in scored
     )

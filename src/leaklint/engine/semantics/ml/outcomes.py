@@ -1,10 +1,15 @@
-"""What a function that evaluates a network returns, where the arithmetic inside it was not followed."""
+"""What names say about a network's scores, where their arithmetic or their rows were not followed."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from leaklint.catalog.words import mentions, role_in
-from leaklint.engine.domain.marks import Compared, Marks, Predicted, Scored, has
+from leaklint.engine.domain.marks import Compared, Marks, Predicted, Scored, has, only
+from leaklint.engine.domain.relations import contains, separation
+from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, Where
 from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Value, marks_of, resolved
+from leaklint.engine.record import Record, Score
 from leaklint.engine.semantics.coercion import holds_data, is_blank
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import network_outputs
@@ -35,3 +40,31 @@ def _depending(value: Value, outputs: Marks, depth: int = 0) -> Value:
     ):
         return Scalar(marks_of(number) | outputs)
     return value
+
+
+def as_named_score(machine: Machine, name: str, value: Value) -> Value:
+    """A score that is stored as `test_acc` is of test rows, unless the flow has shown which rows it is of."""
+    role = role_in(name) if type(value) is Scalar and has(value.marks, Scored) else None
+    if role not in ("test", "validation") or not isinstance(value, Scalar):
+        return value
+    record, marks = machine.record, set(value.marks)
+    for mark in only(value.marks, Scored):
+        score = record.scores[mark.score]
+        if score.kind != "loss" and (rows := _unplaced_rows(record, score)):
+            side = rows.narrowed(Where("<side>", "==", role, score.site), NAMED_BY_SCORE)
+            record.name(side, role, "dataset")
+            record.scores.append(replace(score, rows=side))
+            marks ^= {mark, Scored(len(record.scores) - 1)}
+    return value if marks == value.marks else Scalar(frozenset(marks))
+
+
+def _unplaced_rows(record: Record, score: Score) -> Rows | None:
+    """The rows of a network's score, if neither a split nor a name says how they relate to its training."""
+    prediction = record.predictions[score.predictions[-1]]
+    rows, fits = score.rows or prediction.features.rows, [record.fits[it.fit] for it in prediction.fits]
+    if not fits or not fits[-1].continues or not contains(prediction.features.rows, rows):
+        return None
+    train = fits[-1].features.rows
+    is_named = any(naming.role for part in rows.parts for _, naming in record.names_along(part))
+    is_same = contains(train, rows) and not rows.is_from("opaque")
+    return None if is_named or is_same or separation(train, rows) else rows

@@ -96,7 +96,7 @@ def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:
         return Scalar()
     if frame.content.shape in ("index", "series") and Trait.TIME in frame.content.columns.marks:
         return _accessor_attribute(Member(frame, "dt"), name)
-    if frame.content.shape == "batch" and picks_rows(name) and role_in(name):
+    if frame.content.shape in ("batch", "series") and picks_rows(name) and role_in(name):
         return Frame(frame.content.with_column(Column(name=name)))
     if frame.content.shape in ("array", "series", "index", "batch"):
         return frame
