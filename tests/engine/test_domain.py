@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import TRUTHY, Condition
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.joins import join_values, stand_ins
 from leaklint.engine.domain.marks import PAST_LIMIT, Fitted, joined
 from leaklint.engine.domain.relations import contains, separation
@@ -15,7 +16,7 @@ from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, marks_of
+from leaklint.engine.domain.values import Frame
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None)
 SITE = Site(None, None, None, Context(), 0)

@@ -8,6 +8,7 @@ from typing import Any
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition, Guard, Guess, compatible, contradicts
 from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.inspection import identity_of, is_none, walk
 from leaklint.engine.domain.marks import PAST_LIMIT, joined
 from leaklint.engine.domain.values import (
     Const,
@@ -25,9 +26,6 @@ from leaklint.engine.domain.values import (
     ToolState,
     Unknown,
     Value,
-    identity_of,
-    is_none,
-    walk,
 )
 
 

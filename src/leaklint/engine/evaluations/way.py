@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from leaklint.core.findings import WayKind, WaySide
 from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.marks import NO_MARKS, From, Future, Learned, Marks, Tuned, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Copies, Outside, Part, Rows, Side, Source, Span, Step, Where
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Frame, resolved
+from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations.model import Evaluation, Trial
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Decision, Fit, Score

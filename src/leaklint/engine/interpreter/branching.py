@@ -10,11 +10,12 @@ from typing import Generic, TypeVar
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition, Guard, compatible, contradicts
 from leaklint.engine.domain.heap import Changes
+from leaklint.engine.domain.inspection import is_none, marks_of
 from leaklint.engine.domain.joins import join_contents, join_values
 from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, has, keeping
 from leaklint.engine.domain.rows import Step, Where
 from leaklint.engine.domain.slicing import moving_spans
-from leaklint.engine.domain.values import Either, Frame, Scalar, Tool, Value, is_none, marks_of
+from leaklint.engine.domain.values import Either, Frame, Scalar, Tool, Value
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.ml.scoring import as_score

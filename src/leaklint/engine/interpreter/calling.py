@@ -7,18 +7,9 @@ from dataclasses import replace
 
 import libcst as cst
 
+from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.joins import narrowed
-from leaklint.engine.domain.values import (
-    Arguments,
-    Either,
-    Frame,
-    Instance,
-    Library,
-    Member,
-    Unknown,
-    Value,
-    resolved,
-)
+from leaklint.engine.domain.values import Arguments, Either, Frame, Instance, Library, Member, Unknown, Value
 from leaklint.engine.interpreter.branching import each_option, for_each_choice
 from leaklint.engine.interpreter.classes import (
     call_on_instance,

@@ -5,18 +5,9 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.words import mentions
+from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import Compared, Predicted, Scored, has, only
-from leaklint.engine.domain.values import (
-    NONE,
-    Arguments,
-    Instance,
-    Library,
-    Tool,
-    Unknown,
-    Value,
-    marks_of,
-    text_of,
-)
+from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, Tool, Unknown, Value
 from leaklint.engine.interpreter.functions import call_function, decorator_names
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
 from leaklint.engine.interpreter.state import Exit, State

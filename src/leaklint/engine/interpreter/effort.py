@@ -6,8 +6,9 @@ import libcst as cst
 
 from leaklint.catalog.words import is_about_models, mentions
 from leaklint.engine import limits
+from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.rows import Rows, Side
-from leaklint.engine.domain.values import Arguments, Dataset, Either, Frame, Tool, Unknown, Value, walk
+from leaklint.engine.domain.values import Arguments, Dataset, Either, Frame, Tool, Unknown, Value
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.interpreter.state import Progress, State
 from leaklint.engine.syntax.statements import PostponedBody

@@ -9,6 +9,7 @@ import libcst as cst
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import fresh_condition
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.joins import stand_in_entries
 from leaklint.engine.domain.marks import Scored, has
 from leaklint.engine.domain.values import (
@@ -26,7 +27,6 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
-    marks_of,
 )
 from leaklint.engine.interpreter.branching import (
     both_ways,

@@ -8,20 +8,10 @@ import libcst as cst
 
 from leaklint.catalog.words import role_in
 from leaklint.engine import limits
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.joins import join_values, stand_ins
 from leaklint.engine.domain.marks import PAST_LIMIT, Compared, Predicted, Scored, keeping
-from leaklint.engine.domain.values import (
-    NONE,
-    Arguments,
-    Entries,
-    Items,
-    Map,
-    Scalar,
-    Seq,
-    Unknown,
-    Value,
-    marks_of,
-)
+from leaklint.engine.domain.values import NONE, Arguments, Entries, Items, Map, Scalar, Seq, Unknown, Value
 from leaklint.engine.interpreter.effort import is_loaded, is_worth_following
 from leaklint.engine.interpreter.objects import Function, Scope
 from leaklint.engine.interpreter.state import Activation, Exit, State

@@ -11,20 +11,11 @@ import libcst as cst
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
+from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
 from leaklint.engine.domain.marks import Learned, Swept, Trait, keeping
 from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
-from leaklint.engine.domain.values import (
-    Const,
-    Items,
-    Map,
-    Scalar,
-    Seq,
-    Value,
-    identity_of,
-    marks_of,
-    size_of,
-)
+from leaklint.engine.domain.values import Const, Items, Map, Scalar, Seq, Value
 from leaklint.engine.interpreter.branching import control_marks
 from leaklint.engine.interpreter.objects import Scope
 from leaklint.engine.interpreter.state import Exit, State

@@ -8,9 +8,10 @@ from functools import partial
 import libcst as cst
 
 from leaklint.engine.domain.guards import Condition, fresh_condition
+from leaklint.engine.domain.inspection import marks_of, with_marks
 from leaklint.engine.domain.marks import Compared, From, Learned, Predicted, Scored, keeping, only
 from leaklint.engine.domain.sites import loops_in
-from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Value, marks_of, with_marks
+from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Value
 from leaklint.engine.interpreter.branching import both_ways, control_marks, decided, follow, merge_blocks
 from leaklint.engine.interpreter.expressions import operate
 from leaklint.engine.interpreter.state import Exit, State

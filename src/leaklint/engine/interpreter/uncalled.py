@@ -9,8 +9,9 @@ import libcst as cst
 
 from leaklint.catalog.words import mentions, role_in, words
 from leaklint.engine import limits
+from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.sites import Context
-from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value, text_of
+from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value
 from leaklint.engine.interpreter.classes import extend_library_class, instantiate
 from leaklint.engine.interpreter.effort import speaks_of_models
 from leaklint.engine.interpreter.functions import call_function, parameters_of

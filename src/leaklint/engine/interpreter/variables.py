@@ -8,6 +8,7 @@ import libcst as cst
 
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, with_marks
 from leaklint.engine.domain.joins import join_values, narrowed
 from leaklint.engine.domain.marks import Compared, From, Learned, Predicted, Scored, Swept, has, keeping, only
 from leaklint.engine.domain.values import (
@@ -24,10 +25,6 @@ from leaklint.engine.domain.values import (
     Slice,
     Unknown,
     Value,
-    identity_of,
-    marks_of,
-    resolved,
-    with_marks,
 )
 from leaklint.engine.interpreter.branching import for_each_choice
 from leaklint.engine.interpreter.objects import Class, Imported, Module

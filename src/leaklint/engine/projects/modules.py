@@ -7,8 +7,9 @@ import re
 import shlex
 from pathlib import Path
 
+from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.joins import any_of
-from leaklint.engine.domain.values import NONE, Const, Instance, Library, Scalar, Seq, Unknown, Value, text_of
+from leaklint.engine.domain.values import NONE, Const, Instance, Library, Scalar, Seq, Unknown, Value
 from leaklint.engine.interpreter.imports import import_everything
 from leaklint.engine.interpreter.objects import Class, Function, Module
 from leaklint.engine.interpreter.variables import field_of, store

@@ -4,19 +4,8 @@ from __future__ import annotations
 
 import libcst as cst
 
-from leaklint.engine.domain.values import (
-    NONE,
-    Arguments,
-    Const,
-    Instance,
-    Library,
-    Map,
-    Member,
-    Tool,
-    Value,
-    resolved,
-    text_of,
-)
+from leaklint.engine.domain.inspection import resolved, text_of
+from leaklint.engine.domain.values import NONE, Arguments, Const, Instance, Library, Map, Member, Tool, Value
 from leaklint.engine.interpreter.expressions import operate
 from leaklint.engine.interpreter.objects import Class, Function
 from leaklint.engine.interpreter.state import State

@@ -8,9 +8,10 @@ from collections.abc import Hashable, Iterator
 from leaklint.core.findings import TraceStep
 from leaklint.core.links import Stage
 from leaklint.engine.domain.guards import Condition
+from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.joins import join_values
 from leaklint.engine.domain.rows import Part, Side, Span
-from leaklint.engine.domain.values import Const, Frame, Instance, Tool, Value, walk
+from leaklint.engine.domain.values import Const, Frame, Instance, Tool, Value
 from leaklint.engine.projects.host import Host
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.frames.saved_files import SavedFile, file_at

@@ -2,18 +2,8 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.values import (
-    NONE,
-    Arguments,
-    Const,
-    Library,
-    Map,
-    Member,
-    Scalar,
-    Unknown,
-    Value,
-    text_of,
-)
+from leaklint.engine.domain.inspection import text_of
+from leaklint.engine.domain.values import NONE, Arguments, Const, Library, Map, Member, Scalar, Unknown, Value
 from leaklint.engine.projects.host import Provided, argument
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.frames.loading import keep, load_member

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 
 from leaklint.catalog import Entry
+from leaklint.engine.domain.inspection import is_none, marks_of, resolved, text_of
 from leaklint.engine.domain.marks import NO_MARKS, Marks
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -18,10 +19,6 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
-    is_none,
-    marks_of,
-    resolved,
-    text_of,
 )
 from leaklint.engine.semantics.coercion import as_frame, as_table
 from leaklint.engine.semantics.machine import Machine

@@ -7,7 +7,16 @@ from dataclasses import replace
 
 from leaklint.catalog.words import Role, listed, mentions, role_in, side_named
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.guards import ALWAYS
+from leaklint.engine.domain.gathering import (
+    as_one_row,
+    gathered,
+    is_blank,
+    is_per_row,
+    same_rows,
+    side_by_side,
+    stacked,
+)
+from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import (
     Evidence,
     From,
@@ -18,16 +27,14 @@ from leaklint.engine.domain.marks import (
     Swept,
     Trait,
     Varied,
-    Within,
     keeping,
     only,
     without,
 )
-from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Rows, Side, Source, Span, Subset, Where, rows_of_length
-from leaklint.engine.domain.sites import Loop, Site
+from leaklint.engine.domain.rows import Rows, Side, Source, Span, Subset, rows_of_length
+from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO, Size
-from leaklint.engine.domain.slicing import Overlap, as_history, moving_spans, sliced, swept_by, window_overlap
+from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
@@ -43,10 +50,6 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
-    marks_of,
-    resolved,
-    text_of,
-    walk,
 )
 
 ADDING_VERSIONS = "adding another version of each row"
@@ -96,11 +99,6 @@ def positions(length: Size | None, site: Site | None = None) -> Table:
     if site and len(counted) == 1:
         rows = sliced(counted[0], None, length, site)
     return Table(rows or Rows.of(Source("positions")), Columns.single(Column()), "index")
-
-
-def is_per_row(table: Table) -> bool:
-    """Whether this is one row, or one window, of many that are treated alike."""
-    return table.shape == "row" or bool(moving_spans(table.rows))
 
 
 def holds_data(value: Value) -> bool:
@@ -162,11 +160,6 @@ def with_each_table(value: Value, change: Callable[[Table], Table], depth: int =
     return value
 
 
-def same_rows(tables: Sequence[Table]) -> bool:
-    first = tables[0].rows
-    return all(contains(first, table.rows) and contains(table.rows, first) for table in tables[1:])
-
-
 def passed_through_unknown_code(table: Table) -> Table:
     """A sort or an index shows the order of the rows that went in, and not of whatever came out."""
     derived = Subset(object(), opaque=True, derived=True)
@@ -204,99 +197,6 @@ def side_asked_for(arguments: Arguments) -> str | None:
         if text and (role := role_in(text.rstrip("/").rpartition("/")[2])):
             sides[role] = role
     return next(iter(sides.values())) if len(sides) == 1 else None
-
-
-def gathered(table: Table, *, early: bool = False) -> Table:
-    """What a loop collects, when each pass gives it this row, window or group.
-
-    Inside the loop it is still one row, unless `early` asks what it will have collected.
-    """
-    spans = [span for span in moving_spans(table.rows) if early or not span.loops[0].running]
-    if spans and table.shape == "row":
-        table = table._replace(shape="array")
-    for span in spans[:1]:
-        rows = swept_by(table.rows, span)
-        table = table.with_rows(rows)
-        if (overlap := window_overlap(span.start, span.stop)) is not None:
-            table = as_windows(table, span.site, overlap)
-    if within := only(table.row_marks, Within):
-        keys = within[0].keys
-        parts = tuple(
-            part._replace(
-                steps=tuple(s for s in part.steps if not (isinstance(s, Where) and s.subject == keys))
-            )
-            for part in table.rows.parts
-        )
-        table = table._replace(rows=Rows(parts), row_marks=without(table.row_marks, Within))
-    return table._replace(row_marks=without(table.row_marks, Swept))
-
-
-def made_in(loop: Loop, table: Table) -> bool:
-    return bool(table.rows.parts) and all(source.born > loop.born for source in table.rows.sources)
-
-
-def as_one_row(table: Table) -> Table:
-    """A whole array that becomes one row of a table. What it learned from itself stays within that row."""
-    own = {mark for mark in only(table.marks, Learned) if related(mark.learning.rows, table.rows)}
-    columns = table.columns.mapped(lambda column: column._replace(marks=column.marks - own))
-    row_marks = without(table.row_marks, Trait, Evidence) - own
-    return table._replace(columns=columns._replace(loose=columns.loose - own), row_marks=row_marks)
-
-
-def as_windows(table: Table, site: Site, overlap: Overlap = "sure") -> Table:
-    """Runs of the rows. Their columns are earlier rows' values, so they lose their names."""
-    what = "sliding windows are cut from the rows"
-    evidence = [] if overlap == "none" else [Evidence("time", table.rows, site, what, overlap == "sure")]
-    for within in only(table.row_marks, Within):
-        for key in within.entities:
-            evidence.append(
-                Evidence("group", table.rows, site, f"windows are cut from each `{key}`", key=key)
-            )
-    return Table(
-        as_history(table.rows), table.columns.mixed(), "array", table.row_marks | {Trait.WINDOWS, *evidence}
-    )
-
-
-def stacked(tables: list[Table]) -> Table:
-    """The tables, one under another."""
-    shared = frozenset.intersection(*(table.marks for table in tables))
-    tables = [_confined(table, shared) for table in tables]
-    columns, row_marks = tables[0].columns, tables[0].row_marks
-    for table in tables[1:]:
-        columns = columns.joined(table.columns, ALWAYS, ALWAYS)
-        row_marks |= table.row_marks
-    return Table(
-        Rows.stacked(dict.fromkeys(table.rows for table in tables)), columns, tables[0].shape, row_marks
-    )
-
-
-def _confined(table: Table, shared: Marks) -> Table:
-    """Keep what only this piece has learned from spreading to the pieces that it is stacked with."""
-    own = {mark for mark in only(table.columns.marks - shared, Learned) if not mark.only_on}
-    if not own:
-        return table
-
-    def confine(column: Column) -> Column:
-        confined = (replace(mark, only_on=table.rows) for mark in own & column.marks)
-        return column._replace(marks=column.marks.difference(own).union(confined))
-
-    return table._replace(columns=table.columns.mapped(confine))
-
-
-def side_by_side(tables: list[Table]) -> Table:
-    """The tables' columns together, on the rows of the first that has rows of data."""
-    main = next((table for table in tables if not table.is_summary and not is_blank(table)), tables[0])
-    columns, row_marks = tables[0].columns, main.row_marks
-    for table in tables[1:]:
-        is_foreign = table.columns.rest and table.rows.sources != main.rows.sources
-        columns = columns.beside(table.columns.blurred() if is_foreign else table.columns)
-        row_marks |= keeping(table.row_marks, Evidence)
-    return Table(main.rows, columns, "frame" if main.shape == "series" else main.shape, row_marks)
-
-
-def is_blank(table: Table) -> bool:
-    """Whether the table was made empty, to be filled with the rows of another."""
-    return not table.rows.parts or table.rows.is_from("positions")
 
 
 def _table_behind(value: Unknown) -> Table:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from leaklint.catalog import Entry
 from leaklint.catalog.words import mentions
+from leaklint.engine.domain.inspection import marks_of, resolved, text_of
 from leaklint.engine.domain.marks import NO_MARKS, Marks, PastLimit, Predicted, Tuned, Varied, has, keeping
 from leaklint.engine.domain.values import (
     Arguments,
@@ -21,9 +22,6 @@ from leaklint.engine.domain.values import (
     ToolState,
     Unknown,
     Value,
-    marks_of,
-    resolved,
-    text_of,
 )
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import holds_data, tables_in

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import listed, mentions, words
+from leaklint.engine.domain.gathering import same_rows
+from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import (
     ALTERED,
     NO_MARKS,
@@ -24,22 +26,9 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    Arguments,
-    Frame,
-    Instance,
-    Scalar,
-    Seq,
-    Tool,
-    Unknown,
-    Value,
-    marks_of,
-    resolved,
-    text_of,
-    walk,
-)
+from leaklint.engine.domain.values import Arguments, Frame, Instance, Scalar, Seq, Tool, Unknown, Value
 from leaklint.engine.record import Lost, Record
-from leaklint.engine.semantics.coercion import same_rows, side_asked_for, tables_in
+from leaklint.engine.semantics.coercion import side_asked_for, tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import setting_marks

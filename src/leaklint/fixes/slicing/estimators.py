@@ -8,8 +8,9 @@ import libcst as cst
 
 from leaklint.catalog import Entry
 from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Const, Tool, walk
+from leaklint.engine.domain.values import Const, Tool
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.program import Statement

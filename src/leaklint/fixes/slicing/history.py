@@ -11,8 +11,9 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in, words
-from leaklint.engine.domain.values import Const, Frame, Seq, Tool, Value, text_of
-from leaklint.engine.domain.values import walk as contents_of
+from leaklint.engine.domain.inspection import text_of
+from leaklint.engine.domain.inspection import walk as contents_of
+from leaklint.engine.domain.values import Const, Frame, Seq, Tool, Value
 from leaklint.engine.record import Execution
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, root_of

@@ -6,9 +6,10 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from operator import attrgetter
 
+from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Context, Site
-from leaklint.engine.domain.values import Frame, Value, resolved
+from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.record import Binding, Execution, Record
 from leaklint.fixes.refusal import present
 

@@ -8,9 +8,10 @@ from dataclasses import replace
 import libcst as cst
 
 from leaklint.core.findings import Finding, TraceStep
+from leaklint.engine.domain.inspection import resolved, walk
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows
-from leaklint.engine.domain.values import Frame, resolved, walk
+from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations import Study
 from leaklint.engine.record import Binding
 from leaklint.rules import Leak

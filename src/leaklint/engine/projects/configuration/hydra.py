@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from leaklint.engine.domain.values import Arguments, Const, Map, Seq, Unknown, Value, identity_of, text_of
+from leaklint.engine.domain.inspection import identity_of, text_of
+from leaklint.engine.domain.values import Arguments, Const, Map, Seq, Unknown, Value
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.projects import limits
 from leaklint.engine.projects.configuration.files import document_in, interpolated, merged, nested

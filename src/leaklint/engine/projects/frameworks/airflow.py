@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from itertools import pairwise
 
-from leaklint.engine.domain.values import NONE, Arguments, Map, Seq, Unknown, Value, text_of
+from leaklint.engine.domain.inspection import text_of
+from leaklint.engine.domain.values import NONE, Arguments, Map, Seq, Unknown, Value
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.projects.host import Host, Provided, Task, argument, host_of

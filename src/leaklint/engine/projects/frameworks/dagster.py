@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leaklint.engine.domain.values import Map, Seq, Unknown, Value, text_of
+from leaklint.engine.domain.inspection import text_of
+from leaklint.engine.domain.values import Map, Seq, Unknown, Value
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.projects.host import Task, decorator, host_of

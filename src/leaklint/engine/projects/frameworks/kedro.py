@@ -8,7 +8,8 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from leaklint.engine.domain.values import Arguments, Const, Library, Map, Seq, Value, text_of, walk
+from leaklint.engine.domain.inspection import text_of, walk
+from leaklint.engine.domain.values import Arguments, Const, Library, Map, Seq, Value
 from leaklint.engine.interpreter.objects import Function, Module
 from leaklint.engine.projects.configuration.files import entry_at, find_document, interpolated, merged
 from leaklint.engine.projects.configuration.values import value_of

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from itertools import count
 
+from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.sites import Loop
-from leaklint.engine.domain.values import NONE, Arguments, Instance, Items, Seq, Unknown, Value, text_of
+from leaklint.engine.domain.values import NONE, Arguments, Instance, Items, Seq, Unknown, Value
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Bound, Class, Function
 from leaklint.engine.interpreter.variables import field_of

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Evidence,
@@ -30,9 +31,6 @@ from leaklint.engine.domain.values import (
     Tool,
     Unknown,
     Value,
-    marks_of,
-    text_of,
-    walk,
 )
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table

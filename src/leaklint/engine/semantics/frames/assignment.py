@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, made_in
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Evidence,
@@ -24,18 +26,9 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Rows, Source, Where
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.tables import Shape, Table
-from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Unknown, Value, marks_of
+from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import write_through
-from leaklint.engine.semantics.coercion import (
-    as_one_row,
-    as_table,
-    gathered,
-    holds_data,
-    is_blank,
-    known_table,
-    made_in,
-    tables_in,
-)
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient
 from leaklint.engine.semantics.frames.indexing import is_everything, split_key
 from leaklint.engine.semantics.frames.keys import is_placeholder, names_of

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from leaklint.catalog.words import picks_rows
 from leaklint.engine.domain.columns import Columns
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Evidence, keeping
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -19,7 +20,6 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
-    marks_of,
 )
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import known_table, tables_in

@@ -5,6 +5,8 @@ from __future__ import annotations
 from itertools import pairwise
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import gathered, is_blank, is_per_row, side_by_side, stacked
+from leaklint.engine.domain.inspection import marks_of, size_of
 from leaklint.engine.domain.marks import (
     ALTERED,
     Evidence,
@@ -25,18 +27,9 @@ from leaklint.engine.domain.relations import contains, separation
 from leaklint.engine.domain.rows import Copies, Rows, Source, Step, Subset, Where
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value, marks_of, size_of
+from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import (
-    ADDING_VERSIONS,
-    as_table,
-    gathered,
-    is_blank,
-    is_per_row,
-    side_by_side,
-    stacked,
-    tables_in,
-)
+from leaklint.engine.semantics.coercion import ADDING_VERSIONS, as_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied
 from leaklint.engine.semantics.frames.keys import names_of
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import is_blank
+from leaklint.engine.domain.inspection import marks_of, resolved, with_marks
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     UNLISTED,
@@ -27,18 +29,8 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    Const,
-    Frame,
-    Scalar,
-    Seq,
-    Unknown,
-    Value,
-    marks_of,
-    resolved,
-    with_marks,
-)
-from leaklint.engine.semantics.coercion import as_table, holds_data, is_blank, tables_in
+from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Unknown, Value
+from leaklint.engine.semantics.coercion import as_table, holds_data, tables_in
 from leaklint.engine.semantics.machine import Machine
 
 

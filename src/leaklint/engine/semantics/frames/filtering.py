@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of, walk
 from leaklint.engine.domain.marks import (
     KeptTogether,
     Learned,
@@ -22,21 +23,7 @@ from leaklint.engine.domain.rows import Rows, Side, Source, Subset, complement, 
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    Arguments,
-    Const,
-    Deferred,
-    Frame,
-    Routine,
-    Scalar,
-    Seq,
-    Value,
-    identity_of,
-    marks_of,
-    size_of,
-    text_of,
-    walk,
-)
+from leaklint.engine.domain.values import Arguments, Const, Deferred, Frame, Routine, Scalar, Seq, Value
 from leaklint.engine.semantics.calls import Call, on_table
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, combine

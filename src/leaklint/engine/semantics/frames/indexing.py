@@ -4,6 +4,16 @@ from __future__ import annotations
 
 from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.inspection import (
+    identity_of,
+    is_none,
+    literal_slice,
+    marks_of,
+    resolved,
+    size_of,
+    text_of,
+)
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     ColumnsOf,
@@ -24,25 +34,8 @@ from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.slicing import sliced, window_overlap
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    Const,
-    Deferred,
-    Frame,
-    Range,
-    Scalar,
-    Seq,
-    Slice,
-    Unknown,
-    Value,
-    identity_of,
-    is_none,
-    literal_slice,
-    marks_of,
-    resolved,
-    size_of,
-    text_of,
-)
-from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
+from leaklint.engine.domain.values import Const, Deferred, Frame, Range, Scalar, Seq, Slice, Unknown, Value
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.file_columns import names_in_file
 from leaklint.engine.semantics.frames.keys import (
     choice_marks,

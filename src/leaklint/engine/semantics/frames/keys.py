@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import marks_of, walk
 from leaklint.engine.domain.marks import (
     ColumnsOf,
     Evidence,
@@ -27,18 +28,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    NONE,
-    Const,
-    Deferred,
-    Items,
-    Scalar,
-    Seq,
-    Unknown,
-    Value,
-    marks_of,
-    walk,
-)
+from leaklint.engine.domain.values import NONE, Const, Deferred, Items, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.frames.elementwise import applied
 from leaklint.engine.semantics.machine import Machine
 

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
 from leaklint.engine.domain.marks import Evidence, Fitted, InTurn, Learned, Marks, Swept, Trait, keeping, only
 from leaklint.engine.domain.rows import Reading, Rows, Source, Subset, rows_of_length
 from leaklint.engine.domain.tables import Table
@@ -21,10 +22,6 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
-    identity_of,
-    marks_of,
-    size_of,
-    text_of,
 )
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.calls import Call

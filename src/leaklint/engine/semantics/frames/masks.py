@@ -8,6 +8,7 @@ from functools import lru_cache
 from leaklint.catalog.words import labels_a_split, picks_rows, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
 from leaklint.engine.domain.marks import (
     Evidence,
     InTurn,
@@ -35,7 +36,7 @@ from leaklint.engine.domain.rows import (
 )
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Seq, Value, identity_of, marks_of, size_of, text_of
+from leaklint.engine.domain.values import Frame, Seq, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine, derived

@@ -5,30 +5,19 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.gathering import gathered
+from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
 from leaklint.engine.domain.marks import Evidence, Scored, SharesLabels, Swept, Trait, keeping, only
 from leaklint.engine.domain.rows import Copies, Order, Side, Span, Split, SplitKind, Step, Subset
 from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    NONE,
-    Const,
-    Frame,
-    Range,
-    Scalar,
-    Seq,
-    Slice,
-    Value,
-    identity_of,
-    marks_of,
-    size_of,
-)
+from leaklint.engine.domain.values import NONE, Const, Frame, Range, Scalar, Seq, Slice, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
     as_frame,
     as_table,
-    gathered,
     holds_data,
     known_table,
     positions,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from leaklint.catalog.words import is_birth_column
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     Evidence,
     From,
@@ -33,9 +34,6 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
-    marks_of,
-    text_of,
-    walk,
 )
 from leaklint.engine.semantics.calls import Call, write_through
 from leaklint.engine.semantics.coercion import as_frame, as_table, holds_data, known_table, tables_in

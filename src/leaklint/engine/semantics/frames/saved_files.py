@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.inspection import identity_of
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Value, identity_of
+from leaklint.engine.domain.values import Value
 from leaklint.engine.semantics.coercion import with_each_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.python.file_paths import spelling_of

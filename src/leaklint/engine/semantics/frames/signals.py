@@ -6,6 +6,7 @@ import math
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.marks import (
     UNLISTED,
     Evidence,
@@ -23,7 +24,7 @@ from leaklint.engine.domain.rows import Rows, Source
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Items, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, is_per_row, known_table, tables_in
+from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.windows import order_evidence, over_window
 from leaklint.engine.semantics.ml.library_objects import option, tool_of

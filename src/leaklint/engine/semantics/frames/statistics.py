@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Literal
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.inspection import marks_of, size_of, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     BestScoreOf,
@@ -30,20 +32,9 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Rows, Source
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    Const,
-    Deferred,
-    Frame,
-    Scalar,
-    Seq,
-    Value,
-    marks_of,
-    size_of,
-    text_of,
-    walk,
-)
+from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, is_per_row, known_table, tables_in
+from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.keys import name_of, names_of

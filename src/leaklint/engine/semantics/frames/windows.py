@@ -6,6 +6,8 @@ import math
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import as_windows
+from leaklint.engine.domain.inspection import size_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     UNLISTED,
@@ -23,9 +25,8 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Order, Subset
 from leaklint.engine.domain.sizes import ONE, ZERO
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Dataset, Frame, Seq, Value, size_of
+from leaklint.engine.domain.values import Dataset, Frame, Seq, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_windows
 
 
 def group_keys(table: Table) -> tuple[str, ...]:

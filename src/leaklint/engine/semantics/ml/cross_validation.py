@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import marks_of, walk
 from leaklint.engine.domain.marks import (
     BestScoreOf,
     Fitted,
@@ -29,8 +30,6 @@ from leaklint.engine.domain.values import (
     ToolState,
     Unknown,
     Value,
-    marks_of,
-    walk,
 )
 from leaklint.engine.record import Search
 from leaklint.engine.semantics.calls import Call, invoke

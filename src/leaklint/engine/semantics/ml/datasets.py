@@ -6,6 +6,8 @@ from functools import partial
 
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.columns import Columns
+from leaklint.engine.domain.gathering import as_one_row, gathered, made_in, stacked
+from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.joins import join_values
 from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
 from leaklint.engine.domain.relations import contains
@@ -26,19 +28,14 @@ from leaklint.engine.domain.values import (
     Seq,
     Unknown,
     Value,
-    resolved,
 )
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import (
     as_frame,
-    as_one_row,
     as_table,
     features_and_labels,
-    gathered,
     known_table,
-    made_in,
     side_asked_for,
-    stacked,
     tables_in,
     with_each_table,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import role_in
+from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     BestScoreOf,
@@ -16,7 +17,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.values import Const, Extreme, Scalar, Value, marks_of, text_of
+from leaklint.engine.domain.values import Const, Extreme, Scalar, Value
 from leaklint.engine.record import Decision, DecisionKind
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import predictions_behind

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Columns
+from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     Fitted,
     Learned,
@@ -15,10 +17,10 @@ from leaklint.engine.domain.marks import (
     only,
 )
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
+from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value
 from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke, truth_of_setting
-from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.keys import select_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.cross_validation import fit_search

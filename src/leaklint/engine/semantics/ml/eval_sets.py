@@ -5,22 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from leaklint.catalog.words import role_in
+from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import NO_MARKS, Marks, Scored, only
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    Dataset,
-    Instance,
-    Map,
-    Scalar,
-    Seq,
-    Tool,
-    Unknown,
-    Value,
-    marks_of,
-    resolved,
-    text_of,
-    walk,
-)
+from leaklint.engine.domain.values import Dataset, Instance, Map, Scalar, Seq, Tool, Unknown, Value
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import is_blank
+from leaklint.engine.domain.inspection import size_of, text_of, walk
 from leaklint.engine.domain.marks import Evidence, Swept, has
 from leaklint.engine.domain.rows import Rows, Side, Source, Span, Where, complement, rows_of_length
 from leaklint.engine.domain.sites import Site, loops_in
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Scalar, Tool, Value, size_of, text_of, walk
+from leaklint.engine.domain.values import Frame, Scalar, Tool, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import is_blank, known_table
+from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.ml.models import fitted_rows, label_name, predict
 from leaklint.engine.semantics.ml.scoring import score_values
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Scored, has, keeping
-from leaklint.engine.domain.values import Arguments, Scalar, Seq, Tool, Unknown, Value, marks_of
+from leaklint.engine.domain.values import Arguments, Scalar, Seq, Tool, Unknown, Value
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.ml.library_objects import setting, tool_of, update_settings
 from leaklint.engine.semantics.ml.networks import backward, take_step

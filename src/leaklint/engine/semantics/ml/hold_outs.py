@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from leaklint.engine.domain.gathering import stacked
 from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.inspection import identity_of
 from leaklint.engine.domain.rows import Rows, Split
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -18,10 +20,9 @@ from leaklint.engine.domain.values import (
     ToolState,
     Unknown,
     Value,
-    identity_of,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, stacked, with_each_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, with_each_table
 from leaklint.engine.semantics.frames.loading import features_with_labels, labelled_data, read_table
 from leaklint.engine.semantics.frames.ordering import seed_of
 from leaklint.engine.semantics.ml.cross_validation import across_folds

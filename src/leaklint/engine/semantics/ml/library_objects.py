@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import mentions
+from leaklint.engine.domain.inspection import is_none, marks_of, resolved, walk
 from leaklint.engine.domain.marks import NO_MARKS, Fitted, Marks, Swept, Trait, Tuned, Varied, keeping, only
 from leaklint.engine.domain.values import (
     NONE,
@@ -16,10 +17,6 @@ from leaklint.engine.domain.values import (
     ToolState,
     Unknown,
     Value,
-    is_none,
-    marks_of,
-    resolved,
-    walk,
 )
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import holds_data

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Fitted,
@@ -21,7 +22,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Shape, Table
-from leaklint.engine.domain.values import Tool, Value, marks_of, text_of
+from leaklint.engine.domain.values import Tool, Value
 from leaklint.engine.record import Fit, Prediction
 from leaklint.engine.semantics.calls import truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data

@@ -8,6 +8,8 @@ from __future__ import annotations
 from leaklint.catalog.words import mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.gathering import gathered, is_blank
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import NO_MARKS, Marks, Predicted, Scored, Tuned, Varied, has, keeping, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows
@@ -23,11 +25,10 @@ from leaklint.engine.domain.values import (
     ToolState,
     Unknown,
     Value,
-    marks_of,
 )
 from leaklint.engine.record import Gradient, Lost
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, gathered, is_blank, known_table, tables_in
+from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide

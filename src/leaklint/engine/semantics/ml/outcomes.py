@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from leaklint.catalog.words import mentions, role_in
+from leaklint.engine.domain.gathering import is_blank
+from leaklint.engine.domain.inspection import marks_of, resolved
 from leaklint.engine.domain.marks import Compared, Marks, Predicted, Scored, has, only
 from leaklint.engine.domain.relations import contains, separation
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, Where
-from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Value, marks_of, resolved
+from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Value
 from leaklint.engine.record import Record, Score
-from leaklint.engine.semantics.coercion import holds_data, is_blank
+from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import network_outputs
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from leaklint.engine.domain.inspection import marks_of, with_marks
 from leaklint.engine.domain.marks import (
     Compared,
     Learned,
@@ -21,7 +22,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Scalar, Seq, Tool, Value, marks_of, with_marks
+from leaklint.engine.domain.values import Scalar, Seq, Tool, Value
 from leaklint.engine.record import Comparison, Lost, Score, ScoreKind
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table

@@ -8,26 +8,14 @@ from typing import get_args
 
 from leaklint.catalog.entries import SIDES
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.inspection import identity_of, marks_of, text_of
 from leaklint.engine.domain.marks import Evidence, Swept, keeping
 from leaklint.engine.domain.rows import Order, Rows, Side, Split, SplitKind, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import (
-    Const,
-    Dataset,
-    Frame,
-    Items,
-    Map,
-    Seq,
-    Tool,
-    Unknown,
-    Value,
-    identity_of,
-    marks_of,
-    text_of,
-)
+from leaklint.engine.domain.values import Const, Dataset, Frame, Items, Map, Seq, Tool, Unknown, Value
 from leaklint.engine.record import IgnoredGroups
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, with_each_table

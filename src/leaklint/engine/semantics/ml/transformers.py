@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Literal
 
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Fitted,
@@ -19,9 +21,9 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Copies, Rows, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value, marks_of
+from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import is_per_row, known_table
+from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.frames.keys import name_of, names_of
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting, settings_of, tuning_marks

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import side_named
+from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.values import (
@@ -22,11 +23,6 @@ from leaklint.engine.domain.values import (
     Tool,
     Unknown,
     Value,
-    identity_of,
-    marks_of,
-    resolved,
-    size_of,
-    text_of,
 )
 from leaklint.engine.semantics.calls import write_through
 from leaklint.engine.semantics.coercion import (

@@ -5,6 +5,7 @@ from __future__ import annotations
 from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.inspection import marks_of, resolved
 from leaklint.engine.domain.marks import Learned, Scored, Trait, keeping, only
 from leaklint.engine.domain.values import (
     Arguments,
@@ -20,8 +21,6 @@ from leaklint.engine.domain.values import (
     Tool,
     Unknown,
     Value,
-    marks_of,
-    resolved,
 )
 from leaklint.engine.semantics.coercion import features_and_labels, holds_options
 from leaklint.engine.semantics.dispatch import kinds_of, run

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.inspection import marks_of, size_of, text_of, with_marks
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Fitted,
@@ -37,13 +39,9 @@ from leaklint.engine.domain.values import (
     Tool,
     Unknown,
     Value,
-    marks_of,
-    size_of,
-    text_of,
-    with_marks,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, holds_data, is_per_row, known_table, tables_in
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.reshaping import combine_arguments, same
 from leaklint.engine.semantics.frames.statistics import statistic
 from leaklint.engine.semantics.ml.datasets import as_dataset

@@ -6,7 +6,9 @@ from math import inf
 
 from leaklint.catalog.words import side_named
 from leaklint.engine import limits
+from leaklint.engine.domain.gathering import made_in
 from leaklint.engine.domain.guards import Condition
+from leaklint.engine.domain.inspection import identity_of, literal_slice, marks_of, text_of, with_marks
 from leaklint.engine.domain.joins import any_of, stand_in_entries, stand_ins
 from leaklint.engine.domain.marks import (
     ColumnsOf,
@@ -41,20 +43,9 @@ from leaklint.engine.domain.values import (
     Tool,
     Unknown,
     Value,
-    identity_of,
-    literal_slice,
-    marks_of,
-    text_of,
-    with_marks,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import (
-    as_table,
-    holds_data,
-    made_in,
-    tables_in,
-    with_each_table,
-)
+from leaklint.engine.semantics.coercion import as_table, holds_data, tables_in, with_each_table
 from leaklint.engine.semantics.frames.indexing import index_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best

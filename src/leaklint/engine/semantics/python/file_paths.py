@@ -8,7 +8,8 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from leaklint.engine.domain.values import Const, Scalar, Seq, Value, marks_of, text_of
+from leaklint.engine.domain.inspection import marks_of, text_of
+from leaklint.engine.domain.values import Const, Scalar, Seq, Value
 from leaklint.engine.semantics.calls import Call
 
 _PARENTS_LISTED = 8

@@ -9,6 +9,7 @@ from math import prod
 
 from leaklint.catalog.words import role_in, side_named
 from leaklint.engine import limits
+from leaklint.engine.domain.inspection import marks_of, resolved, size_of, with_marks
 from leaklint.engine.domain.joins import any_of, join_values
 from leaklint.engine.domain.marks import ALTERED, Learned, Repeats, Scored, Swept, Within, keeping, only
 from leaklint.engine.domain.rows import Side, Span, Split, Subset, Where
@@ -28,10 +29,6 @@ from leaklint.engine.domain.values import (
     Tool,
     Unknown,
     Value,
-    marks_of,
-    resolved,
-    size_of,
-    with_marks,
 )
 from leaklint.engine.semantics.coercion import (
     as_frame,

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from leaklint.engine import limits
+from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.guards import TRUTHY, Condition, fresh_condition
+from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     ColumnsOf,
@@ -42,15 +44,9 @@ from leaklint.engine.domain.values import (
     Tool,
     Unknown,
     Value,
-    identity_of,
-    is_none,
-    marks_of,
-    resolved,
-    size_of,
-    text_of,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import holds_data, is_per_row, known_table
+from leaklint.engine.semantics.coercion import holds_data, known_table
 from leaklint.engine.semantics.frames.column_expressions import deferred
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated, steps_beyond

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from leaklint.engine.domain.inspection import marks_of, text_of, with_marks
 from leaklint.engine.domain.marks import Learned, only
-from leaklint.engine.domain.values import Configured, Const, Scalar, Seq, Value, marks_of, text_of, with_marks
+from leaklint.engine.domain.values import Configured, Const, Scalar, Seq, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.frames.elementwise import combine

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import ALTERED, Repeats, Trait, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Copies
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Seq, Unknown, Value, marks_of
+from leaklint.engine.domain.values import Frame, Seq, Unknown, Value
 from leaklint.engine.semantics.coercion import ADDING_VERSIONS, as_table, holds_data, known_table
 
 
