@@ -126,3 +126,9 @@ def side_by_side(tables: list[Table]) -> Table:
 def is_blank(table: Table) -> bool:
     """Whether the table was made empty, to be filled with the rows of another."""
     return not table.rows.parts or table.rows.is_from("positions")
+
+
+def with_windows_as_columns(table: Table) -> Table:
+    """Windows that were cut from each row, and are set side by side, show nothing about the rows' order."""
+    windows = [mark for mark in only(table.row_marks, Evidence) if mark.along_columns]
+    return table._replace(row_marks=table.row_marks.difference(windows))

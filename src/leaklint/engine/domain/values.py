@@ -255,6 +255,8 @@ class Range(Value):
     marks: Marks = NO_MARKS
     counts_items: bool = False
     """It runs over the positions in a literal list."""
+    is_part: bool = False
+    """It was cut from a longer one."""
 
 
 class Routine(Value):

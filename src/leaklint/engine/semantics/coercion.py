@@ -77,7 +77,10 @@ def as_frame(value: Value | None) -> Frame | None:
     if isinstance(value, Dataset):
         return as_frame(features_and_labels(value)[0])
     if isinstance(value, Range):
-        return Frame(positions(value.stop if value.start == ZERO else None))
+        table = positions(value.stop if value.start == ZERO else None)
+        return Frame(
+            table.with_rows(table.rows.narrowed(Subset(value, opaque=True))) if value.is_part else table
+        )
     if isinstance(value, Seq):
         return Frame(_table_of_items(value))
     return Frame(_table_of_entries(value)) if isinstance(value, Map) else None
@@ -92,11 +95,11 @@ def positions(length: Size | None, site: Site | None = None) -> Table:
     """The numbers from 0 up to `length`: the positions of some rows, if it is their count or a share."""
     rows = length and rows_of_length(length)
     counted = (
-        [symbol for symbol, weight in length.terms if isinstance(symbol, Rows) and 0 < weight < 1]
+        [symbol for symbol, weight in length.terms if isinstance(symbol, Rows) and 0 < weight <= 1]
         if length
         else []
     )
-    if site and len(counted) == 1:
+    if site and not rows and len(counted) == 1:
         rows = sliced(counted[0], None, length, site)
     return Table(rows or Rows.of(Source("positions")), Columns.single(Column()), "index")
 

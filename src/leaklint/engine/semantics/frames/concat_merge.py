@@ -5,7 +5,14 @@ from __future__ import annotations
 from itertools import pairwise
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import gathered, is_blank, is_per_row, side_by_side, stacked
+from leaklint.engine.domain.gathering import (
+    gathered,
+    is_blank,
+    is_per_row,
+    side_by_side,
+    stacked,
+    with_windows_as_columns,
+)
 from leaklint.engine.domain.inspection import marks_of, size_of
 from leaklint.engine.domain.marks import (
     ALTERED,
@@ -54,9 +61,7 @@ def concat(call: Call) -> Value:
         return Scalar(marks)
     is_across = call.is_across_columns or call.text("how") == "horizontal"
     if is_across and not (call.facts.flat_rows and _are_apart(tables)):
-        beside = side_by_side(tables)
-        windows = [mark for mark in only(beside.row_marks, Evidence) if mark.along_columns]
-        return Frame(beside._replace(row_marks=beside.row_marks.difference(windows)))
+        return Frame(with_windows_as_columns(side_by_side(tables)))
     if all(table.shape == "row" for table in tables) and len({ALTERED in it.marks for it in tables}) > 1:
         versions = frozenset([Repeats(Copies(call.site, ADDING_VERSIONS, adjacent=True))])
         is_noted = any(has(table.marks, Repeats) for table in tables)

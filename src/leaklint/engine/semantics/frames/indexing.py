@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.gathering import as_windows, is_per_row
 from leaklint.engine.domain.inspection import (
     identity_of,
     is_none,
@@ -185,6 +185,15 @@ def _slice_rows(machine: Machine, table: Table, key: Slice, by_label: bool) -> T
             Where("<index>", test, identity_of(bound), site, on_time=True) for test, bound in bounds if bound
         ]
         return table.with_rows(table.rows.narrowed(*steps))
+    first, last = known_table(start), known_table(stop)
+    if (
+        first
+        and last
+        and first.shape == last.shape == "index"
+        and first.rows == last.rows
+        and is_per_row(first)
+    ):
+        return as_windows(rows_picked(table, first, site), site)._replace(shape="row")  # one at each position
     rows = sliced(table.rows, size_of(start), size_of(stop), site)
     return table.with_rows(rows).row_marked(keeping(marks_of(start, stop), Swept))
 

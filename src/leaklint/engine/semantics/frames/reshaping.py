@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from leaklint.catalog.words import is_birth_column
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import with_windows_as_columns
 from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     Evidence,
@@ -58,6 +59,8 @@ def same(call: Call) -> Value:
     table = None if isinstance(subject, Map) else as_table(subject)
     if not table:
         return Map(subject.content) if isinstance(subject, Map) else subject or Scalar()
+    if isinstance(subject, Seq) and call.is_across_columns:
+        table = with_windows_as_columns(table)
     shape = call.facts.shape
     if table.columns.only_one and any(
         isinstance(it, Library) and it.path == "builtins.float" for it in call.others
@@ -210,6 +213,8 @@ def is_row_time(call: Call, table: Table, name: str) -> bool:
 
 
 def transpose(call: Call, table: Table) -> Value:
+    if not any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1]):
+        table = with_windows_as_columns(table)
     keeps_rows = table.columns.only_one or any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1])
     return Frame(table if keeps_rows else table._replace(transposed=not table.transposed))
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
 from collections.abc import Hashable
 
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.inspection import identity_of
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Value
-from leaklint.engine.semantics.coercion import with_each_table
+from leaklint.engine.semantics.coercion import passed_through_unknown_code, tables_in, with_each_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.python.file_paths import spelling_of
 
@@ -41,7 +43,12 @@ def file_at(machine: Machine, key: Hashable) -> SavedFile:
 def fetch(machine: Machine, key: Hashable) -> Value | None:
     saved = file_at(machine, key)
     saved.is_input = saved.is_input or not saved.is_output
-    return saved.content and _copied(saved.content)
+    if saved.content:
+        return _copied(saved.content)
+    sibling = machine.record.files.get(_pattern_of(key))
+    return (
+        with_each_table(sibling.content, passed_through_unknown_code) if sibling and sibling.content else None
+    )
 
 
 def put(machine: Machine, key: Hashable, value: Value) -> None:
@@ -49,6 +56,15 @@ def put(machine: Machine, key: Hashable, value: Value) -> None:
     if not machine.context.uncalled:
         saved.saved_at = machine.site()
     machine.heap.write(saved, _copied(value))
+    if (pattern := _pattern_of(key)) and machine.context.loops and tables_in(value):
+        machine.heap.write(file_at(machine, pattern), _copied(value))
+
+
+def _pattern_of(key: Hashable) -> Hashable:
+    """What the paths share that one loop writes and another reads, such as `out/subject_{}`."""
+    text = key[1] if isinstance(key, tuple) and key[:1] == ("text",) else ""
+    pattern = re.sub(r"\{\d+\}", "{}", posixpath.splitext(text)[0])
+    return ("pattern", pattern) if re.search(r"[^\W\d]", pattern) else None
 
 
 def _copied(value: Value) -> Value:

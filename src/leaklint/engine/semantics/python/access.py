@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import side_named
-from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, size_of, text_of
+from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
-from leaklint.engine.domain.sizes import ONE
+from leaklint.engine.domain.sizes import ONE, Size
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
@@ -97,7 +97,9 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         pick_best(machine, marks)
     if isinstance(container, Frame | Unknown) and not only(marks, Scored) and (frame := as_frame(container)):
         return _item_of_table(machine, frame, key, indexer)
-    if isinstance(container, Deferred) or (isinstance(container, Range) and isinstance(key, Slice)):
+    if isinstance(container, Range) and isinstance(key, Slice):
+        return _part_of_range(container, key)
+    if isinstance(container, Deferred):
         return container
     if isinstance(container, Tool):
         return Unknown()
@@ -105,6 +107,17 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     return _looked_up(
         machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key
     )
+
+
+def _part_of_range(numbers: Range, key: Slice) -> Range:
+    def bound(given: Value | None, default: Size | None) -> Size | None:
+        offset = None if is_none(given) else size_of(given)
+        origin = numbers.stop if offset and offset.is_negative else numbers.start
+        return origin.plus(offset.times(numbers.step or ONE)) if offset and origin else default
+
+    step = numbers.step if is_none(key.step) else size_of(key.step)
+    start, stop = bound(key.start, None) or numbers.start, bound(key.stop, numbers.stop)
+    return Range(start, stop, step, numbers.marks, is_part=True)
 
 
 def _holder_of_sides(container: Value, key: Value) -> Unknown | None:

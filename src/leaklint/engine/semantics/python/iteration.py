@@ -12,9 +12,10 @@ from leaklint.engine import limits
 from leaklint.engine.domain.inspection import marks_of, resolved, size_of, with_marks
 from leaklint.engine.domain.joins import any_of, join_values
 from leaklint.engine.domain.marks import ALTERED, Learned, Repeats, Scored, Swept, Within, keeping, only
-from leaklint.engine.domain.rows import Side, Span, Split, Subset, Where
+from leaklint.engine.domain.rows import Rows, Side, Span, Split, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
+from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Const,
@@ -242,6 +243,14 @@ def as_list(machine: Machine, value: Value) -> Value:
         return Seq(items_of(value))
     if isinstance(value, Range) and (table := as_table(value)) and not table.rows.is_from("positions"):
         return Frame(table)
+    if isinstance(value, Range) and not value.step and value.stop and not value.marks:
+        counted = [
+            symbol for symbol, weight in value.stop.terms if isinstance(symbol, Rows) and 0 < weight <= 1
+        ]
+        if len(counted) == 1:
+            return Frame(
+                positions(None).with_rows(sliced(counted[0], value.start, value.stop, machine.site()))
+            )
     if isinstance(value, Frame):
         table = value.content
         return list_columns(table) if table.shape == "frame" else Frame(table)
