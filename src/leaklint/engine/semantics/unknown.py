@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import listed, mentions, words
-from leaklint.engine.domain.gathering import same_rows
+from leaklint.engine.domain.gathering import gathered, is_per_row, same_rows
 from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import (
     ALTERED,
@@ -63,7 +63,9 @@ def call_unknown(
         )
     outputs = keeping(NO_MARKS.union(*(table.columns.marks for table in tables)), Predicted, Compared)
     kept = keeping(plain, Swept, Scored, Tuned, Varied, Learned, Predicted, PastLimit, Altered, Repeats)
-    result = Unknown(kept | outputs, inputs=tuple(tables), origin=origin)
+    is_given_many = any(isinstance(it, Seq) and tables_in(*it.content.more) for it in arguments.values)
+    inputs = tuple(gathered(table) if is_given_many and is_per_row(table) else table for table in tables)
+    result = Unknown(kept | outputs, inputs=inputs, origin=origin)
     result.arguments = tuple(arguments.positional)
     result.made_from = next((it for it in (*arguments.values[:1], callee) if isinstance(it, Unknown)), None)
     result.name = None if tables else side_asked_for(arguments)

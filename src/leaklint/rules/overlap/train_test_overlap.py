@@ -22,11 +22,17 @@ def scored_on_fitted_rows(study: Study) -> list[Trial]:
         for trial in study.trials
         if trial.scores
         and trial.fit.labels
+        and not _is_watched_series(trial)
         and not study.separation(trial.train, trial.rows)
         and _rows_are_exact(trial)
         and _is_held_out_side(study, trial)
         and study.overlaps(trial.train, trial.rows)
     ]
+
+
+def _is_watched_series(trial: Trial) -> bool:
+    """The series that a forecaster watches starts early, to give its first forecast a history."""
+    return not trial.fit.predictive and all(score.kind != "explicit" for score in trial.scores)
 
 
 def _rows_are_exact(trial: Trial) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.catalog.words import role_in
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, held_rows, judged_note
@@ -28,6 +29,7 @@ def _fires(step: LearnedStep) -> bool:
         and is_in_features
         and not step.uses_labels
         and step.spared_training_rows
+        and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
         and not _only_probes(step)
     )
 

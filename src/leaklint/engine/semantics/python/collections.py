@@ -128,10 +128,19 @@ def index_entries(entries: Map, key: Value) -> Value:
         if key.value in known:
             return with_marks(known[key.value], marks)
         options = [value for _, value in more]
+        if side_named(str(key.value)) and _are_several_sides(options):
+            unknown = Unknown(marks)  # the keys were lost, and any one of the sides would be a guess
+            unknown.name = str(key.value)
+            return unknown
     else:
         same = [value for other, value in more if identity_of(other) == identity_of(key)]
         options = same[-1:] or [*known.values(), *(value for _, value in more)]
     return with_marks(any_of(options), marks) if options else Unknown(marks)
+
+
+def _are_several_sides(values: list[Value]) -> bool:
+    roles = {source.role for table in tables_in(*values) for source in table.rows.sources}
+    return len(roles - {None}) > 1
 
 
 def name_by_key(machine: Machine, key: Value, value: Value) -> None:
