@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, TypeVar
 
+from leaklint.catalog.words import Role
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import ALWAYS, Guard
 from leaklint.engine.domain.rows import Copies, Rows
@@ -207,6 +208,13 @@ class Renumbered(Mark):
     """On rows: their index labels were thrown away when they were these rows."""
 
     rows: Rows
+
+
+@dataclass(frozen=True, slots=True)
+class KeyOf(Mark):
+    """A key of a dictionary that is named as one side of a split, such as a user in `test_ratings`."""
+
+    role: Role
 
 
 class Altered(Mark):

@@ -10,12 +10,24 @@ from leaklint.catalog.words import role_in
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, with_marks
 from leaklint.engine.domain.joins import join_values, narrowed
-from leaklint.engine.domain.marks import Compared, From, Learned, Predicted, Scored, Swept, has, keeping, only
+from leaklint.engine.domain.marks import (
+    Compared,
+    From,
+    KeyOf,
+    Learned,
+    Predicted,
+    Scored,
+    Swept,
+    has,
+    keeping,
+    only,
+)
 from leaklint.engine.domain.values import (
     NONE,
     Const,
     Dataset,
     Either,
+    Entries,
     Extreme,
     Frame,
     Instance,
@@ -108,6 +120,11 @@ def note_name(state: State, name: str, value: Value, given_by: NameGiver = "vari
     elif isinstance(value, Unknown):
         if not value.name or (role_in(name) and not role_in(value.name) and given_by == "variable"):
             value.name = name
+    elif isinstance(value, Map) and (role := role_in(name)) and given_by == "variable":
+        known, more = value.content
+        side = frozenset([KeyOf(role)])
+        keyed = tuple((key if has(marks_of(key), KeyOf) else with_marks(key, side), it) for key, it in more)
+        state.heap.write(value, Entries(known, keyed))
     elif isinstance(value, Instance) and role_in(name) and state.own_method(value, "__getitem__"):
         note_name(state, name, as_dataset(state, value), given_by)
     elif isinstance(value, Dataset) or (isinstance(value, Seq) and role_in(name) and _is_examples(value)):

@@ -20,6 +20,7 @@ from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import (
     Evidence,
     From,
+    KeyOf,
     Learned,
     Marks,
     Repeats,
@@ -235,10 +236,13 @@ def _table_of_plain(items: Seq, marks: Marks) -> Table:
         is_literal = (
             all(isinstance(item, Const | Seq | Map) for item in walk(items)) and not items.content.more
         )
-        items.source = Source("made" if is_literal else "opaque")
+        roles = {mark.role for mark in only(marks, KeyOf)}
+        items.source = Source(
+            "made" if is_literal else "opaque", role=roles.pop() if len(roles) == 1 else None
+        )
     rows = Rows.of(items.source) if items.children() else Rows()
     rows = rows.narrowed(*(mark.copies for mark in only(marks, Repeats)))
-    marks = without(marks, Repeats)
+    marks = without(marks, Repeats, KeyOf)
     return Table(
         rows, Columns.unknown(marks if only(marks, Scored) else without(marks, Swept), sure=False), "array"
     )

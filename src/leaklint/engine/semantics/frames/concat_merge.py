@@ -87,7 +87,7 @@ def _are_apart(tables: list[Table]) -> bool:
 
 def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     if any(
-        only(table.columns.marks, Predicted) or table.shape == "index" or is_per_row(table)
+        only(table.columns.marks, Predicted) or table.shape in ("index", "batch") or is_per_row(table)
         for table in tables
     ):
         return tables

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from leaklint.catalog.words import mentions, role_in
+from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.inspection import marks_of, resolved
 from leaklint.engine.domain.marks import Compared, Marks, Predicted, Scored, has, only
@@ -30,10 +32,16 @@ def as_outcome(machine: Machine, result: Value, name: str, first: int) -> Value:
 
 
 def _depending(value: Value, outputs: Marks, depth: int = 0) -> Value:
+    inner = partial(_depending, outputs=outputs, depth=depth + 1)
     if not depth and isinstance(value, Seq) and value.content.is_complete:
-        return Seq.of(*(_depending(item, outputs, 1) for item in value.content.known))
-    if not depth and isinstance(value, Map) and not value.content.more:
-        return Map(Entries({key: _depending(item, outputs, 1) for key, item in value.content.known.items()}))
+        return Seq.of(*map(inner, value.content.known))
+    if depth < limits.DEEPEST_JOIN and isinstance(value, Map):
+        known, more = value.content
+        return Map(
+            Entries(
+                {key: inner(it) for key, it in known.items()}, tuple((key, inner(it)) for key, it in more)
+            )
+        )
     number = resolved(value)
     is_tally = isinstance(number, Frame) and is_blank(number.content) and number.content.shape != "index"
     is_number = type(number) is Scalar and not number.text and not number.condition

@@ -142,7 +142,11 @@ def _is_lookup(container: Value) -> bool:
         return container.content.shape == "unknown" or (
             container.content.shape == "series" and container.content.rows.is_from("opaque")
         )
-    return isinstance(container, Unknown) or (isinstance(container, Seq | Map) and bool(tables_in(container)))
+    if isinstance(container, Map):
+        known, more = container.content
+        values = (*known.values(), *(value for _, value in more))
+        return bool(tables_in(*(value for value in values if not isinstance(value, Map))))
+    return isinstance(container, Unknown) or (isinstance(container, Seq) and bool(tables_in(container)))
 
 
 def _key_marks(key: Value) -> Marks:
