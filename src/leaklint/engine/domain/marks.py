@@ -249,6 +249,7 @@ class Trait(Mark, Enum):
     SEQUENCES = "has a whole run of its source's rows in each row"
     WINDOWS = "has a window of its source's rows in each row"
     BEST = "is the highest or lowest of several scores"
+    POSITION = "is where a column has its highest or lowest value"
     SERIES = "holds one score for each of several epochs or thresholds"
     RANKED = "is sorted by score"
     NUMERIC = "holds numbers, or is all of a table's columns that do"

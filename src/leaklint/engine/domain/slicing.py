@@ -118,3 +118,9 @@ def window_overlap(start: Size, stop: Size | None) -> Overlap | None:
     if stride == ONE or stride.below(width):
         return "sure"
     return "none" if width.below(stride) else "possible"
+
+
+def is_one_row(part: Part) -> bool:
+    return any(
+        isinstance(step, Span) and not step.loops and step.stop == step.start.plus(ONE) for step in part.steps
+    )

@@ -114,8 +114,10 @@ def _as_score(machine: Machine, values: list[Value], tables: list[Table], name: 
     predicted = [table for table in tables if has(table.columns.marks, Predicted)]
     if len(predicted) != 1 or len(tables) != 2 or not _could_be_scored(machine.record, *tables):
         return None
+    earlier = len(machine.record.scores)
     score = Scalar(marks_of(score_values(machine, list(map(Frame, tables)), machine.site())))
-    machine.record.scores[-1].is_assumed = not mentions(name, "scores")
+    for recorded in machine.record.scores[earlier:]:
+        recorded.is_assumed = not mentions(name, "scores")
     return score
 
 

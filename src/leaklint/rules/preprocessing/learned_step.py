@@ -11,9 +11,9 @@ from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Part, Rows, Span, Subset, Where
+from leaklint.engine.domain.rows import Rows, Subset, Where
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.sizes import ONE
+from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Tool
 from leaklint.engine.evaluations.model import Evaluation
@@ -122,13 +122,7 @@ class LearnedStep:
     def summarises_one_example(self) -> bool:
         """Each held-out row is all that is left of a table of its own."""
         parts = self.evaluation.rows.parts
-        return self.is_hand_written and self.spared_training_rows and all(map(_is_one_row, parts))
-
-
-def _is_one_row(part: Part) -> bool:
-    return any(
-        isinstance(step, Span) and not step.loops and step.stop == step.start.plus(ONE) for step in part.steps
-    )
+        return self.is_hand_written and self.spared_training_rows and all(map(is_one_row, parts))
 
 
 def _model_fits(study: Study) -> set[object]:
@@ -168,7 +162,7 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
 
     fit = evaluation.fit
     training = {*only(fit.features.marks, Learned), *(_learned_by_labels(fit.labels) if fit.labels else ())}
-    training.update(_earlier_models(study, evaluation))
+    training.update(_earlier_models(study, evaluation) if evaluation.scores else ())
     training = {mark for mark in training if reaches(mark, evaluation.train)}
     held = (mark for mark in only(evaluation.features.marks, Learned) if reaches(mark, evaluation.rows))
     for mark in sorted(training.union(held), key=lambda mark: (mark.learning.site.time, sorted(mark.about))):

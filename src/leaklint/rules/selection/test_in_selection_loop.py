@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine import limits
 from leaklint.engine.domain.marks import Swept, Tuned, Varied, only
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Part, Rows, Side
 from leaklint.engine.domain.sites import Loop
-from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.domain.slicing import is_one_row, moving_spans
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Score
 from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_note
@@ -76,8 +75,8 @@ def _has_candidates(choice: Choice) -> bool:
         return False
     if score.is_assumed or (evaluation.fit.is_loaded and score.metric is None):
         return False  # nothing shows that this number is about labels
-    if score.is_hand_written and len(score.site.context.calls) > limits.DEEPEST_PROOF:
-        return False  # arithmetic in a library's internals
+    if all(map(is_one_row, evaluation.rows.parts)):
+        return False  # one example is being explained
     over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
     # One model that is scored on changing inputs is being examined, not chosen.
     inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, Swept | Varied))

@@ -36,7 +36,7 @@ from leaklint.engine.domain.rows import (
 )
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Seq, Value
+from leaklint.engine.domain.values import Frame, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine, derived
@@ -86,6 +86,10 @@ def _steps_of_test(
     on_time = Trait.TIME in marks or machine.hints.is_time(name.split(".")[0]) or name.lower() == "year"
     parts_rows = on_time or Trait.FLAG in marks or tested.shape == "index" or labels_a_split(name)
     parts_rows = parts_rows or side_named(text_of(right) or "") is not None
+    # A bound that is no statistic, on a column of unknown name, may well be a date.
+    parts_rows |= (
+        name.startswith("{") and operator in _MIRRORED and isinstance(right, Unknown) and not right.marks
+    )
     if tested.shape == "index":
         subject = "<index>"
     return (Where(subject, operator, operand, site, incidental=not parts_rows, on_time=on_time),)

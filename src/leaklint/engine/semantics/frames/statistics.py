@@ -164,7 +164,7 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     inherited = frozenset(
         replace(m, use="feature") if isinstance(m, Learned) and m.use else m for m in inherited
     )
-    return Scalar(inherited | {Learned(learning, None, about)})
+    return Scalar(inherited | {Learned(learning, None, about), *[Trait.POSITION] * call.facts.picks})
 
 
 def _summarised(column: Column) -> frozenset[str]:

@@ -84,6 +84,8 @@ def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) ->
         item = next(iter(item.children()), item) if isinstance(item, Seq) else Unknown()
     picked = [table for table in tables_in(item) if _is_picked(table, loop)]
     rows = gathered(picked[0], early=True).rows if picked else loop.walked or _own_rows(machine, dataset)
+    if picked and rows.is_from("opaque") and (side := side_asked_for(dataset.arguments)):
+        machine.record.name(rows, side)
 
     def part(value: Value, depth: int = 0) -> Value:
         value = resolved(value)

@@ -190,6 +190,9 @@ def fold_split(
         count = identity_of(setting(splitter, "n_splits"))
         split.is_fold = count != 1
         sizes = (splitter.name, count, identity_of(setting(splitter, "test_size")))
+    if rows.is_from("distinct") and split.kind in ("random", "folds"):
+        split.kind = "group"  # the folds are of a column's values, each of which keeps its rows together
+        return machine.record.canonical(split, sizes)
     split = machine.record.canonical(split, sizes)
     if not isinstance(splitter, Tool) and kind in ("time", "group"):
         return split  # the library's own folds, which the code has not asked for by a splitter

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import side_named
+from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
 from leaklint.engine.domain.sizes import ONE, Size
@@ -156,6 +156,8 @@ def _key_marks(key: Value) -> Marks:
 def _looked_up(machine: Machine, found: Value, key: Value) -> Value:
     """Looking one row's value up gives a value of that row."""
     row = known_table(key)
+    if row and picks_rows(row.name or "") and role_in(row.name or ""):
+        return found
     if row and not row.is_summary and row.selects is None and isinstance(found, Const | Scalar):
         return combine(machine, [key, found])
     return found
@@ -163,6 +165,8 @@ def _looked_up(machine: Machine, found: Value, key: Value) -> Value:
 
 def _item_of_table(machine: Machine, frame: Frame, key: Value, indexer: str | None) -> Value:
     table = frame.content
+    if type(key) is Scalar and Trait.POSITION in key.marks and table.shape in ("array", "series"):
+        return Scalar(keeping(table.marks | key.marks, Learned))  # one value, and no rows
     if not table.rows.is_from("aggregate"):
         return index_table(machine, frame, key, indexer)
     row = known_table(key)
