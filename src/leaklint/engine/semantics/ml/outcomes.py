@@ -14,20 +14,20 @@ from leaklint.engine.domain.relations import contains, separation
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, Where
 from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Value
 from leaklint.engine.record import Record, Score
-from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import network_outputs
 
 
 def as_outcome(machine: Machine, result: Value, name: str, first: int) -> Value:
-    """The numbers in the result depend on the predictions from `first` on, if all are for one set of rows."""
+    """The numbers in the result depend on the predictions from `first` on."""
     made = dict(enumerate(machine.record.predictions[first:], first))
     is_evaluation = mentions(name, "scores") or role_in(name) in ("test", "validation")
     if not is_evaluation or any(each.trains for each in made.values()):
         return result
-    if len({each.features.rows.parts for each in made.values()}) > 1:
-        return result
-    outputs = network_outputs(machine, frozenset([Predicted(max(made))]))
+    latest = {each.features.rows.parts: Predicted(index) for index, each in made.items()}
+    if len(latest) > 1 and isinstance(result, Seq | Map):
+        return result  # nothing says which number is about which rows
+    outputs = network_outputs(machine, frozenset(latest.values()))
     return _depending(result, outputs) if outputs else result
 
 
@@ -45,9 +45,7 @@ def _depending(value: Value, outputs: Marks, depth: int = 0) -> Value:
     number = resolved(value)
     is_tally = isinstance(number, Frame) and is_blank(number.content) and number.content.shape != "index"
     is_number = type(number) is Scalar and not number.text and not number.condition
-    if (is_tally or (is_number and not holds_data(number))) and not has(
-        marks_of(number), Scored, Predicted, Compared
-    ):
+    if (is_tally or is_number) and not has(marks_of(number), Scored, Predicted, Compared):
         return Scalar(marks_of(number) | outputs)
     return value
 
