@@ -74,11 +74,12 @@ def call_unknown(
 
 def _keep_scores(callee: Value | None, given: Value) -> None:
     """A meter or an early stopper answers from the scores that it was given last."""
+    callee = callee.guessed_from if isinstance(callee, Frame) else callee
     if not isinstance(callee, Unknown) or not mentions(f"{callee.name} {callee.origin}", "keeps-scores"):
         return
     if scores := keeping(marks_of(given), Scored):
         callee.marks = without(callee.marks, Scored) | scores
-        callee.attributes.clear()
+        callee.attributes, callee.frame = {}, None
 
 
 def _note_escapes(machine: Machine, values: list[Value], tables: list[Table]) -> None:
