@@ -8,11 +8,12 @@ from functools import cached_property
 from leaklint.catalog.words import Role
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guard, Guess
-from leaklint.engine.domain.marks import Swept, Trait, only
+from leaklint.engine.domain.marks import Swept, Trait, has, only
 from leaklint.engine.domain.relations import Separation, is_vaguer_than
 from leaklint.engine.domain.rows import Outside, Rows, Side, Span, Split, Step, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import Scalar
 from leaklint.engine.record import Fit, Score
 
 
@@ -82,7 +83,16 @@ class Evaluation(Trial):
 
     @property
     def is_fold(self) -> bool:
-        return self.split.is_fold if self.split else self.fold_loop is not None
+        return self.split.is_fold if self.split else self.fold_loop is not None or self._is_listed_fold
+
+    @property
+    def _is_listed_fold(self) -> bool:
+        """An earlier loop listed the rows of each value and all the others, and a later one fits on them."""
+        train, held = self.separation
+        leaves_out = isinstance(train, Outside) or (isinstance(train, Where) and train.operator == "!=")
+        operand = held.operand if isinstance(held, Where) else None
+        is_swept = isinstance(operand, Scalar) and has(operand.marks, Swept)
+        return leaves_out and is_swept and any(not loop.over_batches for loop in self.fit.site.context.loops)
 
     @cached_property
     def fold_loop(self) -> Loop | None:
