@@ -97,11 +97,8 @@ def _scored_elsewhere(study: Study, on_train: list[Trial]) -> set[str]:
     record = study.record
     others = {*set(study.trials).difference(on_train), *study.shared(scored_on_fitted_rows)}
     # Whatever part of a training batch is scored, it holds training rows.
-    batches = {
-        trial.site
-        for trial in on_train
-        if trial.features.shape == "batch" and trial.features.rows == trial.train
-    }
+    in_batches = (trial for trial in on_train if trial.features.shape == "batch")
+    batches = {trial.site for trial in in_batches if study.naming(trial.features.rows)[0] == "train"}
     others = {trial for trial in others if trial.site not in batches}
     kinds = {trial.fit.model for trial in others if trial.scores or trial.implied}
     return kinds | record.cross_validated | {record.fits[index].model for index in record.escaped_fits}
