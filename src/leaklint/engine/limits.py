@@ -50,6 +50,9 @@ IDLE_STEPS_NEAR_A_MODEL = 3000
 """Steps in a row that load, fit and score nothing. After the first number, another file's function is
 followed only if it may get data or speaks of models; after the second, only if it gets loaded data. So a
 library that lives in the repository costs each script little. What is not followed gets a run of its own."""
+MOST_REGISTRATIONS = 100
+"""The functions and classes that decorators enter in registries. A model zoo has thousands, and each
+program that imports it would enter them all again. A later one is unknown when it is looked up by name."""
 DEEPEST_PROOF = 5
 """Below so many calls lie a library's internals, where too much is skipped to prove sameness."""
 DEEPEST_CHOICE = 2

@@ -191,6 +191,7 @@ def _shared_and_optional(
 
 def _join_entries(first: Entries, second: Entries, guards: tuple[Guard, Guard], depth: int) -> Entries:
     known = {**first.known, **second.known}
-    for key in first.known.keys() & second.known.keys():
-        known[key] = join_values(zip(guards, (first.known[key], second.known[key]), strict=True), depth)
+    for key, value in first.known.items():
+        if known[key] is not value:
+            known[key] = join_values(zip(guards, (value, known[key]), strict=True), depth)
     return Entries(known, stand_in_entries([*first.more, *second.more]))

@@ -11,6 +11,7 @@ import libcst as cst
 
 from leaklint.core.findings import Problem
 from leaklint.core.links import UnknownImport
+from leaklint.engine import limits
 from leaklint.engine.domain.values import Library, Unknown, Value
 from leaklint.engine.interpreter.objects import Imported, Module
 from leaklint.engine.interpreter.state import Exit, State
@@ -150,6 +151,7 @@ class Finder:
         self._written: dict[Path, Source] = {}
         self.added_folders: dict[Path, None] = {}
         """What the program has added to `sys.path`, in order."""
+        self.registrations_left = limits.MOST_REGISTRATIONS
 
     def write_file(self, notebook: str, name: str, source: Source) -> None:
         """A notebook saves a cell as a module."""
@@ -209,7 +211,7 @@ class Finder:
             if path not in self._modules and str(path) != self.search.main and (source := self._read(path)):
                 self._modules[path] = Module(full_name, str(path), folder)
                 self._modules[path].run = partial(self._run, self._modules[path], source)
-                if any(_works_by_being_imported(cell.text) for cell in source.cells):
+                if self.registrations_left and any(_works_by_being_imported(it.text) for it in source.cells):
                     self._modules[path].loaded()
             if path in self._modules:
                 return self._modules[path]

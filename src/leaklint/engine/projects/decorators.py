@@ -8,7 +8,7 @@ import libcst as cst
 
 from leaklint.engine.domain.values import Arguments, Library, Value
 from leaklint.engine.interpreter.classes import define_class
-from leaklint.engine.interpreter.imports import dotted
+from leaklint.engine.interpreter.imports import Importer, dotted
 from leaklint.engine.interpreter.objects import Imported
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.projects.behaviours import DECORATORS
@@ -20,12 +20,20 @@ def apply_decorators(state: State, value: Value, decorators: Sequence[cst.Decora
         expression = decorator.decorator
         name = dotted(expression.func if isinstance(expression, cst.Call) else expression)
         is_known = _is_a_frameworks(state, name)
-        if is_known or "regist" in name.lower():
+        if is_known or ("regist" in name.lower() and _may_register(state)):
             callee = state.evaluate(expression)
             state.node = expression
             result = state.call(callee, Arguments([value]))
             value = result if is_known else value
     return value
+
+
+def _may_register(state: State) -> bool:
+    assert isinstance(state, Importer)
+    if not state.finder.registrations_left:
+        return False
+    state.finder.registrations_left -= 1
+    return True
 
 
 def _is_a_frameworks(state: State, name: str) -> bool:

@@ -31,6 +31,7 @@ def _fires(step: LearnedStep) -> bool:
         and step.spared_training_rows
         and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
         and not _only_probes(step)
+        and not (step.evaluation.is_export and not step.evaluation.role)  # any two saved arrays are apart
     )
 
 

@@ -79,7 +79,7 @@ def combine(machine: Machine, values: Sequence[Value], use: Use = "feature") -> 
     if use == "filter" and not main.is_summary:
         columns = columns.mapped(lambda column: column._replace(marks=applied(machine, column.marks, use)))
     row_marks = main.row_marks.union(*(keeping(table.row_marks, Evidence) for table in data[1:]))
-    return Frame(Table(main.rows, columns, main.shape, row_marks, transposed=main.transposed))
+    return Frame(Table(main.rows, columns, main.shape, row_marks, by=main.by, transposed=main.transposed))
 
 
 def depending_on(machine: Machine, value: Value, test: Value) -> Value:
