@@ -66,7 +66,7 @@ def fix_paths(
     progress: Progress | None = None,
 ) -> Fixes:
     """Work out the files as they would be with every fix applied. Nothing is written."""
-    from leaklint.fixes.editing.applying import fix_in_memory
+    from leaklint.fixes.editing.whole_files import fix_in_memory
 
     contents = {os.path.abspath(path): content for path, content in (unsaved or {}).items()}
     options = options._replace(fixes=True, coverage=False, diagrams=False, debug=False)
@@ -76,7 +76,7 @@ def fix_paths(
 
 def write_fixes(fixes: Fixes) -> tuple[Problem, ...]:
     """Save the fixed files. Returns a problem for each one that was left alone."""
-    from leaklint.fixes.editing.applying import write
+    from leaklint.fixes.editing.whole_files import write
 
     return (*fixes.unedited, *filter(None, map(write, fixes.files)))
 

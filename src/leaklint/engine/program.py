@@ -26,11 +26,11 @@ from leaklint.engine.interpreter.queries import evaluate_query
 from leaklint.engine.interpreter.state import Activation
 from leaklint.engine.interpreter.uncalled import try_uncalled_functions
 from leaklint.engine.projects import routing
-from leaklint.engine.projects.behaviours import PROJECT_BEHAVIOURS
 from leaklint.engine.projects.configuration.dvc import commands_for
 from leaklint.engine.projects.decorators import apply_decorators, define_decorated_class
 from leaklint.engine.projects.frameworks.kedro import run_pipelines
 from leaklint.engine.projects.host import Host, Launch, Provided
+from leaklint.engine.projects.project_behaviours import PROJECT_BEHAVIOURS
 from leaklint.engine.projects.stages import Disk, files_of
 from leaklint.engine.projects.tasks import run_tasks
 from leaklint.engine.record import Record

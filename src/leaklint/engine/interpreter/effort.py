@@ -11,7 +11,7 @@ from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.values import Arguments, Dataset, Either, Frame, Tool, Unknown, Value
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.interpreter.state import Progress, State
-from leaklint.engine.syntax.statements import PostponedBody
+from leaklint.engine.syntax.locating import PostponedBody
 
 
 def speaks_of_models(body: PostponedBody | None) -> bool:

@@ -11,7 +11,7 @@ import libcst as cst
 from leaklint.engine.domain.heap import Cell
 from leaklint.engine.domain.sites import Locator, tick
 from leaklint.engine.domain.values import Instance, Library, Routine, Value
-from leaklint.engine.syntax.statements import PostponedBody, TopStatement
+from leaklint.engine.syntax.locating import PostponedBody, TopStatement
 
 
 class Scope:

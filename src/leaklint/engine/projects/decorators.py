@@ -11,8 +11,8 @@ from leaklint.engine.interpreter.classes import define_class
 from leaklint.engine.interpreter.imports import Importer, dotted
 from leaklint.engine.interpreter.objects import Imported
 from leaklint.engine.interpreter.state import Exit, State
-from leaklint.engine.projects.behaviours import DECORATORS
 from leaklint.engine.projects.host import Provided
+from leaklint.engine.projects.project_behaviours import DECORATORS
 
 
 def apply_decorators(state: State, value: Value, decorators: Sequence[cst.Decorator]) -> Value:

@@ -13,7 +13,7 @@ from leaklint.engine.domain.values import NONE, Const, Instance, Library, Scalar
 from leaklint.engine.interpreter.imports import import_everything
 from leaklint.engine.interpreter.objects import Class, Function, Module
 from leaklint.engine.interpreter.variables import field_of, store
-from leaklint.engine.projects import limits
+from leaklint.engine.projects import project_limits
 from leaklint.engine.projects.host import Command, Host, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python import access, builtins
@@ -31,7 +31,7 @@ def add_import_folder(call: Call) -> Value:
         if spelled := spelling_of(value):
             for start in host.project.folders_above(host.launch.path):
                 folder = os.path.normpath(os.path.join(start, spelled))
-                if host.project.holds(folder) and len(folders) < limits.MOST_IMPORT_FOLDERS:
+                if host.project.holds(folder) and len(folders) < project_limits.MOST_IMPORT_FOLDERS:
                     folders.setdefault(Path(folder))
     return NONE
 
@@ -96,7 +96,9 @@ def get_attribute(call: Call) -> Value:
         bases = {base for kind in classes for base in kind.bases}
         candidates = [kind for kind in classes if kind not in bases]
     return (
-        any_of(candidates) if 0 < len(candidates) <= limits.MOST_CANDIDATES else builtins.get_attribute(call)
+        any_of(candidates)
+        if 0 < len(candidates) <= project_limits.MOST_CANDIDATES
+        else builtins.get_attribute(call)
     )
 
 
@@ -131,8 +133,8 @@ def line_magic(call: Call) -> Value:
         host.note_problem(f"`%run {spelled}` was not followed: the project has no such file")
     elif (
         source.path in launch.running
-        or len(launch.running) > limits.DEEPEST_RUN
-        or launch.runs > limits.MOST_RUNS
+        or len(launch.running) > project_limits.DEEPEST_RUN
+        or launch.runs > project_limits.MOST_RUNS
     ):
         host.note_problem(
             f"`%run {spelled}` was not followed: it runs itself, or too many files run each other"

@@ -9,7 +9,7 @@ from leaklint.engine.domain.values import NONE, Arguments, Const, Instance, Libr
 from leaklint.engine.interpreter.expressions import operate
 from leaklint.engine.interpreter.objects import Class, Function
 from leaklint.engine.interpreter.state import State
-from leaklint.engine.projects.configuration.values import Options, by_default, unknown_option
+from leaklint.engine.projects.configuration.configured import Options, by_default, unknown_option
 from leaklint.engine.projects.frameworks import airflow
 from leaklint.engine.projects.frameworks.metaflow import Branches, Flow
 from leaklint.engine.projects.host import Host, Native, Provided, argument

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 import libcst as cst
 
 from leaklint.core.findings import Problem
-from leaklint.engine.syntax.statements import PostponedBody, Statement, TopStatement
+from leaklint.engine.syntax.locating import PostponedBody, Statement, TopStatement
 from leaklint.sources import Cell, LogicalLine, Source
 from leaklint.sources.mentions import compiles
 from leaklint.sources.nesting import expression_excess, too_deep

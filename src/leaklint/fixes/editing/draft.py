@@ -11,7 +11,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.core.findings import Edit, Fix, Place
-from leaklint.fixes.reading.program import NOT_ALONE, Program, Statement
+from leaklint.fixes.reading.script import NOT_ALONE, Program, Statement
 from leaklint.fixes.refusal import NoFixError, require
 from leaklint.sources import Cell
 from leaklint.sources.scanner import line_end

@@ -7,9 +7,9 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import words
 from leaklint.fixes.editing.draft import Draft
-from leaklint.fixes.editing.imports import imported
+from leaklint.fixes.editing.library_names import imported
 from leaklint.fixes.reading.nodes import called_name
-from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.reading.script import Program, Statement
 
 
 def variable_for(class_name: str) -> list[str]:

@@ -8,7 +8,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, positional, unpacks, value_given
-from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.reading.split_statement import read_split_call
 from leaklint.fixes.refusal import expect, present, require, the_only
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.fixes.reading.nodes import called_name, name_of, names_in, positional, unpacks
-from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import require, the_only
 
 

@@ -7,12 +7,12 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import method_call, name_of
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import later_uses
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.chain import USED_ELSEWHERE, slice_back
-from leaklint.fixes.slicing.estimators import require_room_for_change
 
 
 def repair(case: Case) -> str:

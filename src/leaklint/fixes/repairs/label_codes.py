@@ -14,14 +14,14 @@ from leaklint.catalog.words import is_time_column, words
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.draft import trailing_comment
-from leaklint.fixes.editing.imports import module_name
+from leaklint.fixes.editing.library_names import module_name
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of
-from leaklint.fixes.reading.uses import changes_between, definition, later_uses
+from leaklint.fixes.reading.visibility import changes_between, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.applicability import only_scores
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import Need, serves
-from leaklint.fixes.slicing.estimators import only_scores
 from leaklint.fixes.slicing.teacher import Lesson, Teacher, teach
 from leaklint.sources.mentions import WORD
 

@@ -9,7 +9,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.sites import Site
-from leaklint.fixes.editing.imports import imported
+from leaklint.fixes.editing.library_names import imported
 from leaklint.fixes.editing.naming import says_prepared, variable_for
 from leaklint.fixes.reading.nodes import (
     called_name,
@@ -21,9 +21,9 @@ from leaklint.fixes.reading.nodes import (
     unpacks,
     value_given,
 )
-from leaklint.fixes.reading.program import Statement
 from leaklint.fixes.reading.scoring_helper import Handover, read_helper_call
-from leaklint.fixes.reading.uses import changes, definition, later_uses
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import changes, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.chain import Chain, Step

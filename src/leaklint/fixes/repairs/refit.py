@@ -7,11 +7,11 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.editing.naming import class_for_function, variable_for
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import changes, changes_between, later_uses
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import changes, changes_between, later_uses
 from leaklint.fixes.refusal import present, require, the_only
+from leaklint.fixes.slicing.applicability import applicable
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.estimators import applicable
 from leaklint.fixes.slicing.fits import FITS, Fit, column_order, training_fit
 
 _REFITTED = "the transformer of the training rows is fitted or made again in between"

@@ -9,12 +9,12 @@ from leaklint.engine.domain.marks import Learning
 from leaklint.fixes.editing.naming import class_for_function, variable_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import changes_between
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import changes_between
 from leaklint.fixes.refusal import present, require
-from leaklint.fixes.repairs.statistics import statistic_lesson
+from leaklint.fixes.repairs.rewritten_statistics import statistic_lesson
+from leaklint.fixes.slicing.applicability import applicable, require_room_for_change
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.estimators import applicable, require_room_for_change
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher, teach
 

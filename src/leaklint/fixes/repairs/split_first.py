@@ -15,14 +15,14 @@ from leaklint.fixes.editing.draft import comments_going_along, trailing_comment
 from leaklint.fixes.editing.naming import class_for_function, says_prepared, variable_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of
-from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.split_statement import Pick, SplitArray, SplitCode, read_picks, read_split_call
-from leaklint.fixes.reading.uses import later_uses
+from leaklint.fixes.reading.visibility import later_uses
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.repairs.pipeline import PipelineBuilder, rows_handed_over
+from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.chain import OTHER_CODE, USED_ELSEWHERE, Chain, Step, slice_back
-from leaklint.fixes.slicing.estimators import require_room_for_change
 
 Rewrites = dict[cst.CSTNode, str]
 

@@ -12,7 +12,7 @@ from leaklint.catalog.words import is_time_column
 from leaklint.engine.domain.rows import Side, Split
 from leaklint.engine.domain.values import Const
 from leaklint.fixes.editing.draft import argument_span
-from leaklint.fixes.editing.imports import imported
+from leaklint.fixes.editing.library_names import imported
 from leaklint.fixes.reading.nodes import (
     argument,
     called_name,
@@ -25,8 +25,8 @@ from leaklint.fixes.reading.nodes import (
     value_given,
     walk,
 )
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import changes, definition, later_uses
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import changes, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.rules import Leak

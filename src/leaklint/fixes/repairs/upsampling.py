@@ -5,12 +5,12 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.editing.imports import imported
+from leaklint.fixes.editing.library_names import imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
-from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.split_statement import read_split_call
-from leaklint.fixes.reading.uses import changes_between, definition, later_uses
+from leaklint.fixes.reading.visibility import changes_between, definition, later_uses
 from leaklint.fixes.refusal import present, require, the_only
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.chain import OTHER_CODE

@@ -18,7 +18,7 @@ from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.draft import Draft
 from leaklint.fixes.reading.nodes import called_name, method_call
-from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.slicing.history import History
 from leaklint.fixes.slicing.trace import Trace

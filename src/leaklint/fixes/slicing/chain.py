@@ -9,14 +9,14 @@ import libcst as cst
 from leaklint.catalog import Entry
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.sites import Site
-from leaklint.fixes.editing.imports import is_imported
+from leaklint.fixes.editing.library_names import is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import changes_between, definition, later_uses
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import changes_between, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.applicability import applicable
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.estimators import applicable
 
 OTHER_CODE = "other code works on the rows between this step and the split"
 USED_ELSEWHERE = "other code uses the prepared rows too"

@@ -16,7 +16,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
 from leaklint.fixes.reading.nodes import called_name, calls_in, name_of
-from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.history import Change

@@ -18,12 +18,12 @@ from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, root_of, value_given
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import changes_between, definition
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import changes_between, definition
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
+from leaklint.fixes.slicing.applicability import applicable
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import has_own_scale, has_same_columns, makes_own_columns
-from leaklint.fixes.slicing.estimators import applicable
 from leaklint.fixes.slicing.history import Change
 
 FITS = ("fit", "fit_transform")

@@ -11,7 +11,7 @@ import libcst as cst
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import Counterpart, Need, serves, training_tables

@@ -12,9 +12,9 @@ from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
-from leaklint.fixes.editing.imports import imported, is_imported
+from leaklint.fixes.editing.library_names import imported, is_imported
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import (

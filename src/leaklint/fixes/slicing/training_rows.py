@@ -19,10 +19,10 @@ from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const, Frame, Scalar, Value
 from leaklint.engine.evaluations import Evaluation
 from leaklint.engine.record import Execution
-from leaklint.fixes.editing.imports import is_imported
+from leaklint.fixes.editing.library_names import is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of, value_given
-from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.slicing.case import Case
 

@@ -20,7 +20,7 @@ from leaklint.core.files import (
     upwards,
 )
 from leaklint.runner.discovery.gitignore import repository_of
-from leaklint.runner.discovery.imports import Packages
+from leaklint.runner.discovery.unresolved_imports import Packages
 from leaklint.runner.discovery.walk import walk
 from leaklint.settings import SettingsResolver
 

@@ -11,7 +11,7 @@ from itertools import islice
 from leaklint.core.files import as_bytes, is_code
 from leaklint.runner.discovery.importers import Importers
 from leaklint.runner.discovery.listing import Listing
-from leaklint.runner.discovery.stages import file_name, nearest_first
+from leaklint.runner.discovery.writers import file_name, nearest_first
 
 MOST_PARTNERS = 8
 """For one name, such as `model.pkl`, which a large project uses in many folders. The nearest count."""

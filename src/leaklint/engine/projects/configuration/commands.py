@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from leaklint.engine.domain.values import NONE, Arguments, Map, Unknown, Value
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Function
-from leaklint.engine.projects.configuration.options import Option, command_line, declared_option, parsed
+from leaklint.engine.projects.configuration.command_line import Option, command_line, declared_option, parsed
 from leaklint.engine.projects.host import Host, Provided, decorating, decorator, host_of
 from leaklint.engine.semantics.calls import Call
 

@@ -8,8 +8,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from leaklint.engine.projects import limits
-from leaklint.engine.projects.configuration.files import Document, document_in, interpolated, merged
+from leaklint.engine.projects import project_limits
+from leaklint.engine.projects.configuration.settings_files import Document, document_in, interpolated, merged
 from leaklint.engine.projects.host import Command, Host
 
 _BETWEEN_COMMANDS = re.compile(r"&&|;|\n(?=\s*python)")
@@ -24,7 +24,7 @@ def commands_for(host: Host, script: str) -> list[Command]:
                 found += filter(
                     None, (_starting(script, part, inside) for part in _BETWEEN_COMMANDS.split(line))
                 )
-    return list(dict.fromkeys(found))[: limits.MOST_COMMANDS]
+    return list(dict.fromkeys(found))[: project_limits.MOST_COMMANDS]
 
 
 def _command_lines(host: Host, document: Document, folder: str) -> Iterator[tuple[str, str]]:
@@ -50,7 +50,7 @@ def _repetitions(stage: Document, names: object) -> list[tuple[Document, Documen
         return [(stage, {})]
     items = interpolated(stage.get("foreach"), names)
     pairs = items.items() if isinstance(items, dict) else enumerate(_listed(items))
-    return [(body, {"key": key, "item": item}) for key, item in list(pairs)[: limits.MOST_COMMANDS]]
+    return [(body, {"key": key, "item": item}) for key, item in list(pairs)[: project_limits.MOST_COMMANDS]]
 
 
 def _listed(value: object) -> list[object]:

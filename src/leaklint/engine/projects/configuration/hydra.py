@@ -10,10 +10,10 @@ from pathlib import Path
 from leaklint.engine.domain.inspection import identity_of, text_of
 from leaklint.engine.domain.values import Arguments, Const, Map, Seq, Unknown, Value
 from leaklint.engine.interpreter.objects import Function
-from leaklint.engine.projects import limits
-from leaklint.engine.projects.configuration.files import document_in, interpolated, merged, nested
-from leaklint.engine.projects.configuration.options import command_line
-from leaklint.engine.projects.configuration.values import Options, typed, value_of
+from leaklint.engine.projects import project_limits
+from leaklint.engine.projects.configuration.command_line import command_line
+from leaklint.engine.projects.configuration.configured import Options, typed, value_of
+from leaklint.engine.projects.configuration.settings_files import document_in, interpolated, merged, nested
 from leaklint.engine.projects.host import Host, Native, decorator, host_of
 from leaklint.engine.projects.modules import named_object
 from leaklint.engine.semantics.calls import Call
@@ -28,7 +28,7 @@ class _Composer:
         self._host = host
         self._folder = folder
         self._choices = choices
-        self._files_left = limits.MOST_CONFIGURATION_FILES
+        self._files_left = project_limits.MOST_CONFIGURATION_FILES
         self.groups: set[str] = set()
 
     def composed(self, name: str, package: str) -> object:
@@ -106,7 +106,7 @@ def instantiate(call: Call) -> Value:
 
 
 def _built(host: Host, value: Value, positional: list[Value], depth: int) -> Value:
-    if depth > limits.DEEPEST_REFERENCE or not isinstance(value, Options | Seq):
+    if depth > project_limits.DEEPEST_REFERENCE or not isinstance(value, Options | Seq):
         return value
     if isinstance(value, Seq):
         items = value.content

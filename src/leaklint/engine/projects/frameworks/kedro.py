@@ -11,8 +11,13 @@ from functools import cached_property
 from leaklint.engine.domain.inspection import text_of, walk
 from leaklint.engine.domain.values import Arguments, Const, Library, Map, Seq, Value
 from leaklint.engine.interpreter.objects import Function, Module
-from leaklint.engine.projects.configuration.files import entry_at, find_document, interpolated, merged
-from leaklint.engine.projects.configuration.values import value_of
+from leaklint.engine.projects.configuration.configured import value_of
+from leaklint.engine.projects.configuration.settings_files import (
+    entry_at,
+    find_document,
+    interpolated,
+    merged,
+)
 from leaklint.engine.projects.host import Host, Task
 from leaklint.engine.projects.tasks import call_unseen, run_tasks, stand_at
 from leaklint.engine.semantics.calls import Call

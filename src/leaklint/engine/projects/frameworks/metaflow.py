@@ -10,7 +10,7 @@ from leaklint.engine.domain.values import NONE, Arguments, Instance, Items, Seq,
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Bound, Class, Function
 from leaklint.engine.interpreter.variables import field_of
-from leaklint.engine.projects import limits
+from leaklint.engine.projects import project_limits
 from leaklint.engine.projects.host import Host, Native, argument
 from leaklint.engine.projects.tasks import call_unseen
 from leaklint.engine.semantics.python.iteration import swept, typical_item
@@ -54,7 +54,7 @@ class Flow:
     def _follow(self, state: Instance, step: Function) -> tuple[str, Instance, Function | None]:
         """Run up to the end, or to a join that an outer split waits for. Gives the last step too."""
         inputs: list[Value] = []
-        while next(self._taken) < limits.MOST_STEPS_OF_A_FLOW:
+        while next(self._taken) < project_limits.MOST_STEPS_OF_A_FLOW:
             self._next = Arguments()
             call_unseen(self._host, step, Arguments([state, *inputs]))
             steps = [each.function for each in self._next.positional if isinstance(each, Bound)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from leaklint.engine.projects import modules, stores
-from leaklint.engine.projects.configuration import commands, files, hydra, options
+from leaklint.engine.projects.configuration import command_line, commands, hydra, settings_files
 from leaklint.engine.projects.frameworks import airflow, dagster, kedro, marimo, prefect
 from leaklint.engine.semantics.calls import Behaviour
 from leaklint.engine.semantics.python import builtins, file_paths
@@ -23,15 +23,15 @@ PROJECT_BEHAVIOURS: Mapping[str, Behaviour] = {
     **DECORATORS,
     # Configuration
     "application": commands.application,
-    "argument-parser": options.argument_parser,
-    "declared-default": options.declared_default,
-    "define-flag": options.define_flag,
-    "environment-variable": options.environment_variable,
+    "argument-parser": command_line.argument_parser,
+    "declared-default": command_line.declared_default,
+    "define-flag": command_line.define_flag,
+    "environment-variable": command_line.environment_variable,
     "home-folder": file_paths.home,
     "instantiate": hydra.instantiate,
-    "library-value": options.library_value,
-    "merge-settings": files.merge_settings,
-    "read-settings": files.read_settings,
+    "library-value": command_line.library_value,
+    "merge-settings": settings_files.merge_settings,
+    "read-settings": settings_files.read_settings,
     "run-command": commands.run_command,
     # Other code
     "add-import-folder": modules.add_import_folder,

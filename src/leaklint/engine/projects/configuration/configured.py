@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from leaklint.catalog.words import side_named
 from leaklint.engine.domain.values import Configured, Const, Entries, Map, Seq, Unknown, Value
-from leaklint.engine.projects import limits
+from leaklint.engine.projects import project_limits
 
 _NAMES_A_PLACE = re.compile(r"dir|path|folder|root|home|channel", re.IGNORECASE)
 
@@ -50,10 +50,10 @@ def typed(word: str) -> Value:
 
 
 def value_of(data: object, name: str = "") -> Value:
-    if isinstance(data, dict) and len(data) <= limits.MOST_KEYS:
+    if isinstance(data, dict) and len(data) <= project_limits.MOST_KEYS:
         return Options({key: value_of(item, str(key)) for key, item in data.items()})
     # A list under a name such as "train" holds rows.
-    if isinstance(data, list) and 0 < len(data) <= limits.LONGEST_LIST and not side_named(name):
+    if isinstance(data, list) and 0 < len(data) <= project_limits.LONGEST_LIST and not side_named(name):
         return Seq.of(*(Const(item) if isinstance(item, str) else value_of(item) for item in data))
     is_off = data in ("", "???") or (isinstance(data, int | float) and data < 0)
     return Configured(data) if isinstance(data, str | int | float) and not is_off else unknown_option(name)

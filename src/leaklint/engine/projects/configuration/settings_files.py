@@ -10,8 +10,8 @@ from leaklint.core.errors import UnreadableError
 from leaklint.core.files import CONFIGURATION_SUFFIXES
 from leaklint.core.findings import Problem
 from leaklint.engine.domain.values import Map, Unknown, Value
-from leaklint.engine.projects import limits
-from leaklint.engine.projects.configuration.values import Options, value_of
+from leaklint.engine.projects import project_limits
+from leaklint.engine.projects.configuration.configured import Options, value_of
 from leaklint.engine.projects.host import Host, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.frames.loading import load
@@ -109,7 +109,7 @@ def interpolated(data: object, names: object = None) -> object:
         return resolve(entry_at(data if names is None else names, resolver), depth + 1)
 
     def resolve(item: object, depth: int) -> object:
-        if depth > limits.DEEPEST_REFERENCE or next(counter) > 2 * MAX_VALUES:
+        if depth > project_limits.DEEPEST_REFERENCE or next(counter) > 2 * MAX_VALUES:
             return None
         if isinstance(item, dict):
             return {key: resolve(value, depth) for key, value in item.items()}
@@ -129,4 +129,4 @@ def _filled(text: str, look_up: Callable[[str], object]) -> object:
         return str(value) if isinstance(value, str | int | float) else reference[0]
 
     filled = _REFERENCE.sub(spell, text)
-    return filled if len(filled) <= max(len(text), limits.LONGEST_TEXT) else None
+    return filled if len(filled) <= max(len(text), project_limits.LONGEST_TEXT) else None

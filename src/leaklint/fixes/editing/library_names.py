@@ -8,7 +8,7 @@ import libcst as cst
 
 from leaklint.fixes.editing.draft import Draft
 from leaklint.fixes.reading.nodes import name_of
-from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import require, the_only
 
 

@@ -13,7 +13,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Const, Tool
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
-from leaklint.fixes.reading.program import Statement
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.sources.mentions import words_in

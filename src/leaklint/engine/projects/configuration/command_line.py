@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leaklint.engine.domain.inspection import identity_of, text_of
 from leaklint.engine.domain.joins import any_of
 from leaklint.engine.domain.values import NONE, Arguments, Const, Entries, Scalar, Seq, Unknown, Value
-from leaklint.engine.projects.configuration.values import Options, by_default, typed, unknown_option
+from leaklint.engine.projects.configuration.configured import Options, by_default, typed, unknown_option
 from leaklint.engine.projects.host import Host, Provided, argument, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python.collections import items_of

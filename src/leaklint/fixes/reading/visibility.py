@@ -17,7 +17,7 @@ from leaklint.fixes.reading.nodes import (
     names_in,
     root_of,
 )
-from leaklint.fixes.reading.program import Program, Statement
+from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import present, require
 
 # Looking a type up is many times quicker than `isinstance` on LibCST's abstract classes.

@@ -12,11 +12,11 @@ from leaklint.catalog.words import role_in
 from leaklint.engine.domain.marks import Learning
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
-from leaklint.fixes.reading.program import Statement
-from leaklint.fixes.reading.uses import later_uses
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.estimators import require_room_for_change
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 

@@ -14,7 +14,6 @@ from leaklint.core.files import Unsaved
 from leaklint.core.findings import Problem
 from leaklint.core.links import Links, Surroundings
 from leaklint.runner.discovery.importers import Importers
-from leaklint.runner.discovery.imports import leading_to_models
 from leaklint.runner.discovery.listing import Listing
 from leaklint.runner.discovery.partners import Partners
 from leaklint.runner.discovery.reconciling import (
@@ -23,7 +22,8 @@ from leaklint.runner.discovery.reconciling import (
     paired_scripts,
     without_repeats,
 )
-from leaklint.runner.discovery.stages import Pipelines
+from leaklint.runner.discovery.unresolved_imports import leading_to_models
+from leaklint.runner.discovery.writers import Pipelines
 from leaklint.runner.outcome import Outcome
 from leaklint.settings import SettingsResolver
 
