@@ -17,7 +17,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.experimental import enable_halving_search_cv, enable_iterative_imputer  # noqa: F401
 
 from leaklint.catalog import Catalog, entries
-from leaklint.catalog.lookup import shelf, shipped_behaviours
+from leaklint.catalog.lookup import library_entries, shipped_behaviours
 from leaklint.engine.program import Interpreter
 from leaklint.engine.semantics.python import access  # noqa: F401
 
@@ -97,9 +97,9 @@ def real_callables():
         "scipy": [scipy.stats],
     }
     for library, places in modules.items():
-        for name, entry in shelf(library).functions.items():
+        for name, entry in library_entries(library).functions.items():
             yield from ((name, entry, getattr(place, name)) for place in places if name in dir(place))
-    for (kind, name), entry in shelf("tables").methods.items():
+    for (kind, name), entry in library_entries("tables").methods.items():
         # `first` and `last` are those of a groupby. In pandas 2, a data frame has others by these names.
         if kind == "table" and name not in ("first", "last") and callable(getattr(pd.DataFrame, name, None)):
             yield name, entry, getattr(pd.DataFrame(), name)

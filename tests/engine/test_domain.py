@@ -11,7 +11,7 @@ from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.joins import join_values, stand_ins
 from leaklint.engine.domain.marks import PAST_LIMIT, Fitted, joined
 from leaklint.engine.domain.relations import contains, separation
-from leaklint.engine.domain.rows import Rows, Side, Source, Split, Where, complement
+from leaklint.engine.domain.rows import Rows, RowSource, Side, Split, Where, complement
 from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.slicing import sliced
@@ -21,7 +21,7 @@ from leaklint.engine.domain.values import Frame
 seeded = settings(derandomize=True, max_examples=300, deadline=None)
 SITE = Site(None, None, None, Context(), 0)
 SIZE = 400
-ALL = Rows.of(Source("file"))
+ALL = Rows.of(RowSource("file"))
 SPLITS = [Split("random", ALL) for _ in range(2)]
 COLUMNS = {name: random.Random(name).choices(range(5), k=SIZE) for name in ("a", "b", *range(len(SPLITS)))}
 
@@ -96,7 +96,7 @@ def test_a_stack_of_many_parts_stays_small_and_claims_no_more_than_it_knows():
 
 
 def test_values_past_a_limit_say_so():
-    frames = [Frame(Table.of(Source("file"))) for _ in range(30)]
+    frames = [Frame(Table.of(RowSource("file"))) for _ in range(30)]
     choice = join_values((frozenset([Condition("option", at, True)]), it) for at, it in enumerate(frames))
     assert len(choice.options) == limits.MOST_OPTIONS
     assert len(stand_ins(frames)) == limits.MOST_STAND_INS

@@ -4,17 +4,19 @@ from cases import lint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaklint.catalog.lookup import headers, shelf
+from leaklint.catalog.lookup import headers, library_entries
 
 LIBRARIES = sorted(headers())
 FUNCTIONS = sorted(
     f"{package}.{name}"
     for library in LIBRARIES
     for package in headers()[library].get("packages", [])[:1]
-    for name in shelf(library).functions
+    for name in library_entries(library).functions
     if "*" not in name
 )
-METHODS = sorted({name for library in LIBRARIES for _, name in shelf(library).methods if name != "*"})
+METHODS = sorted(
+    {name for library in LIBRARIES for _, name in library_entries(library).methods if name != "*"}
+)
 KEYWORDS = [
     "axis",
     "cv",

@@ -23,7 +23,7 @@ _HOME = Path(__file__).parent
 
 
 @dataclass
-class Shelf:
+class LibraryEntries:
     """The entries of one file."""
 
     functions: dict[str, Entry] = field(default_factory=dict)
@@ -62,9 +62,9 @@ def _library_of_package() -> dict[str, str]:
 
 
 @cache
-def shelf(library: str) -> Shelf:
+def library_entries(library: str) -> LibraryEntries:
     document = tomli.loads(_files()[library].read_text(encoding="utf-8"))
-    entries = Shelf()
+    entries = LibraryEntries()
     entries.add(document["entry"], {**_index()["roles"], **document.get("roles", {})})
     return entries
 
@@ -75,7 +75,7 @@ _found_in_libraries: dict[str, Entry | None] = {}
 @cache
 def _method(kind: str, name: str) -> Entry | None:
     libraries = (library for library, header in headers().items() if kind in header.get("kinds", ()))
-    entries = (shelf(library).methods.get((kind, name)) for library in libraries)
+    entries = (library_entries(library).methods.get((kind, name)) for library in libraries)
     return next(filter(None, entries), None)
 
 
@@ -89,7 +89,7 @@ def _checked(table: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def shipped_behaviours() -> list[str]:
     """This reads every library's file."""
-    described = map(shelf, headers())
+    described = map(library_entries, headers())
     entries = [entry for each in described for entry in (*each.functions.values(), *each.methods.values())]
     variants = [variant for entry in entries for _, variant in entry.variants]
     return sorted({entry.does for entry in (*entries, *variants)})
@@ -99,7 +99,7 @@ class Catalog:
     def __init__(self, extra: Sequence[Mapping[str, object]] = ()) -> None:
         """`extra` holds the user's own entries, whose names are whole dotted paths."""
         extra = [_checked(table) for table in extra]
-        self._own = Shelf()
+        self._own = LibraryEntries()
         self._own.add(extra, _index()["roles"] if extra else {})
         for name in self._own.functions:
             if "." not in name:
@@ -163,5 +163,5 @@ class Catalog:
                 return self._match(original + path.removeprefix(module), catch_alls)
         # Matching the longest known ending makes old import paths and re-exports work.
         endings = [path, *(".".join(inner[start:]) for start in range(len(inner)))]
-        functions = shelf(library).functions
+        functions = library_entries(library).functions
         return next((functions[name] for name in (*endings, *catch_alls) if name in functions), None)

@@ -13,7 +13,7 @@ import libcst as cst
 from leaklint.core.findings import Problem, TraceStep
 from leaklint.core.links import Links, Stage
 from leaklint.engine import limits
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.marks import NO_MARKS
 from leaklint.engine.domain.sites import Context, Loop, tick
 from leaklint.engine.domain.values import Arguments, Const, Frame, Instance, Value
@@ -37,11 +37,11 @@ from leaklint.engine.record import Record
 from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
 from leaklint.engine.syntax import ParsedFile, parse
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.module_search import is_imported_in
 from leaklint.sources.project import Project
 
-_parsed: WeakKeyDictionary[Source, ParsedFile] = WeakKeyDictionary()
+_parsed: WeakKeyDictionary[SourceFile, ParsedFile] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Run:
     called: frozenset[str]
     """The functions of other files that ran."""
     superseded: frozenset[str]
-    """The functions that got a trial run, and then turned out to have a caller."""
+    """The functions that got an uncalled run, and then turned out to have a caller."""
     links: Links
     saves: tuple[TraceStep, ...]
 
@@ -68,10 +68,10 @@ class Interpreter(Host):
         self.unknown_imports = {}
         self.disk = Disk()
 
-    def run_stage(self, source: Source, stage: Stage) -> list[Module]:
+    def run_stage(self, source: SourceFile, stage: Stage) -> list[Module]:
         """Run a program once for each command that starts it. Gives the file's modules in the last run."""
         self.launch, modules = Launch(source.path), []
-        earlier: dict[Hashable, Cell[Value | None]] = {}
+        earlier: dict[Hashable, Ref[Value | None]] = {}
         commands = commands_for(self, source.path)
         for command in commands or (None,):
             self.launch = Launch(source.path, command)
@@ -83,7 +83,7 @@ class Interpreter(Host):
         self.disk.collect(self, stage)
         return modules
 
-    def _run_file(self, source: Source) -> list[Module]:
+    def _run_file(self, source: SourceFile) -> list[Module]:
         main = Module("__main__", source.path)
         modules = [main]
         parts = source.parts if any(name for name, _ in source.parts) else [(None, source)]
@@ -98,7 +98,7 @@ class Interpreter(Host):
         run_pipelines(self, main)
         return modules
 
-    def run_module(self, module: Module, source: Source) -> None:
+    def run_module(self, module: Module, source: SourceFile) -> None:
         if source not in _parsed:
             _parsed[source] = parse(source)
         parsed = _parsed[source]
@@ -145,7 +145,7 @@ class Interpreter(Host):
         return evaluate_query(self, text, frame)
 
 
-def follow_program(source: Source, project: Project, hints: Hints) -> Run:
+def follow_program(source: SourceFile, project: Project, hints: Hints) -> Run:
     interpreter = Interpreter(source.path, project, hints)
     *earlier, own = project.surroundings.stages or [Stage(source.path)]
     for stage in earlier:

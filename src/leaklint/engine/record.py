@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from leaklint.catalog.words import Role, picks_rows, role_in
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Quantile
-from leaklint.engine.domain.rows import Part, Rows, Side, Source, Span, Split, Step
+from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
 from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Value
@@ -213,7 +213,7 @@ class Record:
     """The models, by birth, whose weights the code may set back."""
     cross_validated: set[str] = field(default_factory=set)
     """The kinds of model that get an honest score which the record does not otherwise show."""
-    files: dict[Hashable, Cell[Any]] = field(default_factory=dict)
+    files: dict[Hashable, Ref[Any]] = field(default_factory=dict)
     """What the program has read from or written to each path."""
     gradients: list[Gradient] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
@@ -223,7 +223,7 @@ class Record:
     last_applied: tuple[int, list[Learning]] = (0, [])
     """The statement that last applied statistics to data, by its start, and those statistics."""
     same_cause: dict[Learning, Learning] = field(default_factory=dict)
-    namings: dict[tuple[Source, tuple[Step, ...]], Naming] = field(default_factory=dict)
+    namings: dict[tuple[RowSource, tuple[Step, ...]], Naming] = field(default_factory=dict)
     _splits: dict[Hashable, Split] = field(default_factory=dict)
 
     def canonical(self, split: Split, settings: Hashable) -> Split:
@@ -251,7 +251,7 @@ class Record:
             if len(rows.parts) > 1 and not (maybe_empty or has_side or given_by == "dataset"):
                 continue
             # A helper's parameter is called `X_test` whatever it is given.
-            is_side = has_side or any(isinstance(step, Span) for step in steps)
+            is_side = has_side or any(isinstance(step, RowRange) for step in steps)
             if (
                 given_by == "parameter"
                 and not is_side

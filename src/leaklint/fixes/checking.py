@@ -11,9 +11,9 @@ from dataclasses import replace
 
 from leaklint.core.codes import RULES
 from leaklint.core.findings import Edit, FileAnalysis, Finding, Fix
-from leaklint.fixes.editing.batch import Batch
+from leaklint.fixes.editing.batch import FixBatch
 from leaklint.fixes.editing.rewriting import edited_text, offsets_of
-from leaklint.sources import Cell, Source
+from leaklint.sources import Cell, SourceFile
 
 _MOST_TRIALS = 4
 _STILL_LEAKS = "the rows would still leak after the repair, through another split or cross-validation"
@@ -23,7 +23,9 @@ _NOT_TRIED = "it depends on other repairs in this file, which have to be made fi
 _Identity = tuple[str, str, int | None, int]
 
 
-def checked(before: FileAnalysis, source: Source, analyse: Callable[[Source], FileAnalysis]) -> FileAnalysis:
+def checked(
+    before: FileAnalysis, source: SourceFile, analyse: Callable[[SourceFile], FileAnalysis]
+) -> FileAnalysis:
     """The analysis with only the fixes that hold."""
     findings = {_identity(it, source): it for it in _findings(before)}
     repairs = {it.fix: identity for identity, it in findings.items() if it.fix}
@@ -32,17 +34,17 @@ def checked(before: FileAnalysis, source: Source, analyse: Callable[[Source], Fi
     for _ in range(_MOST_TRIALS):
         if not waiting:
             break
-        batch = Batch(waiting[:size])
-        trial = _Trial(batch, source, findings, analyse)
-        if trial.is_worse_than(before) and len(batch.fixes) > 1:
+        batch = FixBatch(waiting[:size])
+        model_use = _Attempt(batch, source, findings, analyse)
+        if model_use.is_worse_than(before) and len(batch.fixes) > 1:
             # One of them is to blame. A fix that is known to fail is the likeliest.
-            size = size if trial.failures else len(batch.fixes) // 2
-            verdicts |= trial.failures
+            size = size if model_use.failures else len(batch.fixes) // 2
+            verdicts |= model_use.failures
         else:
-            failure = _HAS_SIDE_EFFECT if trial.is_worse_than(before) else None
-            verdicts |= {fix: trial.failures.get(fix, failure) or fix for fix in batch.fixes}
+            failure = _HAS_SIDE_EFFECT if model_use.is_worse_than(before) else None
+            verdicts |= {fix: model_use.failures.get(fix, failure) or fix for fix in batch.fixes}
             # A fix that rewrites the same statements as another often repairs its finding too.
-            covered = (fix for fix in batch.rivals if repairs[fix] not in trial.left)
+            covered = (fix for fix in batch.rivals if repairs[fix] not in model_use.left)
             verdicts |= {it: rival for it in covered if verdicts[rival := batch.rivals[it]] is rival}
             size = len(waiting)
         waiting = [fix for fix in waiting if fix not in verdicts]
@@ -56,15 +58,15 @@ def checked(before: FileAnalysis, source: Source, analyse: Callable[[Source], Fi
     return before.mapped(judged) if repairs else before
 
 
-class _Trial:
+class _Attempt:
     """The analysis of the file with a batch of fixes, set against the findings from before."""
 
     def __init__(
         self,
-        batch: Batch,
-        source: Source,
+        batch: FixBatch,
+        source: SourceFile,
         earlier: dict[_Identity, Finding],
-        analyse: Callable[[Source], FileAnalysis],
+        analyse: Callable[[SourceFile], FileAnalysis],
     ) -> None:
         cells = tuple(replace(cell, text=edited_text(cell, batch.edits)) for cell in source.cells)
         fixed = replace(source, cells=cells, layout=None)
@@ -120,7 +122,7 @@ def _findings(analysis: FileAnalysis) -> list[Finding]:
     return [finding for finding in analysis.all_findings if RULES[finding.code].on_by_default]
 
 
-def _identity(finding: Finding, source: Source) -> _Identity:
+def _identity(finding: Finding, source: SourceFile) -> _Identity:
     place = finding.place
     if place.path != source.path:
         return finding.code, place.path, place.line, place.column

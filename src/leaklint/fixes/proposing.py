@@ -14,7 +14,7 @@ from leaklint.fixes.refusal import NoFixError
 from leaklint.fixes.repairs import REPAIRS
 from leaklint.fixes.slicing.case import Case, Setting
 from leaklint.rules import Leak
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 
 _NEEDS_A_DECISION = "how to repair this depends on what the study is meant to show"
 _IN_OTHER_FILE = "the code is run from another file, which a repair cannot take into account"
@@ -22,7 +22,7 @@ _UNKNOWN_FORM = "the code has a form that no repair knows"
 _DIFFERS_BY_CALL = "the calls that reach this code need different repairs"
 
 
-def with_fixes(leaks: Sequence[Leak], source: Source, study: Study, catalog: Catalog) -> list[Finding]:
+def with_fixes(leaks: Sequence[Leak], source: SourceFile, study: Study, catalog: Catalog) -> list[Finding]:
     """Each leak's finding. Where several calls reach the same code, one fix must suit them all."""
     setting = Setting(source, study, leaks, catalog)
     findings = [leak.finding() for leak in leaks]

@@ -9,7 +9,7 @@ import pandas as pd
 from leaklint.catalog.file_readers import READERS
 from leaklint.core.files import is_inside, relative, stamp
 from leaklint.core.findings import Problem
-from leaklint.engine.domain.rows import Reading, Source
+from leaklint.engine.domain.rows import Reading, RowSource
 from leaklint.engine.domain.sites import Site
 from leaklint.read_data.readers import read_as_the_code_does
 from leaklint.tables import TableError
@@ -22,7 +22,7 @@ class DataFiles:
     def __init__(self, script: str, root: str) -> None:
         self._folders = (os.path.dirname(script), root)
         self._root = os.path.realpath(root)
-        self._frames: dict[Source, pd.DataFrame | None] = {}
+        self._frames: dict[RowSource, pd.DataFrame | None] = {}
         self._problems: dict[tuple[object, str], Problem] = {}
         self.stamps: dict[str, str] = {}
         """The state of each path that was looked at."""
@@ -33,7 +33,7 @@ class DataFiles:
     def problems(self) -> tuple[Problem, ...]:
         return tuple(self._problems.values())
 
-    def frame(self, source: Source) -> pd.DataFrame | None:
+    def frame(self, source: RowSource) -> pd.DataFrame | None:
         if source not in self._frames:
             self._frames[source] = None
             if source.reading and (path := self.locate(source)):
@@ -44,11 +44,11 @@ class DataFiles:
                     self._not_read(source, error.cause if isinstance(error, TableError) else "out of memory")
         return self._frames[source]
 
-    def column_names(self, source: Source) -> list[str] | None:
+    def column_names(self, source: RowSource) -> list[str] | None:
         frame = self.frame(source)
         return None if frame is None else list(frame.columns)
 
-    def locate(self, source: Source) -> str | None:
+    def locate(self, source: RowSource) -> str | None:
         """The source's file, if it may be read. If not, a problem says why."""
         if source.reading is None:
             return None
@@ -66,7 +66,7 @@ class DataFiles:
             problem = Problem(place.path, message, place.cell, place.line, about_data=True)
             self._problems[site.node, message] = problem
 
-    def _not_read(self, source: Source, cause: str) -> None:
+    def _not_read(self, source: RowSource, cause: str) -> None:
         reading = source.reading
         # An address or a query can hold a password.
         named = reading and reading.reader in READERS and reading.path and "://" not in reading.path

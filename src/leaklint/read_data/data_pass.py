@@ -9,7 +9,7 @@ from typing import Literal
 import pandas as pd
 
 from leaklint.engine.domain.marks import Evidence, From, Future, keeping, only
-from leaklint.engine.domain.rows import Copies, Rows, Source, Span, Where
+from leaklint.engine.domain.rows import Copies, RowRange, Rows, RowSource, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.engine.record import Fit
@@ -22,7 +22,7 @@ from leaklint.rules.careless_splits import manner
 from leaklint.rules.leak import fit_note, judged_note
 from leaklint.tables import Roles, TableError, TableLeak
 from leaklint.tables.checks import entities, resolution
-from leaklint.tables.inspection import Inspection
+from leaklint.tables.running_checks import Inspection
 from leaklint.tables.table import DataTable
 
 _UNNAMED_LABELS = "the labels"
@@ -210,7 +210,7 @@ def _originals(rows: Rows) -> Rows:
 
 
 def _read_at(rows: Rows) -> Site | None:
-    sources: list[Source] = [part.source for part in rows.parts]
+    sources: list[RowSource] = [part.source for part in rows.parts]
     return next((source.site for source in sources if source.reading), None)
 
 
@@ -218,6 +218,6 @@ def _is_by_time(evaluation: Evaluation) -> bool:
     """The code itself shows the order of the sides, so LK404 judges it."""
     return any(
         (isinstance(step, Where) and step.on_time)
-        or (isinstance(step, Span) and step.frame.order.kind in ("oldest first", "newest first"))
+        or (isinstance(step, RowRange) and step.frame.order.kind in ("oldest first", "newest first"))
         for step in evaluation.separation
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from leaklint.catalog.file_readers import DROPS_COPIES, DROPS_GAPS
-from leaklint.engine.domain.rows import STORED, Outside, Part, Rows, Side, Span, Step, Subset, Where
+from leaklint.engine.domain.rows import STORED, Outside, Part, RowRange, Rows, Side, Step, Subset, Where
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.semantics.frames.masks import MISSING
@@ -60,7 +60,7 @@ class Replay:
         """
 
         def is_filter(step: Step) -> bool:
-            is_shared_slice = isinstance(step, Span) and step.frame.order == STORED and step in held.steps
+            is_shared_slice = isinstance(step, RowRange) and step.frame.order == STORED and step in held.steps
             return is_shared_slice or not _is_cut(step)
 
         # Sides that were stacked again are the same rows, and not copies of them.
@@ -97,7 +97,7 @@ class Replay:
                 for each in inner:
                     inside = self._apply(inside, each)
                 return frame.drop(index=inside.index)
-            case Span(whole, start, stop) if len(whole.parts) == 1 and whole.order.kind in _KNOWN_ORDERS:
+            case RowRange(whole, start, stop) if len(whole.parts) == 1 and whole.order.kind in _KNOWN_ORDERS:
                 return frame.iloc[self._position(start) : None if stop is None else self._position(stop)]
             case Side(split, index) if split.kind == "random" and split.held_share:
                 held = np.random.default_rng(0).permutation(len(frame)) < split.held_share * len(frame)
@@ -164,7 +164,7 @@ def _distinct(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 def _is_cut(step: Step) -> bool:
     if isinstance(step, Outside):
         return all(map(_is_cut, step.steps))
-    return isinstance(step, Side | Span)
+    return isinstance(step, Side | RowRange)
 
 
 def _only_thins(step: Step) -> bool:
@@ -176,7 +176,7 @@ def _only_thins(step: Step) -> bool:
             return all(isinstance(each, Where) and isinstance(each.subject, str) for each in inner)
         case Subset(token, opaque=False):
             return not (drops_copies(step) or isinstance(token, str))  # a named step, such as `resample`
-    return isinstance(step, Span)
+    return isinstance(step, RowRange)
 
 
 def _passes(frame: pd.DataFrame, test: Where, members: pd.Series | None) -> pd.Series:

@@ -84,8 +84,8 @@ def _first_of_each_choice(leaks: list[Leak]) -> list[Leak]:
     first: dict[object, Leak] = {}
     kept = []
     for leak in leaks:
-        if leak.site.guard and leak.trial:
-            earlier = first.setdefault((leak.code, leak.trial.judged_at.node, leak.calls), leak)
+        if leak.site.guard and leak.model_use:
+            earlier = first.setdefault((leak.code, leak.model_use.judged_at.node, leak.calls), leak)
             if not compatible(earlier.site.guard, leak.site.guard):
                 continue
         kept.append(leak)

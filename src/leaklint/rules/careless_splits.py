@@ -7,7 +7,7 @@ from typing import NamedTuple
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import related
-from leaklint.engine.domain.rows import Outside, Rows, Side, Span
+from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
@@ -55,14 +55,14 @@ def manner(evaluation: Evaluation) -> str | None:
     split = evaluation.split
     if split and split.kind in ("random", "folds"):
         return "random" if split.parent.order.kind == "shuffled" else split.kind
-    spans = (step for step in evaluation.separation if isinstance(step, Span))
+    spans = (step for step in evaluation.separation if isinstance(step, RowRange))
     return "random" if any(span.frame.order.kind == "shuffled" for span in spans) else None
 
 
 def _identity(evaluation: Evaluation) -> object:
     step = evaluation.separation.first
     step = step.steps[-1] if isinstance(step, Outside) else step
-    return evaluation.split or (step.frame if isinstance(step, Span) else step)
+    return evaluation.split or (step.frame if isinstance(step, RowRange) else step)
 
 
 def careless_splits(study: Study) -> list[CarelessSplit]:
@@ -92,5 +92,5 @@ def _splits_in(rows: Rows) -> set[object]:
     return {
         step.split if isinstance(step, Side) else step.frame
         for step in rows.steps
-        if isinstance(step, Side | Span)
+        if isinstance(step, Side | RowRange)
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from leaklint.core.codes import RULES
 from leaklint.core.findings import Finding, TraceStep
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.evaluations import Evaluation, Trial
+from leaklint.engine.evaluations import Evaluation, ModelUse
 
 Note = tuple[Site | None, str]
 
@@ -15,7 +15,7 @@ Note = tuple[Site | None, str]
 class _ModelNote(Note):
     """A note on the split, the fit or the score of the model that a leak spoils."""
 
-    trial: Trial
+    model_use: ModelUse
 
 
 @dataclass
@@ -35,9 +35,9 @@ class Leak:
         return [(self.site.statement, self.calls), *filter(None, [self.cause])]
 
     @property
-    def trial(self) -> Trial | None:
+    def model_use(self) -> ModelUse | None:
         """The use of a model that this leak spoils."""
-        return next((note.trial for note in self.trace if isinstance(note, _ModelNote)), None)
+        return next((note.model_use for note in self.trace if isinstance(note, _ModelNote)), None)
 
     @property
     def calls(self) -> tuple[object, ...]:
@@ -49,7 +49,7 @@ class Leak:
 
     @property
     def uncalled(self) -> str | None:
-        """The function that nobody calls, if it takes a trial run of it to see this leak."""
+        """The function that nobody calls, if it takes an uncalled run of it to see this leak."""
         sites = (self.site, *(site for site, _ in self.trace if site))
         return next(filter(None, (site.context.uncalled for site in sites)), None)
 
@@ -67,9 +67,9 @@ class Leak:
         return Finding(self.code, severity, self.message, place, trace, self.help, calls)
 
 
-def _on(trial: Trial, *note: Site | str | None) -> Note:
+def _on(model_use: ModelUse, *note: Site | str | None) -> Note:
     about = _ModelNote(note)
-    about.trial = trial
+    about.model_use = model_use
     return about
 
 
@@ -86,16 +86,16 @@ def split_note(evaluation: Evaluation, after: Site | None = None, what: str = ""
     return _on(evaluation, site, message)
 
 
-def fit_note(trial: Trial) -> Note:
-    if isinstance(trial, Evaluation) and trial.is_export:
-        return _on(trial, trial.fit.site, "the training rows leave the program here")
-    if trial.fit.is_loaded:
-        return _on(trial, None, "")
-    return _on(trial, trial.fit.site, f"{trial.fit.model} is fitted here")
+def fit_note(model_use: ModelUse) -> Note:
+    if isinstance(model_use, Evaluation) and model_use.is_export:
+        return _on(model_use, model_use.fit.site, "the training rows leave the program here")
+    if model_use.fit.is_loaded:
+        return _on(model_use, None, "")
+    return _on(model_use, model_use.fit.site, f"{model_use.fit.model} is fitted here")
 
 
-def judged_note(trial: Trial) -> Note:
-    if isinstance(trial, Evaluation) and trial.is_export:
-        return _on(trial, trial.site, "the held-out rows leave the program here")
-    message = "the model is scored here" if trial.scores else "the held-out rows are predicted here"
-    return _on(trial, trial.judged_at, message)
+def judged_note(model_use: ModelUse) -> Note:
+    if isinstance(model_use, Evaluation) and model_use.is_export:
+        return _on(model_use, model_use.site, "the held-out rows leave the program here")
+    message = "the model is scored here" if model_use.scores else "the held-out rows are predicted here"
+    return _on(model_use, model_use.judged_at, message)

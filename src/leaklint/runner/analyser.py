@@ -19,7 +19,7 @@ from leaklint.runner.outcome import Outcome, Task, failure
 from leaklint.runner.relevance import passed_over
 from leaklint.runner.shared_sources import SharedSources
 from leaklint.runner.suppressions import Suppression, read_suppressions
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.project import Project
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Analyser:
         read = {task.path: self._sources.program(task.path, task.shortcuts)}
         absent: set[str] = set()
 
-        def read_module(path: Path) -> Source | None:
+        def read_module(path: Path) -> SourceFile | None:
             name = str(path)
             if name not in read:
                 if name in absent or not exists(name, self._unsaved):
@@ -104,9 +104,9 @@ def _data_files(task: Task) -> DataFiles | None:
 
 
 def _analyse(
-    source: Source,
+    source: SourceFile,
     task: Task,
-    read_module: Callable[[Path], Source | None],
+    read_module: Callable[[Path], SourceFile | None],
     data: DataFiles | None,
     log: list[str],
 ) -> FileAnalysis:

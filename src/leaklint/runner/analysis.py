@@ -14,7 +14,7 @@ from leaklint.engine.program import follow_program
 from leaklint.engine.semantics.machine import Hints
 from leaklint.rules import find_leaks
 from leaklint.runner.ways import way_of_evaluation, way_of_leak, with_leaking_argument
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.project import Project
 
 if TYPE_CHECKING:  # it imports pandas
@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # it imports pandas
 
 
 def analyse(
-    source: Source,
+    source: SourceFile,
     *,
     project: Project,
     time_columns: Collection[str] = (),

@@ -10,7 +10,7 @@ from difflib import unified_diff
 from leaklint.core.findings import Finding, Place, Problem
 from leaklint.core.report import Excerpt, Span
 from leaklint.fixes.editing.rewriting import edited_text
-from leaklint.sources import Cell, LogicalLine, Source
+from leaklint.sources import Cell, LogicalLine, SourceFile
 
 MAX_LINES = 4
 
@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[-+]?\d+)?")
 _LAYOUT = re.compile(r"""(?<!\w)[urf]{1,2}(?=['"])|[\s'"\\(),]""")
 
 
-def excerpt(source: Source, place: Place) -> Excerpt:
+def excerpt(source: SourceFile, place: Place) -> Excerpt:
     cell = source.cell(place.cell)
     first, end = cell.offset(place.line, place.column), cell.offset(place.end_line, place.end_column)
     if source.layout and place.cell is not None:
@@ -31,7 +31,7 @@ def excerpt(source: Source, place: Place) -> Excerpt:
     return Excerpt(tuple(lines), in_file, _anchor(cell, first, end))
 
 
-def located(source: Source, problem: Problem) -> Problem:
+def located(source: SourceFile, problem: Problem) -> Problem:
     """The problem with its line in the file itself."""
     if problem.cell is None:
         return replace(problem, file_line=problem.line)
@@ -42,7 +42,7 @@ def located(source: Source, problem: Problem) -> Problem:
     return replace(problem, file_line=source.layout.span(problem.cell, offset, offset)[0])
 
 
-def with_fix_diff(finding: Finding, source: Source) -> Finding:
+def with_fix_diff(finding: Finding, source: SourceFile) -> Finding:
     """The diff has no lines of context, which would quote code that the fix leaves alone."""
     if not finding.fix:
         return finding

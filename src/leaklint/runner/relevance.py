@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from leaklint.catalog import Catalog
 from leaklint.catalog.words import role_in
 from leaklint.core.links import Links
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.mentions import compiles, words_in
 from leaklint.sources.module_search import Import, imports_in
 from leaklint.sources.nesting import too_deep
@@ -19,10 +19,10 @@ _MAKES_SIDES = ("sample", "split", "random-split")
 _TRAINS_OR_SCORES = re.compile(r"\.(?:fit\w*|\w+_fit|backward|learn|evaluate|predict\w*|score|minimize)\s*\(")
 _RUNS_OTHER_CODE = re.compile(r"\bsys\.path\b|\bimport_module\b|run_line_magic\(\s*u?['\"]run['\"]")
 
-_verdicts: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
+_verdicts: WeakKeyDictionary[SourceFile, bool] = WeakKeyDictionary()
 
 
-def passed_over(source: Source, project: Project, *, shortcuts: bool) -> Links | None:
+def passed_over(source: SourceFile, project: Project, *, shortcuts: bool) -> Links | None:
     """The links of a file that needs no analysis, or else None.
 
     A leak needs a fit, or the sides of a split, in the file or in a module that it imports. Only the
@@ -44,14 +44,14 @@ def passed_over(source: Source, project: Project, *, shortcuts: bool) -> Links |
     return Links(waits_on=tuple(modules))
 
 
-def _is_own(imported: Import, source: Source, project: Project) -> bool:
+def _is_own(imported: Import, source: SourceFile, project: Project) -> bool:
     package = Import(imported.name.partition(".")[0], 0)
     return bool(
         imported.level or project.search_from(source.path).files_of(source.path, package, project.read)
     )
 
 
-def _may_matter(source: Source, catalog: Catalog) -> bool:
+def _may_matter(source: SourceFile, catalog: Catalog) -> bool:
     if catalog.has_own_entries:
         return True
     if source not in _verdicts:
@@ -59,7 +59,7 @@ def _may_matter(source: Source, catalog: Catalog) -> bool:
     return _verdicts[source]
 
 
-def _mentions_models(source: Source, catalog: Catalog) -> bool:
+def _mentions_models(source: SourceFile, catalog: Catalog) -> bool:
     seen: set[str] = set()
     for code in (line.code for cell in source.cells for line in cell.masked.lines):
         words = words_in(code) - seen
@@ -79,7 +79,7 @@ def _is_about_models(catalog: Catalog, word: str) -> bool:
     return entry is not None and entry.does in _MAKES_SIDES
 
 
-def _has_problems(source: Source) -> bool:
+def _has_problems(source: SourceFile) -> bool:
     """It is left to the analysis to report them."""
     cells = ("\n".join(line.indent + line.code for line in cell.masked.lines) for cell in source.cells)
     is_refused = any(cell.masked.skipped or too_deep(cell.masked.lines) for cell in source.cells)

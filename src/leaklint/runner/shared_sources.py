@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import Unsaved, digest, read_code
-from leaklint.sources import Source, source_from
+from leaklint.sources import SourceFile, source_from
 from leaklint.sources.reading import refused
 
 MAX_BYTES = 200_000_000
@@ -18,7 +18,7 @@ _BYTES_OF_A_CHARACTER = 10
 
 
 class ReadFile(NamedTuple):
-    source: Source
+    source: SourceFile
     digest: str | None
     """Of the very bytes that the source came from. None if they could not be read."""
 
@@ -55,7 +55,7 @@ class SharedSources:
         return ReadFile(replace(source_from(content, path), parse_all=not shortcuts), digest(content))
 
 
-def _weight(source: Source) -> int:
+def _weight(source: SourceFile) -> int:
     return sum(
         _BYTES_OF_A_STATEMENT * len(cell.masked.lines) + _BYTES_OF_A_CHARACTER * len(cell.text)
         for cell in source.cells

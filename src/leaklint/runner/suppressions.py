@@ -11,7 +11,7 @@ from leaklint.core.errors import UsageError
 from leaklint.core.findings import Place, Problem
 
 if TYPE_CHECKING:
-    from leaklint.sources import Cell, Comment, Source
+    from leaklint.sources import Cell, Comment, SourceFile
 
 _DIRECTIVE = re.compile(r"#\s*leaklint\s*:\s*(?:ignore(-file)?\s*\[([^\]]*[^\]\s,][^\]]*)\])?", re.IGNORECASE)
 _FORM = "expected `ignore[LK101]` or `ignore-file[LK101]` after `leaklint:`"
@@ -35,7 +35,7 @@ class Suppression(NamedTuple):
         return in_reach and code in codes_of(self.selector)
 
 
-def read_suppressions(source: Source) -> Iterator[Suppression | Problem]:
+def read_suppressions(source: SourceFile) -> Iterator[Suppression | Problem]:
     for cell in source.cells:
         if "leaklint" in cell.text.lower():
             for comment in cell.masked.comments:

@@ -2,6 +2,6 @@
 
 from leaklint.sources.reading import read_source, source_from
 from leaklint.sources.scanner import Comment, LogicalLine
-from leaklint.sources.source import Cell, Source
+from leaklint.sources.source import Cell, SourceFile
 
-__all__ = ["Cell", "Comment", "LogicalLine", "Source", "read_source", "source_from"]
+__all__ = ["Cell", "Comment", "LogicalLine", "SourceFile", "read_source", "source_from"]

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import tomli
 
 from leaklint.core.errors import UnreadableError
-from leaklint.sources.source import Source
+from leaklint.sources.source import SourceFile
 
 if TYPE_CHECKING:
     import yaml
@@ -23,17 +23,17 @@ MAX_VALUES = 10_000
 _PLAIN_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "str"))
 _MERGE_TAG = "tag:yaml.org,2002:merge"
 
-_read: WeakKeyDictionary[Source, object] = WeakKeyDictionary()
+_read: WeakKeyDictionary[SourceFile, object] = WeakKeyDictionary()
 
 
-def read_document(source: Source) -> object:
+def read_document(source: SourceFile) -> object:
     """The file's dictionaries, lists and constants, which must not be changed. Raises `UnreadableError`."""
     if source not in _read:
         _read[source] = _parsed(source)
     return _read[source]
 
 
-def _parsed(source: Source) -> object:
+def _parsed(source: SourceFile) -> object:
     if not source.cells or len(text := source.cells[0].text) > MAX_CHARACTERS:
         raise UnreadableError(f"it is not text of at most {MAX_CHARACTERS:,} characters")
     try:

@@ -9,17 +9,17 @@ from functools import lru_cache
 from leaklint.core.findings import Problem
 from leaklint.sources.magics import Masked, mask_cell
 from leaklint.sources.mentions import compiles
-from leaklint.sources.source import Cell, Source
+from leaklint.sources.source import Cell, SourceFile
 
 _FENCE = re.compile(r"^[ \t]*(`{3,})(.*)$", re.MULTILINE)
 _PYTHON = re.compile(r"\s*\{python(?:[\s,].*)?\}")
 _NOT_RUN = re.compile(r"\A.*\beval\s*=\s*F(?:ALSE)?\b|^[ \t]*#\|\s*eval:\s*false\b", re.MULTILINE)
 
 
-def read_markdown(path: str, text: str) -> Source:
+def read_markdown(path: str, text: str) -> SourceFile:
     """The file is one cell, but as in a notebook, a chunk that cannot be read is skipped by itself."""
     problems = (Problem(path, message, line=line) for line, message in _read(text)[1])
-    return Source(path, (Cell(None, text, lambda text: _read(text)[0]),), tuple(problems))
+    return SourceFile(path, (Cell(None, text, lambda text: _read(text)[0]),), tuple(problems))
 
 
 @lru_cache(4)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from leaklint.catalog import Catalog
 from leaklint.catalog.words import mentions
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.mentions import without_strings
 
 _FOLDERS_ABOVE = 3
@@ -93,7 +93,7 @@ def _is_large(package: Path) -> bool:
     return len(list(modules)) == _MODULES_OF_A_LIBRARY
 
 
-def imports_in(source: Source) -> Iterator[Import]:
+def imports_in(source: SourceFile) -> Iterator[Import]:
     """The source's imports, read off its text."""
     lines = (line.code for cell in source.cells for line in cell.masked.lines)
     code = "\n".join(without_strings(line) for line in lines if "import" in line)
@@ -105,7 +105,7 @@ def imports_in(source: Source) -> Iterator[Import]:
             yield from (Import(name, 0) for name in listed)
 
 
-def is_imported_in(source: Source, file: str) -> bool:
+def is_imported_in(source: SourceFile, file: str) -> bool:
     """Whether the source imports the file, or starts it with `%run`."""
     names = {
         name for imported in imports_in(source) for name in (*imported.name.split("."), *imported.members)

@@ -9,20 +9,20 @@ from typing import Any
 from leaklint.core.errors import UnreadableError
 from leaklint.core.findings import Problem
 from leaklint.sources.layout import NotebookLayout
-from leaklint.sources.source import Cell, Source
+from leaklint.sources.source import Cell, SourceFile
 
 _LINE_ENDING = re.compile(r"\r\n?")
 
 
-def read_notebook(path: str, content: str | bytes) -> Source:
+def read_notebook(path: str, content: str | bytes) -> SourceFile:
     document = _decode(content)
     if not document or document.isspace():  # Jupyter opens an empty file as a new notebook
-        return Source(path)
+        return SourceFile(path)
     notebook = _load(document)
     entries = _entries(notebook)
     language = _language(notebook)
     if "python" not in language.lower() and language.lower() != "pyspark":
-        return Source(
+        return SourceFile(
             path, problems=(Problem(path, f"the notebook's language is {language}: it was skipped"),)
         )
     cells, problems = [], []
@@ -35,7 +35,7 @@ def read_notebook(path: str, content: str | bytes) -> Source:
         elif _field(entry, "metadata", "vscode", "languageId") in (None, "python"):
             cells.append(Cell(number, text))
     layout = NotebookLayout(document, [_source_field(entry) for entry in entries])
-    return Source(path, tuple(cells), tuple(problems), layout)
+    return SourceFile(path, tuple(cells), tuple(problems), layout)
 
 
 def cell_text(source: object) -> str | None:

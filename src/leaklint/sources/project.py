@@ -10,13 +10,13 @@ from leaklint.catalog import Catalog
 from leaklint.core.files import is_inside, upwards
 from leaklint.core.links import Surroundings
 from leaklint.sources.module_search import ModuleSearch
-from leaklint.sources.source import Source
+from leaklint.sources.source import SourceFile
 
 
 class Project:
     def __init__(
         self,
-        read: Callable[[Path], Source | None],
+        read: Callable[[Path], SourceFile | None],
         source_roots: Iterable[str],
         catalog: Catalog,
         surroundings: Surroundings,
@@ -43,7 +43,7 @@ class Project:
         folders = upwards(os.path.dirname(program))
         return (folder for folder in folders if is_inside(folder, self.surroundings.root))
 
-    def find(self, spelled: str, program: str) -> Source | None:
+    def find(self, spelled: str, program: str) -> SourceFile | None:
         """The project's file that a program means by a path."""
         paths = (os.path.normpath(os.path.join(folder, spelled)) for folder in self.folders_above(program))
         sources = (self.read(Path(path)) for path in dict.fromkeys(paths) if self.holds(path))

@@ -1,4 +1,4 @@
-"""From a path, or from text and a name, to a `Source`."""
+"""From a path, or from text and a name, to a `SourceFile`."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from leaklint.core.files import MARKDOWN_SUFFIXES, MAX_CODE_CHARACTERS, TOO_MUCH
 from leaklint.core.findings import skipped_file
 from leaklint.sources.markdown import read_markdown
 from leaklint.sources.notebook import cell_text, read_notebook
-from leaklint.sources.source import Cell, Source
+from leaklint.sources.source import Cell, SourceFile
 
 _NOTEBOOK_START = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat|worksheets)"')
 
 
-def read_source(path: str | os.PathLike[str]) -> Source:
+def read_source(path: str | os.PathLike[str]) -> SourceFile:
     """Read a script or a notebook. What cannot be read becomes a problem, and nothing is raised."""
     name = os.fspath(path)
     try:
@@ -25,7 +25,7 @@ def read_source(path: str | os.PathLike[str]) -> Source:
         return refused(name, error)
 
 
-def source_from(content: str | bytes, name: str) -> Source:
+def source_from(content: str | bytes, name: str) -> SourceFile:
     """Read text as the file `name`, whose suffix tells a notebook from a script."""
     try:
         if is_notebook(name):
@@ -33,7 +33,7 @@ def source_from(content: str | bytes, name: str) -> Source:
         elif name.lower().endswith(MARKDOWN_SUFFIXES):
             source = read_markdown(name, _markdown_text(content))
         else:
-            source = Source(name, (Cell(None, _script_text(content)),))
+            source = SourceFile(name, (Cell(None, _script_text(content)),))
         if sum(len(cell.text) for cell in source.cells) > MAX_CODE_CHARACTERS:
             raise UnreadableError(TOO_MUCH_CODE)
     except UnreadableError as error:
@@ -41,8 +41,8 @@ def source_from(content: str | bytes, name: str) -> Source:
     return source
 
 
-def refused(name: str, error: UnreadableError) -> Source:
-    return Source(name, problems=(skipped_file(name, str(error)),))
+def refused(name: str, error: UnreadableError) -> SourceFile:
+    return SourceFile(name, problems=(skipped_file(name, str(error)),))
 
 
 def _markdown_text(content: str | bytes) -> str:

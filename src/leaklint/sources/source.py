@@ -69,7 +69,7 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceFile:
     path: str
     cells: tuple[Cell, ...] = ()
     """A notebook's code cells, or a script's only cell."""
@@ -83,7 +83,7 @@ class Source:
         return self._cells_by_number[number]
 
     @cached_property
-    def parts(self) -> list[tuple[str | None, Source]]:
+    def parts(self) -> list[tuple[str | None, SourceFile]]:
         """The runs of cells that write a file, each with its name, and those between them."""
         runs = groupby(self.cells, key=lambda cell: cell.masked.written_to)
         return [(name, replace(self, cells=tuple(cells))) for name, cells in runs]

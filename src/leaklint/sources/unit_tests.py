@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from leaklint.sources.mentions import words_in
 from leaklint.sources.scanner import LogicalLine
-from leaklint.sources.source import Source
+from leaklint.sources.source import SourceFile
 
 _COLLECTED = re.compile(r"(?:test_.*|.*_tests?|tests|conftest)\.py")
 _DEFINITION = re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)")
@@ -19,7 +19,7 @@ _STARTS_RUNNER = re.compile(r"(?:test|nose)\w*\.(?:main|run\w*)\(|\brun_tests\w*
 _DOES_WORK = re.compile(r"\.(?:fit|predict|score|backward|evaluate|train)\w*\(|\A[\w.]+\(")
 
 
-def holds_only_unit_tests(source: Source) -> bool:
+def holds_only_unit_tests(source: SourceFile) -> bool:
     """A script that is merely named like a test does work of its own when it is run."""
     path = PurePath(source.path)
     is_collected = _COLLECTED.fullmatch(path.name) is not None

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from leaklint.tables.checks import duplicates, entities, resolution
-from leaklint.tables.inspection import Inspection
 from leaklint.tables.results import Audit, Remark, TableLeak, amount, listed
+from leaklint.tables.running_checks import Inspection
 from leaklint.tables.table import DataTable, Roles
 
 ASSUMED_TEST_SHARE = 0.2

@@ -13,10 +13,10 @@ import pandas as pd
 from leaklint.tables.audit import concluded
 from leaklint.tables.checks import duplicates, entities
 from leaklint.tables.columns.ids import MARKED
-from leaklint.tables.inspection import Inspection
 from leaklint.tables.reading.kinds import is_parquet, table_parts
 from leaklint.tables.reading.opening import files_in, require_file
 from leaklint.tables.results import Audit, Remark, TableLeak, amount, portion
+from leaklint.tables.running_checks import Inspection
 from leaklint.tables.table import DataTable, Roles, TableError
 
 _BLOCK_BYTES = 1 << 20

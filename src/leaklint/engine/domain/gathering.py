@@ -8,10 +8,10 @@ from dataclasses import replace
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     Evidence,
     Learned,
     Marks,
-    Swept,
     Trait,
     Within,
     keeping,
@@ -57,7 +57,7 @@ def gathered(table: Table, *, early: bool = False) -> Table:
             for part in table.rows.parts
         )
         table = table._replace(rows=Rows(parts), row_marks=without(table.row_marks, Within))
-    return table._replace(row_marks=without(table.row_marks, Swept))
+    return table._replace(row_marks=without(table.row_marks, ChangesWithLoop))
 
 
 def made_in(loop: Loop, table: Table) -> bool:

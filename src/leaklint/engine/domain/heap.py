@@ -10,7 +10,7 @@ from leaklint.engine.domain.sites import tick
 T = TypeVar("T")
 
 
-class Cell(Generic[T]):
+class Ref(Generic[T]):
     """Holds an immutable `content`. Aliases share the cell, so a change in place reaches all of them."""
 
     def __init__(self, content: T, born: int | None = None) -> None:
@@ -18,14 +18,14 @@ class Cell(Generic[T]):
         self.born = tick() if born is None else born
 
 
-Changes = dict[Cell[Any], Any]
+Changes = dict[Ref[Any], Any]
 
 
 class Heap:
     def __init__(self) -> None:
         self._journals: list[tuple[int, Changes]] = []
 
-    def write(self, cell: Cell[T], content: T) -> None:
+    def write(self, cell: Ref[T], content: T) -> None:
         if self._journals:
             started, journal = self._journals[-1]
             # A cell that was born inside the branch has no earlier state to go back to.

@@ -7,7 +7,7 @@ from typing import Any
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition, Guard, Guess, compatible, contradicts
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of, is_none, walk
 from leaklint.engine.domain.marks import PAST_LIMIT, joined
 from leaklint.engine.domain.values import (
@@ -19,11 +19,11 @@ from leaklint.engine.domain.values import (
     Instance,
     Items,
     Library,
+    LibraryObject,
     Map,
+    ObjectState,
     Scalar,
     Seq,
-    Tool,
-    ToolState,
     Unknown,
     Value,
 )
@@ -71,7 +71,7 @@ def any_of(values: Iterable[Value]) -> Value:
     return join_values((frozenset([Condition(choice, i, True)]), value) for i, value in enumerate(values))
 
 
-def join_contents(cell: Cell[Any], first: Any, second: Any, guards: tuple[Guard, Guard]) -> Any:
+def join_contents(cell: Ref[Any], first: Any, second: Any, guards: tuple[Guard, Guard]) -> Any:
     """What a cell holds after two paths have left `first` and `second` in it."""
     if first is second or second is None:
         return first
@@ -83,11 +83,11 @@ def join_contents(cell: Cell[Any], first: Any, second: Any, guards: tuple[Guard,
         return _join_items(first, second, guards, 0)
     if isinstance(cell, Map):
         return _join_entries(first, second, guards, 0)
-    if isinstance(cell, Tool):
+    if isinstance(cell, LibraryObject):
         settings = _join_entries(Entries(first.settings), Entries(second.settings), guards, 0).known
         steps = max(first.steps, second.steps, key=len)
         marks = joined(first.marks, second.marks, *guards)
-        return ToolState({str(name): value for name, value in settings.items()}, marks, steps)
+        return ObjectState({str(name): value for name, value in settings.items()}, marks, steps)
     return join_values(zip(guards, (first, second), strict=True))
 
 
@@ -109,7 +109,7 @@ def stand_in_entries(entries: Iterable[tuple[Value, Value]]) -> tuple[tuple[Valu
 def _vague(values: Iterable[Value]) -> Value:
     """What is left of values beyond a limit."""
     inner = walk(*values)
-    if any(isinstance(value, Frame | Tool) or PAST_LIMIT in value.own_marks() for value in inner):
+    if any(isinstance(value, Frame | LibraryObject) or PAST_LIMIT in value.own_marks() for value in inner):
         return Unknown(frozenset([PAST_LIMIT]))
     return Scalar() if all(type(value) in (Const, Scalar) for value in inner) else Unknown()
 

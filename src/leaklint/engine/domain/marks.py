@@ -107,7 +107,7 @@ class Evidence(Mark):
 
 
 @dataclass(frozen=True, slots=True)
-class Swept(Mark):
+class ChangesWithLoop(Mark):
     """Changes with each pass of the loop."""
 
     loop: Loop

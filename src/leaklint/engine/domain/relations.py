@@ -10,10 +10,10 @@ from leaklint.engine.domain.rows import (
     Copies,
     Outside,
     Part,
+    RowRange,
     Rows,
+    RowSource,
     Side,
-    Source,
-    Span,
     Split,
     Step,
     Subset,
@@ -105,7 +105,7 @@ def related(first: Rows, second: Rows) -> bool:
     return not first.sources.isdisjoint(second.sources)
 
 
-def _source_separation(one: Source, other: Source) -> Separation | None:
+def _source_separation(one: RowSource, other: RowSource) -> Separation | None:
     if one is other:
         return None
     if one.parent and other.parent:
@@ -119,7 +119,7 @@ def _within(path: tuple[Step, ...], steps: tuple[Step, ...]) -> bool:
     """Whether all the rows at the end of the path pass these steps."""
     return all(
         step in path
-        or (isinstance(step, Span) and any(_span_within(own, step) for own in path))
+        or (isinstance(step, RowRange) and any(_span_within(own, step) for own in path))
         or (isinstance(step, Where) and any(_bound_within(own, step) for own in path))
         for step in _beyond_shared_start(steps, path)[0]
     )
@@ -133,8 +133,8 @@ def _bound_within(inner: Step, outer: Where) -> bool:
     return _is_period_bound(inner) and _is_period_bound(outer) and is_later == (outer.operator[0] == ">")
 
 
-def _span_within(inner: Step, outer: Span) -> bool:
-    if not isinstance(inner, Span) or inner.frame != outer.frame or not outer.start.at_most(inner.start):
+def _span_within(inner: Step, outer: RowRange) -> bool:
+    if not isinstance(inner, RowRange) or inner.frame != outer.frame or not outer.start.at_most(inner.start):
         return False
     return outer.stop is None or (inner.stop is not None and inner.stop.at_most(outer.stop))
 
@@ -142,9 +142,9 @@ def _span_within(inner: Step, outer: Span) -> bool:
 def _excludes(one: Step, other: Step) -> bool:
     if isinstance(one, Side):
         return isinstance(other, Side) and one.split is other.split and one.index != other.index
-    if isinstance(one, Span):
+    if isinstance(one, RowRange):
         return (
-            isinstance(other, Span)
+            isinstance(other, RowRange)
             and one.frame == other.frame
             and (precedes(one, other) or precedes(other, one))
         )
@@ -153,7 +153,7 @@ def _excludes(one: Step, other: Step) -> bool:
     return False
 
 
-def precedes(one: Span, other: Span) -> bool:
+def precedes(one: RowRange, other: RowRange) -> bool:
     if one.stop is None:
         return False
     if other.windowed and one.start == ZERO and other.start != ZERO:
@@ -209,7 +209,7 @@ def _independent(one: Step, other: Step) -> bool:
         return not other.opaque
     if isinstance(one, Side) and isinstance(other, Side):
         return _splits_differ(one.split, other.split)
-    if isinstance(one, Span) and isinstance(other, Span):
+    if isinstance(one, RowRange) and isinstance(other, RowRange):
         return one.frame == other.frame and _starts_inside(one, other) and _starts_inside(other, one)
     if isinstance(one, Outside) or isinstance(other, Outside):
         return False
@@ -227,7 +227,7 @@ def _is_period_bound(test: Where) -> bool:
     )
 
 
-def _starts_inside(one: Span, other: Span) -> bool:
+def _starts_inside(one: RowRange, other: RowRange) -> bool:
     return other.stop is None or one.start == ZERO or one.start.below(other.stop)
 
 

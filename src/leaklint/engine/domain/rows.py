@@ -24,7 +24,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Source:
+class RowSource:
     """Where rows come from. An opaque source may be anything, another source's rows included."""
 
     kind: SourceKind
@@ -32,12 +32,12 @@ class Source:
     parent: Rows | None = None
     """For aggregates and distinct values, the rows that they summarise."""
     role: Role | None = None
-    same_as: Source | None = None
+    same_as: RowSource | None = None
     """A source that is known to line up with this one, as a file of features does with its labels."""
     reading: Reading | None = None
     born: int = field(default_factory=tick)
 
-    def root(self) -> Source:
+    def root(self) -> RowSource:
         return self.same_as.root() if self.same_as else self
 
 
@@ -63,7 +63,7 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class RowRange:
     """The rows from `start` up to `stop` of `frame`, in its order."""
 
     frame: Rows
@@ -131,7 +131,7 @@ class Copies:
     """Each copy follows its original, so only a random split parts them."""
 
 
-Step = Side | Span | Where | Outside | Subset | Copies
+Step = Side | RowRange | Where | Outside | Subset | Copies
 
 _OPPOSITE = {
     "==": "!=",
@@ -158,7 +158,7 @@ def complement(steps: tuple[Step, ...], site: Site) -> tuple[Step, ...]:
 
 
 class Part(NamedTuple):
-    source: Source
+    source: RowSource
     steps: tuple[Step, ...] = ()
     maybe_empty: bool = False
     """A step was applied to several stacked sources, and may have kept nothing of this one."""
@@ -191,7 +191,7 @@ class Rows:
         return self._hash
 
     @staticmethod
-    def of(source: Source) -> Rows:
+    def of(source: RowSource) -> Rows:
         return Rows((Part(source),))
 
     @staticmethod
@@ -212,7 +212,7 @@ class Rows:
         return self.known_length or Size.of(Rows(self.parts))
 
     @property
-    def sources(self) -> set[Source]:
+    def sources(self) -> set[RowSource]:
         return {part.source.root() for part in self.parts}
 
     @property
@@ -241,7 +241,7 @@ def cuts_across(step: Step) -> bool:
     match step:
         case Side(split):
             return split.kind == "random"
-        case Span(frame):
+        case RowRange(frame):
             return frame.order.kind == "shuffled"
         case Where():
             return step.incidental
@@ -254,7 +254,7 @@ def cuts_across(step: Step) -> bool:
 
 def _fewest(parts: tuple[Part, ...]) -> tuple[Part, ...]:
     """The same rows in as few parts as can be shown, and never in more than the limit."""
-    by_source: dict[Source, list[Part]] = {}
+    by_source: dict[RowSource, list[Part]] = {}
     for part in parts:
         siblings = by_source.setdefault(part.source, [])
         while twin := next((other for other in siblings if _halves(other.steps, part.steps)), None):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-from leaklint.engine.domain.rows import Part, Rows, Span, Where
+from leaklint.engine.domain.rows import Part, RowRange, Rows, Where
 from leaklint.engine.domain.sites import Site, loops_in
 from leaklint.engine.domain.sizes import ONE, ZERO, Product, Size
 
@@ -27,16 +27,18 @@ def sliced(rows: Rows, start: Size | None, stop: Size | None, site: Site) -> Row
     if outer and not outer.windowed and not moves and not outer.loops:
         # A slice of a slice is a slice of the first frame, where it can be compared with its siblings.
         end = outer.stop if last is None else outer.start.plus(last)
-        return outer.frame.narrowed(Span(outer.frame, outer.start.plus(first), end, site), length=new_length)
-    return rows.narrowed(Span(rows, first, last, site), length=new_length)
+        return outer.frame.narrowed(
+            RowRange(outer.frame, outer.start.plus(first), end, site), length=new_length
+        )
+    return rows.narrowed(RowRange(rows, first, last, site), length=new_length)
 
 
-def moving_spans(rows: Rows) -> list[Span]:
+def moving_spans(rows: Rows) -> list[RowRange]:
     """The spans that a loop moves along the rows."""
-    return [step for part in rows.parts for step in part.steps if isinstance(step, Span) and step.loops]
+    return [step for part in rows.parts for step in part.steps if isinstance(step, RowRange) and step.loops]
 
 
-def swept_by(rows: Rows, span: Span) -> Rows:
+def swept_by(rows: Rows, span: RowRange) -> Rows:
     """All the rows that a moving span visits."""
     parts = tuple(part._replace(steps=tuple(s for s in part.steps if s != span)) for part in rows.parts)
     if parts != span.frame.parts:
@@ -57,7 +59,7 @@ def as_history(rows: Rows) -> Rows:
     parts = tuple(
         Part(
             source,
-            tuple(replace(s, windowed=True) if isinstance(s, Span | Where) else s for s in steps),
+            tuple(replace(s, windowed=True) if isinstance(s, RowRange | Where) else s for s in steps),
             maybe_empty,
         )
         for source, steps, maybe_empty in rows.parts
@@ -69,9 +71,13 @@ def _from_front(position: Size | None, length: Size) -> Size | None:
     return length.plus(position) if position and position.is_negative else position
 
 
-def _last_span(rows: Rows) -> Span | None:
+def _last_span(rows: Rows) -> RowRange | None:
     last = rows.parts[0].steps[-1] if rows.parts and rows.parts[0].steps else None
-    if isinstance(last, Span) and last.frame.order == rows.order and len(last.frame.parts) == len(rows.parts):
+    if (
+        isinstance(last, RowRange)
+        and last.frame.order == rows.order
+        and len(last.frame.parts) == len(rows.parts)
+    ):
         return last
     return None
 
@@ -122,5 +128,6 @@ def window_overlap(start: Size, stop: Size | None) -> Overlap | None:
 
 def is_one_row(part: Part) -> bool:
     return any(
-        isinstance(step, Span) and not step.loops and step.stop == step.start.plus(ONE) for step in part.steps
+        isinstance(step, RowRange) and not step.loops and step.stop == step.start.plus(ONE)
+        for step in part.steps
     )

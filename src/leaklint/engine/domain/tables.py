@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.guards import Guard
 from leaklint.engine.domain.marks import NO_MARKS, Marks, joined
-from leaklint.engine.domain.rows import Rows, Source, Step, Subset
+from leaklint.engine.domain.rows import Rows, RowSource, Step, Subset
 
 Shape = Literal["frame", "series", "array", "row", "batch", "index", "unknown"]
 """A batch may be a tuple of arrays with the same rows, so a literal number picks one of those."""
@@ -28,7 +28,7 @@ class Table(NamedTuple):
     transposed: bool = False
 
     @staticmethod
-    def of(source: Source, shape: Shape = "unknown", marks: Marks = NO_MARKS) -> Table:
+    def of(source: RowSource, shape: Shape = "unknown", marks: Marks = NO_MARKS) -> Table:
         return Table(Rows.of(source), Columns.unknown(marks, sure=source.kind == "file"), shape)
 
     @property

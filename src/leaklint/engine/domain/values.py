@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from leaklint.catalog import Entry
 from leaklint.engine.domain.guards import Condition, Guard
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.marks import NO_MARKS, Marks
-from leaklint.engine.domain.rows import Source
+from leaklint.engine.domain.rows import RowSource
 from leaklint.engine.domain.sites import Site, tick
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.tables import Table
@@ -95,7 +95,7 @@ class Unknown(Scalar):
         self.name = attribute
         self.attributes: dict[str, Value] = {}
         self.frame: Frame | None = None
-        self.tool: Tool | None = None
+        self.tool: LibraryObject | None = None
 
     def children(self) -> Iterable[Value]:
         return [known for known in (self.frame, self.tool) if known]
@@ -109,7 +109,7 @@ class Extreme(Scalar):
         self.operands = operands
 
 
-class Frame(Value, Cell[Table]):
+class Frame(Value, Ref[Table]):
     guessed_from: Unknown | None = None
     """The unknown value that was taken for this table, and may yet turn out to be a network."""
 
@@ -137,10 +137,10 @@ class Items(NamedTuple):
         return not self.more and self.all_columns_but is None
 
 
-class Seq(Value, Cell[Items]):
+class Seq(Value, Ref[Items]):
     """A list, a tuple, a set or an iterator."""
 
-    source: Source | None = None
+    source: RowSource | None = None
     """Stands for the items as rows, once the list has been used as data."""
 
     @staticmethod
@@ -164,7 +164,7 @@ class Entries(NamedTuple):
     """Entries whose keys are unknown."""
 
 
-class Map(Value, Cell[Entries]):
+class Map(Value, Ref[Entries]):
     default: Value | None = None
     """What a `defaultdict` calls to make a missing entry."""
 
@@ -176,7 +176,7 @@ class Map(Value, Cell[Entries]):
         return [*self.content.known.values(), *(value for pair in self.content.more for value in pair)]
 
 
-class ToolState(NamedTuple):
+class ObjectState(NamedTuple):
     settings: Mapping[str, Value]
     marks: Marks = NO_MARKS
     """What its latest fit taught it."""
@@ -184,14 +184,14 @@ class ToolState(NamedTuple):
     """The tools that it is made of."""
 
 
-class Tool(Value, Cell[ToolState]):
+class LibraryObject(Value, Ref[ObjectState]):
     """An object from the catalogue: an estimator, a splitter, a callback, an optimiser."""
 
-    def __init__(self, entry: Entry, name: str, state: ToolState, born: int | None = None) -> None:
+    def __init__(self, entry: Entry, name: str, state: ObjectState, born: int | None = None) -> None:
         super().__init__(state, born)
         self.entry = entry
         self.name = name
-        self.part_of: Tool | None = None
+        self.part_of: LibraryObject | None = None
         """The network that holds this one as a layer."""
         self.origin: str | None = None
         """For an object of an unknown library, the dotted name that made it."""
@@ -270,8 +270,8 @@ class Instance(Value):
         self.kind = kind
         self.name = name
         self.born = tick()
-        self.fields: dict[str, Cell[Value | None]] = {}
-        self.base: Tool | None = None
+        self.fields: dict[str, Ref[Value | None]] = {}
+        self.base: LibraryObject | None = None
         """The part of it that a library's class provides."""
         self.arguments = Arguments()
         """What it was made with."""
@@ -279,7 +279,7 @@ class Instance(Value):
         """What its own `fit` was given, and where, until that is recorded as a model's fit."""
         self.as_dataset: tuple[tuple[Value | None, ...], Value] | None = None
         """The examples that it gives, for as long as its fields hold these values."""
-        self.source: Source | None = None
+        self.source: RowSource | None = None
         """Stands for its examples, when they cannot be followed to a table."""
 
     def children(self) -> Iterable[Value]:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 
 from leaklint.core.findings import Checked, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
-from leaklint.engine.domain.rows import Rows, Side, Span, Subset
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.evaluations.model import Evaluation, Trial
+from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 
@@ -83,9 +83,9 @@ def _unknown_steps(study: Study) -> Iterator[Doubt]:
 
 def _fits(study: Study) -> Iterator[Doubt]:
     evaluated = {evaluation.fit.site.node for evaluation in study.evaluations}
-    uses: dict[Fit, list[Trial]] = defaultdict(list)
-    for trial in study.trials:
-        uses[trial.fit].append(trial)
+    uses: dict[Fit, list[ModelUse]] = defaultdict(list)
+    for model_use in study.model_uses:
+        uses[model_use.fit].append(model_use)
     for index, fit in enumerate(study.record.fits):
         if fit.site.node in evaluated:
             continue
@@ -117,7 +117,7 @@ def _comes_from_nowhere(rows: Rows) -> bool:
 
 def _scores(study: Study) -> Iterator[Doubt]:
     record = study.record
-    followed = {score.site.node for use in study.trials if not use.fit.is_loaded for score in use.scores}
+    followed = {score.site.node for use in study.model_uses if not use.fit.is_loaded for score in use.scores}
     followed |= {score.site.node for evaluation in study.scored for score in evaluation.scores}
     for score in record.scores:
         is_training = any(record.predictions[index].trains for index in score.predictions)
@@ -151,11 +151,11 @@ def _splits_without_a_model(study: Study) -> Iterator[Doubt]:
     cuts = {
         naming.role: steps[-1]
         for (_, steps), naming in namings
-        if steps and isinstance(steps[-1], Side | Span)
+        if steps and isinstance(steps[-1], Side | RowRange)
     }
     cut = cuts.get("train")
     if (
-        isinstance(cut, Side | Span)
+        isinstance(cut, Side | RowRange)
         and cuts.keys() & {"test", "validation"}
         and not cut.site.context.uncalled
     ):

@@ -8,9 +8,9 @@ from functools import cached_property
 from leaklint.catalog.words import Role
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guard, Guess
-from leaklint.engine.domain.marks import Swept, Trait, has, only
+from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
 from leaklint.engine.domain.relations import Separation, is_vaguer_than
-from leaklint.engine.domain.rows import Outside, Rows, Side, Span, Split, Step, Where
+from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Scalar
@@ -18,7 +18,7 @@ from leaklint.engine.record import Fit, Score
 
 
 @dataclass(eq=False)
-class Trial:
+class ModelUse:
     """A fitted model that predicts some rows."""
 
     fit: Fit
@@ -57,8 +57,8 @@ class Trial:
 
 
 @dataclass(eq=False)
-class Evaluation(Trial):
-    """A trial on rows that a split put apart from the training rows."""
+class Evaluation(ModelUse):
+    """A use of a model on rows that a split put apart from the training rows."""
 
     separation: Separation
     role: Role | None
@@ -79,7 +79,7 @@ class Evaluation(Trial):
         if self.split:
             return self.split.kind
         step = self.separation.first
-        return "sources" if step is None else "position" if isinstance(step, Span) else "condition"
+        return "sources" if step is None else "position" if isinstance(step, RowRange) else "condition"
 
     @property
     def is_fold(self) -> bool:
@@ -91,7 +91,7 @@ class Evaluation(Trial):
         train, held = self.separation
         leaves_out = isinstance(train, Outside) or (isinstance(train, Where) and train.operator == "!=")
         operand = held.operand if isinstance(held, Where) else None
-        is_swept = isinstance(operand, Scalar) and has(operand.marks, Swept)
+        is_swept = isinstance(operand, Scalar) and has(operand.marks, ChangesWithLoop)
         return leaves_out and is_swept and any(not loop.over_batches for loop in self.fit.site.context.loops)
 
     @cached_property
@@ -101,10 +101,10 @@ class Evaluation(Trial):
         step = self.separation.second
         if self.split:
             return next((loop for loop in reversed(loops) if self.split.is_fold and loop.over_folds), None)
-        if isinstance(step, Span):
+        if isinstance(step, RowRange):
             # A loop whose training rows only move forwards is a backtest.
             return next((loop for loop in loops if loop in step.loops and len(self.train.parts) > 1), None)
-        changing = {mark.loop for mark in only(self.features.row_marks, Swept)}
+        changing = {mark.loop for mark in only(self.features.row_marks, ChangesWithLoop)}
         by_value = isinstance(step, Where) and step.operator in ("==", "in")
         return next((loop for loop in loops if by_value and loop in changing), None)
 
@@ -119,4 +119,4 @@ class Evaluation(Trial):
 
 
 def _site_of(step: Step | None) -> Site | None:
-    return step.site if isinstance(step, Side | Span | Where | Outside) else None
+    return step.site if isinstance(step, Side | RowRange | Where | Outside) else None

@@ -13,7 +13,7 @@ from leaklint.engine.domain.relations import Separation, contains, overlaps, rel
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, Side, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.evaluations.model import Evaluation, Trial
+from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.uses import model_uses
 from leaklint.engine.record import Export, Fit, Record
 
@@ -26,12 +26,12 @@ class Study:
         self.separation = cache(separation)
         self.overlaps = cache(overlaps)
         self.steps_of: Callable[[Rows], frozenset[Step]] = cache(lambda rows: frozenset(rows.steps))
-        self.trials = list(model_uses(record))
+        self.model_uses = list(model_uses(record))
         self._shared: dict[object, Any] = {}
         evaluations = (
-            self._held_out(trial)
-            for trial in self.trials
-            if trial.scores or trial.implied or unlabelled_held_out
+            self._held_out(model_use)
+            for model_use in self.model_uses
+            if model_use.scores or model_use.implied or unlabelled_held_out
         )
         self.evaluations = [*filter(None, evaluations), *self._exported()]
 
@@ -42,37 +42,42 @@ class Study:
         answer: T = self._shared[question]
         return answer
 
-    def _held_out(self, trial: Trial) -> Evaluation | None:
-        apart = self.separation(trial.train, trial.rows)
-        role, name = self.naming(trial.rows, trial.train if apart else None)
-        apart = apart or self._named_apart(trial, role)
-        if not apart or trial.is_past_a_limit or (trial.fit.is_loaded and role != "test"):
+    def _held_out(self, model_use: ModelUse) -> Evaluation | None:
+        apart = self.separation(model_use.train, model_use.rows)
+        role, name = self.naming(model_use.rows, model_use.train if apart else None)
+        apart = apart or self._named_apart(model_use, role)
+        if not apart or model_use.is_past_a_limit or (model_use.fit.is_loaded and role != "test"):
             return None
-        if (of_features := self.naming(trial.features.rows, trial.train))[0] == role:
+        if (of_features := self.naming(model_use.features.rows, model_use.train))[0] == role:
             name = of_features[1] or name
         return Evaluation(
-            **vars(trial), separation=apart, role=role, name=name, is_inner=self._is_inner(trial)
+            **vars(model_use), separation=apart, role=role, name=name, is_inner=self._is_inner(model_use)
         )
 
-    def _named_apart(self, trial: Trial, role: Role | None) -> Separation | None:
+    def _named_apart(self, model_use: ModelUse, role: Role | None) -> Separation | None:
         """Rows that the flow cannot relate are apart if they are called `train` and `test`."""
-        if NAMED_BY_SCORE in self.steps_of(trial.rows):
+        if NAMED_BY_SCORE in self.steps_of(model_use.rows):
             return Separation()
-        if role not in ("test", "validation") or not trial.rows.parts or contains(trial.train, trial.rows):
+        if (
+            role not in ("test", "validation")
+            or not model_use.rows.parts
+            or contains(model_use.train, model_use.rows)
+        ):
             return None
-        is_vague = not related(trial.train, trial.rows) or any(
-            isinstance(step, Subset) and step.opaque and step not in trial.rows.steps
-            for step in trial.train.steps
+        is_vague = not related(model_use.train, model_use.rows) or any(
+            isinstance(step, Subset) and step.opaque and step not in model_use.rows.steps
+            for step in model_use.train.steps
         )
-        return Separation() if is_vague and self.naming(trial.train)[0] == "train" else None
+        return Separation() if is_vague and self.naming(model_use.train)[0] == "train" else None
 
-    def _is_inner(self, trial: Trial) -> bool:
-        shared = set(trial.train.steps)
-        if any(isinstance(step, Side) and not step.index and step in shared for step in trial.rows.steps):
+    def _is_inner(self, model_use: ModelUse) -> bool:
+        shared = set(model_use.train.steps)
+        if any(isinstance(step, Side) and not step.index and step in shared for step in model_use.rows.steps):
             return True
-        along = self.record.names_along(trial.rows.parts[-1])
+        along = self.record.names_along(model_use.rows.parts[-1])
         return any(
-            naming.role == "train" and wider.steps != trial.rows.parts[-1].steps for wider, naming in along
+            naming.role == "train" and wider.steps != model_use.rows.parts[-1].steps
+            for wider, naming in along
         )
 
     def naming(self, rows: Rows, apart_from: Rows | None = None) -> tuple[Role | None, str | None]:
@@ -145,10 +150,10 @@ class Study:
     def _last_consulted(self) -> dict[tuple[Rows | None, Rows], int]:
         """When a model of some training rows was last scored on other rows. An unknown model's are None."""
         consulted: list[tuple[int, Rows | None, Rows]] = [
-            (score.site.time, trial.train, trial.rows)
-            for trial in self.trials
-            for score in trial.scores
-            if score.kind != "search" and self._may_be_apart(trial.train, trial.rows)
+            (score.site.time, model_use.train, model_use.rows)
+            for model_use in self.model_uses
+            for score in model_use.scores
+            if score.kind != "search" and self._may_be_apart(model_use.train, model_use.rows)
         ]
         consulted += [(site.time, None, rows) for site, rows in self.record.escaped_rows]
         predictions = self.record.predictions

@@ -10,14 +10,14 @@ from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guard, compatible
 from leaklint.engine.domain.marks import NO_MARKS
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.rows import Rows, RowSource
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Tool
-from leaklint.engine.evaluations.model import Trial
+from leaklint.engine.domain.values import LibraryObject
+from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.record import Fit, Prediction, Record, Score
 
 
-def model_uses(record: Record) -> Iterator[Trial]:
+def model_uses(record: Record) -> Iterator[ModelUse]:
     scores: dict[int, list[Score]] = defaultdict(list)
     for score in record.scores:
         for index in score.predictions if score.kind != "loss" else ():
@@ -33,7 +33,7 @@ def model_uses(record: Record) -> Iterator[Trial]:
                 if prediction.trains and (not its_scores or contains(fit.features.rows, rows)):
                     continue  # the pass that trains it, unless a mask scores other rows of the same output
                 labels = its_scores[0].labels if its_scores else None
-                yield Trial(
+                yield ModelUse(
                     fit,
                     labels if prediction.is_forecast and labels else prediction.features,
                     rows,
@@ -53,7 +53,7 @@ def _fits_behind(
     )
     possible = (pair for pair in guarded if compatible(pair[1], site.guard))
     remembered = list(islice(possible, limits.MOST_FITS_REMEMBERED))[::-1]
-    if remembered or not isinstance(model, Tool):
+    if remembered or not isinstance(model, LibraryObject):
         return remembered
     # A loop's one pass stands for all, so what it fits further down has been fitted in the pass before.
     loops = [loop for loop in site.context.loops if loop.born > model.born]
@@ -67,7 +67,7 @@ def _fits_behind(
     )
     if later or not prediction.of_loaded_model or may_be_trained_here:
         return later
-    elsewhere = Table.of(Source("opaque", role="train"))
+    elsewhere = Table.of(RowSource("opaque", role="train"))
     stand_in = Fit(site, model.name, elsewhere, None, NO_MARKS, model.born, predictive=False, is_loaded=True)
     return [(stand_in, site.guard)]
 

@@ -10,10 +10,10 @@ from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.marks import NO_MARKS, From, Future, Learned, Marks, Tuned, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Copies, Outside, Part, Rows, Side, Source, Span, Step, Where
+from leaklint.engine.domain.rows import Copies, Outside, Part, RowRange, Rows, RowSource, Side, Step, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
-from leaklint.engine.evaluations.model import Evaluation, Trial
+from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Decision, Fit, Score
 
@@ -40,7 +40,7 @@ class Way:
     `is_held_out` says that the rows of the use are meant to be other than the training rows.
     """
 
-    def __init__(self, study: Study, fit: Fit, use: Trial | None, *, is_held_out: bool = True) -> None:
+    def __init__(self, study: Study, fit: Fit, use: ModelUse | None, *, is_held_out: bool = True) -> None:
         self._study, self._fit, self._use = study, fit, use
         self._evaluation = use if isinstance(use, Evaluation) else None
         self._train = Rows() if fit.is_loaded else fit.features.rows
@@ -81,7 +81,7 @@ class Way:
             (joining if is_late else first).append(self._source(source, side))
         return first, joining
 
-    def _source(self, source: Source, side: WaySide) -> Stop:
+    def _source(self, source: RowSource, side: WaySide) -> Stop:
         if source.site:
             naming = self._study.record.namings.get((source, ()))
             path = source.reading.path if source.reading else None
@@ -100,7 +100,7 @@ class Way:
         return {
             step: step.site
             for step in steps
-            if isinstance(step, Side) or (isinstance(step, Span | Where | Outside) and step in parting)
+            if isinstance(step, Side) or (isinstance(step, RowRange | Where | Outside) and step in parting)
         }
 
     def _splits(self, cuts: dict[Step, Site]) -> Iterator[Stop]:
@@ -185,14 +185,14 @@ def _first_decisions(study: Study) -> dict[Score, Decision]:
     return {record.scores[index]: it for it in reversed(record.decisions) for index in it.scores}
 
 
-def _first_variables(study: Study) -> dict[Source, tuple[Site | None, str]]:
+def _first_variables(study: Study) -> dict[RowSource, tuple[Site | None, str]]:
     """The variable that first holds rows which no known call made, and the statement that assigns it.
 
     A variable that is read before it is assigned, as a parameter is, has no such statement.
     """
     record = study.record
     assigned = {binding.time for binding in record.bindings}
-    first: dict[Source, tuple[Site | None, str]] = {}
+    first: dict[RowSource, tuple[Site | None, str]] = {}
     for use in sorted((*record.bindings, *record.reads), key=lambda use: use.time):
         if isinstance(value := resolved(use.value), Frame):
             site = use.execution.site if use.execution and use.time in assigned else None
@@ -201,9 +201,9 @@ def _first_variables(study: Study) -> dict[Source, tuple[Site | None, str]]:
     return first
 
 
-def _origins(parts: Iterable[Part]) -> set[Source]:
+def _origins(parts: Iterable[Part]) -> set[RowSource]:
     """A summary's rows come from those that it sums up."""
-    found: set[Source] = set()
+    found: set[RowSource] = set()
     for source in {part.source for part in parts}:
         found |= _origins(source.parent.parts) if source.parent and source.parent.parts else {source}
     return {source for source in found if source.kind != "positions"} or found

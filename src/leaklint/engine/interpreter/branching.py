@@ -15,7 +15,7 @@ from leaklint.engine.domain.joins import join_contents, join_values
 from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, has, keeping
 from leaklint.engine.domain.rows import Step, Where
 from leaklint.engine.domain.slicing import moving_spans
-from leaklint.engine.domain.values import Either, Frame, Scalar, Tool, Value
+from leaklint.engine.domain.values import Either, Frame, LibraryObject, Scalar, Value
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.ml.scoring import as_score
@@ -114,7 +114,7 @@ def each_option(state: State, choice: Either, action: Callable[[Value], Value]) 
     # Code that uses a value is not reached on the paths where it is None.
     options = [option for option in options if not is_none(option[1])] or list(choice.options)
     if len(options) > 1 and (state.choices_open >= limits.DEEPEST_CHOICE or state.steps > state.step_limit):
-        if any(isinstance(value, Frame | Tool) for _, value in options[1:]):
+        if any(isinstance(value, Frame | LibraryObject) for _, value in options[1:]):
             state.record.cut_short.append(state.site())
         options = options[:1]
     state.steps += len(options) - 1

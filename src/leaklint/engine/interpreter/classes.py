@@ -7,7 +7,7 @@ import libcst as cst
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import Compared, Predicted, Scored, has, only
-from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, Tool, Unknown, Value
+from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, LibraryObject, Unknown, Value
 from leaklint.engine.interpreter.functions import call_function, decorator_names
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
 from leaklint.engine.interpreter.state import Exit, State
@@ -85,10 +85,10 @@ def extend_library_class(state: State, instance: Instance, arguments: Arguments)
     for base in instance.kind.library_bases if isinstance(instance.kind, Class) else ():
         entry = state.catalog.function(base.path, exact=True)
         tool = call_library(state, base.path, arguments) if entry and entry.does in CONSTRUCTORS else None
-        if isinstance(tool, Tool) and instance.base:
+        if isinstance(tool, LibraryObject) and instance.base:
             update_settings(state, instance.base, dict(tool.content.settings))
             return
-        if isinstance(tool, Tool):
+        if isinstance(tool, LibraryObject):
             tool.name, instance.base = instance.name, tool
             return
 

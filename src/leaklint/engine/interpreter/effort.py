@@ -8,7 +8,7 @@ from leaklint.catalog.words import is_about_models, mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.rows import Rows, Side
-from leaklint.engine.domain.values import Arguments, Dataset, Either, Frame, Tool, Unknown, Value
+from leaklint.engine.domain.values import Arguments, Dataset, Either, Frame, LibraryObject, Unknown, Value
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.interpreter.state import Progress, State
 from leaklint.engine.syntax.locating import PostponedBody
@@ -56,7 +56,7 @@ def _is_loaded_table(value: Value) -> bool:
 
 
 def is_loaded(argument: Value) -> bool:
-    return any(isinstance(value, Tool) or _is_loaded_table(value) for value in walk(argument))
+    return any(isinstance(value, LibraryObject) or _is_loaded_table(value) for value in walk(argument))
 
 
 def _has_known_origin(rows: Rows) -> bool:

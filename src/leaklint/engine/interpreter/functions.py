@@ -53,19 +53,21 @@ def define_lambda(state: State, node: cst.Lambda) -> Value:
     return _function(state, node, "<lambda>")
 
 
-def call_function(state: State, function: Function, arguments: Arguments, *, is_trial: bool = False) -> Value:
+def call_function(
+    state: State, function: Function, arguments: Arguments, *, is_uncalled: bool = False
+) -> Value:
     calls = state.context.calls
     if function.node in state.running or not is_worth_following(state, function, arguments):
         return call_unknown(state, None, arguments)
     idle = 0 if any(map(is_loaded, arguments.values)) else state.activation.calls_without_data + 1
-    # The callee gets a trial run of its own instead, which no data from here would have changed.
+    # The callee gets an uncalled run of its own instead, which no data from here would have changed.
     is_far_from_data = idle > (
         limits.IDLE_CALLS_IN_AN_UNCALLED_RUN if state.context.uncalled else limits.IDLE_CALLS
     )
     if is_far_from_data:
         return call_unknown(state, None, arguments)
     if len(calls) >= limits.DEEPEST_CALL or state.steps > state.step_limit:
-        # What a trial run does not reach gets a trial of its own, so nothing is left out.
+        # What an uncalled run does not reach gets a run of its own, so nothing is left out.
         if not state.context.uncalled:
             state.gave_up_at = state.gave_up_at or state.site()
         return call_unknown(state, None, arguments)
@@ -82,7 +84,7 @@ def call_function(state: State, function: Function, arguments: Arguments, *, is_
     state.entered.setdefault(function.node, (function, set()))[1].add(state.context.uncalled)
     saved = (state.scope, state.activation, state.locator, state.context, state.node, state.statement)
     began, control = state.statement_began, state.control
-    if isinstance(function.node, cst.FunctionDef) and not is_trial:
+    if isinstance(function.node, cst.FunctionDef) and not is_uncalled:
         state.context = state.context._replace(calls=(*calls, state.site()))
     elif function.locator is not state.locator:
         state.statement = function.node

@@ -16,7 +16,7 @@ from leaklint.engine.domain.values import Library, Unknown, Value
 from leaklint.engine.interpreter.objects import Imported, Module
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.syntax import TopStatement
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.module_search import Import, ModuleSearch, module_files
 
 _MADE_BY_A_BUILD = re.compile(r"(?:^|\.)(?:_\w*|version|\w+_pb2\w*)(?:\.|$)")
@@ -140,33 +140,33 @@ class Finder:
 
     def __init__(
         self,
-        read: Callable[[Path], Source | None],
-        run: Callable[[Module, Source], None],
+        read: Callable[[Path], SourceFile | None],
+        run: Callable[[Module, SourceFile], None],
         search: ModuleSearch,
     ) -> None:
         self._read_saved = read
         self._run = run
         self.search = search
         self._modules: dict[Path, Module] = {}
-        self._written: dict[Path, Source] = {}
+        self._written: dict[Path, SourceFile] = {}
         self.added_folders: dict[Path, None] = {}
         """What the program has added to `sys.path`, in order."""
         self.registrations_left = limits.MOST_REGISTRATIONS
 
-    def write_file(self, notebook: str, name: str, source: Source) -> None:
+    def write_file(self, notebook: str, name: str, source: SourceFile) -> None:
         """A notebook saves a cell as a module."""
         self._written[Path(notebook).parent / name] = source
 
-    def written_file(self, notebook: str, name: str) -> Source | None:
+    def written_file(self, notebook: str, name: str) -> SourceFile | None:
         return self._written.get(Path(notebook).parent / name)
 
-    def load_written(self, source: Source) -> Module | None:
+    def load_written(self, source: SourceFile) -> Module | None:
         """The module that a cell was imported as, if it was."""
         paths = (path for path, written in self._written.items() if written is source)
         module = next((self._modules[path] for path in paths if path in self._modules), None)
         return module.loaded().module if module else None
 
-    def _read(self, path: Path) -> Source | None:
+    def _read(self, path: Path) -> SourceFile | None:
         return self._written.get(path) or self._read_saved(path)
 
     def find(self, importer: Module, name: str, level: int, having: Sequence[str] = ()) -> Module | None:

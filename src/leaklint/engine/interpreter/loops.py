@@ -12,7 +12,7 @@ import libcst as cst
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
-from leaklint.engine.domain.marks import Learned, Swept, Trait, keeping
+from leaklint.engine.domain.marks import ChangesWithLoop, Learned, Trait, keeping
 from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.values import Const, Items, Map, Scalar, Seq, Value
@@ -104,12 +104,14 @@ def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
         cell = state.scope.variables.get(name)
         if cell and type(cell.content) in (Const, Scalar) and (start := size_of(cell.content)):
             passes = Size.of(loop).minus(loop.start or ZERO)
-            marks = marks_of(cell.content) | {Swept(loop)}
+            marks = marks_of(cell.content) | {ChangesWithLoop(loop)}
             state.heap.write(cell, Scalar(marks, size=start.plus(passes.times(stride))))
     for name, is_stepped in _assigned_in(body.body):
         cell = state.scope.variables.get(name)
         if cell and isinstance(cell.content, Const) and not isinstance(cell.content.value, str):
-            state.heap.write(cell, Scalar(cell.content.marks.union([Swept(loop)] if is_stepped else ())))
+            state.heap.write(
+                cell, Scalar(cell.content.marks.union([ChangesWithLoop(loop)] if is_stepped else ()))
+            )
 
 
 def _cursors(state: State, body: cst.BaseSuite) -> Iterator[tuple[str, Size]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import libcst as cst
 
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.sites import Locator, tick
 from leaklint.engine.domain.values import Instance, Library, Routine, Value
 from leaklint.engine.syntax.locating import PostponedBody, TopStatement
@@ -21,15 +21,15 @@ class Scope:
         self.name = name
         """The qualified name of the function or class, with a final dot."""
         self.born = tick()
-        self.variables: dict[str, Cell[Value | None]] = {}
+        self.variables: dict[str, Ref[Value | None]] = {}
 
-    def cell(self, name: str) -> Cell[Value | None]:
+    def cell(self, name: str) -> Ref[Value | None]:
         cell = self.variables.get(name)
         if cell is None:
-            cell = self.variables[name] = Cell(None, self.born)
+            cell = self.variables[name] = Ref(None, self.born)
         return cell
 
-    def find(self, name: str) -> Cell[Value | None] | None:
+    def find(self, name: str) -> Ref[Value | None] | None:
         scope: Scope | None = self
         while scope:
             cell = scope.variables.get(name)

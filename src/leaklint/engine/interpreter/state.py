@@ -79,7 +79,7 @@ class State(Machine):
         self.running: set[object] = set()
         self.defined: dict[object, Function] = {}
         self.entered: dict[object, tuple[Function, set[str | None]]] = {}
-        """Each function that ran, with the trial runs that it ran in."""
+        """Each function that ran, with the uncalled runs that it ran in."""
 
     def site(self) -> Site:
         return Site(self.node, self.statement, self.locator, self.context, tick())

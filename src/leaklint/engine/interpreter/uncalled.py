@@ -1,4 +1,4 @@
-"""Trial runs of the functions that nobody calls, with arguments that only their names describe."""
+"""Runs of the functions that nobody calls, with arguments that only their names describe."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _TEST_RUNNERS = ("pytest", "unittest")
 
 
 def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
-    """Returns the functions whose trial is void, because a later trial called them."""
+    """Returns the functions whose run is void, because a later run called them."""
     tried: list[Function] = []
     for function in list(state.defined.values()):
         is_unused = function.scope.module is module and function.node not in state.entered
@@ -99,7 +99,7 @@ def _try(state: State, function: Function, option: str | None = None) -> None:
         is_fresh = node.name.value == "__init__"
         arguments = arguments.after(_receiver(state, function, function.owner, is_fresh))
     state.node = state.statement = node.name
-    result = call_function(state, function, arguments, is_trial=True)
+    result = call_function(state, function, arguments, is_uncalled=True)
     receiver = next(iter(arguments.positional), None)
     fields = receiver.fields.items() if isinstance(receiver, Instance) else ()
     stored = [cell.content for name, cell in fields if cell.content and role_in(name)]

@@ -7,17 +7,17 @@ import builtins
 import libcst as cst
 
 from leaklint.catalog.words import role_in
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, with_marks
 from leaklint.engine.domain.joins import join_values, narrowed
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     Compared,
     From,
     KeyOf,
     Learned,
     Predicted,
     Scored,
-    Swept,
     has,
     keeping,
     only,
@@ -98,12 +98,12 @@ def _undefined(state: State, name: str) -> Value:
     return value
 
 
-def store(state: State, cell: Cell[Value | None], name: str, value: Value) -> None:
+def store(state: State, cell: Ref[Value | None], name: str, value: Value) -> None:
     if state.record.scores:
         value = as_named_score(state, name, value)
     if state.control or type(value) is Extreme:
         note_kept(state, value, cell.content)
-        is_counter = isinstance(value, Const) and not only(value.marks, Swept)
+        is_counter = isinstance(value, Const) and not only(value.marks, ChangesWithLoop)
         kinds = (Learned, From, Scored) if is_counter else (Learned, From)
         value = with_marks(value, keeping(state.control, *kinds))
     note_name(state, name, value)
@@ -176,9 +176,9 @@ def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Val
     return NONE
 
 
-def field_of(instance: Instance, name: str) -> Cell[Value | None]:
+def field_of(instance: Instance, name: str) -> Ref[Value | None]:
     if name not in instance.fields:
-        instance.fields[name] = Cell(None, instance.born)
+        instance.fields[name] = Ref(None, instance.born)
     return instance.fields[name]
 
 

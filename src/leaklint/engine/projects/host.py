@@ -7,13 +7,13 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Arguments, Instance, Map, Routine, Unknown, Value
 from leaklint.engine.interpreter.imports import Importer
 from leaklint.engine.interpreter.objects import Function, Module
 from leaklint.engine.semantics.calls import Behaviour, Call
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.project import Project
 
 
@@ -25,7 +25,7 @@ class Command(NamedTuple):
 
 
 @dataclass(eq=False)
-class Task:
+class PipelineTask:
     """A function that a framework calls. A key names a value that tasks hand on: a text is project-wide."""
 
     function: Value
@@ -46,7 +46,7 @@ class Launch:
 
     path: str
     command: Command | None = None
-    tasks: list[Task] = field(default_factory=list)
+    tasks: list[PipelineTask] = field(default_factory=list)
     declared: dict[Function, list[Call]] = field(default_factory=dict)
     """The options that decorators have given to each function."""
     environment: dict[str, Value] = field(default_factory=dict)
@@ -61,7 +61,7 @@ class Host(Importer):
     launch: Launch
 
     @abstractmethod
-    def run_module(self, module: Module, source: Source) -> None: ...
+    def run_module(self, module: Module, source: SourceFile) -> None: ...
 
 
 def host_of(call: Call) -> Host:
@@ -85,7 +85,7 @@ class Provided(Instance):
     def __init__(self, name: str, members: Mapping[str, Method | Value]) -> None:
         super().__init__(Routine(), name)
         for key, member in members.items():
-            self.fields[key] = Cell(member if isinstance(member, Value) else Native(member), self.born)
+            self.fields[key] = Ref(member if isinstance(member, Value) else Native(member), self.born)
 
 
 def argument(arguments: Arguments, position: int, *names: str) -> Value | None:

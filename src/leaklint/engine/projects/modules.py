@@ -18,7 +18,7 @@ from leaklint.engine.projects.host import Command, Host, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python import access, builtins
 from leaklint.engine.semantics.python.file_paths import spelling_of
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 
 _DOTTED_NAME = re.compile(r"\.*(?:\w+(?:\.\w+)*)?")
 _UNKNOWN_PIECE = re.compile(r"\{\d+\}")
@@ -145,14 +145,14 @@ def line_magic(call: Call) -> Value:
     return NONE
 
 
-def _file_to_run(host: Host, spelled: str) -> Source | None:
+def _file_to_run(host: Host, spelled: str) -> SourceFile | None:
     names = [spelled] if spelled.endswith((".py", ".ipynb")) else [f"{spelled}.py", f"{spelled}.ipynb"]
     caller = host.scope.module.path
     found = (host.finder.written_file(caller, name) or host.project.find(name, caller) for name in names)
     return next(filter(None, found), None) if spelled else None
 
 
-def _run(host: Host, source: Source, command: Command, shares_variables: bool) -> None:
+def _run(host: Host, source: SourceFile, command: Command, shares_variables: bool) -> None:
     caller, launch = host.scope.module, host.launch
     module = Module("__main__", source.path)
     if shares_variables:

@@ -5,11 +5,21 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.engine.domain.inspection import resolved, text_of
-from leaklint.engine.domain.values import NONE, Arguments, Const, Instance, Library, Map, Member, Tool, Value
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Const,
+    Instance,
+    Library,
+    LibraryObject,
+    Map,
+    Member,
+    Value,
+)
 from leaklint.engine.interpreter.expressions import operate
 from leaklint.engine.interpreter.objects import Class, Function
 from leaklint.engine.interpreter.state import State
-from leaklint.engine.projects.configuration.configured import Options, by_default, unknown_option
+from leaklint.engine.projects.configuration.configured import ParsedOptions, by_default, unknown_option
 from leaklint.engine.projects.frameworks import airflow
 from leaklint.engine.projects.frameworks.metaflow import Branches, Flow
 from leaklint.engine.projects.host import Host, Native, Provided, argument
@@ -31,15 +41,19 @@ def special_call(host: Host, callee: Value, arguments: Arguments) -> Value | Non
 
 def _special_method(host: Host, receiver: Value, name: str, arguments: Arguments) -> Value | None:
     catalog = host.catalog
-    if isinstance(receiver, Options) and name in receiver.content.known and not catalog.method("dict", name):
+    if (
+        isinstance(receiver, ParsedOptions)
+        and name in receiver.content.known
+        and not catalog.method("dict", name)
+    ):
         return host.call(receiver.content.known[name], arguments)
-    if isinstance(receiver, Options) and name == "get":
+    if isinstance(receiver, ParsedOptions) and name == "get":
         key = text_of(argument(arguments, 0))
         if key and key not in receiver.content.known and not receiver.content.more:
             return by_default(key, argument(arguments, 1, "default"))  # the user may add the key
     if not catalog.has_own_entries:
         return None
-    if isinstance(receiver, Tool) and (entry := catalog.own_method(receiver.entry, name)):
+    if isinstance(receiver, LibraryObject) and (entry := catalog.own_method(receiver.entry, name)):
         return run(host, entry, name, arguments, receiver)
     kind = receiver.kind if isinstance(receiver, Instance) else receiver
     for each in kind.lineage() if isinstance(kind, Class) else ():
@@ -58,7 +72,11 @@ def special_attribute(host: Host, owner: Value, name: str) -> Value | None:
         )
     if name == "__name__" and isinstance(owner, Function | Class):
         return Const(owner.name.rpartition(".")[2])
-    if type(owner) is Options and name not in owner.content.known and not host.catalog.method("dict", name):
+    if (
+        type(owner) is ParsedOptions
+        and name not in owner.content.known
+        and not host.catalog.method("dict", name)
+    ):
         return resolved(owner.unlisted.setdefault(name, unknown_option(name)))
     return owner.ends.get(name) if type(owner) is Branches else None
 

@@ -10,8 +10,8 @@ from leaklint.core.links import Stage
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.joins import join_values
-from leaklint.engine.domain.rows import Part, Side, Span
-from leaklint.engine.domain.values import Const, Frame, Instance, Tool, Value
+from leaklint.engine.domain.rows import Part, RowRange, Side
+from leaklint.engine.domain.values import Const, Frame, Instance, LibraryObject, Value
 from leaklint.engine.projects.host import Host
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.frames.saved_files import SavedFile, file_at
@@ -73,7 +73,8 @@ class Disk:
 
 def _is_drawn(part: Part) -> bool:
     return any(
-        isinstance(step, Span) or (isinstance(step, Side) and step.split.seed is None) for step in part.steps
+        isinstance(step, RowRange) or (isinstance(step, Side) and step.split.seed is None)
+        for step in part.steps
     )
 
 
@@ -96,5 +97,6 @@ def _tells_something(value: Value) -> bool:
     if isinstance(value, Frame) and value.content.transposed:
         return False  # the file's rows are not the rows that were followed
     return any(
-        isinstance(inner, Frame | Tool | Instance | Const) or inner.own_marks() for inner in walk(value)
+        isinstance(inner, Frame | LibraryObject | Instance | Const) or inner.own_marks()
+        for inner in walk(value)
     )

@@ -11,13 +11,13 @@ from leaklint.engine.domain.values import Arguments, Const, Unknown, Value
 from leaklint.engine.interpreter.branching import for_each_choice
 from leaklint.engine.interpreter.functions import call_function
 from leaklint.engine.interpreter.objects import Function
-from leaklint.engine.projects.host import Host, Task
+from leaklint.engine.projects.host import Host, PipelineTask
 from leaklint.engine.semantics.frames.saved_files import fetch, put
 from leaklint.engine.semantics.python.access import get_item
 
 
 def run_tasks(
-    host: Host, tasks: Sequence[Task], otherwise: Callable[[Hashable], Value | None] | None = None
+    host: Host, tasks: Sequence[PipelineTask], otherwise: Callable[[Hashable], Value | None] | None = None
 ) -> None:
     """`otherwise` gives the inputs that no task and no other program has made."""
     for task in _in_order(tasks):
@@ -54,16 +54,16 @@ def stand_at(host: Host, function: Function) -> None:
 
 def call_unseen(host: Host, function: Function, arguments: Arguments) -> Value:
     """A call that stands nowhere in the user's code, and so in no trace."""
-    return call_function(host, function, arguments, is_trial=True)
+    return call_function(host, function, arguments, is_uncalled=True)
 
 
-def _in_order(tasks: Sequence[Task]) -> list[Task]:
+def _in_order(tasks: Sequence[PipelineTask]) -> list[PipelineTask]:
     """Otherwise they keep the order of their definitions, and so do tasks that wait for each other."""
     makers = {key: task for task in tasks for key in task.outputs.values()}
-    ordered: list[Task] = []
-    seen: set[Task] = set()
+    ordered: list[PipelineTask] = []
+    seen: set[PipelineTask] = set()
 
-    def visit(task: Task) -> None:
+    def visit(task: PipelineTask) -> None:
         if task not in seen:
             seen.add(task)
             for key in (*task.inputs.values(), *task.after):

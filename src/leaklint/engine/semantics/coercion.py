@@ -18,6 +18,7 @@ from leaklint.engine.domain.gathering import (
 )
 from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     Evidence,
     From,
     KeyOf,
@@ -25,14 +26,13 @@ from leaklint.engine.domain.marks import (
     Marks,
     Repeats,
     Scored,
-    Swept,
     Trait,
     Varied,
     keeping,
     only,
     without,
 )
-from leaklint.engine.domain.rows import Rows, Side, Source, Span, Subset, rows_of_length
+from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Subset, rows_of_length
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import sliced
@@ -102,7 +102,7 @@ def positions(length: Size | None, site: Site | None = None) -> Table:
     )
     if site and not rows and len(counted) == 1:
         rows = sliced(counted[0], None, length, site)
-    return Table(rows or Rows.of(Source("positions")), Columns.single(Column()), "index")
+    return Table(rows or Rows.of(RowSource("positions")), Columns.single(Column()), "index")
 
 
 def holds_data(value: Value) -> bool:
@@ -183,7 +183,9 @@ def _main_input(inputs: Sequence[Table]) -> Table | None:
 
 
 def _is_a_side(rows: Rows) -> bool:
-    return any(source.role for source in rows.sources) or any(isinstance(s, Side | Span) for s in rows.steps)
+    return any(source.role for source in rows.sources) or any(
+        isinstance(s, Side | RowRange) for s in rows.steps
+    )
 
 
 def side_asked_for(arguments: Arguments) -> str | None:
@@ -213,8 +215,8 @@ def _table_behind(value: Unknown) -> Table:
     elif value.parent and value.parent.frame and value.attribute and not role_in(value.attribute):
         table = value.parent.frame.content
         return table.with_column(table.columns.get(value.attribute))
-    source = Source("opaque", role=role_in(value.name or ""), born=value.born)
-    return Table(Rows.of(source), Columns.unknown(marks), row_marks=keeping(marks, Swept))
+    source = RowSource("opaque", role=role_in(value.name or ""), born=value.born)
+    return Table(Rows.of(source), Columns.unknown(marks), row_marks=keeping(marks, ChangesWithLoop))
 
 
 def _table_of_items(items: Seq) -> Table:
@@ -225,7 +227,9 @@ def _table_of_items(items: Seq) -> Table:
     if not tables:
         return _table_of_plain(items, plain_marks)
     tables = [table for table in tables if not is_blank(table)] or tables
-    extra = without(plain_marks.difference(*(table.marks for table in tables_in(items))), Swept, Trait)
+    extra = without(
+        plain_marks.difference(*(table.marks for table in tables_in(items))), ChangesWithLoop, Trait
+    )
     if len(tables) > 1 and all(table.rows.parts == tables[0].rows.parts for table in tables):
         return side_by_side(tables).marked(extra)
     return stacked(tables).marked(extra)
@@ -237,14 +241,16 @@ def _table_of_plain(items: Seq, marks: Marks) -> Table:
             all(isinstance(item, Const | Seq | Map) for item in walk(items)) and not items.content.more
         )
         roles = {mark.role for mark in only(marks, KeyOf)}
-        items.source = Source(
+        items.source = RowSource(
             "made" if is_literal else "opaque", role=roles.pop() if len(roles) == 1 else None
         )
     rows = Rows.of(items.source) if items.children() else Rows()
     rows = rows.narrowed(*(mark.copies for mark in only(marks, Repeats)))
     marks = without(marks, Repeats, KeyOf)
     return Table(
-        rows, Columns.unknown(marks if only(marks, Scored) else without(marks, Swept), sure=False), "array"
+        rows,
+        Columns.unknown(marks if only(marks, Scored) else without(marks, ChangesWithLoop), sure=False),
+        "array",
     )
 
 
@@ -265,5 +271,5 @@ def _table_of_entries(entries: Map) -> Table:
     if tables:
         return side_by_side(tables).with_columns(columns, "row" if tables[0].shape == "row" else "frame")
     is_literal = all(isinstance(item, Const | Seq | Map) for item in walk(entries))
-    rows = Rows.of(Source("made" if is_literal else "opaque")) if entries.children() else Rows()
+    rows = Rows.of(RowSource("made" if is_literal else "opaque")) if entries.children() else Rows()
     return Table(rows, columns, "frame")

@@ -13,13 +13,13 @@ from leaklint.engine.domain.values import (
     Deferred,
     Frame,
     Library,
+    LibraryObject,
     Map,
     Member,
+    ObjectState,
     Range,
     Scalar,
     Seq,
-    Tool,
-    ToolState,
     Unknown,
     Value,
 )
@@ -128,7 +128,10 @@ def _by_its_use(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return receiver
     entry = catalog.method("duck-transformer", name)
     if entry and mentions(unknown.name, "learners") and not unknown.origin:
-        unknown.frame, unknown.tool = None, Tool(entry, unknown.name or "", ToolState({}), born=unknown.born)
+        unknown.frame, unknown.tool = (
+            None,
+            LibraryObject(entry, unknown.name or "", ObjectState({}), born=unknown.born),
+        )
         return unknown.tool
     if catalog.method("table", name):  # a table's own method of that name takes a function, not rows
         is_given_rows = any(map(holds_data, arguments.positional[:1]))
@@ -151,7 +154,7 @@ def _plain_marks(arguments: Arguments) -> Marks:
 
 
 def kinds_of(receiver: Value) -> tuple[str, ...]:
-    if isinstance(receiver, Tool):
+    if isinstance(receiver, LibraryObject):
         protocol = receiver.entry.facts.protocol
         return (*([protocol] if protocol else []), receiver.entry.does, "estimator")
     if isinstance(receiver, Seq):
@@ -164,7 +167,7 @@ def kinds_of(receiver: Value) -> tuple[str, ...]:
     return ("scalar", "table") if isinstance(receiver, Scalar | Range) else ("table",)
 
 
-def _as_model(machine: Machine, value: Unknown) -> Tool:
+def _as_model(machine: Machine, value: Unknown) -> LibraryObject:
     """An unknown object that the code fits or predicts with is a model."""
     value.frame = None
     name = value.origin.rpartition(".")[2] if value.origin and value.parent is None else value.name
@@ -173,13 +176,13 @@ def _as_model(machine: Machine, value: Unknown) -> Tool:
     return value.tool
 
 
-def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
+def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> LibraryObject:
     entry = machine.catalog.method("duck", "__init__")
     assert entry
-    return Tool(
+    return LibraryObject(
         entry,
         name,
-        ToolState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}, keeping(marks, PastLimit)),
+        ObjectState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}, keeping(marks, PastLimit)),
         born=born,
     )
 
@@ -208,7 +211,7 @@ def _call_expression(machine: Machine, receiver: Deferred, name: str, arguments:
 
 def call_object(machine: Machine, callee: Value, arguments: Arguments) -> Value:
     """Calling a value that is not a function: a network, a loss, a layer."""
-    if isinstance(callee, Tool):
+    if isinstance(callee, LibraryObject):
         for kind in (*kinds_of(callee), *["network"] * callee.entry.facts.duck):
             if entry := machine.catalog.method(kind, "__call__"):
                 return run(machine, entry, callee.name, arguments, callee)

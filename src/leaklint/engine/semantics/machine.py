@@ -9,7 +9,7 @@ from leaklint.catalog import Catalog
 from leaklint.catalog.words import is_entity_column, is_time_column
 from leaklint.engine.domain.heap import Heap
 from leaklint.engine.domain.marks import Marks
-from leaklint.engine.domain.rows import Source
+from leaklint.engine.domain.rows import RowSource
 from leaklint.engine.domain.sites import Context, Loop, Site
 from leaklint.engine.domain.values import Arguments, Frame, Value
 from leaklint.engine.record import Record
@@ -20,7 +20,7 @@ class Hints(NamedTuple):
 
     time_columns: Collection[str] = ()
     group_columns: Collection[str] = ()
-    column_names: Callable[[Source], list[str] | None] | None = None
+    column_names: Callable[[RowSource], list[str] | None] | None = None
     """Gives the real columns of a file, when data is read."""
 
     def is_time(self, column: str) -> bool:

@@ -9,6 +9,7 @@ from leaklint.engine.domain.marks import (
     ALTERED,
     NO_MARKS,
     Altered,
+    ChangesWithLoop,
     Compared,
     Fitted,
     Learned,
@@ -16,7 +17,6 @@ from leaklint.engine.domain.marks import (
     Predicted,
     Repeats,
     Scored,
-    Swept,
     Tuned,
     Varied,
     has,
@@ -26,7 +26,16 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Arguments, Frame, Instance, Scalar, Seq, Tool, Unknown, Value
+from leaklint.engine.domain.values import (
+    Arguments,
+    Frame,
+    Instance,
+    LibraryObject,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.record import Lost, Record
 from leaklint.engine.semantics.coercion import side_asked_for, tables_in
 from leaklint.engine.semantics.machine import Machine
@@ -39,7 +48,7 @@ def call_unknown(
     machine: Machine, callee: Value | None, arguments: Arguments, name: str = "", origin: str | None = None
 ) -> Value:
     """`name` is the function's or the method's, and `origin` its whole dotted name in a library."""
-    origin = origin or (callee.origin if isinstance(callee, Unknown | Tool) else None)
+    origin = origin or (callee.origin if isinstance(callee, Unknown | LibraryObject) else None)
     values = [*([callee] if callee else []), *arguments.values]
     # What an unknown object was made from, such as a vocabulary's texts, is not what it now works on.
     is_method_of_rows = isinstance(callee, Frame) and not callee.guessed_from
@@ -52,7 +61,9 @@ def call_unknown(
     _keep_scores(callee, score or Seq.of(*arguments.values))
     if score:
         return score
-    plain = marks_of(*(value for value in values if not tables_in(value) and not isinstance(value, Tool)))
+    plain = marks_of(
+        *(value for value in values if not tables_in(value) and not isinstance(value, LibraryObject))
+    )
     if not tables:  # it may be making a model. A swept name would only say which one
         settings = [
             *arguments.keywords.items(),
@@ -62,7 +73,9 @@ def call_unknown(
             *(setting_marks(role, value) for role, value in settings if text_of(value) is None)
         )
     outputs = keeping(NO_MARKS.union(*(table.columns.marks for table in tables)), Predicted, Compared)
-    kept = keeping(plain, Swept, Scored, Tuned, Varied, Learned, Predicted, PastLimit, Altered, Repeats)
+    kept = keeping(
+        plain, ChangesWithLoop, Scored, Tuned, Varied, Learned, Predicted, PastLimit, Altered, Repeats
+    )
     is_given_many = any(isinstance(it, Seq) and tables_in(*it.content.more) for it in arguments.values)
     inputs = tuple(gathered(table) if is_given_many and is_per_row(table) else table for table in tables)
     result = Unknown(kept | outputs, inputs=inputs, origin=origin)
@@ -85,7 +98,7 @@ def _keep_scores(callee: Value | None, given: Value) -> None:
 def _note_escapes(machine: Machine, values: list[Value], tables: list[Table]) -> None:
     """A model that unknown code gets may be scored or reset there."""
     record = machine.record
-    models = [value for value in walk(*values) if isinstance(value, Tool | Instance)]
+    models = [value for value in walk(*values) if isinstance(value, LibraryObject | Instance)]
     if not models:
         return
     record.escaped_fits.update(mark.fit for mark in only(marks_of(*models), Fitted))

@@ -12,7 +12,7 @@ import libcst as cst
 
 from leaklint.core.findings import Problem
 from leaklint.engine.syntax.locating import PostponedBody, Statement, TopStatement
-from leaklint.sources import Cell, LogicalLine, Source
+from leaklint.sources import Cell, LogicalLine, SourceFile
 from leaklint.sources.mentions import compiles
 from leaklint.sources.nesting import expression_excess, too_deep
 
@@ -36,7 +36,7 @@ class _RefusedError(Exception):
         self.line = line
 
 
-def parse(source: Source) -> ParsedFile:
+def parse(source: SourceFile) -> ParsedFile:
     """A cell that does not parse is a problem, and the others are kept."""
     statements: list[TopStatement] = []
     problems = list(source.problems)
@@ -63,7 +63,7 @@ def parse_expression(text: str) -> cst.BaseExpression | None:
         return None
 
 
-def _parse_cell(source: Source, cell: Cell, repeat: int) -> list[TopStatement]:
+def _parse_cell(source: SourceFile, cell: Cell, repeat: int) -> list[TopStatement]:
     if cell.masked.skipped:
         raise _RefusedError(cell.masked.skipped)
     if excess := too_deep(cell.masked.lines):

@@ -13,7 +13,7 @@ def _extent(edit: Edit) -> tuple[int, int, int, int, int]:
     return at.cell or 0, at.line, at.column, at.end_line, at.end_column
 
 
-class Batch:
+class FixBatch:
     """Takes each fix that rewrites no text of an earlier one. An edit that several share counts once."""
 
     def __init__(self, fixes: Iterable[Fix]) -> None:

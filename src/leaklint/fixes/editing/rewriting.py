@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import is_notebook
 from leaklint.core.findings import Edit
-from leaklint.sources import Cell, Source, source_from
+from leaklint.sources import Cell, SourceFile, source_from
 
 _LINE_ENDING = re.compile(r"\r\n?|\n")
 
@@ -71,7 +71,7 @@ def _in_script(text: str, edits: Iterable[Edit]) -> Iterator[_Splice]:
         yield start, end, replacement.replace("\n", newline)
 
 
-def _in_notebook(document: str, source: Source, edits: Sequence[Edit]) -> Iterator[_Splice]:
+def _in_notebook(document: str, source: SourceFile, edits: Sequence[Edit]) -> Iterator[_Splice]:
     """Edits the JSON as text, since writing it out again would change its layout and its escapes."""
     line_starts = [0, *(newline.end() for newline in re.finditer("\n", document))]
 

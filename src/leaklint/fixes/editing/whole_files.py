@@ -11,7 +11,7 @@ from leaklint.core.errors import UnreadableError
 from leaklint.core.files import Unsaved, as_bytes, read_code, write_atomically
 from leaklint.core.findings import Finding, Problem
 from leaklint.core.report import FixedFile, Fixes, Report
-from leaklint.fixes.editing.batch import Batch
+from leaklint.fixes.editing.batch import FixBatch
 from leaklint.fixes.editing.rewriting import rewritten
 
 
@@ -28,7 +28,7 @@ def fix_in_memory(report: Report, unsaved: Unsaved, lint: Callable[[Mapping[str,
         contents = {}
         for path in trying:
             try:
-                if edits := Batch(it.fix for it in found[path] if it.fix).edits:
+                if edits := FixBatch(it.fix for it in found[path] if it.fix).edits:
                     before[path] = before.get(path) or as_bytes(read_code(path, unsaved))
                     contents[path] = rewritten(path, accepted.get(path, before[path]), edits)
             except UnreadableError as error:

@@ -16,7 +16,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.syntax import TopStatement
 from leaklint.fixes.reading.nodes import children, elements_of, name_of, variables_in, walk
 from leaklint.fixes.refusal import expect, present, require
-from leaklint.sources import Cell, LogicalLine, Source
+from leaklint.sources import Cell, LogicalLine, SourceFile
 from leaklint.sources.mentions import WORD
 from leaklint.sources.nesting import expression_excess
 
@@ -248,7 +248,7 @@ def _plain_names(target: cst.CSTNode) -> Iterator[cst.Name]:
 
 
 class Program:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceFile) -> None:
         self.source = source
         self._places: dict[object, Place] = {}
         self._twins: dict[object, dict[cst.CSTNode, cst.CSTNode]] = {}

@@ -12,7 +12,7 @@ from leaklint.fixes.reading.visibility import changes, changes_between, later_us
 from leaklint.fixes.refusal import present, require, the_only
 from leaklint.fixes.slicing.applicability import applicable
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.fits import FITS, Fit, column_order, training_fit
+from leaklint.fixes.slicing.fits import FITS, FitCall, column_order, training_fit
 
 _REFITTED = "the transformer of the training rows is fitted or made again in between"
 _DIFFERENT = "the two sides have transformers with different settings"
@@ -20,7 +20,7 @@ _DIFFERENT = "the two sides have transformers with different settings"
 
 def repair(case: Case) -> str:
     require(not case.learning.is_hand_written and case.learning.what not in KNOWN.label_encoders)
-    refit = Fit(case.statement, case.call, case.leak.site)
+    refit = FitCall(case.statement, case.call, case.leak.site)
     fit = training_fit(case, refit)
     is_before = (
         fit.statement.always_precedes(refit.statement) and fit.statement.scope is refit.statement.scope
@@ -50,7 +50,7 @@ def _fits_of(statement: Statement, tool: str) -> list[MethodCall]:
     return [fit for fit in fits if fit and name_of(fit.receiver) == tool]
 
 
-def _name_the_transformer(case: Case, fit: Fit) -> str:
+def _name_the_transformer(case: Case, fit: FitCall) -> str:
     made = present(method_call(fit.call)).receiver
     require(
         fit.statement.node
@@ -62,14 +62,14 @@ def _name_the_transformer(case: Case, fit: Fit) -> str:
     return name
 
 
-def _undo(case: Case, statement: Statement, fit: Fit, refit: Fit) -> None:
+def _undo(case: Case, statement: Statement, fit: FitCall, refit: FitCall) -> None:
     """Remove a second construction like the first, or an earlier refit on the very same held-out rows."""
     tool = present(fit.tool)
     require(
         statement.always_precedes(refit.statement) and statement.scope is refit.statement.scope, _REFITTED
     )
     if fits := _fits_of(statement, tool):
-        name = name_of(Fit(statement, the_only(fits).call, refit.site).data)
+        name = name_of(FitCall(statement, the_only(fits).call, refit.site).data)
         require(name and name == name_of(refit.data) and not statement.binds(name), _REFITTED)
         require(not changes_between(case.program, present(name), statement, refit.statement), _REFITTED)
         _only_transform(case, statement, fits[0], tool)
@@ -79,7 +79,7 @@ def _undo(case: Case, statement: Statement, fit: Fit, refit: Fit) -> None:
         case.draft.delete(statement)
 
 
-def _replace_twin(case: Case, tool: str, fit: Fit, refit: Fit) -> None:
+def _replace_twin(case: Case, tool: str, fit: FitCall, refit: FitCall) -> None:
     """The held-out rows have a transformer of their own, made like that of the training rows."""
     program, twin = case.program, refit.tool
     require(fit.construction(case) == refit.construction(case), _DIFFERENT)
@@ -121,7 +121,7 @@ def _only_transform(case: Case, statement: Statement, fit: MethodCall, tool: str
         case.draft.replace(statement, fit.call, tool)
 
 
-def _replace_function(case: Case, fit: Fit, refit: Fit) -> str:
+def _replace_function(case: Case, fit: FitCall, refit: FitCall) -> str:
     """`scale(X_train)` forgets what it learned, so an estimator takes its place."""
     draft, statement = case.draft, fit.statement
     require(len(refit.call.args) == 1 and len(fit.call.args) == 1, _DIFFERENT)

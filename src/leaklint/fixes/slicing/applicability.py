@@ -10,7 +10,7 @@ from leaklint.catalog import Entry
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Const, Tool
+from leaklint.engine.domain.values import Const, LibraryObject
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
@@ -27,13 +27,21 @@ def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bo
         calls = [it for it in nodes.calls_in(node) if it is node or (called_name(it) or "")[:1].isupper()]
         parts = [(present(called_name(it)), {name_of(each.keyword) for each in it.args}) for it in calls]
         require(not nodes.names_in(node) & case.program.defined, _UNKNOWN)
-        tools = [value for name in nodes.names_in(node) if isinstance(value := case.value(name, site), Tool)]
+        tools = [
+            value
+            for name in nodes.names_in(node)
+            if isinstance(value := case.value(name, site), LibraryObject)
+        ]
     else:
-        parts, tools = [], [expect(case.value(name_of(node), site), Tool, _UNKNOWN)]
+        parts, tools = [], [expect(case.value(name_of(node), site), LibraryObject, _UNKNOWN)]
     for tool in tools:  # it grows, since a setting such as `remainder` may hold further ones
-        inner = (it for it in walk(*tool.children(), *tool.content.settings.values()) if isinstance(it, Tool))
+        inner = (
+            it
+            for it in walk(*tool.children(), *tool.content.settings.values())
+            if isinstance(it, LibraryObject)
+        )
         tools += (it for it in inner if it not in tools)
-        require(all(isinstance(it, Tool) for it in tool.children()), _UNKNOWN)
+        require(all(isinstance(it, LibraryObject) for it in tool.children()), _UNKNOWN)
     parts += [(tool.name, set(tool.content.settings)) for tool in tools]
     # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
     tolerated = KNOWN.one_column_for_each_category if is_refit else frozenset()
@@ -100,7 +108,7 @@ def _may_change_width(case: Case, entry: Entry, node: cst.BaseExpression | None,
     if isinstance(node, cst.Call):
         return not isinstance(nodes.value_given(node, *KNOWN.width_settings, at=0), cst.Integer)
     tool = case.value(name_of(node), site)
-    widths = map(tool.content.settings.get, KNOWN.width_settings) if isinstance(tool, Tool) else ()
+    widths = map(tool.content.settings.get, KNOWN.width_settings) if isinstance(tool, LibraryObject) else ()
     return not any(isinstance(it, Const) and type(it.value) is int for it in widths)
 
 

@@ -23,13 +23,13 @@ from leaklint.fixes.refusal import present, require
 from leaklint.fixes.slicing.history import History
 from leaklint.fixes.slicing.trace import Trace
 from leaklint.rules import Leak
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 
 
 class Setting:
     """What all the leaks of one file share."""
 
-    def __init__(self, source: Source, study: Study, leaks: Sequence[Leak], catalog: Catalog) -> None:
+    def __init__(self, source: SourceFile, study: Study, leaks: Sequence[Leak], catalog: Catalog) -> None:
         self.program = Program(source)
         self.study = study
         self.leaks = leaks

@@ -117,20 +117,20 @@ def slice_back(case: Case, name: str | None, taker: Statement, site: Site) -> Ch
     while not any(step.statement is case.statement for step in steps):
         at = definition(case.program, present(name, OTHER_CODE), at)
         require(at.index >= case.statement.index and at.parent is case.statement.parent, OTHER_CODE)
-        steps.insert(0, _Reader(case, at, site).step)
+        steps.insert(0, _ChainReader(case, at, site).step)
         require(steps[0].target == name and len(steps) <= _MOST_STEPS, OTHER_CODE)
         name = name_of(steps[0].source)
         if tool := steps[0].applies:
             fits = changes_between(case.program, tool, definition(case.program, tool, at), at)
             at = fits[-1] if fits else definition(case.program, tool, at)
-            steps.insert(0, _Reader(case, at, site).step)
+            steps.insert(0, _ChainReader(case, at, site).step)
             is_own_fit = not steps[0].target and at.parent is case.statement.parent
             require(is_own_fit and name and name == name_of(steps[0].source), OTHER_CODE)
     require(sum(bool(step.new_labels) for step in steps) <= 1, "the rows are resampled twice")
     return Chain(steps)
 
 
-class _Reader:
+class _ChainReader:
     """Reads a statement whose every row comes from the same row of one table."""
 
     def __init__(self, case: Case, statement: Statement, site: Site) -> None:

@@ -31,7 +31,7 @@ OTHER_COLUMNS = "the training rows are not known to have the same columns in the
 _NO_TWIN = "no single fit on the training rows matches this one"
 
 
-class Fit(NamedTuple):
+class FitCall(NamedTuple):
     statement: Statement
     call: cst.Call
     site: Site
@@ -65,7 +65,7 @@ class Fit(NamedTuple):
         return "".join(statement.text(call).split())
 
 
-def training_fit(case: Case, refit: Fit) -> Fit:
+def training_fit(case: Case, refit: FitCall) -> FitCall:
     """The fit of the same kind, on the same columns, that every affected model's features went through."""
     return the_only((_counterpart(case, refit, each) for each in case.splits), _NO_TWIN)
 
@@ -82,12 +82,12 @@ def _input_outline(case: Case, site: Site) -> Hashable:
     return case.history.outline(present(data), case.trace.execution_at(site))
 
 
-def _counterpart(case: Case, refit: Fit, evaluation: Evaluation) -> Fit:
+def _counterpart(case: Case, refit: FitCall, evaluation: Evaluation) -> FitCall:
     sites = [it.site for it in _fits_behind(case, evaluation.fit.features) if it.site.time < refit.site.time]
     wanted = _input_outline(case, refit.site)
     is_alone = len(_fits_behind(case, evaluation.features)) <= 1
     alike = [it for it in sites if _input_outline(case, it) == wanted] or (sites if is_alone else [])
-    fits = [Fit(*case.program.call_at(site), site) for site in alike]
+    fits = [FitCall(*case.program.call_at(site), site) for site in alike]
     # Several groups of columns may be scaled in turn. Then the names must pair them up.
     if len(fits) > 1 or not is_alone:
         fits = [fit for fit in fits if _table_words(fit) == _table_words(refit)]
@@ -100,14 +100,14 @@ def _counterpart(case: Case, refit: Fit, evaluation: Evaluation) -> Fit:
     return fit
 
 
-def _table_words(fit: Fit) -> list[str]:
+def _table_words(fit: FitCall) -> list[str]:
     return [word for word in words(fit.table) if not role_in(word)]
 
 
 class _Input:
     """What a fit is given, and what has been done to it."""
 
-    def __init__(self, case: Case, fit: Fit) -> None:
+    def __init__(self, case: Case, fit: FitCall) -> None:
         run, bare = case.trace.execution_at(fit.site), nodes.without_conversions(fit.data)
         self.table = expect(case.value(fit.table, fit.site), Frame, OTHER_COLUMNS), fit.site
         self.access = nodes.first_access(bare)
@@ -119,7 +119,7 @@ class _Input:
         self.scalings = Counter(case.history.outline_of(it) for it in self.changes if it.rescales)
 
 
-def column_order(case: Case, fit: Fit, refit: Fit) -> str | None:
+def column_order(case: Case, fit: FitCall, refit: FitCall) -> str | None:
     """Proves that both fits get the same columns in the same units, or gives the names that ensure it."""
     train, held = _Input(case, fit), _Input(case, refit)
     is_same_scale = train.scalings == held.scalings and not has_own_scale(case, held.changes)
@@ -168,7 +168,7 @@ def _differ_by_the_target(case: Case, training: list[Change], held_out: list[Cha
     )
 
 
-def _feeds(case: Case, fit: Fit, model_call: Site) -> bool:
+def _feeds(case: Case, fit: FitCall, model_call: Site) -> bool:
     """Whether the result reaches the model with all its columns: as it is, or as a side of a split."""
     try:
         statement, call = case.program.call_at(model_call)

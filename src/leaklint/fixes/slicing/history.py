@@ -13,7 +13,7 @@ from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in, words
 from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.inspection import walk as contents_of
-from leaklint.engine.domain.values import Const, Frame, Seq, Tool, Value
+from leaklint.engine.domain.values import Const, Frame, LibraryObject, Seq, Value
 from leaklint.engine.record import Execution
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, root_of
@@ -236,7 +236,7 @@ class History:
             return Frame
         if isinstance(value, Const):
             return repr(value.value)
-        if isinstance(value, Tool):
+        if isinstance(value, LibraryObject):
             return value.name
         if binding and binding.execution and isinstance(binding.execution.site.node, cst.For):
             return cst.For

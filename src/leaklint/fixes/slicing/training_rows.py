@@ -13,7 +13,7 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Side, Span, Step, Where
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Step, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const, Frame, Scalar, Value
@@ -63,7 +63,7 @@ def cuts_to_training_rows(case: Case, rows: Rows, site: Site) -> list[Cut]:
         # A test picks the same side whatever is done to the rows on the way.
         steps.sort(key=lambda it: not (isinstance(it, Where) and it in evaluation.separation))
         # Windows and lags trim the first rows, which does not make the split.
-        step = next((it for it in steps if not isinstance(it, Span) or (it.stop and not it.loops)), None)
+        step = next((it for it in steps if not isinstance(it, RowRange) or (it.stop and not it.loops)), None)
         cuts.append(_cut(case, speller, present(step, _ROWS_CHANGE), evaluation, is_first=not cuts))
         rows = _after(rows, present(step), evaluation)
     return cuts
@@ -95,10 +95,12 @@ def _cut(case: Case, speller: _Speller, step: Step, evaluation: Evaluation, *, i
     is_between = step not in evaluation.separation
     if isinstance(step, Where) and isinstance(step.site.node, cst.Comparison) and is_first and not is_between:
         return _tested(case, speller, step.site)
-    step = expect(step, Span, _ROWS_CHANGE if is_between else "the rows are split by a condition")
+    step = expect(step, RowRange, _ROWS_CHANGE if is_between else "the rows are split by a condition")
     trimming = (it for it in step.frame.steps if it not in rows.steps)
     is_same = step.frame.order == rows.order and contains(rows, step.frame) and not rows.pieces
-    require(step.frame == rows or (is_same and all(isinstance(it, Span) for it in trimming)), _ROWS_CHANGE)
+    require(
+        step.frame == rows or (is_same and all(isinstance(it, RowRange) for it in trimming)), _ROWS_CHANGE
+    )
     if isinstance(step.site.node, cst.Call):
         return _repeated(case, speller, step.site, shuffles=False)
     statement, pick = case.program.node_at(step.site, cst.Subscript)
@@ -211,7 +213,7 @@ class _Speller:
         frame = self.trace.reads[execution].get(name)
         rows = self.trace.rows(expect(frame, Frame, _NOT_KNOWN_YET), execution.site)
         is_trimmed = contains(self.rows, rows) and all(
-            isinstance(it, Span) and (it.loops or it.windowed or it.stop is None or it.start != ZERO)
+            isinstance(it, RowRange) and (it.loops or it.windowed or it.stop is None or it.start != ZERO)
             for it in rows.steps
             if it not in self.rows.steps
         )

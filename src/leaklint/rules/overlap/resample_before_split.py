@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import KeptTogether
-from leaklint.engine.domain.rows import Copies, Span
+from leaklint.engine.domain.rows import Copies, RowRange
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.careless_splits import manner
@@ -47,4 +47,4 @@ def _can_part_copies(evaluation: Evaluation) -> bool:
     step, split = evaluation.separation.first, evaluation.split
     if split:
         return split.kind != "group"
-    return isinstance(step, Span) and step.frame.order.kind in ("stored", "shuffled")
+    return isinstance(step, RowRange) and step.frame.order.kind in ("stored", "shuffled")

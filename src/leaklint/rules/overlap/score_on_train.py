@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Rows, Subset
-from leaklint.engine.domain.values import Tool
-from leaklint.engine.evaluations.model import Trial
+from leaklint.engine.domain.values import LibraryObject
+from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit, Score
 from leaklint.rules.leak import Leak, fit_note
@@ -15,16 +15,20 @@ from leaklint.rules.overlap.train_test_overlap import scored_on_fitted_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
-    on_train = [trial for trial in study.trials if trial.scores and _is_on_training_rows(trial)]
-    on_train = [trial for trial in on_train if not _may_be_conflated(study, trial.rows)]
+    on_train = [
+        model_use for model_use in study.model_uses if model_use.scores and _is_on_training_rows(model_use)
+    ]
+    on_train = [model_use for model_use in on_train if not _may_be_conflated(study, model_use.rows)]
     if not on_train or _may_have_missed_a_score(study, on_train):
         return
     excused = _scored_elsewhere(study, on_train)
     losses = {score.metric for score in study.record.scores if score.kind == "loss"} - {None}
     reported: set[int] = set()
-    for trial in on_train:
-        fit = trial.fit
-        scores = [score for score in trial.scores if _is_a_result(score, fit) and score.metric not in losses]
+    for model_use in on_train:
+        fit = model_use.fit
+        scores = [
+            score for score in model_use.scores if _is_a_result(score, fit) and score.metric not in losses
+        ]
         reconstructs = fit.reconstructs or fit.labels is fit.features
         if (
             scores
@@ -36,14 +40,14 @@ def check(study: Study) -> Iterator[Leak]:
             reported.add(fit.born)
             message = f"{fit.model} is scored only on the rows that it was fitted on"
             advice = "Score it on held-out rows, or with `cross_val_score`."
-            yield Leak("LK203", scores[0].site, message, advice, [fit_note(trial)])
+            yield Leak("LK203", scores[0].site, message, advice, [fit_note(model_use)])
 
 
-def _is_on_training_rows(trial: Trial) -> bool:
+def _is_on_training_rows(model_use: ModelUse) -> bool:
     """Some of the rows of unknown origin, picked in an unknown way, may be a side that the fit never saw."""
-    if not contains(trial.train, trial.rows) or not trial.is_proven:
+    if not contains(model_use.train, model_use.rows) or not model_use.is_proven:
         return False
-    return not trial.train.is_from("opaque") or contains(trial.rows, trial.train)
+    return not model_use.train.is_from("opaque") or contains(model_use.rows, model_use.train)
 
 
 def _may_be_conflated(study: Study, rows: Rows) -> bool:
@@ -77,28 +81,30 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
     return score.kind == "explicit" and not score.is_assumed and not is_of_other_labels
 
 
-def _may_have_missed_a_score(study: Study, on_train: list[Trial]) -> bool:
+def _may_have_missed_a_score(study: Study, on_train: list[ModelUse]) -> bool:
     """Whether the program scores a model that the analysis lost, which may be one of these, on other rows."""
     record = study.record
     fitted = {fit.born for fit in record.fits}
     scored = (record.predictions[index] for score in record.scores for index in score.predictions)
-    followed = {trial.site.node for trial in on_train}  # a run of its own adds nothing to these
+    followed = {model_use.site.node for model_use in on_train}  # a run of its own adds nothing to these
     return any(
-        isinstance(each.model, Tool)
+        isinstance(each.model, LibraryObject)
         and each.model.born not in fitted
         and not (each.site.context.uncalled and each.site.node in followed)
-        and not any(contains(trial.train, each.features.rows) for trial in on_train)
+        and not any(contains(model_use.train, each.features.rows) for model_use in on_train)
         for each in scored
     )
 
 
-def _scored_elsewhere(study: Study, on_train: list[Trial]) -> set[str]:
+def _scored_elsewhere(study: Study, on_train: list[ModelUse]) -> set[str]:
     """The kinds of model that get, or may get, a score on other rows."""
     record = study.record
-    others = {*set(study.trials).difference(on_train), *study.shared(scored_on_fitted_rows)}
+    others = {*set(study.model_uses).difference(on_train), *study.shared(scored_on_fitted_rows)}
     # Whatever part of a training batch is scored, it holds training rows.
-    in_batches = (trial for trial in on_train if trial.features.shape == "batch")
-    batches = {trial.site for trial in in_batches if study.naming(trial.features.rows)[0] == "train"}
-    others = {trial for trial in others if trial.site not in batches}
-    kinds = {trial.fit.model for trial in others if trial.scores or trial.implied}
+    in_batches = (model_use for model_use in on_train if model_use.features.shape == "batch")
+    batches = {
+        model_use.site for model_use in in_batches if study.naming(model_use.features.rows)[0] == "train"
+    }
+    others = {model_use for model_use in others if model_use.site not in batches}
+    kinds = {model_use.fit.model for model_use in others if model_use.scores or model_use.implied}
     return kinds | record.cross_validated | {record.fits[index].model for index in record.escaped_fits}

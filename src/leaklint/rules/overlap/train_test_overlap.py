@@ -5,75 +5,79 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Side, Span, Subset, Where
-from leaklint.engine.evaluations.model import Trial
+from leaklint.engine.domain.rows import RowRange, Side, Subset, Where
+from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, judged_note, split_note
 
 
 def check(study: Study) -> Iterator[Leak]:
-    yield from (_overlap(study, trial) for trial in study.shared(scored_on_fitted_rows))
+    yield from (_overlap(study, model_use) for model_use in study.shared(scored_on_fitted_rows))
     yield from _kept_across_folds(study)
 
 
-def scored_on_fitted_rows(study: Study) -> list[Trial]:
+def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
     return [
-        trial
-        for trial in study.trials
-        if trial.scores
-        and trial.fit.labels
-        and not _is_watched_series(trial)
-        and not study.separation(trial.train, trial.rows)
-        and _rows_are_exact(trial)
-        and _is_held_out_side(study, trial)
-        and study.overlaps(trial.train, trial.rows)
+        model_use
+        for model_use in study.model_uses
+        if model_use.scores
+        and model_use.fit.labels
+        and not _is_watched_series(model_use)
+        and not study.separation(model_use.train, model_use.rows)
+        and _rows_are_exact(model_use)
+        and _is_held_out_side(study, model_use)
+        and study.overlaps(model_use.train, model_use.rows)
     ]
 
 
-def _is_watched_series(trial: Trial) -> bool:
+def _is_watched_series(model_use: ModelUse) -> bool:
     """The series that a forecaster watches starts early, to give its first forecast a history."""
-    return not trial.fit.predictive and all(score.kind != "explicit" for score in trial.scores)
+    return not model_use.fit.predictive and all(score.kind != "explicit" for score in model_use.scores)
 
 
-def _rows_are_exact(trial: Trial) -> bool:
+def _rows_are_exact(model_use: ModelUse) -> bool:
     """Windows share their history on purpose, and what unknown code made may be any rows."""
-    for step in (*trial.rows.steps, *trial.train.steps):
-        if (isinstance(step, Span | Where) and step.windowed) or (isinstance(step, Span) and step.loops):
+    for step in (*model_use.rows.steps, *model_use.train.steps):
+        if (isinstance(step, RowRange | Where) and step.windowed) or (
+            isinstance(step, RowRange) and step.loops
+        ):
             return False
-    return trial.is_proven
+    return model_use.is_proven
 
 
-def _is_held_out_side(study: Study, trial: Trial) -> bool:
-    role = study.naming(trial.rows)[0]
+def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
+    role = study.naming(model_use.rows)[0]
     named = [
         wider
-        for part in trial.rows.parts
+        for part in model_use.rows.parts
         for wider, naming in study.record.names_along(part)
         if naming.role == role
     ]
     # A model that lives within one whole file, whatever that is called, has no held-out side.
     is_a_part = (
         any(not isinstance(step, Subset) or step.opaque for wider in named for step in wider.steps)
-        or not trial.train.sources <= trial.rows.sources
+        or not model_use.train.sources <= model_use.rows.sources
     )
-    if role or (len(trial.rows.parts) > 1 and contains(trial.rows, trial.train)):
-        return role in ("test", "validation") and is_a_part and not _is_whole_again(trial)
-    sides = [step for step in trial.rows.steps if isinstance(step, Side)]
-    return bool(sides) and sides[-1].index > 0 and sides[-1] not in trial.train.steps
+    if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
+        return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
+    sides = [step for step in model_use.rows.steps if isinstance(step, Side)]
+    return bool(sides) and sides[-1].index > 0 and sides[-1] not in model_use.train.steps
 
 
-def _is_whole_again(trial: Trial) -> bool:
+def _is_whole_again(model_use: ModelUse) -> bool:
     """Training and held-out rows that are stacked and scored together are no held-out side."""
-    return len(trial.rows.pieces) > 1 and any(contains(trial.train, piece) for piece in trial.rows.pieces)
+    return len(model_use.rows.pieces) > 1 and any(
+        contains(model_use.train, piece) for piece in model_use.rows.pieces
+    )
 
 
-def _overlap(study: Study, trial: Trial) -> Leak:
-    name = study.naming(trial.rows)[1]
+def _overlap(study: Study, model_use: ModelUse) -> Leak:
+    name = study.naming(model_use.rows)[1]
     held = f"`{name}`" if name else "the held-out rows"
-    sites = [step.site for step in trial.rows.steps if isinstance(step, Side | Span)]
-    message = f"{trial.fit.model} is fitted on rows of {held}, and then scored on them"
-    trace = [(sites[-1] if sites else None, "the rows are split here"), judged_note(trial)]
-    return Leak("LK202", trial.fit.site, message, f"Fit only on rows that are not in {held}.", trace)
+    sites = [step.site for step in model_use.rows.steps if isinstance(step, Side | RowRange)]
+    message = f"{model_use.fit.model} is fitted on rows of {held}, and then scored on them"
+    trace = [(sites[-1] if sites else None, "the rows are split here"), judged_note(model_use)]
+    return Leak("LK202", model_use.fit.site, message, f"Fit only on rows that are not in {held}.", trace)
 
 
 def _kept_across_folds(study: Study) -> Iterator[Leak]:

@@ -15,7 +15,7 @@ from leaklint.engine.domain.rows import Rows, Subset, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Tool
+from leaklint.engine.domain.values import LibraryObject
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
@@ -175,7 +175,7 @@ def _earlier_models(study: Study, evaluation: Evaluation) -> Iterator[Learned]:
     record = study.record
     for mark in only(evaluation.fit.features.columns.marks, Predicted):
         prediction = record.predictions[mark.prediction]
-        if not isinstance(prediction.model, Tool) or prediction.model.entry.does != "model":
+        if not isinstance(prediction.model, LibraryObject) or prediction.model.entry.does != "model":
             continue  # a hand-written network may be pretrained on unlabelled rows on purpose
         for fitted in prediction.fits:
             learning = study.shared(_fits_as_steps)[fitted.fit]

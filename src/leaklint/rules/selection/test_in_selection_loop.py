@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.marks import Swept, Tuned, Varied, only
+from leaklint.engine.domain.marks import ChangesWithLoop, Tuned, Varied, only
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Part, Rows, Side
 from leaklint.engine.domain.sites import Loop
@@ -36,7 +36,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         # A loop over targets or data sets poses a new problem on each pass.
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
-        changing = {mark.loop for mark in problem if isinstance(mark, Swept | Varied)}
+        changing = {mark.loop for mark in problem if isinstance(mark, ChangesWithLoop | Varied)}
         varied = [mark for mark in varied if mark.loop not in changing]
         if varied and score.kind == "explicit" and reported.isdisjoint(mark.loop for mark in varied):
             reported.update(mark.loop for mark in varied)
@@ -79,7 +79,7 @@ def _has_candidates(choice: Choice) -> bool:
         return False  # one example is being explained
     over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
     # One model that is scored on changing inputs is being examined, not chosen.
-    inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, Swept | Varied))
+    inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, ChangesWithLoop | Varied))
     examined = set(inputs).difference(evaluation.fit.site.context.loops)
     loops = [
         loop

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.relations import precedes
-from leaklint.engine.domain.rows import Span, Where
+from leaklint.engine.domain.rows import RowRange, Where
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
@@ -22,7 +22,7 @@ def check(study: Study) -> Iterator[Leak]:
 
 def _trains_on_later_rows(evaluation: Evaluation) -> bool:
     train, held = evaluation.separation
-    if isinstance(train, Span) and isinstance(held, Span) and not (train.loops or held.loops):
+    if isinstance(train, RowRange) and isinstance(held, RowRange) and not (train.loops or held.loops):
         order = train.frame.order.kind
         return (order == "oldest first" and precedes(held, train)) or (
             order == "newest first" and precedes(train, held)

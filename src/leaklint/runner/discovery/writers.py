@@ -26,7 +26,7 @@ class _Use(NamedTuple):
     spelled: str
 
 
-class Plan(NamedTuple):
+class StagePlan(NamedTuple):
     stages: tuple[Stage, ...]
     left_out: tuple[str, ...]
     """The files with writers that are past a limit."""
@@ -56,7 +56,7 @@ class Pipelines:
             for place in self._places(use) if use.program not in stand_ins else ():
                 self._written[place].append(use)
 
-    def plan(self, program: str) -> Plan:
+    def plan(self, program: str) -> StagePlan:
         order: list[str] = []
         seen, left_out = {program}, set()
         feeds: dict[_Use, list[_Use]] = {}
@@ -76,7 +76,7 @@ class Pipelines:
             order.append(reader)
 
         visit(program)
-        return Plan(self._stages(order, feeds) if len(order) > 1 else (), tuple(sorted(left_out)))
+        return StagePlan(self._stages(order, feeds) if len(order) > 1 else (), tuple(sorted(left_out)))
 
     def _reads(self, program: str) -> Iterator[_Use]:
         """A program that overwrites its own input is fed by nobody."""

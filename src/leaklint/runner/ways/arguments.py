@@ -19,7 +19,7 @@ from leaklint.rules import Leak
 
 def with_leaking_argument(finding: Finding, leak: Leak, study: Study) -> Finding:
     """A fit that watches held-out rows is often a long call, in which they are easy to miss."""
-    use, site = leak.trial, leak.site
+    use, site = leak.model_use, leak.site
     is_watched = use and any(it.kind == "logged" and it.site.node is site.node for it in use.scores)
     if not (use and is_watched and isinstance(site.node, cst.Call)):
         return finding

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from leaklint.core.findings import WayKind, WayStep
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.evaluations import Evaluation, Study, Trial
+from leaklint.engine.evaluations import Evaluation, ModelUse, Study
 from leaklint.engine.evaluations.way import Stop, Way
 from leaklint.engine.record import Fit
 from leaklint.rules import Leak
@@ -22,7 +22,7 @@ def way_of_evaluation(study: Study, evaluation: Evaluation) -> tuple[WayStep, ..
 
 def way_of_leak(study: Study, leak: Leak) -> tuple[WayStep, ...]:
     """Empty when the leak reaches no model."""
-    fit, use = (leak.trial.fit, leak.trial) if leak.trial else _model_behind(study, leak)
+    fit, use = (leak.model_use.fit, leak.model_use) if leak.model_use else _model_behind(study, leak)
     if fit is None:
         return ()
     stops = Way(study, fit, use, is_held_out=leak.code != "LK203").stops(through=leak.site)
@@ -42,17 +42,17 @@ def _at_fault(stops: Sequence[Stop], leak: Leak) -> Stop:
     return min(there, key=lambda stop: (stop.kind != blamed, not stop.site or stop.site.time != when))
 
 
-def _model_behind(study: Study, leak: Leak) -> tuple[Fit | None, Trial | None]:
+def _model_behind(study: Study, leak: Leak) -> tuple[Fit | None, ModelUse | None]:
     """For a rule that looks at a fit, a score or a split by itself."""
     models = study.shared(_models_by_code)
     sites = (leak.site, *(site for site, _ in leak.trace if site))
     return next((models[key] for key in map(_code_at, sites) if key in models), (None, None))
 
 
-def _models_by_code(study: Study) -> dict[object, tuple[Fit | None, Trial | None]]:
+def _models_by_code(study: Study) -> dict[object, tuple[Fit | None, ModelUse | None]]:
     """The most telling use of the model that each call fits, scores, or splits the rows for."""
-    models: dict[object, tuple[Fit | None, Trial | None]] = {}
-    for use in sorted((*study.evaluations, *study.trials), key=lambda use: not use.scores):
+    models: dict[object, tuple[Fit | None, ModelUse | None]] = {}
+    for use in sorted((*study.evaluations, *study.model_uses), key=lambda use: not use.scores):
         split = use.split_site if isinstance(use, Evaluation) else None
         for site in filter(None, (use.fit.site, split, *(score.site for score in use.scores))):
             models.setdefault(_code_at(site), (use.fit, use))

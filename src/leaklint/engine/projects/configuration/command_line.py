@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leaklint.engine.domain.inspection import identity_of, text_of
 from leaklint.engine.domain.joins import any_of
 from leaklint.engine.domain.values import NONE, Arguments, Const, Entries, Scalar, Seq, Unknown, Value
-from leaklint.engine.projects.configuration.configured import Options, by_default, typed, unknown_option
+from leaklint.engine.projects.configuration.configured import ParsedOptions, by_default, typed, unknown_option
 from leaklint.engine.projects.host import Host, Provided, argument, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python.collections import items_of
@@ -104,7 +104,7 @@ class _Parser(Provided):
             option._replace(default=defaults.get(option.name, option.default)) for option in self.options
         ]
         options += [Option(name, [""], value) for name, value in defaults.items()]
-        return Options(dict(parsed(options, words).items()))
+        return ParsedOptions(dict(parsed(options, words).items()))
 
 
 def argument_parser(call: Call) -> Value:
@@ -114,9 +114,9 @@ def argument_parser(call: Call) -> Value:
     return parser
 
 
-def flags(host: Host) -> Options:
-    if not isinstance(host.launch.flags, Options):
-        host.launch.flags = Options({})
+def flags(host: Host) -> ParsedOptions:
+    if not isinstance(host.launch.flags, ParsedOptions):
+        host.launch.flags = ParsedOptions({})
     return host.launch.flags
 
 
@@ -127,7 +127,7 @@ def define_flag(call: Call) -> Value:
     value = parsed([Option(name, [f"--{name}"], call.get("default"))], command_line(host))[name]
     known: dict[Hashable, Value] = {**flags(host).content.known, name: value}
     flags(host).content = Entries(known)  # a module may be loaded inside any branch, but is so for all
-    return Options({"value": value})
+    return ParsedOptions({"value": value})
 
 
 def library_value(call: Call) -> Value:

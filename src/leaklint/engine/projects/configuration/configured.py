@@ -13,7 +13,7 @@ from leaklint.engine.projects import project_limits
 _NAMES_A_PLACE = re.compile(r"dir|path|folder|root|home|channel", re.IGNORECASE)
 
 
-class Options(Map):
+class ParsedOptions(Map):
     """Parsed options, or a part of a configuration. What it lacks may have been added out of sight."""
 
     def __init__(self, known: dict[Hashable, Value]) -> None:
@@ -51,7 +51,7 @@ def typed(word: str) -> Value:
 
 def value_of(data: object, name: str = "") -> Value:
     if isinstance(data, dict) and len(data) <= project_limits.MOST_KEYS:
-        return Options({key: value_of(item, str(key)) for key, item in data.items()})
+        return ParsedOptions({key: value_of(item, str(key)) for key, item in data.items()})
     # A list under a name such as "train" holds rows.
     if isinstance(data, list) and 0 < len(data) <= project_limits.LONGEST_LIST and not side_named(name):
         return Seq.of(*(Const(item) if isinstance(item, str) else value_of(item) for item in data))

@@ -12,7 +12,7 @@ from leaklint.engine.domain.values import Arguments, Const, Map, Seq, Unknown, V
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.projects import project_limits
 from leaklint.engine.projects.configuration.command_line import command_line
-from leaklint.engine.projects.configuration.configured import Options, typed, value_of
+from leaklint.engine.projects.configuration.configured import ParsedOptions, typed, value_of
 from leaklint.engine.projects.configuration.settings_files import document_in, interpolated, merged, nested
 from leaklint.engine.projects.host import Host, Native, decorator, host_of
 from leaklint.engine.projects.modules import named_object
@@ -101,12 +101,12 @@ def instantiate(call: Call) -> Value:
     if not isinstance(described, Map):
         return Unknown()
     return _built(
-        host_of(call), Options(dict([*described.content.known.items(), *keywords.items()])), rest, 0
+        host_of(call), ParsedOptions(dict([*described.content.known.items(), *keywords.items()])), rest, 0
     )
 
 
 def _built(host: Host, value: Value, positional: list[Value], depth: int) -> Value:
-    if depth > project_limits.DEEPEST_REFERENCE or not isinstance(value, Options | Seq):
+    if depth > project_limits.DEEPEST_REFERENCE or not isinstance(value, ParsedOptions | Seq):
         return value
     if isinstance(value, Seq):
         items = value.content
@@ -115,7 +115,7 @@ def _built(host: Host, value: Value, positional: list[Value], depth: int) -> Val
     if identity_of(entries.get("_recursive_", Const(True))):
         entries = {key: _built(host, item, [], depth + 1) for key, item in entries.items()}
     if "_target_" not in entries:
-        return Options(entries)
+        return ParsedOptions(entries)
     target = text_of(entries["_target_"])
     callee = named_object(host, target) if target else entries["_target_"]
     listed = entries.get("_args_")

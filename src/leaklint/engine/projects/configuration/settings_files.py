@@ -11,14 +11,14 @@ from leaklint.core.files import CONFIGURATION_SUFFIXES
 from leaklint.core.findings import Problem
 from leaklint.engine.domain.values import Map, Unknown, Value
 from leaklint.engine.projects import project_limits
-from leaklint.engine.projects.configuration.configured import Options, value_of
+from leaklint.engine.projects.configuration.configured import ParsedOptions, value_of
 from leaklint.engine.projects.host import Host, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.frames.loading import load
 from leaklint.engine.semantics.frames.saved_files import fetch
 from leaklint.engine.semantics.python.file_paths import spelling_of
 from leaklint.engine.semantics.unknown import call_unknown
-from leaklint.sources import Source
+from leaklint.sources import SourceFile
 from leaklint.sources.documents import MAX_VALUES, read_document
 
 Document = dict[object, object]
@@ -29,7 +29,7 @@ _AN_UNKNOWN_CONFIGURATION = re.compile(r"\A\$\{(?:conf|cfg|param)\w*\}\Z", re.IG
 _USUAL_NAMES = ["params.yaml", "config.yaml", "config.yml", "config/config.yaml", "configs/config.yaml"]
 
 
-def document_in(host: Host, source: Source | None) -> Document | None:
+def document_in(host: Host, source: SourceFile | None) -> Document | None:
     try:
         data = read_document(source) if source else None
     except UnreadableError as error:
@@ -74,7 +74,7 @@ def _merged_values(values: list[Map]) -> Value:
         given = [value.content.known[key] for value in values if key in value.content.known]
         parts = [part for part in given if isinstance(part, Map)]
         result[key] = _merged_values(parts) if len(parts) == len(given) > 1 else given[-1]
-    return Options(result)
+    return ParsedOptions(result)
 
 
 def merged(base: object, other: object) -> object:

@@ -9,7 +9,7 @@ from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.values import NONE, Arguments, Map, Seq, Unknown, Value
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Function
-from leaklint.engine.projects.host import Host, Provided, Task, argument, host_of
+from leaklint.engine.projects.host import Host, PipelineTask, Provided, argument, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.frames.saved_files import fetch, put
 from leaklint.engine.semantics.python.collections import items_of
@@ -22,7 +22,7 @@ def _key(task: str | None, name: str | None = None) -> Hashable:
 
 
 class Operator(Provided):
-    def __init__(self, task: Task, result: Hashable) -> None:
+    def __init__(self, task: PipelineTask, result: Hashable) -> None:
         self.task = task
         self.result = result
         members = {
@@ -65,7 +65,9 @@ def operator(call: Call) -> Value:
         given |= {str(key): value for key, value in keywords.content.known.items()}
     given |= dict.fromkeys(("ti", "task_instance"), _task_instance(host, name))
     inputs: dict[str | int, Hashable] = {at: it.key for at, it in given.items() if isinstance(it, _Output)}
-    task = Task(function, inputs, {None: _key(name)}, arguments=Arguments(keywords=given), site=call.site)
+    task = PipelineTask(
+        function, inputs, {None: _key(name)}, arguments=Arguments(keywords=given), site=call.site
+    )
     host.launch.tasks.append(task)
     return Operator(task, _key(name))
 

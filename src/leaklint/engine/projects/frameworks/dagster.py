@@ -8,7 +8,7 @@ from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.values import Map, Seq, Unknown, Value
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Function
-from leaklint.engine.projects.host import Task, decorator, host_of
+from leaklint.engine.projects.host import PipelineTask, decorator, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python.collections import items_of
 
@@ -41,7 +41,7 @@ def asset(call: Call, function: Function) -> Value:
     if isinstance(outs, Map):
         outputs = {at: _key(name) for at, name in enumerate(outs.content.known)}
     after: list[Hashable] = [_key(_name_of(each)) for each in items_of(call.get("deps") or Seq.of()).known]
-    host_of(call).launch.tasks.append(Task(function, inputs, outputs, after))
+    host_of(call).launch.tasks.append(PipelineTask(function, inputs, outputs, after))
     return function
 
 
@@ -51,5 +51,5 @@ def asset_key(call: Call) -> Value:
 
 @decorator
 def job(call: Call, function: Function) -> Value:
-    host_of(call).launch.tasks.append(Task(function))
+    host_of(call).launch.tasks.append(PipelineTask(function))
     return function

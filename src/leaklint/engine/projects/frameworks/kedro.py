@@ -18,7 +18,7 @@ from leaklint.engine.projects.configuration.settings_files import (
     interpolated,
     merged,
 )
-from leaklint.engine.projects.host import Host, Task
+from leaklint.engine.projects.host import Host, PipelineTask
 from leaklint.engine.projects.tasks import call_unseen, run_tasks, stand_at
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python.collections import items_of
@@ -29,7 +29,7 @@ _PARAMETERS = ("params:", "parameters")
 
 @dataclass(eq=False)
 class _Node(Value):
-    task: Task
+    task: PipelineTask
     """Its keys are the names of datasets."""
 
 
@@ -45,7 +45,9 @@ def node(call: Call) -> Value:
     made: Mapping[str | int | None, Hashable] = (
         {None: outputs.value} if isinstance(outputs, Const) else dict(_datasets(outputs).items())
     )
-    return _Node(Task(call.get("func") or Value(), _datasets(call.get("inputs")), made, site=call.site))
+    return _Node(
+        PipelineTask(call.get("func") or Value(), _datasets(call.get("inputs")), made, site=call.site)
+    )
 
 
 def pipeline(call: Call) -> Value:
@@ -74,7 +76,7 @@ def _parameter(name: Hashable) -> str:
     return str(name) if str(name).startswith(_PARAMETERS) else f"params:{name}"
 
 
-def _with_keys(task: Task, rename: Callable[[Hashable], Hashable]) -> Task:
+def _with_keys(task: PipelineTask, rename: Callable[[Hashable], Hashable]) -> PipelineTask:
     inputs = {at: rename(name) for at, name in task.inputs.items()}
     return replace(task, inputs=inputs, outputs={at: rename(name) for at, name in task.outputs.items()})
 

@@ -7,7 +7,7 @@ import libcst as cst
 from leaklint.engine.domain.values import NONE, Value
 from leaklint.engine.interpreter.functions import parameters_of
 from leaklint.engine.interpreter.objects import Function
-from leaklint.engine.projects.host import Provided, Task, decorating, host_of
+from leaklint.engine.projects.host import PipelineTask, Provided, decorating, host_of
 from leaklint.engine.semantics.calls import Call
 
 
@@ -17,7 +17,7 @@ def notebook(call: Call) -> Value:
     def add_cell(function: Function) -> Value:
         names = (parameter.name.value for parameter in parameters_of(function.node))
         outputs = {at: (app, name) for at, name in _returned_names(function).items()}
-        tasks.append(Task(function, {name: (app, name) for name in names}, outputs))
+        tasks.append(PipelineTask(function, {name: (app, name) for name in names}, outputs))
         return function
 
     app = Provided("app", {"cell": lambda given: decorating(add_cell, given), "run": lambda _: NONE})

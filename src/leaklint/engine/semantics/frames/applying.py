@@ -6,29 +6,29 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    ChangesWithLoop,
     Evidence,
     From,
     Marks,
     Scored,
-    Swept,
     Trait,
     keeping,
     only,
     without,
 )
-from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.rows import Rows, RowSource
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
     Deferred,
     Frame,
     Library,
+    LibraryObject,
     Map,
     Member,
     Routine,
     Scalar,
     Seq,
-    Tool,
     Unknown,
     Value,
 )
@@ -62,7 +62,9 @@ def apply(call: Call, table: Table) -> Value:
     function = call.get("function") or Unknown()
     if table.window is not None:
         return Frame(over_window(table))
-    is_function = isinstance(function, Routine | Library | Member | Tool | Unknown) or text_of(function)
+    is_function = isinstance(function, Routine | Library | Member | LibraryObject | Unknown) or text_of(
+        function
+    )
     if not is_function:
         marks = marks_of(function)
         looked_up = table.marked(as_ingredient(call.machine, marks, "feature") | keeping(marks, Evidence))
@@ -106,11 +108,13 @@ def _row_by_row(call: Call, function: Value, table: Table) -> Table:
     whole = known_table(result)
     if whole and not whole.columns.only_one and whole.rows == table.rows:
         return table.with_columns(whole.columns)
-    return table.with_column(Column(without(marks, Swept)))
+    return table.with_column(Column(without(marks, ChangesWithLoop)))
 
 
 def _summary(call: Call, table: Table, marks: Marks) -> Table:
-    return Table(Rows.of(Source("aggregate", call.site, parent=table.rows)), Columns.unknown(marks), "frame")
+    return Table(
+        Rows.of(RowSource("aggregate", call.site, parent=table.rows)), Columns.unknown(marks), "frame"
+    )
 
 
 def aggregate(call: Call, table: Table) -> Value:

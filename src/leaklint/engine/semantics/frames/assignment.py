@@ -7,6 +7,7 @@ from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, mad
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    ChangesWithLoop,
     Evidence,
     From,
     Future,
@@ -14,7 +15,6 @@ from leaklint.engine.domain.marks import (
     Marks,
     Predicted,
     Scored,
-    Swept,
     Trait,
     Use,
     Varied,
@@ -23,7 +23,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.rows import Rows, Source, Where
+from leaklint.engine.domain.rows import Rows, RowSource, Where
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.tables import Shape, Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Unknown, Value
@@ -52,7 +52,7 @@ def store_in_table(
         whole = gathered(stored, early=True)
         table = table.with_rows(whole.rows).row_marked(whole.row_marks)
     elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
-        table = table.with_rows(Rows.of(Source("opaque")))
+        table = table.with_rows(Rows.of(RowSource("opaque")))
     if column_key is not None and row_key is None and not is_everything(column_key) and indexer != "position":
         table = with_columns_set(machine, table, column_key, value)
     else:
@@ -92,7 +92,7 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
 
 def _spoiled_in_turn(machine: Machine, key: Value | None) -> Marks:
     """A fitted model may be shown one spoiled column after another, to see which it relies on."""
-    return keeping(marks_of(key), Swept) if machine.record.fits else NO_MARKS
+    return keeping(marks_of(key), ChangesWithLoop) if machine.record.fits else NO_MARKS
 
 
 def _with_cells_set(
@@ -111,7 +111,9 @@ def _with_cells_set(
     names = names_of(key)
     if not names.known or not names.complete or (table.columns.only_one and not table.name):
         gained = without(column.marks - table.columns.marks, From, Trait, Varied)
-        kept = keeping(marks_of(value), Scored, Swept) if only(marks_of(value), Scored) else NO_MARKS
+        kept = (
+            keeping(marks_of(value), Scored, ChangesWithLoop) if only(marks_of(value), Scored) else NO_MARKS
+        )
         if is_blank(table):  # a tally, such as a confusion matrix
             kept |= keeping(marks_of(row_key, key), Predicted)
         if has(kept, Scored) and isinstance(row_key, Scalar) and loops_in(row_key.size):

@@ -31,7 +31,7 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import contains, separation
-from leaklint.engine.domain.rows import Copies, Rows, Source, Step, Subset, Where
+from leaklint.engine.domain.rows import Copies, Rows, RowSource, Step, Subset, Where
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value
@@ -185,7 +185,7 @@ def pivot(call: Call, table: Table) -> Value:
     """A table with other rows, whose relation to these the analysis does not follow."""
     if table.is_summary:
         return Frame(table.with_columns(table.columns.mixed(), "frame"))
-    rows = Rows.of(Source("opaque", call.site))
+    rows = Rows.of(RowSource("opaque", call.site))
     return Frame(Table(rows, Columns.unknown(keeping(table.marks, Scored), sure=False), "frame"))
 
 

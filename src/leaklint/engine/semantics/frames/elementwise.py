@@ -11,6 +11,7 @@ from leaklint.engine.domain.inspection import marks_of, resolved, with_marks
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     UNLISTED,
+    ChangesWithLoop,
     ColumnsOf,
     Compared,
     Evidence,
@@ -20,7 +21,6 @@ from leaklint.engine.domain.marks import (
     Marks,
     Predicted,
     Scored,
-    Swept,
     Trait,
     Use,
     has,
@@ -50,7 +50,7 @@ def as_ingredient(machine: Machine, marks: Marks, use: Use) -> Marks:
     """What a plain value, or a lookup table, leaves on the data that it is applied to."""
     if not marks:
         return marks
-    return applied(machine, without(marks, From, Trait, Swept, Fitted, ColumnsOf, Evidence), use)
+    return applied(machine, without(marks, From, Trait, ChangesWithLoop, Fitted, ColumnsOf, Evidence), use)
 
 
 def combine(machine: Machine, values: Sequence[Value], use: Use = "feature") -> Value:

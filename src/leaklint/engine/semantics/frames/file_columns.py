@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.marks import Trait
-from leaklint.engine.domain.rows import Source
+from leaklint.engine.domain.rows import RowSource
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.machine import Machine
@@ -20,7 +20,7 @@ def names_in_file(machine: Machine, table: Table) -> list[str] | None:
     return [name for name in names if name not in table.columns.dropped]
 
 
-def _stand_as_read(machine: Machine, table: Table, source: Source) -> bool:
+def _stand_as_read(machine: Machine, table: Table, source: RowSource) -> bool:
     """A column that was assigned may have moved, and a join adds columns that the file does not have."""
     columns = table.columns
     if not columns.rest:

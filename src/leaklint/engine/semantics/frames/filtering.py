@@ -7,19 +7,19 @@ from dataclasses import replace
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of, walk
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     KeptTogether,
     Learned,
     Renumbered,
     Scored,
     SharesLabels,
-    Swept,
     Trait,
     keeping,
     only,
     without,
 )
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Rows, Side, Source, Subset, complement, cuts_across
+from leaklint.engine.domain.rows import Rows, RowSource, Side, Subset, complement, cuts_across
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
@@ -146,7 +146,7 @@ def slice_rows(call: Call) -> Value:
         start, count = count.scaled(-1), None
     stop: Size | None = count and start.plus(count)
     rows = sliced(table.rows, start, stop, call.site)
-    return Frame(table.with_rows(rows).row_marked(keeping(marks_of(*call.others), Swept)))
+    return Frame(table.with_rows(rows).row_marked(keeping(marks_of(*call.others), ChangesWithLoop)))
 
 
 def distinct(call: Call, table: Table) -> Value:
@@ -157,7 +157,7 @@ def distinct(call: Call, table: Table) -> Value:
         return Frame(table.with_rows(table.rows.narrowed(Subset(call.name))))
     column = Column(without(keeping(table.columns.marks, Trait), Learned), table.name)
     values = Table(
-        Rows.of(Source("distinct", call.site, parent=table.rows)), Columns.single(column), "series"
+        Rows.of(RowSource("distinct", call.site, parent=table.rows)), Columns.single(column), "series"
     )
     return Seq.repeating(Scalar()) if len(call.others) > 0 and not call.receiver else Frame(values)
 

@@ -16,6 +16,7 @@ from leaklint.engine.domain.inspection import (
 )
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    ChangesWithLoop,
     ColumnsOf,
     Evidence,
     From,
@@ -23,13 +24,12 @@ from leaklint.engine.domain.marks import (
     Learned,
     Marks,
     Scored,
-    Swept,
     Trait,
     keeping,
     only,
     without,
 )
-from leaklint.engine.domain.rows import Order, Span, Subset, Where
+from leaklint.engine.domain.rows import Order, RowRange, Subset, Where
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.slicing import sliced, window_overlap
@@ -159,12 +159,12 @@ def select_rows(machine: Machine, table: Table, key: Value, *, by_label: bool = 
         if picker.name and picks_rows(picker.name) and role_in(picker.name):
             machine.record.name(picked.rows, picker.name)
         return picked
-    marks = keeping(marks_of(key), Learned, Swept, Scored)
+    marks = keeping(marks_of(key), Learned, ChangesWithLoop, Scored)
     position = size_of(key) if isinstance(key, Const) or (isinstance(key, Scalar) and key.size) else None
     for loop in loops_in(position):
         loop.walked = loop.walked or table.rows
     if position and (not position.terms or loops_in(position)):
-        rows = table.rows.narrowed(Span(table.rows, position, position.plus(ONE), site))
+        rows = table.rows.narrowed(RowRange(table.rows, position, position.plus(ONE), site))
         return table.with_rows(rows)._replace(shape="index" if table.shape == "index" else "row")
     step = Subset(identity_of(key), opaque=not only(marks, Learned))
     return table.with_rows(table.rows.narrowed(step)).row_marked(marks)
@@ -195,7 +195,7 @@ def _slice_rows(machine: Machine, table: Table, key: Slice, by_label: bool) -> T
     ):
         return as_windows(rows_picked(table, first, site), site)._replace(shape="row")  # one at each position
     rows = sliced(table.rows, size_of(start), size_of(stop), site)
-    return table.with_rows(rows).row_marked(keeping(marks_of(start, stop), Swept))
+    return table.with_rows(rows).row_marked(keeping(marks_of(start, stop), ChangesWithLoop))
 
 
 def _reversed(order: Order) -> Order:

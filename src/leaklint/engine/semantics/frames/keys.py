@@ -10,6 +10,7 @@ from typing import NamedTuple
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import marks_of, walk
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     ColumnsOf,
     Evidence,
     EvidenceKind,
@@ -17,7 +18,6 @@ from leaklint.engine.domain.marks import (
     Future,
     Learned,
     Marks,
-    Swept,
     Trait,
     Tuned,
     Varied,
@@ -81,7 +81,7 @@ def choice_marks(machine: Machine, key: Value | None) -> Marks:
     marks = marks_of(key)
     if not marks:
         return marks
-    swept = (mark.loop for mark in only(marks, Swept) if mark.loop in machine.context.loops)
+    swept = (mark.loop for mark in only(marks, ChangesWithLoop) if mark.loop in machine.context.loops)
     varied = frozenset(Varied(loop, "the choice of columns") for loop in swept)
     return (
         varied

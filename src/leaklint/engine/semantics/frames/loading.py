@@ -8,8 +8,18 @@ from pathlib import PurePosixPath
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
-from leaklint.engine.domain.marks import Evidence, Fitted, InTurn, Learned, Marks, Swept, Trait, keeping, only
-from leaklint.engine.domain.rows import Reading, Rows, Source, Subset, rows_of_length
+from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
+    Evidence,
+    Fitted,
+    InTurn,
+    Learned,
+    Marks,
+    Trait,
+    keeping,
+    only,
+)
+from leaklint.engine.domain.rows import Reading, Rows, RowSource, Subset, rows_of_length
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
@@ -49,14 +59,14 @@ def _literal(value: Value) -> object:
     return value.value if isinstance(value, Const) else ...
 
 
-def _file_source(call: Call, member: str | None = None) -> Source:
+def _file_source(call: Call, member: str | None = None) -> RowSource:
     path = call.get("path")
     given = dict(zip(call.entry.params, call.arguments.positional, strict=False)) | call.arguments.keywords
     options = {name: _literal(value) for name, value in given.items()}
     options |= {"member": member} if member else {}
     reading = Reading(call.name, text_of(path), options | ({"**": ...} if call.arguments.unknown else {}))
     role = (member and role_in(member)) or role_in(_file_name(path) or "")
-    return Source("file", call.site, role=role, reading=reading)
+    return RowSource("file", call.site, role=role, reading=reading)
 
 
 def _file_name(path: Value | None) -> str | None:
@@ -77,7 +87,7 @@ def read_table(call: Call) -> Value:
         table = table.with_columns(
             table.columns.picked(names.known) if names.complete else table.columns.blurred()
         )
-    table = _with_dates(call, table).row_marked(keeping(marks_of(call.get("path")), Swept))
+    table = _with_dates(call, table).row_marked(keeping(marks_of(call.get("path")), ChangesWithLoop))
     return Frame(_named_side(call, table))
 
 
@@ -153,8 +163,8 @@ class _Members(dict[Hashable, Value]):
 
 def _published(call: Call) -> Table:
     key = (call.name, identity_of(call.get("path")), id(call.entry))
-    value = _remembered(call, key, lambda: Frame(Table.of(Source("made", call.site), "array")))
-    return _named_side(call, as_table(value) or Table.of(Source("made")))
+    value = _remembered(call, key, lambda: Frame(Table.of(RowSource("made", call.site), "array")))
+    return _named_side(call, as_table(value) or Table.of(RowSource("made")))
 
 
 def features_with_labels(table: Table) -> tuple[Frame, Frame]:
@@ -178,12 +188,12 @@ def labelled_data(call: Call) -> Value:
 
 
 def split_data(call: Call) -> Value:
-    sides = [Table.of(Source("made", call.site, role=role)) for role in ("train", "test")]
+    sides = [Table.of(RowSource("made", call.site, role=role)) for role in ("train", "test")]
     return Seq.of(*(Seq.of(*features_with_labels(side)) for side in sides))
 
 
 def generated(call: Call) -> Value:
-    table = Table.of(Source("made", call.site)).row_marked(keeping(call.marks, Swept))
+    table = Table.of(RowSource("made", call.site)).row_marked(keeping(call.marks, ChangesWithLoop))
     return Seq.of(*features_with_labels(table))
 
 
@@ -197,12 +207,12 @@ def rows_of_shape(shape: Value | None) -> Rows | None:
 def blank(call: Call) -> Value:
     like = known_table(call.subject)
     rows = like.rows if like else rows_of_shape(call.get("shape") or call.subject)
-    return Frame(Table(rows or Rows.of(Source("positions")), Columns.unknown(sure=False), "array"))
+    return Frame(Table(rows or Rows.of(RowSource("positions")), Columns.unknown(sure=False), "array"))
 
 
 def drawn_afresh(call: Call) -> Marks:
     """A random number in a loop sweeps whatever it sets, as in a hand-written random search."""
-    return frozenset(Swept(loop) for loop in call.machine.context.loops[-1:])
+    return frozenset(ChangesWithLoop(loop) for loop in call.machine.context.loops[-1:])
 
 
 def random(call: Call) -> Value:
@@ -212,7 +222,7 @@ def random(call: Call) -> Value:
     if not dimensions or learned:
         in_turn = frozenset([InTurn(call.site)] if call.machine.context.loops else [])
         return Scalar(learned or drawn_afresh(call) | in_turn)
-    rows = rows_of_shape(shape) or Rows.of(Source("made", call.site))
+    rows = rows_of_shape(shape) or Rows.of(RowSource("made", call.site))
     if len(dimensions) > 1:
         return Frame(Table(rows, Columns.unknown(sure=False), "array"))
     return Frame(Table(rows, Columns.single(Column(frozenset([Trait.RANDOM]))), "array"))

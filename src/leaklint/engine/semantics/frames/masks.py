@@ -10,11 +10,11 @@ from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     Evidence,
     InTurn,
     Learned,
     Marks,
-    Swept,
     Trait,
     keeping,
     only,
@@ -23,9 +23,9 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import (
     Outside,
+    RowRange,
     Rows,
     Side,
-    Span,
     Split,
     Step,
     Subset,
@@ -59,7 +59,7 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     other = known_table(right)
     operand = (other.name or right) if other and not other.is_summary else identity_of(right)
     steps = _steps_of_test(machine, tested, tested.name or left, operator, operand, right)
-    mask = result.content.row_marked(keeping(marks_of(right), Swept))
+    mask = result.content.row_marked(keeping(marks_of(right), ChangesWithLoop))
     if other and not other.is_summary:
         # Each row's position is set against its group's size, which only places a cut.
         sizes = {mark for mark in only(mask.columns.marks, Learned) if mark.learning.counts_rows}
@@ -104,7 +104,9 @@ def both_or_either(result: Table, left: Table, right: Table, site: Site, *, both
     steps = one + other if both else (Outside(complement(one, site) + complement(other, site), site),)
     if tests_in(steps) > limits.LARGEST_MASK:
         steps = (Where(object(), "==", True, site, incidental=all(map(cuts_across, steps))),)
-    return result._replace(selects=steps, row_marks=result.row_marks | keeping(right.row_marks, Swept))
+    return result._replace(
+        selects=steps, row_marks=result.row_marks | keeping(right.row_marks, ChangesWithLoop)
+    )
 
 
 def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
@@ -128,7 +130,7 @@ def _shuffled_flags(rows: Rows) -> Split:
 
 def rows_picked(table: Table, key: Table, site: Site) -> Table:
     """`table[key]`, for a mask or for positions."""
-    marks = keeping(key.marks, Learned, Swept)
+    marks = keeping(key.marks, Learned, ChangesWithLoop)
     if key.shape != "index" and key.selects is None and (sides := _sides_of_ids(table.rows, key.rows)):
         return table.with_rows(table.rows.narrowed(*sides)).row_marked(marks)
     if key.shape != "index" and key.selects is None and not related(table.rows, key.rows):
@@ -144,13 +146,13 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
         rows = table.rows.narrowed(Subset(key.rows, opaque=True))
     else:
         rows = table.rows.narrowed(*key.rows.steps).reordered(key.rows.order)
-    return table.with_rows(rows).row_marked(keeping(key.row_marks, Learned, Swept, Evidence))
+    return table.with_rows(rows).row_marked(keeping(key.row_marks, Learned, ChangesWithLoop, Evidence))
 
 
 def _sides_of_ids(rows: Rows, ids: Rows) -> list[Step]:
     """Different sides of one list of ids, or of one permutation, pick different rows."""
     beyond = steps_beyond(rows, ids)
-    return [step for step in beyond if isinstance(step, Side | Span | Outside)]
+    return [step for step in beyond if isinstance(step, Side | RowRange | Outside)]
 
 
 def steps_beyond(wide: Rows, narrow: Rows) -> tuple[Step, ...]:
@@ -209,12 +211,14 @@ def member_of(call: Call, table: Table) -> Value:
     if listed:
         steps = (Where(table.name or call.subject, "in", members, call.site),)
     mask = _mask(table, marks | without(keeping(marks_of(learned), Learned), Trait), steps)
-    return Frame(mask.content.row_marked(keeping(marks_of(members), Swept)))
+    return Frame(mask.content.row_marked(keeping(marks_of(members), ChangesWithLoop)))
 
 
 def nonzero(call: Call, table: Table) -> Value:
     """The positions where a mask holds."""
     rows = table.rows.narrowed(*steps_of(table, call.site))
     return Frame(
-        Table(rows, table.with_column(Column()).columns, "index", keeping(table.marks, Learned, Swept))
+        Table(
+            rows, table.with_column(Column()).columns, "index", keeping(table.marks, Learned, ChangesWithLoop)
+        )
     )

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.gathering import gathered
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
-from leaklint.engine.domain.marks import Evidence, Scored, SharesLabels, Swept, Trait, keeping, only
-from leaklint.engine.domain.rows import Copies, Order, Side, Span, Split, SplitKind, Step, Subset
+from leaklint.engine.domain.marks import ChangesWithLoop, Evidence, Scored, SharesLabels, Trait, keeping, only
+from leaklint.engine.domain.rows import Copies, Order, RowRange, Side, Split, SplitKind, Step, Subset
 from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.slicing import moving_spans
@@ -58,7 +58,7 @@ def _each_subject(call: Call, order: Order, *steps: Step) -> Value:
     for subject in _subjects(call):
         table = as_table(subject)
         changed = table and table.with_rows(table.rows.narrowed(*steps).reordered(order))
-        marks = keeping(marks_of(call.get("count"), call.get("share")), Swept)
+        marks = keeping(marks_of(call.get("count"), call.get("share")), ChangesWithLoop)
         marks |= {SharesLabels(step) for step in steps if isinstance(step, Copies)}
         results.append(Frame(changed.row_marked(marks)) if changed else subject)
     return results[0] if len(results) == 1 else Seq.of(*results)
@@ -88,7 +88,7 @@ def _shuffle_list(call: Call, examples: Seq) -> None:
     rows = gathered(tables[0]).rows.reordered(_shuffled(call))
     if all(moving_spans(table.rows) for table in tables):
         position = Size.of(Loop(tick(), call.site.guard))
-        rows = rows.narrowed(Span(rows, position, position.plus(ONE), call.site))
+        rows = rows.narrowed(RowRange(rows, position, position.plus(ONE), call.site))
         item = with_each_table(items[0], lambda table: gathered(table).with_rows(rows)._replace(shape="row"))
     elif not isinstance(items[0], Seq) and (whole := as_table(examples)):
         item = Frame(whole.with_rows(whole.rows.reordered(rows.order)))
@@ -136,7 +136,11 @@ def make_positions(call: Call) -> Value:
     sizes = [size_of(value) for value in call.arguments.positional[:3]]
     start, stop, step = [*([ZERO] if len(sizes) == 1 else []), *sizes, None, None, None][:3]
     numbers = Range(
-        start or ZERO, stop, step, keeping(call.marks, Swept), Trait.COUNT in call.marks and not step
+        start or ZERO,
+        stop,
+        step,
+        keeping(call.marks, ChangesWithLoop),
+        Trait.COUNT in call.marks and not step,
     )
     if call.facts.shape and len(sizes) == 1 and rows_of_shape(call.subject):
         return Frame(positions(stop))

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Hashable
 
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Value
@@ -15,7 +15,7 @@ from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.python.file_paths import spelling_of
 
 
-class SavedFile(Cell[Value | None]):
+class SavedFile(Ref[Value | None]):
     is_input = False
     """The program reads it before writing it."""
     saved_at: Site | None = None

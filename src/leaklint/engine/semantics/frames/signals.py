@@ -20,19 +20,19 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.rows import Rows, RowSource
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame, Items, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.windows import order_evidence, over_window
-from leaklint.engine.semantics.ml.library_objects import option, tool_of
+from leaklint.engine.semantics.ml.library_objects import library_object, option
 
 
 def two_sided(call: Call) -> Value:
     """Each value of the result depends on the values on both sides of it."""
-    data = option(call, tool_of(call.receiver), "data")
+    data = option(call, library_object(call.receiver), "data")
     table = next(iter(tables_in(*call.arguments.values)), None) if call.arguments.unknown else as_table(data)
     if not table:
         return Unknown(call.marks)
@@ -91,7 +91,7 @@ def indicator(call: Call) -> Value:
 
 def summarise_runs(call: Call, table: Table) -> Value:
     """One new row for each run of rows. Those are in time order only if the runs are sliding windows."""
-    rows = Rows.of(Source("made", call.site))
+    rows = Rows.of(RowSource("made", call.site))
     windows = [mark for mark in only(table.row_marks, Evidence) if mark.kind == "time" and mark.strong]
     evidence = frozenset(replace(mark, rows=rows) for mark in windows)
     return Frame(Table(rows, Columns.unknown(sure=False), "frame", evidence))

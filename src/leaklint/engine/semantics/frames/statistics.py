@@ -11,6 +11,7 @@ from leaklint.engine.domain.inspection import marks_of, size_of, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     BestScoreOf,
+    ChangesWithLoop,
     Compared,
     Evidence,
     From,
@@ -21,7 +22,6 @@ from leaklint.engine.domain.marks import (
     Predicted,
     Quantile,
     Scored,
-    Swept,
     Trait,
     Varied,
     has,
@@ -29,7 +29,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.rows import Rows, Source
+from leaklint.engine.domain.rows import Rows, RowSource
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Value
@@ -156,7 +156,9 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
         return Frame(_aggregated(call, table, learning))
     columns_read = [each.columns.merged() for each in (table, *others) if each.columns.only_one]
     about = frozenset[str]().union(*map(_summarised, columns_read)) if not call.facts.counts else frozenset()
-    inherited = keeping(table.columns.marks, Learned, Swept, Varied) | keeping(marks_of(*call.others), Swept)
+    inherited = keeping(table.columns.marks, Learned, ChangesWithLoop, Varied) | keeping(
+        marks_of(*call.others), ChangesWithLoop
+    )
     if table.name and Trait.TIME in table.columns.marks:
         # The first or last date is a fact about the calendar, and is how splits by time are made.
         return Scalar(frozenset([Trait.TIME]))
@@ -181,7 +183,7 @@ def _aggregated(call: Call, table: Table, learning: Learning | None) -> Table:
         return Column(without(column.marks, From, Future, Trait, Evidence) | evidence | learned, column.name)
 
     columns = Columns.single(Column()) if call.facts.counts and not table.name else table.columns
-    rows = Rows.of(Source("aggregate", call.site, parent=table.rows))
+    rows = Rows.of(RowSource("aggregate", call.site, parent=table.rows))
     return Table(rows, columns.mapped(summarise), "series" if columns.only_one else "frame")
 
 

@@ -6,11 +6,11 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import marks_of, walk
 from leaklint.engine.domain.marks import (
     BestScoreOf,
+    ChangesWithLoop,
     Fitted,
     Marks,
     Predicted,
     Scored,
-    Swept,
     Tuned,
     keeping,
     only,
@@ -23,11 +23,11 @@ from leaklint.engine.domain.values import (
     Const,
     Dataset,
     Frame,
+    LibraryObject,
     Member,
+    ObjectState,
     Scalar,
     Seq,
-    Tool,
-    ToolState,
     Unknown,
     Value,
 )
@@ -36,7 +36,7 @@ from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.ml.datasets import data_and_labels, dataset
 from leaklint.engine.semantics.ml.decisions import decide
-from leaklint.engine.semantics.ml.library_objects import cloned, setting, settings_of, tool_of
+from leaklint.engine.semantics.ml.library_objects import cloned, library_object, setting, settings_of
 from leaklint.engine.semantics.ml.models import fitted_rows
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import fold_split, line_up, side_of
@@ -85,7 +85,7 @@ def cross_validation(call: Call) -> Value:
         return Scalar()
     line_up([features, labels])
     if name := call.facts.model:
-        model = Tool(call.entry, name, ToolState(settings_of(call)))
+        model = LibraryObject(call.entry, name, ObjectState(settings_of(call)))
     cv = call.get("cv")
     if cv is None and isinstance(call.get("data"), GroupedDataset):
         cv = Const("group")
@@ -98,7 +98,7 @@ def cross_validation(call: Call) -> Value:
     return record_score(call.machine, marks, held_labels, call.site)
 
 
-def fit_search(call: Call, search: Tool, features: Table, labels: Table | None) -> None:
+def fit_search(call: Call, search: LibraryObject, features: Table, labels: Table | None) -> None:
     machine = call.machine
     line_up([features, labels])
     model = _untuned(search.content.steps[0]) if search.content.steps else Unknown()
@@ -116,14 +116,14 @@ def fit_search(call: Call, search: Tool, features: Table, labels: Table | None) 
 
 def _untuned(model: Value) -> Value:
     """A search starts afresh, whatever it chose the last time."""
-    if not isinstance(model, Tool):
+    if not isinstance(model, LibraryObject):
         return model
-    state = ToolState(model.content.settings, steps=tuple(map(_untuned, model.content.steps)))
-    return Tool(model.entry, model.name, state)
+    state = ObjectState(model.content.settings, steps=tuple(map(_untuned, model.content.steps)))
+    return LibraryObject(model.entry, model.name, state)
 
 
 def search_result(call: Call) -> Value:
-    search = tool_of(call.receiver)
+    search = library_object(call.receiver)
     if not search:
         return Unknown()
     tuned = only(search.content.marks, Tuned)
@@ -140,13 +140,13 @@ def search_result(call: Call) -> Value:
 def objective(call: Call) -> Value:
     """A library calls a function with one candidate after another, and keeps the best."""
     machine = call.machine
-    owner = tool_of(call.receiver)
+    owner = library_object(call.receiver)
     function = call.get("function") or (owner and setting(owner, "function"))
     if function is None:
         return Scalar()
 
     def trial(loop: Loop) -> Value:
-        candidate = Scalar(frozenset([Swept(loop)]))
+        candidate = Scalar(frozenset([ChangesWithLoop(loop)]))
         return machine.call(
             function, Arguments(unknown=[candidate]) if call.facts.many else Arguments([candidate])
         )
@@ -157,7 +157,7 @@ def objective(call: Call) -> Value:
 
 def step_of(call: Call) -> Value:
     """A part of a pipeline. Which one is not known, so nothing is."""
-    steps = [value for value in walk(call.receiver or Unknown()) if isinstance(value, Tool)]
+    steps = [value for value in walk(call.receiver or Unknown()) if isinstance(value, LibraryObject)]
     call.machine.record.escaped_fits.update(
         mark.fit for step in steps for mark in only(step.content.marks, Fitted)
     )

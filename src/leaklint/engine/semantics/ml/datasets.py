@@ -11,7 +11,7 @@ from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.joins import join_values
 from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Copies, Rows, Side, Source, Span, Subset
+from leaklint.engine.domain.rows import Copies, RowRange, Rows, RowSource, Side, Subset
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.slicing import moving_spans
@@ -111,11 +111,11 @@ def _is_picked(table: Table, loop: Loop) -> bool:
 def _own_rows(machine: Machine, dataset: Instance) -> Rows:
     """Rows for examples that lead to no table: those that it was given, or else rows of its own."""
     given = [table.rows for table in tables_in(*dataset.arguments.values) if not table.is_summary]
-    sides = [rows for rows in given if any(isinstance(step, Side | Span) for step in rows.steps)]
+    sides = [rows for rows in given if any(isinstance(step, Side | RowRange) for step in rows.steps)]
     if sides and all(rows.parts == sides[0].parts for rows in sides):
         return sides[0]
     if not dataset.source:
-        dataset.source = Source("opaque", machine.site(), born=dataset.born)
+        dataset.source = RowSource("opaque", machine.site(), born=dataset.born)
         if side := side_asked_for(dataset.arguments):
             machine.record.name(Rows.of(dataset.source), side)
     return Rows.of(dataset.source)
@@ -136,7 +136,7 @@ def dataset(call: Call) -> Value:
     arrays, labels = call.get("arrays"), call.get("labels")
     data = as_dataset(call.machine, arrays or call.get("data") or Unknown())
     if isinstance(data, Seq) and not data.content.is_complete and not tables_in(data):
-        data = Frame(Table.of(Source("opaque", call.site), "batch"))  # a list of files
+        data = Frame(Table.of(RowSource("opaque", call.site), "batch"))  # a list of files
     if isinstance(data, Frame) and call.facts.loader and data.content.shape != "frame":
         data = Dataset(Frame(data.content._replace(shape="batch")))
     if not isinstance(data, Dataset):

@@ -7,10 +7,10 @@ from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     BestScoreOf,
+    ChangesWithLoop,
     Fitted,
     Marks,
     Scored,
-    Swept,
     Trait,
     has,
     keeping,
@@ -33,7 +33,7 @@ def pick_best(machine: Machine, marks: Marks) -> Value:
     decide(machine, marks, "pick")
     for mark in only(marks, BestScoreOf):
         machine.record.searches[mark.search].only_picks = True
-    return Scalar(without(marks, Trait, Scored, Swept))
+    return Scalar(without(marks, Trait, Scored, ChangesWithLoop))
 
 
 def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> None:
@@ -46,7 +46,7 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
     marks = marks_of(value)
     if Trait.SNAPSHOT in marks:
         decide(machine, tested, "keep")
-    elif has(marks, Fitted) or (has(marks, Swept) and not has(marks, Scored)):
+    elif has(marks, Fitted) or (has(marks, ChangesWithLoop) and not has(marks, Scored)):
         decide(machine, tested, "pick")
     elif replaced is not None and not isinstance(value, Const):
         is_that_score = predictions_behind(machine, marks) & predictions_behind(machine, tested)

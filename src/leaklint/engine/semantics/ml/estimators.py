@@ -17,7 +17,7 @@ from leaklint.engine.domain.marks import (
     only,
 )
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Scalar, Seq, Tool, ToolState, Unknown, Value
+from leaklint.engine.domain.values import Frame, LibraryObject, ObjectState, Scalar, Seq, Unknown, Value
 from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
@@ -29,9 +29,9 @@ from leaklint.engine.semantics.ml.eval_sets import Watched, given_sets, watch
 from leaklint.engine.semantics.ml.forecasts import as_series, forecast
 from leaklint.engine.semantics.ml.library_objects import (
     is_frozen,
+    library_object,
     setting_marks,
     settings_of,
-    tool_of,
     tuning_marks,
     update_settings,
 )
@@ -53,7 +53,7 @@ def _given(call: Call) -> tuple[Table | None, Table | None]:
     return data_and_labels(call.machine, call.get("data"), call.get("labels"))
 
 
-def _training_data(call: Call, tool: Tool) -> tuple[Table | None, Table | None]:
+def _training_data(call: Call, tool: LibraryObject) -> tuple[Table | None, Table | None]:
     is_given = call.get("data") or call.get("labels")
     features, labels = _given(call) if is_given else data_given_at_construction(tool)
     if tool.entry.facts.forecasts and (series := labels or features):
@@ -67,7 +67,7 @@ def _training_data(call: Call, tool: Tool) -> tuple[Table | None, Table | None]:
 
 def fit(call: Call) -> Value:
     tool = call.receiver
-    if not isinstance(tool, Tool):
+    if not isinstance(tool, LibraryObject):
         return Unknown()
     if label := call.get("label"):
         update_settings(call.machine, tool, {"label": label})
@@ -78,7 +78,7 @@ def fit(call: Call) -> Value:
     return Scalar(logged) if call.facts.returns_history else tool
 
 
-def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks:
+def _fit(call: Call, tool: LibraryObject, features: Table, labels: Table | None) -> Marks:
     """Fit any kind of estimator, and return the marks of the scores that it logs."""
     machine, does = call.machine, tool.entry.does
     if is_frozen(tool):
@@ -92,7 +92,7 @@ def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks
             invoke(machine, step, "fit", features.with_columns(features.columns.blurred()), labels)
     elif does == "search":
         fit_search(call, tool, features, labels)
-        winner = tool_of(tool.content.steps[0])  # it gets the fit's other arguments
+        winner = library_object(tool.content.steps[0])  # it gets the fit's other arguments
         return watch(call, winner, given_sets(call)) if winner else frozenset()
     elif does == "transformer":
         learn(machine, tool, features, labels, call.site, more=call.facts.continues)
@@ -101,7 +101,7 @@ def _fit(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks
     return frozenset()
 
 
-def _varied(tool: Tool) -> Marks:
+def _varied(tool: LibraryObject) -> Marks:
     return keeping(tuning_marks(tool), Varied)
 
 
@@ -109,7 +109,7 @@ def _fitted_through(
     machine: Machine, steps: list[Value], features: Table, labels: Table | None
 ) -> tuple[Table, Table | None]:
     for step in steps:
-        tool = tool_of(step)
+        tool = library_object(step)
         if tool and tool.entry.does == "resampler":
             pair = invoke(machine, step, "fit_resample", features, labels)
             if isinstance(pair, Seq):
@@ -128,7 +128,7 @@ def _output(result: Value, given: Table) -> Table:
     return table.with_rows(given.rows) if table else given.with_columns(given.columns.mixed())
 
 
-def _fit_and_watch(call: Call, tool: Tool, features: Table, labels: Table | None) -> Marks:
+def _fit_and_watch(call: Call, tool: LibraryObject, features: Table, labels: Table | None) -> Marks:
     machine = call.machine
     sets = given_sets(call)
     share = call.get("validation_split")
@@ -150,7 +150,7 @@ def _fit_and_watch(call: Call, tool: Tool, features: Table, labels: Table | None
 def train(call: Call) -> Value:
     """A function that makes a model and fits it."""
     settings = {role: value for role, value in settings_of(call).items() if role not in ("data", "watched")}
-    model = Tool(call.entry, call.facts.model or call.name, ToolState(settings))
+    model = LibraryObject(call.entry, call.facts.model or call.name, ObjectState(settings))
     features, labels = _training_data(call, model)
     if features:
         _fit_and_watch(call, model, features, labels)
@@ -164,7 +164,7 @@ def _without_rows(call: Call) -> Value:
 
 def fit_transform(call: Call) -> Value:
     tool, (features, labels) = call.receiver, _given(call)
-    if not isinstance(tool, Tool) or not features:
+    if not isinstance(tool, LibraryObject) or not features:
         return _without_rows(call)
     if tool.entry.does == "pipeline":
         return Frame(_fitted_through(call.machine, list(tool.content.steps), features, labels)[0])
@@ -182,12 +182,12 @@ def fit_transform(call: Call) -> Value:
 
 def transform(call: Call) -> Value:
     tool, (features, _) = call.receiver, _given(call)
-    if not isinstance(tool, Tool) or not features:
+    if not isinstance(tool, LibraryObject) or not features:
         return _without_rows(call)
     return Frame(_transform(call, tool, features))
 
 
-def _transform(call: Call, tool: Tool, features: Table) -> Table:
+def _transform(call: Call, tool: LibraryObject, features: Table) -> Table:
     machine, does = call.machine, tool.entry.does
     if does in ("pipeline", "search"):
         return _through(machine, tool.content.steps, features)
@@ -214,14 +214,14 @@ def _transform(call: Call, tool: Tool, features: Table) -> Table:
 
 def _through(machine: Machine, steps: tuple[Value, ...] | list[Value], features: Table) -> Table:
     for step in steps:
-        tool = tool_of(step)
+        tool = library_object(step)
         if not tool or tool.entry.does != "resampler":
             features = _output(invoke(machine, step, "transform", features), features)
     return features
 
 
 def _beside_each_other(
-    call: Call, tool: Tool, features: Table, method: str, labels: Table | None = None
+    call: Call, tool: LibraryObject, features: Table, method: str, labels: Table | None = None
 ) -> Table:
     some = features.with_columns(features.columns.blurred())
     outputs = [invoke(call.machine, step, method, some, labels) for step in tool.content.steps]
@@ -229,7 +229,7 @@ def _beside_each_other(
     return features.with_columns(Columns.unknown(marks, sure=False), "array")
 
 
-def _predictions(call: Call, tool: Tool, features: Table) -> Value:
+def _predictions(call: Call, tool: LibraryObject, features: Table) -> Value:
     if tool.entry.does in ("pipeline", "search") and tool.content.steps:
         *leading, last = tool.content.steps
         return invoke(call.machine, last, "predict", _through(call.machine, leading, features))
@@ -240,7 +240,7 @@ def _predictions(call: Call, tool: Tool, features: Table) -> Value:
 
 def predict_rows(call: Call) -> Value:
     tool, (features, _) = call.receiver, _given(call)
-    if not isinstance(tool, Tool):
+    if not isinstance(tool, LibraryObject):
         return Unknown()
     if call.facts.on_fitted_rows:
         features = fitted_rows(call.machine, tool)
@@ -255,7 +255,7 @@ def predict_rows(call: Call) -> Value:
 def resample_through(call: Call) -> Value:
     """A pipeline's `fit_resample`."""
     tool, (features, labels) = call.receiver, _given(call)
-    if not isinstance(tool, Tool) or not features:
+    if not isinstance(tool, LibraryObject) or not features:
         return Unknown()
     features, labels = _fitted_through(call.machine, list(tool.content.steps), features, labels)
     return Seq.of(Frame(features), Frame(labels) if labels else Unknown())
@@ -269,7 +269,7 @@ def fit_predict(call: Call) -> Value:
 def score(call: Call) -> Value:
     tool, (features, labels) = call.receiver, _given(call)
     features = features or labels
-    if not isinstance(tool, Tool) or not features:
+    if not isinstance(tool, LibraryObject) or not features:
         return Scalar()
     predictions = known_table(_predictions(call, tool, features))
     marks = keeping(predictions.marks, Predicted) if predictions else frozenset()
@@ -282,6 +282,6 @@ def score_model(call: Call) -> Value:
 
 def own_estimate(call: Call) -> Value:
     """An honest score that the model made for itself, such as the out-of-bag one."""
-    if isinstance(call.receiver, Tool):
+    if isinstance(call.receiver, LibraryObject):
         call.machine.record.cross_validated.add(call.receiver.name)
     return Scalar()

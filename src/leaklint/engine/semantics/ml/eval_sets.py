@@ -8,7 +8,7 @@ from leaklint.catalog.words import role_in
 from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import NO_MARKS, Marks, Scored, only
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Dataset, Instance, Map, Scalar, Seq, Tool, Unknown, Value
+from leaklint.engine.domain.values import Dataset, Instance, LibraryObject, Map, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
@@ -59,7 +59,9 @@ def _is_array(value: Value) -> bool:
     return holds_data(value) or isinstance(value, Unknown)
 
 
-def watch(call: Call, model: Tool, sets: list[Watched], trainer: Tool | None = None) -> Marks:
+def watch(
+    call: Call, model: LibraryObject, sets: list[Watched], trainer: LibraryObject | None = None
+) -> Marks:
     """Score the sets after a fit. The options are the call's, or else the trainer's or the model's."""
     machine, owner = call.machine, trainer or model
     scores = [_logged_score(call, model, each) for each in sets]
@@ -92,21 +94,21 @@ def watch(call: Call, model: Tool, sets: list[Watched], trainer: Tool | None = N
     return logged
 
 
-def _logged_score(call: Call, model: Tool, watched: Watched) -> Marks:
+def _logged_score(call: Call, model: LibraryObject, watched: Watched) -> Marks:
     predictions = predict(call.machine, model, watched.features, call.site)
     return record_score(call.machine, predictions.marks, watched.labels, call.site, "logged").marks
 
 
-def _callbacks(call: Call, owner: Tool) -> list[Tool]:
+def _callbacks(call: Call, owner: LibraryObject) -> list[LibraryObject]:
     given = (call.get("callbacks"), setting(owner, "callbacks"), setting(owner, "options"))
     return [
         item
         for item in walk(*filter(None, given))
-        if isinstance(item, Tool) and item.entry.does == "callback"
+        if isinstance(item, LibraryObject) and item.entry.does == "callback"
     ]
 
 
-def _what_steers(call: Call, owner: Tool, callbacks: list[Tool]) -> str | None:
+def _what_steers(call: Call, owner: LibraryObject, callbacks: list[LibraryObject]) -> str | None:
     for callback in filter(_steers, callbacks):
         needed = callback.entry.facts.needs
         return f"`{needed}` of {callback.name}" if needed else callback.name
@@ -116,7 +118,7 @@ def _what_steers(call: Call, owner: Tool, callbacks: list[Tool]) -> str | None:
     return "the choice of the best iteration" if keeps_best else None
 
 
-def _steers(callback: Tool) -> bool:
+def _steers(callback: LibraryObject) -> bool:
     facts = callback.entry.facts
     if facts.returns_history or (facts.needs and not truth_of_setting(setting(callback, facts.needs))):
         return False
@@ -129,7 +131,7 @@ def _steers(callback: Tool) -> bool:
 
 def recorded_score(call: Call) -> Value:
     """What a model has logged about its evaluation sets, such as `best_score`."""
-    models = [value for value in walk(call.subject or Unknown()) if isinstance(value, Tool)]
+    models = [value for value in walk(call.subject or Unknown()) if isinstance(value, LibraryObject)]
     logged = marks_of(*(setting(model, LOG) for model in models))
     _note_read(call.machine, logged)
     return Scalar(logged)

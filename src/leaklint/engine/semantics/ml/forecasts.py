@@ -5,20 +5,20 @@ from __future__ import annotations
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.inspection import size_of, text_of, walk
-from leaklint.engine.domain.marks import Evidence, Swept, has
-from leaklint.engine.domain.rows import Rows, Side, Source, Span, Where, complement, rows_of_length
+from leaklint.engine.domain.marks import ChangesWithLoop, Evidence, has
+from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Where, complement, rows_of_length
 from leaklint.engine.domain.sites import Site, loops_in
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Scalar, Tool, Value
+from leaklint.engine.domain.values import Frame, LibraryObject, Scalar, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.ml.models import fitted_rows, label_name, predict
 from leaklint.engine.semantics.ml.scoring import score_values
 
 
-def as_series(call: Call, model: Tool, others: Table | None, series: Table) -> tuple[Table, Table]:
+def as_series(call: Call, model: LibraryObject, others: Table | None, series: Table) -> tuple[Table, Table]:
     """The features and the labels of a forecaster's fit. The series is both, beside any other inputs."""
     facts, columns = model.entry.facts, series.columns
     if facts.names_label:
@@ -33,7 +33,7 @@ def as_series(call: Call, model: Tool, others: Table | None, series: Table) -> t
     return series.with_columns(columns.mixed(), "array"), series
 
 
-def forecast(call: Call, model: Tool) -> Table | None:
+def forecast(call: Call, model: LibraryObject) -> Table | None:
     machine = call.machine
     fitted = fitted_rows(machine, model)
     is_backtest = bool(fitted and _grows_in_a_loop(fitted))
@@ -63,19 +63,19 @@ def _horizon(call: Call) -> Rows | None:
 
 
 def _grows_in_a_loop(fitted: Table) -> bool:
-    stops = (step.stop for step in fitted.rows.steps if isinstance(step, Span))
+    stops = (step.stop for step in fitted.rows.steps if isinstance(step, RowRange))
     is_fold = any(isinstance(step, Side) and step.split.is_fold for step in fitted.rows.steps)
-    return is_fold or any(map(loops_in, stops)) or has(fitted.row_marks, Swept)
+    return is_fold or any(map(loops_in, stops)) or has(fitted.row_marks, ChangesWithLoop)
 
 
 def _rows_after(fitted: Table, site: Site) -> Rows:
     """The rows that were cut off the end of these. If none were, nothing is held out, and these stand in."""
-    rows, later = fitted.rows, Rows.of(Source("opaque", site, role="test"))
+    rows, later = fitted.rows, Rows.of(RowSource("opaque", site, role="test"))
     if len(rows.parts) != 1:
         return later if _grows_in_a_loop(fitted) else rows
     [(source, steps, _)] = rows.parts
     for index, step in reversed(list(enumerate(steps))):
-        if isinstance(step, Span) and step.start == ZERO and step.stop:
+        if isinstance(step, RowRange) and step.start == ZERO and step.stop:
             return sliced(step.frame, step.stop, None, step.site)
         if isinstance(step, Where) and step.on_time and step.operator in ("<", "<="):
             return Rows.of(source).narrowed(*steps[:index], *complement((step,), step.site))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Scored, has, keeping
-from leaklint.engine.domain.values import Arguments, Scalar, Seq, Tool, Unknown, Value
+from leaklint.engine.domain.values import Arguments, LibraryObject, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call, truth_of_setting
-from leaklint.engine.semantics.ml.library_objects import setting, tool_of, update_settings
+from leaklint.engine.semantics.ml.library_objects import library_object, setting, update_settings
 from leaklint.engine.semantics.ml.networks import backward, take_step
 from leaklint.engine.semantics.ml.scoring import metric
 
@@ -14,7 +14,7 @@ from leaklint.engine.semantics.ml.scoring import metric
 def gradient(call: Call) -> Value:
     """Calling what `grad(function)` returns."""
     derivative = call.receiver
-    if not isinstance(derivative, Tool) or not (function := setting(derivative, "function")):
+    if not isinstance(derivative, LibraryObject) or not (function := setting(derivative, "function")):
         return Unknown()
     result = call.machine.call(function, call.arguments)
     loss, *others = result.content.known if isinstance(result, Seq) and result.content.known else [result]
@@ -38,11 +38,11 @@ def measure(call: Call) -> Value:
         if len(call.arguments.values) < 2 or has(given, Scored)
         else metric(call)
     )
-    if meter := tool_of(call.receiver):
+    if meter := library_object(call.receiver):
         update_settings(call.machine, meter, {"<reading>": result})
     return result
 
 
 def measured(call: Call) -> Value:
-    meter = tool_of(call.receiver)
+    meter = library_object(call.receiver)
     return (meter and setting(meter, "<reading>")) or Scalar()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from leaklint.engine.domain.gathering import stacked
-from leaklint.engine.domain.heap import Cell
+from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of
 from leaklint.engine.domain.rows import Rows, Split
 from leaklint.engine.domain.tables import Table
@@ -14,10 +14,10 @@ from leaklint.engine.domain.values import (
     Const,
     Dataset,
     Frame,
+    LibraryObject,
+    ObjectState,
     Scalar,
     Seq,
-    Tool,
-    ToolState,
     Unknown,
     Value,
 )
@@ -27,7 +27,7 @@ from leaklint.engine.semantics.frames.loading import features_with_labels, label
 from leaklint.engine.semantics.frames.ordering import seed_of
 from leaklint.engine.semantics.ml.cross_validation import across_folds
 from leaklint.engine.semantics.ml.datasets import dataset_method
-from leaklint.engine.semantics.ml.library_objects import option, setting, settings_of, tool_of
+from leaklint.engine.semantics.ml.library_objects import library_object, option, setting, settings_of
 from leaklint.engine.semantics.ml.models import fit_model, predict, with_predictions
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share, fold_split, held_share, side_of, split_of
@@ -70,14 +70,14 @@ def hold_out(call: Call) -> Value:
         "watched": Frame(held),
         "whole": Frame(stacked([whole, held]) if given else whole),
     }
-    holder = Tool(call.entry, call.facts.model or call.name, ToolState(settings_of(call) | sides))
+    holder = LibraryObject(call.entry, call.facts.model or call.name, ObjectState(settings_of(call) | sides))
     call.machine.heap.write(_latest(call), holder)
     return holder
 
 
 def _sides(call: Call, whole: Table) -> tuple[Table, Table]:
-    if splitter := option(call, tool_of(call.receiver), "splitter"):
-        is_known = isinstance(splitter, Tool)
+    if splitter := option(call, library_object(call.receiver), "splitter"):
+        is_known = isinstance(splitter, LibraryObject)
         split = (
             fold_split(call.machine, splitter, whole.rows, None, call.site)
             if is_known
@@ -90,13 +90,13 @@ def _sides(call: Call, whole: Table) -> tuple[Table, Table]:
     return side_of(whole, split, 0, call.site), side_of(whole, split, 1, call.site)
 
 
-def _latest(call: Call) -> Cell[Value | None]:
+def _latest(call: Call) -> Ref[Value | None]:
     """Where a library keeps the experiment that its functions work on."""
-    return call.machine.record.files.setdefault((Tool, call.facts.model), Cell(None, born=0))
+    return call.machine.record.files.setdefault((LibraryObject, call.facts.model), Ref(None, born=0))
 
 
-def _side_of_experiment(call: Call, role: str) -> tuple[Tool | None, Table | None]:
-    experiment = tool_of(_latest(call).content)
+def _side_of_experiment(call: Call, role: str) -> tuple[LibraryObject | None, Table | None]:
+    experiment = library_object(_latest(call).content)
     return experiment, as_table(setting(experiment, role)) if experiment else None
 
 
@@ -106,9 +106,9 @@ def train_in_experiment(call: Call) -> Value:
     if not experiment or not rows:
         return Unknown()
     machine, settings = call.machine, {"label": setting(experiment, "label") or Const("label")}
-    model = Tool(call.entry, experiment.name, ToolState(settings_of(call) | settings))
+    model = LibraryObject(call.entry, experiment.name, ObjectState(settings_of(call) | settings))
     if not call.facts.whole:
-        cv = tool_of(setting(experiment, "cv")) or Const(experiment.entry.facts.folds)
+        cv = library_object(setting(experiment, "cv")) or Const(experiment.entry.facts.folds)
         split = fold_split(machine, cv, rows.rows, None, call.site)
         record_score(machine, *across_folds(call, model, split, rows, None), call.site)
     fit_model(machine, model, rows, None, call.site)
@@ -119,7 +119,7 @@ def train_in_experiment(call: Call) -> Value:
 
 def predict_in_experiment(call: Call) -> Value:
     """Given no rows, it scores those that the experiment holds out."""
-    model, given = tool_of(call.get("model")), call.table("data")
+    model, given = library_object(call.get("model")), call.table("data")
     rows = given or _side_of_experiment(call, "watched")[1]
     if not model or not rows:
         return Unknown()

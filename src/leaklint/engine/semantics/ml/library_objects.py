@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.inspection import is_none, marks_of, resolved, walk
-from leaklint.engine.domain.marks import NO_MARKS, Fitted, Marks, Swept, Trait, Tuned, Varied, keeping, only
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    ChangesWithLoop,
+    Fitted,
+    Marks,
+    Trait,
+    Tuned,
+    Varied,
+    keeping,
+    only,
+)
 from leaklint.engine.domain.values import (
     NONE,
     Arguments,
     Const,
     Instance,
+    LibraryObject,
     Map,
+    ObjectState,
     Scalar,
     Seq,
-    Tool,
-    ToolState,
     Unknown,
     Value,
 )
@@ -30,14 +40,14 @@ LOG = "<log>"
 _FROZEN = "<frozen>"
 
 
-def setting(tool: Tool, role: str) -> Value | None:
+def setting(tool: LibraryObject, role: str) -> Value | None:
     value = tool.content.settings.get(role)
     if value is None and role in tool.entry.defaults:
         return Const(tool.entry.defaults[role])
     return None if value is None or is_none(value) else resolved(value)
 
 
-def option(call: Call, tool: Tool | None, role: str) -> Value | None:
+def option(call: Call, tool: LibraryObject | None, role: str) -> Value | None:
     """What the call says, or else what its object was made with."""
     if role in call.given or tool is None:
         return call.get(role)
@@ -56,7 +66,7 @@ def settings_of(call: Call) -> dict[str, Value]:
 
 
 def construct(call: Call) -> Value:
-    return Tool(call.entry, call.name, ToolState(settings_of(call)))
+    return LibraryObject(call.entry, call.name, ObjectState(settings_of(call)))
 
 
 def compose(call: Call) -> Value:
@@ -64,7 +74,7 @@ def compose(call: Call) -> Value:
     parts = settings.pop("steps", None) or NONE
     listed = parts.children() if isinstance(parts, Seq) else [parts]
     steps = [step for item in listed for step in _steps_in(item)]
-    return Tool(call.entry, call.name, ToolState(settings, steps=tuple(steps)))
+    return LibraryObject(call.entry, call.name, ObjectState(settings, steps=tuple(steps)))
 
 
 def _steps_in(item: Value) -> list[Value]:
@@ -74,10 +84,10 @@ def _steps_in(item: Value) -> list[Value]:
         value for value in candidates if not isinstance(value, Const | Seq) and type(value) is not Scalar
     ]
     nested = (inner for value in candidates if isinstance(value, Seq) for inner in value.children())
-    return found[:1] or [inner for inner in nested if isinstance(inner, Tool)]
+    return found[:1] or [inner for inner in nested if isinstance(inner, LibraryObject)]
 
 
-def tuning_marks(tool: Tool, depth: int = 0) -> Marks:
+def tuning_marks(tool: LibraryObject, depth: int = 0) -> Marks:
     """How a sweep or a search shaped the tool's settings."""
     marks = keeping(tool.content.marks, Tuned)
     for name, value in tool.content.settings.items():
@@ -90,19 +100,20 @@ def setting_marks(name: str, value: Value, depth: int = 0) -> Marks:
         return NO_MARKS
     marks = marks_of(value)
     swept = (
-        Varied(mark.loop, f"`{name}`" if name.isidentifier() else "a setting") for mark in only(marks, Swept)
+        Varied(mark.loop, f"`{name}`" if name.isidentifier() else "a setting")
+        for mark in only(marks, ChangesWithLoop)
     )
     marks = keeping(marks, Varied, Tuned).union(swept)
-    inner = (tool for tool in walk(value) if isinstance(tool, Tool) and depth < 3)
+    inner = (tool for tool in walk(value) if isinstance(tool, LibraryObject) and depth < 3)
     return marks.union(*(tuning_marks(tool, depth + 1) for tool in inner))
 
 
-def update_settings(machine: Machine, tool: Tool, settings: dict[str, Value]) -> None:
+def update_settings(machine: Machine, tool: LibraryObject, settings: dict[str, Value]) -> None:
     machine.heap.write(tool, tool.content._replace(settings={**tool.content.settings, **settings}))
 
 
 def set_params(call: Call) -> Value:
-    if isinstance(call.receiver, Tool):
+    if isinstance(call.receiver, LibraryObject):
         settings = settings_of(call)
         if call.facts.accumulates:
             settings = {f"layer {len(call.receiver.content.settings)}": Seq.of(*settings.values())}
@@ -112,11 +123,11 @@ def set_params(call: Call) -> Value:
 
 def cloned(value: Value, marks: Marks = NO_MARKS, *, fitted: bool = False) -> Value:
     value = resolved(value)
-    if isinstance(value, Tool):
+    if isinstance(value, LibraryObject):
         settings, own, steps = value.content
         kept = own if fitted or is_frozen(value) else keeping(own, Tuned)
         copies = tuple(cloned(step, marks, fitted=fitted) for step in steps)
-        return Tool(value.entry, value.name, ToolState(settings, kept | marks, copies))
+        return LibraryObject(value.entry, value.name, ObjectState(settings, kept | marks, copies))
     return Unknown(value.marks | marks) if isinstance(value, Unknown) else value
 
 
@@ -127,18 +138,18 @@ def clone(call: Call) -> Value:
 def freeze(call: Call) -> Value:
     """A copy of a fitted estimator that ignores later fits."""
     copy = cloned(call.subject or Unknown(), fitted=True)
-    if isinstance(copy, Tool):
+    if isinstance(copy, LibraryObject):
         update_settings(call.machine, copy, {_FROZEN: NONE})
     return copy
 
 
-def is_frozen(tool: Tool) -> bool:
+def is_frozen(tool: LibraryObject) -> bool:
     return _FROZEN in tool.content.settings
 
 
 def add_step(call: Call) -> Value:
     """As in `pipeline.steps.append(step)`."""
-    if isinstance(pipeline := call.receiver, Tool):
+    if isinstance(pipeline := call.receiver, LibraryObject):
         added = tuple(step for item in call.arguments.positional[-1:] for step in _steps_in(item))
         steps, at = pipeline.content.steps, call.const("index")
         at = at if isinstance(at, int) else len(steps)
@@ -148,7 +159,7 @@ def add_step(call: Call) -> Value:
 
 def delegate(call: Call) -> Value:
     """A call that goes on to a function or a model that the code has handed over."""
-    function = option(call, tool_of(call.receiver), "function")
+    function = option(call, library_object(call.receiver), "function")
     data = call.get("data")
     return (
         call.machine.call(function, Arguments([data]) if data else call.arguments) if function else Unknown()
@@ -164,19 +175,19 @@ def snapshot(call: Call) -> Value:
     return Scalar(marks_of(call.subject) | {Trait.SNAPSHOT})
 
 
-def tool_of(value: Value | None) -> Tool | None:
+def library_object(value: Value | None) -> LibraryObject | None:
     value = value and resolved(value)
     if isinstance(value, Instance):
         return value.base
-    return value if isinstance(value, Tool) else None
+    return value if isinstance(value, LibraryObject) else None
 
 
 def restore(call: Call) -> Value:
     """Loading weights into a model gives it the fits that they came from."""
     tool = call.receiver
-    if isinstance(tool, Tool):
+    if isinstance(tool, LibraryObject):
         call.machine.record.maybe_reset.add(tool.born)
         call.machine.record.loaded.add(tool.born)
-    if isinstance(tool, Tool) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
+    if isinstance(tool, LibraryObject) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
         call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
     return tool or Scalar()

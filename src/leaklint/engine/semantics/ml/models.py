@@ -22,20 +22,20 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Shape, Table
-from leaklint.engine.domain.values import Tool, Value
+from leaklint.engine.domain.values import LibraryObject, Value
 from leaklint.engine.record import Fit, Prediction
 from leaklint.engine.semantics.calls import truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data
 from leaklint.engine.semantics.frames.keys import name_of
 from leaklint.engine.semantics.frames.masks import MISSING
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.library_objects import is_frozen, setting, tool_of, tuning_marks
+from leaklint.engine.semantics.ml.library_objects import is_frozen, library_object, setting, tuning_marks
 from leaklint.engine.semantics.ml.splitting import line_up
 
 
 def fit_model(
     machine: Machine,
-    tool: Tool,
+    tool: LibraryObject,
     features: Table,
     labels: Table | None,
     site: Site,
@@ -73,23 +73,23 @@ def fit_model(
     machine.heap.write(tool, tool.content._replace(marks=kept | {Fitted(len(machine.record.fits) - 1)}))
 
 
-def label_name(tool: Tool) -> str:
+def label_name(tool: LibraryObject) -> str:
     return name_of(setting(tool, "label")) or "label"
 
 
-def _fits_of_frozen_parts(tool: Tool) -> Marks:
-    inner = tool_of(setting(tool, "estimator"))
+def _fits_of_frozen_parts(tool: LibraryObject) -> Marks:
+    inner = library_object(setting(tool, "estimator"))
     is_kept = inner and (is_frozen(inner) or tool.entry.facts.keeps_inner_fit)
     return keeping(marks_of(inner), Fitted) if is_kept else NO_MARKS
 
 
-def _learned_by_layers(tool: Tool) -> Marks:
+def _learned_by_layers(tool: LibraryObject) -> Marks:
     """A network can hold a layer that was adapted to data, and passes every row through it."""
     layers = (value for value in tool.content.settings.values() if not holds_data(value))
     return frozenset(mark for mark in only(marks_of(*layers), Learned) if not mark.learning.is_hand_written)
 
 
-def data_given_at_construction(tool: Tool) -> tuple[Table | None, Table | None]:
+def data_given_at_construction(tool: LibraryObject) -> tuple[Table | None, Table | None]:
     """Some models take their data, and perhaps a formula, when they are made."""
     features, labels = as_table(setting(tool, "data")), as_table(setting(tool, "labels"))
     target, tilde, terms = (text_of(setting(tool, "formula")) or "").partition("~")
@@ -101,7 +101,7 @@ def data_given_at_construction(tool: Tool) -> tuple[Table | None, Table | None]:
     return features, labels
 
 
-def predict(machine: Machine, tool: Tool, features: Table, site: Site) -> Table:
+def predict(machine: Machine, tool: LibraryObject, features: Table, site: Site) -> Table:
     record = machine.record
     fits = sorted(only(tool.content.marks, Fitted), key=lambda mark: mark.fit)
     is_loaded = tool.born in record.loaded or (tool.entry.facts.duck and not tool.origin)

@@ -19,10 +19,10 @@ from leaklint.engine.domain.values import (
     Arguments,
     Frame,
     Instance,
+    LibraryObject,
+    ObjectState,
     Scalar,
     Seq,
-    Tool,
-    ToolState,
     Unknown,
     Value,
 )
@@ -32,18 +32,20 @@ from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide
-from leaklint.engine.semantics.ml.library_objects import tool_of, tuning_marks
+from leaklint.engine.semantics.ml.library_objects import library_object, tuning_marks
 from leaklint.engine.semantics.ml.models import fit_model, predict
 from leaklint.engine.semantics.ml.scoring import as_score, network_outputs, score_values, summed_up
 
 
-def new_network(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> Tool:
+def new_network(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> LibraryObject:
     entry = machine.catalog.method("duck-network", "__init__")
     assert entry
-    return Tool(entry, name, ToolState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}), born=born)
+    return LibraryObject(
+        entry, name, ObjectState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}), born=born
+    )
 
 
-def as_network(machine: Machine, value: Unknown) -> Tool:
+def as_network(machine: Machine, value: Unknown) -> LibraryObject:
     """An unknown object that the code uses as only a network can be used."""
     value.frame = None
     value.tool = new_network(machine, value.name or "the network", value.born, value.marks)
@@ -51,25 +53,25 @@ def as_network(machine: Machine, value: Unknown) -> Tool:
 
 
 def is_network(value: Value | None) -> bool:
-    tool = tool_of(value)
+    tool = library_object(value)
     return tool is not None and tool.entry.does == "network"
 
 
 def adopt_layer(owner: Instance, value: Value) -> None:
     """Using a network's layer is using the network."""
-    layer = tool_of(value)
+    layer = library_object(value)
     if layer and is_network(layer) and is_network(owner) and layer.born > owner.born and not _is_loss(layer):
         layer.part_of = owner.base if layer is not owner.base else None
 
 
-def _is_loss(network: Tool) -> bool:
+def _is_loss(network: LibraryObject) -> bool:
     return mentions(network.name, "loss")
 
 
 def forward(call: Call) -> Value:
     """The output depends on this network, and on those that the input has passed through."""
     machine, network = call.machine, call.receiver
-    if not isinstance(network, Tool):
+    if not isinstance(network, LibraryObject):
         return Unknown()
     network = network.part_of or network
     given = call.arguments.values
@@ -121,7 +123,7 @@ def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -
     """An optimiser's step fits. A scheduler's step that is given a score lets it steer."""
     decide(machine, as_score(machine, marks_of(*arguments.values)), "steer", "the learning rate")
     pending, machine.record.gradients = machine.record.gradients, []
-    settings = tuning_marks(optimiser) if isinstance(optimiser, Tool) else NO_MARKS
+    settings = tuning_marks(optimiser) if isinstance(optimiser, LibraryObject) else NO_MARKS
     site = machine.site()
     for _, prediction, rows, labels in pending:
         features = prediction.features
@@ -129,7 +131,7 @@ def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -
             features = features.with_rows(rows)
         if features.shape != "array":  # the network takes what it needs from a batch
             features = features.with_columns(features.columns.blurred())
-        if isinstance(prediction.model, Tool):
+        if isinstance(prediction.model, LibraryObject):
             fit_model(machine, prediction.model, features, labels, site, more=True, settings=settings)
             machine.record.fits[-1].reconstructs = _is_input(labels, prediction.features)
 

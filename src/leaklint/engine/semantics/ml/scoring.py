@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from leaklint.engine.domain.inspection import marks_of, with_marks
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     Compared,
     Learned,
     Marks,
     Predicted,
     Scored,
-    Swept,
     Trait,
     Varied,
     has,
@@ -22,7 +22,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Scalar, Seq, Tool, Value
+from leaklint.engine.domain.values import LibraryObject, Scalar, Seq, Value
 from leaklint.engine.record import Comparison, Lost, Score, ScoreKind
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table
@@ -44,7 +44,7 @@ def record_score(
     if not predictions:
         if labels:
             record.escaped_rows.append((site, labels.rows))
-        return Scalar(keeping(marks, Scored, Swept))
+        return Scalar(keeping(marks, Scored, ChangesWithLoop))
     record.scores.append(Score(site, predictions, labels, kind, curve))
     return Scalar(frozenset([Scored(len(record.scores) - 1)]))
 
@@ -72,7 +72,7 @@ def metric(call: Call) -> Value:
     result = score_values(call.machine, values, call.site, curve=call.facts.curve)
     for score in scores[earlier:]:
         score.metric = call.receiver or call.name
-    if isinstance(call.receiver, Tool):
+    if isinstance(call.receiver, LibraryObject):
         update_settings(call.machine, call.receiver, {LOG: Scalar(keeping(marks_of(result), Scored))})
     if call.facts.extreme:
         result = with_marks(result, frozenset([Trait.SERIES]))
@@ -117,7 +117,8 @@ def network_outputs(machine: Machine, marks: Marks) -> Marks:
     return frozenset(
         mark
         for mark in only(marks, Predicted)
-        if isinstance(model := predictions[mark.prediction].model, Tool) and model.entry.does == "network"
+        if isinstance(model := predictions[mark.prediction].model, LibraryObject)
+        and model.entry.does == "network"
     )
 
 

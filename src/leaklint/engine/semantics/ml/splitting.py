@@ -9,13 +9,23 @@ from typing import get_args
 from leaklint.catalog.entries import SIDES
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import identity_of, marks_of, text_of
-from leaklint.engine.domain.marks import Evidence, Swept, keeping
+from leaklint.engine.domain.marks import ChangesWithLoop, Evidence, keeping
 from leaklint.engine.domain.rows import Order, Rows, Side, Split, SplitKind, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Const, Dataset, Frame, Items, Map, Seq, Tool, Unknown, Value
+from leaklint.engine.domain.values import (
+    Const,
+    Dataset,
+    Frame,
+    Items,
+    LibraryObject,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.record import IgnoredGroups
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, with_each_table
@@ -94,7 +104,7 @@ def split(call: Call) -> Value:
     line_up(tables)
     shuffles = call.flag("shuffle") if "shuffle" in call.given else call.facts.order != "time"
     chosen = split_of(call, tables[0].rows, shuffles)
-    swept = keeping(marks_of(call.get("seed"), held_share(call)), Swept)
+    swept = keeping(marks_of(call.get("seed"), held_share(call)), ChangesWithLoop)
     sides: list[Value] = []
     for table in filter(None, tables):
         if shuffles is False:
@@ -178,7 +188,7 @@ def fold_split(
     kind = next((named for named in get_args(SplitKind) if named == text_of(splitter)), kind)
     split = Split(kind, rows, is_fold=True, seed=None if kind == "random" else "unshuffled")
     sizes: object = identity_of(splitter)
-    if isinstance(splitter, Tool):
+    if isinstance(splitter, LibraryObject):
         split.kind = splitter.entry.facts.order or "unknown"
         if (
             split.kind == "folds"
@@ -194,9 +204,9 @@ def fold_split(
         split.kind = "group"  # the folds are of a column's values, each of which keeps its rows together
         return machine.record.canonical(split, sizes)
     split = machine.record.canonical(split, sizes)
-    if not isinstance(splitter, Tool) and kind in ("time", "group"):
+    if not isinstance(splitter, LibraryObject) and kind in ("time", "group"):
         return split  # the library's own folds, which the code has not asked for by a splitter
-    name = splitter.name if isinstance(splitter, Tool) else "plain k-fold"
+    name = splitter.name if isinstance(splitter, LibraryObject) else "plain k-fold"
     if split.kind == "time":
         machine.record.evidence.append(
             Evidence("time", rows, site, f"{name} treats the rows as a time series")
@@ -209,7 +219,9 @@ def fold_split(
     return split
 
 
-def fold_positions(machine: Machine, splitter: Tool, table: Table, groups: Value | None, site: Site) -> Seq:
+def fold_positions(
+    machine: Machine, splitter: LibraryObject, table: Table, groups: Value | None, site: Site
+) -> Seq:
     line_up([table])
     split = fold_split(machine, splitter, table.rows, groups, site)
     index = Table(table.rows, Columns.single(Column()), "index", table.row_marks)
@@ -218,7 +230,7 @@ def fold_positions(machine: Machine, splitter: Tool, table: Table, groups: Value
 
 def folds(call: Call) -> Value:
     table = call.table("data")
-    if not table or not isinstance(call.receiver, Tool):
+    if not table or not isinstance(call.receiver, LibraryObject):
         return Unknown()
     line_up([table, call.table("labels")])
     return fold_positions(call.machine, call.receiver, table, call.get("groups"), call.site)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column
-from leaklint.engine.domain.heap import Cell
-from leaklint.engine.domain.values import NONE, Frame, Instance, Scalar, Seq, Tool, Unknown, Value
+from leaklint.engine.domain.heap import Ref
+from leaklint.engine.domain.values import NONE, Frame, Instance, LibraryObject, Scalar, Seq, Unknown, Value
 from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import holds_data
@@ -12,8 +12,8 @@ from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.eval_sets import watch, watched_sets
 from leaklint.engine.semantics.ml.library_objects import (
+    library_object,
     setting,
-    tool_of,
     tuning_marks,
     update_settings,
 )
@@ -25,7 +25,7 @@ from leaklint.engine.semantics.ml.scoring import record_score
 def trainer(call: Call) -> Value:
     """A method that trains or evaluates. Its `method` is the stage: train, val, test or predict."""
     machine, owner = call.machine, call.receiver
-    if not isinstance(owner, Tool):
+    if not isinstance(owner, LibraryObject):
         return Unknown()
     stage = call.facts.method or "train"
     _remember_arguments(call, owner)
@@ -46,7 +46,7 @@ def trainer(call: Call) -> Value:
     return Frame(predictions)
 
 
-def _remember_arguments(call: Call, owner: Tool) -> None:
+def _remember_arguments(call: Call, owner: LibraryObject) -> None:
     """Later calls may leave the model and the data module out."""
     given = {role: value for role in ("model", "datamodule") if (value := call.get(role))}
     if (data := call.get("data")) and _has_hooks(call, owner, data):
@@ -54,26 +54,26 @@ def _remember_arguments(call: Call, owner: Tool) -> None:
     update_settings(call.machine, owner, given)
 
 
-def _has_hooks(call: Call, owner: Tool, value: Value) -> bool:
+def _has_hooks(call: Call, owner: LibraryObject, value: Value) -> bool:
     return any(call.machine.own_method(value, hook) for hook in owner.entry.facts.hooks.values())
 
 
-def _model(call: Call, owner: Tool) -> Tool:
+def _model(call: Call, owner: LibraryObject) -> LibraryObject:
     """The network remembers its fits, whichever trainer made them. The trainer stands in for a lost one."""
     model = setting(owner, "model")
     if isinstance(model, Unknown) and not holds_data(model) and not model.attribute:
         return as_network(call.machine, model)
-    return tool_of(model) or owner
+    return library_object(model) or owner
 
 
-def _data(call: Call, owner: Tool, role: str, stage: str) -> Value | None:
+def _data(call: Call, owner: LibraryObject, role: str, stage: str) -> Value | None:
     """The stage's data: the call's, the trainer's, or that of a data module or of the model."""
     machine, given = call.machine, call.get(role)
     if given and not _has_hooks(call, owner, given):
         return given
     holder, kept_as = setting(owner, "datamodule"), "data" if stage == "train" else "watched"
     for tool in (owner, holder):
-        if isinstance(tool, Tool) and (kept := setting(tool, kept_as)):
+        if isinstance(tool, LibraryObject) and (kept := setting(tool, kept_as)):
             return kept
     hook = owner.entry.facts.hooks.get(stage, "")
     for each in (holder, setting(owner, "model")):
@@ -83,9 +83,9 @@ def _data(call: Call, owner: Tool, role: str, stage: str) -> Value | None:
     return None
 
 
-def _set_up(machine: Machine, owner: Tool, holder: Instance) -> None:
+def _set_up(machine: Machine, owner: LibraryObject, holder: Instance) -> None:
     """Once, for every stage and every trainer. Running it again would make its rows anew."""
-    done = holder.fields.setdefault("<set up>", Cell(None, holder.born))
+    done = holder.fields.setdefault("<set up>", Ref(None, holder.born))
     if done.content is None:
         machine.heap.write(done, NONE)
         for hook in owner.entry.facts.prepares:

@@ -21,7 +21,16 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Copies, Rows, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Tool, ToolState, Unknown, Value
+from leaklint.engine.domain.values import (
+    Const,
+    Frame,
+    LibraryObject,
+    ObjectState,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.frames.keys import name_of, names_of
@@ -29,7 +38,7 @@ from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting, settings_of, tuning_marks
 
 
-def _learns(tool: Tool) -> LearningKind | Literal["nothing"]:
+def _learns(tool: LibraryObject) -> LearningKind | Literal["nothing"]:
     for name, harmless in tool.entry.facts.unless.items():
         given = setting(tool, name)
         if given is not None and (harmless == "*" or not isinstance(given, Const) or given.value == harmless):
@@ -39,7 +48,13 @@ def _learns(tool: Tool) -> LearningKind | Literal["nothing"]:
 
 
 def learn(
-    machine: Machine, tool: Tool, data: Table, labels: Table | None, site: Site, *, more: bool = False
+    machine: Machine,
+    tool: LibraryObject,
+    data: Table,
+    labels: Table | None,
+    site: Site,
+    *,
+    more: bool = False,
 ) -> None:
     learns = _learns(tool)
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
@@ -56,7 +71,7 @@ def _behind_distinct_values(rows: Rows) -> Rows:
     return (rows.parts[0].source.parent or rows) if is_whole else rows
 
 
-def transformed(machine: Machine, tool: Tool, table: Table) -> Table:
+def transformed(machine: Machine, tool: LibraryObject, table: Table) -> Table:
     marks = keeping(tool.content.marks, Learned, Varied)
     if not marks and (model := setting(tool, "estimator")):
         marks = importances(machine, marks_of(model))  # a selector around a model that is already fitted
@@ -109,11 +124,11 @@ def explain(call: Call) -> Value:
 
 def _explained(receiver: Value | None) -> Value | None:
     """An explainer's model, or a model that explains itself."""
-    return (isinstance(receiver, Tool) and setting(receiver, "model")) or receiver
+    return (isinstance(receiver, LibraryObject) and setting(receiver, "model")) or receiver
 
 
 def learn_and_apply(call: Call, table: Table) -> Value:
-    tool = Tool(call.entry, call.name, ToolState(settings_of(call)))
+    tool = LibraryObject(call.entry, call.name, ObjectState(settings_of(call)))
     if not call.is_across_columns:
         learn(call.machine, tool, table, call.table("labels"), call.site)
     if call.facts.summary:
@@ -128,7 +143,7 @@ def learn_and_apply(call: Call, table: Table) -> Value:
 
 def resample(call: Call) -> Value:
     data, labels = call.table("data"), call.table("labels")
-    if not data or not isinstance(call.receiver, Tool):
+    if not data or not isinstance(call.receiver, LibraryObject):
         return Unknown()
     copies = call.receiver.entry.facts.copies
     step: Step = (

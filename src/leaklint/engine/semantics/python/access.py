@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, resolved, size_of, text_of
-from leaklint.engine.domain.marks import Learned, Marks, Scored, Swept, Trait, keeping, only
+from leaklint.engine.domain.marks import ChangesWithLoop, Learned, Marks, Scored, Trait, keeping, only
 from leaklint.engine.domain.sizes import ONE, Size
 from leaklint.engine.domain.values import (
     Arguments,
@@ -14,13 +14,13 @@ from leaklint.engine.domain.values import (
     Entries,
     Frame,
     Library,
+    LibraryObject,
     Map,
     Member,
     Range,
     Scalar,
     Seq,
     Slice,
-    Tool,
     Unknown,
     Value,
 )
@@ -101,11 +101,11 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return _part_of_range(container, key)
     if isinstance(container, Deferred):
         return container
-    if isinstance(container, Tool):
+    if isinstance(container, LibraryObject):
         return Unknown()
     marks = looked_up_in_scores(machine, marks, key)
     return _looked_up(
-        machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, Swept)), key
+        machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, ChangesWithLoop)), key
     )
 
 
@@ -215,7 +215,7 @@ def delete_item(machine: Machine, container: Value, key: Value) -> None:
 
 def set_attribute(machine: Machine, owner: Value, name: str, value: Value) -> None:
     owner = resolved(owner)
-    if isinstance(owner, Tool):
+    if isinstance(owner, LibraryObject):
         update_settings(machine, owner, {owner.entry.role(name): value})
     elif isinstance(owner, Map):
         store_entry(machine, owner, Const(name), value)

@@ -14,11 +14,11 @@ from leaklint.engine.domain.values import (
     Deferred,
     Frame,
     Library,
+    LibraryObject,
     Map,
     Member,
     Scalar,
     Seq,
-    Tool,
     Unknown,
     Value,
 )
@@ -39,7 +39,7 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
             if value.path.count(".") < limits.LONGEST_LIBRARY_PATH
             else Unknown()
         )
-    if isinstance(value, Tool):
+    if isinstance(value, LibraryObject):
         return _tool_attribute(machine, value, name)
     if isinstance(value, Deferred):
         return value
@@ -112,7 +112,7 @@ def _accessor_attribute(accessor: Member, name: str) -> Value:
     return Frame(table.with_column(Column(table.columns.marks | {Trait.TIME}, f"{table.name or ''}.{name}")))
 
 
-def _tool_attribute(machine: Machine, tool: Tool, name: str) -> Value:
+def _tool_attribute(machine: Machine, tool: LibraryObject, name: str) -> Value:
     for kind in kinds_of(tool):
         if entry := machine.catalog.method(f"{kind}-attribute", name):
             return run(machine, entry, name, Arguments(), tool)

@@ -8,11 +8,11 @@ from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.inspection import marks_of, size_of, text_of, with_marks
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    ChangesWithLoop,
     Fitted,
     Learned,
     Marks,
     Scored,
-    Swept,
     Trait,
     Varied,
     has,
@@ -32,11 +32,11 @@ from leaklint.engine.domain.values import (
     Instance,
     Items,
     Library,
+    LibraryObject,
     Map,
     Range,
     Scalar,
     Seq,
-    Tool,
     Unknown,
     Value,
 )
@@ -98,7 +98,12 @@ def plain(call: Call) -> Value:
 def opaque_setting(call: Call) -> Value:
     """Something that has no rows, but depends on its arguments: a layer, a grid, a suggestion."""
     return Scalar(
-        keeping(marks_of(*(v for v in call.arguments.values if not holds_data(v))), Swept, Learned, Varied)
+        keeping(
+            marks_of(*(v for v in call.arguments.values if not holds_data(v))),
+            ChangesWithLoop,
+            Learned,
+            Varied,
+        )
     )
 
 
@@ -197,7 +202,7 @@ def sort_items(call: Call) -> Value:
 
 def copy(call: Call) -> Value:
     subject = call.subject
-    if isinstance(subject, Tool | Instance):
+    if isinstance(subject, LibraryObject | Instance):
         if isinstance(subject, Instance) and subject.base:
             decide(call.machine, call.machine.control, "keep")
         return cloned(subject, fitted=True)
@@ -226,7 +231,7 @@ def has_attribute(call: Call) -> Value:
 def _has_attribute(call: Call, owner: Value, name: str | None) -> bool | None:
     if name is None:
         return None
-    if isinstance(owner, Tool) and name.endswith("_") and has(marks_of(owner), Learned, Fitted):
+    if isinstance(owner, LibraryObject) and name.endswith("_") and has(marks_of(owner), Learned, Fitted):
         return True
     if not isinstance(owner, Instance):
         return None
@@ -248,7 +253,7 @@ def record(call: Call) -> Value:
 
 def sweep(call: Call) -> Value:
     """Candidates to loop over: a grid, a spaced range, or combinations."""
-    return Seq.repeating(Scalar(keeping(call.marks, Learned, Swept)))
+    return Seq.repeating(Scalar(keeping(call.marks, Learned, ChangesWithLoop)))
 
 
 def nothing(call: Call) -> Value:

@@ -11,12 +11,12 @@ from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import identity_of, literal_slice, marks_of, text_of, with_marks
 from leaklint.engine.domain.joins import any_of, stand_in_entries, stand_ins
 from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
     ColumnsOf,
     From,
     InTurn,
     Learned,
     Scored,
-    Swept,
     Trait,
     has,
     keeping,
@@ -35,12 +35,12 @@ from leaklint.engine.domain.values import (
     Entries,
     Frame,
     Items,
+    LibraryObject,
     Map,
     Routine,
     Scalar,
     Seq,
     Slice,
-    Tool,
     Unknown,
     Value,
 )
@@ -73,7 +73,7 @@ def without_items(items: Items, removed: Value) -> Items:
     gone = items_of(removed)
     keys = set(map(identity_of, gone.known))
     known = tuple(item for item in items.known if identity_of(item) not in keys)
-    marks = items.marks | keeping(marks_of(removed), Learned, Swept)
+    marks = items.marks | keeping(marks_of(removed), Learned, ChangesWithLoop)
     excluded = items.all_columns_but
     if excluded is not None:
         excluded |= {key for key in keys if isinstance(key, str)}
@@ -98,7 +98,9 @@ def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
             items.is_complete and 0 < -key.value <= len(items.known)
         )
         if in_reach:
-            return with_marks(items.known[key.value], keeping(items.marks | key.marks, Swept, Learned))
+            return with_marks(
+                items.known[key.value], keeping(items.marks | key.marks, ChangesWithLoop, Learned)
+            )
     if isinstance(key, Slice):
         marks = items.marks | marks_of(key.start, key.stop, key.step)
         if items.is_complete and (literal := literal_slice(key)):
@@ -108,7 +110,7 @@ def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
     is_rows = (holds_data(key) or _is_list_of_rows(sequence)) and not _is_list_of_columns(sequence)
     if is_rows and (table := as_table(sequence)):
         return index_table(machine, Frame(table), key)
-    return with_marks(any_item(items), keeping(marks_of(key), Swept, Learned, Scored))
+    return with_marks(any_item(items), keeping(marks_of(key), ChangesWithLoop, Learned, Scored))
 
 
 def _is_list_of_rows(sequence: Seq) -> bool:
@@ -121,9 +123,11 @@ def _is_list_of_columns(sequence: Seq) -> bool:
 
 def index_entries(entries: Map, key: Value) -> Value:
     known, more = entries.content
-    marks = keeping(marks_of(key), Swept, Learned, Scored, From)
+    marks = keeping(marks_of(key), ChangesWithLoop, Learned, Scored, From)
     # An option that picks among functions or models is a branch, and the user may take any.
-    is_open = isinstance(key, Configured) and any(isinstance(it, Routine | Tool) for it in known.values())
+    is_open = isinstance(key, Configured) and any(
+        isinstance(it, Routine | LibraryObject) for it in known.values()
+    )
     if isinstance(key, Const) and not (is_open and len(known) < limits.MOST_OPTIONS):
         if key.value in known:
             return with_marks(known[key.value], marks)
@@ -253,7 +257,7 @@ def pop_item(call: Call) -> Value:
 def find_item(call: Call) -> Value:
     if Trait.BEST in marks_of(*call.arguments.values):
         pick_best(call.machine, call.marks)
-    return Scalar(keeping(call.marks, Learned, Swept))
+    return Scalar(keeping(call.marks, Learned, ChangesWithLoop))
 
 
 def look_up(call: Call) -> Value:

@@ -11,8 +11,17 @@ from leaklint.catalog.words import role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import marks_of, resolved, size_of, with_marks
 from leaklint.engine.domain.joins import any_of, join_values
-from leaklint.engine.domain.marks import ALTERED, Learned, Repeats, Scored, Swept, Within, keeping, only
-from leaklint.engine.domain.rows import Rows, Side, Span, Split, Subset, Where
+from leaklint.engine.domain.marks import (
+    ALTERED,
+    ChangesWithLoop,
+    Learned,
+    Repeats,
+    Scored,
+    Within,
+    keeping,
+    only,
+)
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Split, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.slicing import sliced
@@ -23,11 +32,11 @@ from leaklint.engine.domain.values import (
     Either,
     Frame,
     Instance,
+    LibraryObject,
     Map,
     Range,
     Scalar,
     Seq,
-    Tool,
     Unknown,
     Value,
 )
@@ -87,11 +96,13 @@ def _listed_together(zipped: Zipped) -> list[Value] | None:
 
 def swept(item: Value, loop: Loop) -> Value:
     """The item as a loop's variable. Names that come along with a model only label it."""
-    if isinstance(item, Seq) and any(isinstance(part, Tool | Instance | Either) for part in item.children()):
+    if isinstance(item, Seq) and any(
+        isinstance(part, LibraryObject | Instance | Either) for part in item.children()
+    ):
         return item
     if isinstance(item, Seq) and item.content.is_complete:
         return Seq(item.content._replace(known=tuple(swept(part, loop) for part in item.content.known)))
-    return with_marks(item, frozenset([Swept(loop)]))
+    return with_marks(item, frozenset([ChangesWithLoop(loop)]))
 
 
 def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
@@ -116,14 +127,14 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     if isinstance(value, Dataset):
         loop.over_batches = True
         return value.item
-    if isinstance(value, Tool) and value.entry.does == "splitter":
+    if isinstance(value, LibraryObject) and value.entry.does == "splitter":
         counted, loop.over_folds = setting(value, "n_splits"), True
         table = known_table(counted) or positions(size_of(counted))
         return any_item(fold_positions(machine, value, table, None, machine.site()).content)
     if isinstance(value, Frame):
         return _item_of_table(machine, value.content, loop)
     if isinstance(value, Unknown):
-        item = Unknown(value.marks | {Swept(loop)}, inputs=value.inputs, origin=value.origin)
+        item = Unknown(value.marks | {ChangesWithLoop(loop)}, inputs=value.inputs, origin=value.origin)
         item.made_from = value if ALTERED in value.marks else None
         return item
     return Scalar(marks_of(value))
@@ -145,7 +156,10 @@ def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
             Frame(
                 group.row_marked(
                     frozenset(
-                        [Within(table.by, tuple(filter(machine.hints.is_entity, table.by))), Swept(loop)]
+                        [
+                            Within(table.by, tuple(filter(machine.hints.is_entity, table.by))),
+                            ChangesWithLoop(loop),
+                        ]
                     )
                 )
             ),
@@ -162,7 +176,7 @@ def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
 
 def row_of(machine: Machine, table: Table, loop: Loop) -> Table:
     loop.start, loop.stop, loop.step = ZERO, table.rows.length, ONE
-    span = Span(table.rows, Size.of(loop), Size.of(loop).plus(ONE), machine.site())
+    span = RowRange(table.rows, Size.of(loop), Size.of(loop).plus(ONE), machine.site())
     return table.with_rows(table.rows.narrowed(span))._replace(
         shape="index" if table.shape == "index" else "row"
     )
@@ -181,7 +195,9 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
         known, more, marks, _ = value.content
         spare = any_of(more) if more else Unknown(marks_of(*known[count:]))
         others = (with_each_table(spare, _another_part) for _ in range(count - len(known)))
-        return [with_marks(item, keeping(marks, Swept, Learned)) for item in (*known, *others)[:count]]
+        return [
+            with_marks(item, keeping(marks, ChangesWithLoop, Learned)) for item in (*known, *others)[:count]
+        ]
     if isinstance(value, Unknown):
         return _unpacked_unknown(machine, value, names)
     if isinstance(value, Frame) and value.guessed_from and len({*map(role_in, names)} - {None}) > 1:

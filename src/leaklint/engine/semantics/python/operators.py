@@ -37,11 +37,11 @@ from leaklint.engine.domain.values import (
     Instance,
     Items,
     Library,
+    LibraryObject,
     Map,
     Routine,
     Scalar,
     Seq,
-    Tool,
     Unknown,
     Value,
 )
@@ -290,7 +290,7 @@ def truth(value: Value) -> bool | Condition:
         return bool(value.content.known)
     if isinstance(value, Map) and (value.content.known or not value.content.more):
         return bool(value.content.known)
-    if isinstance(value, Tool | Instance | Routine):
+    if isinstance(value, LibraryObject | Instance | Routine):
         return True
     return Condition(value, TRUTHY, True)
 
