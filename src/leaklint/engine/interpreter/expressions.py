@@ -42,7 +42,8 @@ from leaklint.engine.interpreter.variables import assign, key_of
 from leaklint.engine.semantics.frames.elementwise import depending_on
 from leaklint.engine.semantics.frames.indexing import Axes
 from leaklint.engine.semantics.python.access import get_item
-from leaklint.engine.semantics.python.collections import collected, items_of, joined_items, name_by_key
+from leaklint.engine.semantics.python.collections import collected, items_of, joined_items
+from leaklint.engine.semantics.python.dictionaries import name_by_key
 from leaklint.engine.semantics.python.operators import binary, compare, unary
 from leaklint.engine.semantics.python.texts import joined_text
 from leaklint.engine.semantics.unknown import as_named_result

@@ -22,7 +22,8 @@ from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.statements import branch
 from leaklint.engine.interpreter.variables import assign
 from leaklint.engine.semantics.calls import invoke
-from leaklint.engine.semantics.python.collections import collected, store_entry
+from leaklint.engine.semantics.python.collections import collected
+from leaklint.engine.semantics.python.dictionaries import store_entry
 from leaklint.engine.semantics.python.iteration import listed_items, swept, typical_item
 from leaklint.engine.semantics.python.operators import truth
 

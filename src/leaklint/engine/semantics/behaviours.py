@@ -33,16 +33,16 @@ from leaklint.engine.semantics.ml import (
     trainers,
     transformers,
 )
-from leaklint.engine.semantics.python import builtins, collections, file_paths, operators, texts
+from leaklint.engine.semantics.python import builtins, collections, dictionaries, file_paths, operators, texts
 
 BEHAVIOURS: Mapping[str, Behaviour] = {
     # Python itself
     "among": collections.among,
     "append": collections.append,
     "copy": builtins.copy,
-    "default-dict": collections.default_dict,
-    "dict": collections.make_dict,
-    "entries": collections.entries_of,
+    "default-dict": dictionaries.default_dict,
+    "dict": dictionaries.make_dict,
+    "entries": dictionaries.entries_of,
     "extend": collections.extend,
     "extreme": builtins.extreme,
     "find-item": collections.find_item,
@@ -52,7 +52,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "ignore": builtins.ignore,
     "invert": operators.invert,
     "list": builtins.make_list,
-    "look-up": collections.look_up,
+    "look-up": dictionaries.look_up,
     "map": builtins.map_items,
     "namespace": builtins.namespace,
     "next": builtins.next_item,
@@ -62,7 +62,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "passes": builtins.passes,
     "path": texts.path,
     "plain": builtins.plain,
-    "pop-item": collections.pop_item,
+    "pop-item": dictionaries.pop_item,
     "record": builtins.record,
     "remove": collections.remove,
     "rows": on_table(builtins.rows),

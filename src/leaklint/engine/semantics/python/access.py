@@ -44,14 +44,8 @@ from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import looked_up_in_scores, pick_best
 from leaklint.engine.semantics.ml.library_objects import update_settings
 from leaklint.engine.semantics.python.attributes import get_attribute
-from leaklint.engine.semantics.python.collections import (
-    add_default,
-    index_entries,
-    index_items,
-    name_by_key,
-    store_entry,
-    store_item,
-)
+from leaklint.engine.semantics.python.collections import index_items, store_item
+from leaklint.engine.semantics.python.dictionaries import add_default, index_entries, name_by_key, store_entry
 
 _INDEXERS = {"loc": "label", "at": "label", "ix": "label", "iloc": "position", "iat": "position"}
 
