@@ -42,7 +42,14 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
             isinstance(step, RowRange) and step.loops
         ):
             return False
-    return model_use.is_proven
+    return model_use.is_proven and not _rests_on_a_guessed_mask(model_use)
+
+
+def _rests_on_a_guessed_mask(model_use: ModelUse) -> bool:
+    """A bare column in brackets is taken for a mask, but it may list the labels of one side's rows."""
+    train, rows = model_use.train.steps, model_use.rows.steps
+    telling = set(train) ^ set(rows) or train
+    return any(isinstance(step, Where) and step.operand is True and step.incidental for step in telling)
 
 
 def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
@@ -61,7 +68,9 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
     sides = [step for step in model_use.rows.steps if isinstance(step, Side)]
-    return bool(sides) and sides[-1].index > 0 and sides[-1] not in model_use.train.steps
+    if not sides or sides[-1].site.time > model_use.fit.site.time:
+        return False  # unnamed rows that are drawn after the fit are a sample to look at
+    return sides[-1].index > 0 and sides[-1] not in model_use.train.steps
 
 
 def _is_whole_again(model_use: ModelUse) -> bool:

@@ -11,6 +11,7 @@ from leaklint.engine.domain.values import (
     Const,
     Dataset,
     Deferred,
+    Either,
     Entries,
     Frame,
     Library,
@@ -197,7 +198,10 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
 
 def delete_item(machine: Machine, container: Value, key: Value) -> None:
     container = resolved(container)
-    if isinstance(container, Map):
+    if isinstance(container, Either):
+        for option in container.children():
+            delete_item(machine, option, key)
+    elif isinstance(container, Map):
         known = {name: item for name, item in container.content.known.items() if name != identity_of(key)}
         machine.heap.write(container, Entries(known, container.content.more))
     elif isinstance(container, Seq):
