@@ -15,7 +15,7 @@ from leaklint.fixes.editing.batch import FixBatch
 from leaklint.fixes.editing.rewriting import edited_text, offsets_of
 from leaklint.sources import Cell, SourceFile
 
-_MOST_TRIALS = 4
+_MOST_ATTEMPTS = 4
 _STILL_LEAKS = "the rows would still leak after the repair, through another split or cross-validation"
 _HAS_SIDE_EFFECT = "the repaired code would have a new finding, or could no longer be followed"
 _NOT_TRIED = "it depends on other repairs in this file, which have to be made first"
@@ -31,20 +31,20 @@ def checked(
     repairs = {it.fix: identity for identity, it in findings.items() if it.fix}
     waiting, size = list(repairs), len(repairs)
     verdicts: dict[Fix, Fix | str] = {}
-    for _ in range(_MOST_TRIALS):
+    for _ in range(_MOST_ATTEMPTS):
         if not waiting:
             break
         batch = FixBatch(waiting[:size])
-        model_use = _Attempt(batch, source, findings, analyse)
-        if model_use.is_worse_than(before) and len(batch.fixes) > 1:
+        attempt = _Attempt(batch, source, findings, analyse)
+        if attempt.is_worse_than(before) and len(batch.fixes) > 1:
             # One of them is to blame. A fix that is known to fail is the likeliest.
-            size = size if model_use.failures else len(batch.fixes) // 2
-            verdicts |= model_use.failures
+            size = size if attempt.failures else len(batch.fixes) // 2
+            verdicts |= attempt.failures
         else:
-            failure = _HAS_SIDE_EFFECT if model_use.is_worse_than(before) else None
-            verdicts |= {fix: model_use.failures.get(fix, failure) or fix for fix in batch.fixes}
+            failure = _HAS_SIDE_EFFECT if attempt.is_worse_than(before) else None
+            verdicts |= {fix: attempt.failures.get(fix, failure) or fix for fix in batch.fixes}
             # A fix that rewrites the same statements as another often repairs its finding too.
-            covered = (fix for fix in batch.rivals if repairs[fix] not in model_use.left)
+            covered = (fix for fix in batch.rivals if repairs[fix] not in attempt.left)
             verdicts |= {it: rival for it in covered if verdicts[rival := batch.rivals[it]] is rival}
             size = len(waiting)
         waiting = [fix for fix in waiting if fix not in verdicts]
