@@ -28,6 +28,8 @@ LONGEST_LIBRARY_PATH = 10
 """The dots in a library's name, which a loop could lengthen without end."""
 MOST_FITS_REMEMBERED = 8
 """The latest fits of a model that goes on training, which each prediction is paired with."""
+MOST_STEPS_INHERITED = 32
+"""The earlier fits and statistics that a statistic depends on. Each fill of a column would copy them all."""
 MOST_PREDICTIONS_CARRIED = 8
 """The networks that a value has passed through and still depends on."""
 
@@ -41,7 +43,8 @@ STEPS_FOR_AN_UNCALLED_RUN = 1000
 DEEPEST_CALL = 500
 """Python's own stack must hold the analysis."""
 MOST_CALLS_OF_A_FUNCTION = 60
-"""Within one outermost call. Helpers that each call the next one twice would double the work."""
+"""Within one outermost call. Helpers that each call the next one twice would double the work. A deep
+call costs more, so it counts once more for each `DEEPEST_PROOF` calls above it."""
 IDLE_CALLS = 8
 IDLE_CALLS_IN_AN_UNCALLED_RUN = 3
 """Calls in a row that are given no data. The next callee gets a run of its own instead."""

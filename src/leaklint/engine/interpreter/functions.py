@@ -73,7 +73,7 @@ def call_function(
         return call_unknown(state, None, arguments)
     if not calls:
         state.calls_made.clear()
-    state.calls_made[function.node] += 1
+    state.calls_made[function.node] += 1 + len(calls) // limits.DEEPEST_PROOF
     if state.calls_made[function.node] > limits.MOST_CALLS_OF_A_FUNCTION and isinstance(
         function.node, cst.FunctionDef
     ):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
+from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.inspection import marks_of, size_of, text_of, walk
@@ -164,9 +165,18 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
         return Scalar(frozenset([Trait.TIME]))
     # What scaled or filled the summarised values now only goes into a number.
     inherited = frozenset(
-        replace(m, use="feature") if isinstance(m, Learned) and m.use else m for m in inherited
+        replace(m, use="feature") if isinstance(m, Learned) and m.use else m for m in _recent(inherited)
     )
     return Scalar(inherited | {Learned(learning, None, about), *[Trait.POSITION] * call.facts.picks})
+
+
+def _recent(marks: Marks) -> Marks:
+    """Without the oldest learned steps of a long chain, which the summarised column still carries."""
+    if len(marks) <= limits.MOST_STEPS_INHERITED:
+        return marks
+    learned = only(marks, Learned)
+    times = sorted([mark.learning.site.time for mark in learned])[-limits.MOST_STEPS_INHERITED :]
+    return marks.difference([mark for mark in learned if mark.learning.site.time < times[0]])
 
 
 def _summarised(column: Column) -> frozenset[str]:
