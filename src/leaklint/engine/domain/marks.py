@@ -274,7 +274,8 @@ def keeping(marks: Marks, *kinds: type[Mark]) -> Marks:
 
 
 def without(marks: Marks, *kinds: type[Mark]) -> Marks:
-    return frozenset([mark for mark in marks if not isinstance(mark, kinds)]) if marks else marks
+    unwanted = [mark for mark in marks if isinstance(mark, kinds)]
+    return marks.difference(unwanted) if unwanted else marks
 
 
 def joined(first: Marks, second: Marks, first_guard: Guard, second_guard: Guard) -> Marks:

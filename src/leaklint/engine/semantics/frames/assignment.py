@@ -143,10 +143,15 @@ def _incoming(machine: Machine, value: Value, use: Use) -> Columns:
 
 def _stored_as(machine: Machine, column: Column, name: str) -> Marks:
     """The column's marks, with this statement noted as the one that computes it from other columns."""
-    marks = without(column.marks if column.name == name else column.lineage, Evidence, Varied)
-    sources = only(marks, From)
-    if not sources:
-        return marks
-    site = machine.site().whole_statement()
-    others = (mark for mark in sources if mark.column != name and not is_placeholder(name))
-    return without(marks, From).union(mark if mark.site else From(mark.column, site) for mark in others)
+    marks = column.marks if column.name == name else column.lineage
+    if is_placeholder(name):
+        return without(marks, Evidence, Varied, From)
+    # A long chain of columns has many sources, nearly all of which stay as they are.
+    stale = [
+        mark
+        for mark in marks
+        if (not mark.site or mark.column == name if type(mark) is From else type(mark) in (Evidence, Varied))
+    ]
+    unplaced = [mark.column for mark in stale if isinstance(mark, From) and mark.column != name]
+    site = machine.site().whole_statement() if unplaced else None
+    return marks.difference(stale).union([From(source, site) for source in unplaced]) if stale else marks
