@@ -55,7 +55,8 @@ class _Worker:
         self._process = context.Process(target=_serve, args=(theirs, os.getpid(), unsaved), daemon=True)
         with _interrupts_held():
             self._process.start()
-        theirs.close()
+            theirs.close()
+            del theirs  # its finaliser would swallow a Ctrl-C
 
     def start_on(self, task: Task) -> None:
         self.task = task
