@@ -29,6 +29,7 @@ QUIET = {
     "extensions.ignoreRecommendations": True,
     "security.workspace.trust.startupPrompt": "never",
     "files.autoSave": "off",
+    "telemetry.telemetryLevel": "off",
 }
 # Microsoft's Python extension is not available offline. This answers the calls of its API that are used.
 PYTHON_EXTENSION = """exports.activate = () => ({environments: {
@@ -63,7 +64,9 @@ class VsCode:
 
     def open(self, name, text, settings=(), *, trusted=True):
         self.write(f"work/{name}", text)
-        self.write("data/User/settings.json", json.dumps(QUIET | dict(settings)))
+        self.write("data/User/settings.json", json.dumps(QUIET))
+        # This is a remote window, which drops a machine's paths from the user's settings at some moment.
+        self.write("work/.vscode/settings.json", json.dumps(dict(settings)))
         password = secrets.token_hex()
         path = os.pathsep.join([os.path.dirname(CODE_SERVER), os.defpath])  # leaklint-lsp is not on it
         environment = {"HOME": str(self.root), "PATH": path, "PASSWORD": password, "EXTENSIONS_GALLERY": "{}"}
