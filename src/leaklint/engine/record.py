@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from leaklint.catalog.words import Role, picks_rows, role_in
 from leaklint.engine.domain.heap import Ref
-from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Quantile
+from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Predicted, Quantile, has
 from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
 from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.tables import Table
@@ -38,6 +38,12 @@ class Fit:
     unknown_library: str | None = None
     is_duck: bool = False
     """Only its methods show that it is a model."""
+    forecasts: bool = False
+
+    @property
+    def imitates(self) -> bool:
+        """Its labels are another model's predictions, so its score only says how faithful it is."""
+        return self.labels is not None and has(self.labels.columns.marks, Predicted)
 
     @property
     def targets(self) -> set[str]:

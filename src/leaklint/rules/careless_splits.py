@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.guards import ALWAYS, compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
@@ -33,12 +33,13 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         return None  # the order and the groups lie within each row
     carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
     of_other_models = study.shared(_time_evidence_in_fits) if kind == "time" and not carried else []
+    guard = evaluation.guard | (evaluation.split_site.guard if evaluation.split_site else ALWAYS)
     found = [
         evidence
         for evidence in (*carried, *of_other_models, *study.record.evidence)
         if evidence.kind == kind
         and related(evidence.rows, evaluation.train)
-        and compatible(evidence.site.guard, evaluation.guard)
+        and compatible(evidence.site.guard, guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]
     return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)

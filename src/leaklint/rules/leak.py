@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from leaklint.core.codes import RULES
@@ -62,9 +63,16 @@ class Leak:
                 steps[where] = (
                     f"{steps[where]}, and {message}" if where in steps and where not in calls else message
                 )
-        trace = tuple(TraceStep(where, message) for where, message in steps.items())
+        trace = tuple(TraceStep(where, _readable(message)) for where, message in steps.items())
         severity = "warning" if self.lowered else RULES[self.code].severity
-        return Finding(self.code, severity, self.message, place, trace, self.help, calls)
+        return Finding(
+            self.code, severity, _readable(self.message), place, trace, _readable(self.help), calls
+        )
+
+
+def _readable(text: str) -> str:
+    """The unknown pieces of a computed name are numbered, which tells the reader nothing."""
+    return re.sub(r"\{\d+\}", "{...}", text)
 
 
 def _on(model_use: ModelUse, *note: Site | str | None) -> Note:

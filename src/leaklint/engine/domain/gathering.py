@@ -19,9 +19,16 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Rows, Where
+from leaklint.engine.domain.rows import Part, Rows, Subset, Where
 from leaklint.engine.domain.sites import Loop, Site
-from leaklint.engine.domain.slicing import Overlap, as_history, moving_spans, swept_by, window_overlap
+from leaklint.engine.domain.slicing import (
+    Overlap,
+    as_history,
+    is_one_row,
+    moving_spans,
+    swept_by,
+    window_overlap,
+)
 from leaklint.engine.domain.tables import Table
 
 
@@ -50,14 +57,20 @@ def gathered(table: Table, *, early: bool = False) -> Table:
             table = as_windows(table, span.site, overlap)
     if within := only(table.row_marks, Within):
         keys = within[0].keys
-        parts = tuple(
-            part._replace(
-                steps=tuple(s for s in part.steps if not (isinstance(s, Where) and s.subject == keys))
-            )
-            for part in table.rows.parts
-        )
+        parts = tuple(_of_every_group(part, keys) for part in table.rows.parts)
         table = table._replace(rows=Rows(parts), row_marks=without(table.row_marks, Within))
     return table._replace(row_marks=without(table.row_marks, ChangesWithLoop))
+
+
+def _of_every_group(part: Part, keys: tuple[str, ...]) -> Part:
+    is_group = [isinstance(step, Where) and step.subject == keys for step in part.steps]
+    if True not in is_group:
+        return part
+    at = is_group.index(True)
+    before, after = part.steps[:at], part.steps[at + 1 :]
+    if is_one_row(part._replace(steps=after)):
+        after = (Subset(keys, one_for_each=frozenset(keys)),)
+    return part._replace(steps=before + after)
 
 
 def made_in(loop: Loop, table: Table) -> bool:

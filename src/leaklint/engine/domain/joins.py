@@ -167,7 +167,7 @@ def _join_plain(first: Const | Scalar, second: Const | Scalar, guards: tuple[Gua
 
 
 def _join_items(first: Items, second: Items, guards: tuple[Guard, Guard], depth: int) -> Items:
-    more = [*first.more, *second.more]
+    more = _join_more(first.more, second.more, guards)
     if len(first.known) == len(second.known):
         pairs = zip(first.known, second.known, strict=True)
         known = tuple(join_values(zip(guards, pair, strict=True), depth) for pair in pairs)
@@ -179,6 +179,17 @@ def _join_items(first: Items, second: Items, guards: tuple[Guard, Guard], depth:
         excluded = (excluded or frozenset()) & (second.all_columns_but or frozenset())
         more.append(Scalar())
     return Items(known, stand_ins(more), joined(first.marks, second.marks, *guards), excluded)
+
+
+def _join_more(first: Sequence[Value], second: Sequence[Value], guards: tuple[Guard, Guard]) -> list[Value]:
+    """A list that each path fills from a table of its own holds one or the other, never both."""
+    own = [[item for item in one if item not in other] for one, other in ((first, second), (second, first))]
+    if not all(len(items) == 1 and isinstance(items[0], Frame) for items in own):
+        return [*first, *second]
+    return [
+        *(item for item in first if item in second),
+        join_values(zip(guards, own[0] + own[1], strict=True)),
+    ]
 
 
 def _shared_and_optional(

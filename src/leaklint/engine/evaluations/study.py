@@ -197,12 +197,12 @@ class Study:
             return bool(evaluation.scores) and any(
                 contains(rows, evaluation.rows) and rows != evaluation.rows for rows in tests
             )
-        return evaluation.role == "test" or (
-            bool(evaluation.scores) and all(parts == evaluation.rows.parts for parts in self._scored_parts)
-        )
+        # The caller of a function that nobody here calls may keep a test set of its own.
+        is_only_score = self.scored_parts == {evaluation.rows.parts} and not evaluation.site.context.uncalled
+        return evaluation.role == "test" or (bool(evaluation.scores) and is_only_score)
 
     @cached_property
-    def _scored_parts(self) -> set[tuple[Part, ...]]:
+    def scored_parts(self) -> set[tuple[Part, ...]]:
         return {evaluation.rows.parts for evaluation in self.scored}
 
 

@@ -112,7 +112,7 @@ def merge_values(state: State, paths: Sequence[Path[Value]]) -> Value:
 def each_option(state: State, choice: Either, action: Callable[[Value], Value]) -> Value:
     options = [option for option in choice.options if compatible(state.context.guard, option[0])]
     # Code that uses a value is not reached on the paths where it is None.
-    options = [option for option in options if not is_none(option[1])] or list(choice.options)
+    options = [option for option in options if not is_none(option[1])] or options or list(choice.options)
     if len(options) > 1 and (state.choices_open >= limits.DEEPEST_CHOICE or state.steps > state.step_limit):
         if any(isinstance(value, Frame | LibraryObject) for _, value in options[1:]):
             state.record.cut_short.append(state.site())

@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import libcst as cst
 
 from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.joins import narrowed
-from leaklint.engine.domain.values import Arguments, Either, Frame, Instance, Library, Member, Unknown, Value
+from leaklint.engine.domain.values import (
+    Arguments,
+    Either,
+    Frame,
+    Instance,
+    Library,
+    Member,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.interpreter.branching import each_option, for_each_choice
 from leaklint.engine.interpreter.classes import (
     call_on_instance,
@@ -58,8 +69,26 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
         return define_named_tuple(state, arguments)
     if isinstance(callee, Library):
         path = callee.path
-        return _with_each_choice(state, arguments, lambda chosen: call_library(state, path, chosen))
+        return _with_each_choice(state, arguments, partial(_call_library, state, path))
     return _with_each_choice(state, arguments, lambda chosen: call_object(state, callee, chosen))
+
+
+def _call_library(state: State, path: str, arguments: Arguments) -> Value:
+    """A function that is given a list of tables would put those of exclusive branches together."""
+    listed = next(iter(arguments.positional), None)
+    choice = next(filter(_is_choice_of_tables, listed.children()), None) if type(listed) is Seq else None
+    if not isinstance(listed, Seq) or not isinstance(choice, Either):
+        return call_library(state, path, arguments)
+
+    def given(option: Value) -> Value:
+        known, more = (
+            tuple(option if item is choice else narrowed(item, state.context.guard) for item in items)
+            for items in listed.content[:2]
+        )
+        chosen = Seq(listed.content._replace(known=known, more=more))
+        return call_library(state, path, replace(arguments, positional=[chosen, *arguments.positional[1:]]))
+
+    return each_option(state, choice, given)
 
 
 def _call_for_each_table(state: State, function: Function, arguments: Arguments) -> Value:

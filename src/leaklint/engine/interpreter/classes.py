@@ -6,7 +6,7 @@ import libcst as cst
 
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.inspection import marks_of, text_of
-from leaklint.engine.domain.marks import Compared, Predicted, Scored, has, only
+from leaklint.engine.domain.marks import Compared, Fitted, Predicted, Scored, has, only, without
 from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, LibraryObject, Unknown, Value
 from leaklint.engine.interpreter.functions import call_function, decorator_names
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
@@ -170,6 +170,8 @@ def _lost_its_output(result: Value, arguments: Arguments) -> bool:
 
 def _call_own(state: State, instance: Instance, name: str, method: Value, arguments: Arguments) -> Value:
     fits, site = len(state.record.fits), state.site()
+    if name == "fit":
+        _forget_whole_fit(state, instance)
     result = state.call(method, arguments)
     if not state.own_method(instance, "predict") or is_network(instance):
         return result
@@ -192,6 +194,13 @@ def _training_data(instance: Instance, name: str, arguments: Arguments) -> list[
         return arguments.positional[:2]
     pairs = (given.positional[:2] for given in (arguments, instance.arguments))
     return next((pair for pair in pairs if len(pair) == 2 and all(map(holds_data, pair))), [])
+
+
+def _forget_whole_fit(state: State, instance: Instance) -> None:
+    """What a fit predicts on its way comes from the model that it is making, not from the last one."""
+    instance.fitted_on = None
+    if (base := instance.base) and base.entry.facts.duck:
+        state.heap.write(base, base.content._replace(marks=without(base.content.marks, Fitted)))
 
 
 def _fit_as_a_whole(state: State, instance: Instance) -> None:

@@ -109,6 +109,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "mix": on_table(reshaping.mix),
     "nonzero": on_table(masks.nonzero),
     "over": column_expressions.over,
+    "partition": column_expressions.partition,
     "pipe": on_table(applying.pipe),
     "pivot": on_table(concat_merge.pivot),
     "pivot-table": on_table(statistics.pivot_table),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 
 from leaklint.catalog import Entry
+from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import is_none, marks_of, resolved, text_of
 from leaklint.engine.domain.marks import NO_MARKS, Marks
 from leaklint.engine.domain.tables import Table
@@ -53,7 +54,9 @@ class Call:
         value = self.given.get(role)
         if value is None and role in self.entry.defaults:
             return Const(self.entry.defaults[role])
-        return None if value is None or is_none(value) else resolved(value)
+        if value is None or is_none(value) or Condition(value, None, True) in self.site.guard:
+            return None
+        return resolved(value)
 
     def table(self, role: str) -> Table | None:
         return as_table(self.get(role))

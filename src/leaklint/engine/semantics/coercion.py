@@ -95,13 +95,15 @@ def as_table(value: Value | None) -> Table | None:
 def positions(length: Size | None, site: Site | None = None) -> Table:
     """The numbers from 0 up to `length`: the positions of some rows, if it is their count or a share."""
     rows = length and rows_of_length(length)
-    counted = (
-        [symbol for symbol, weight in length.terms if isinstance(symbol, Rows) and 0 < weight <= 1]
-        if length
-        else []
-    )
-    if site and not rows and len(counted) == 1:
-        rows = sliced(counted[0], None, length, site)
+    added = [term for term in length.terms if term[1] > 0] if length and length.constant <= 0 else []
+    if (
+        site
+        and not rows
+        and len(added) == 1
+        and isinstance(counted := added[0][0], Rows)
+        and added[0][1] <= 1
+    ):
+        rows = sliced(counted, None, length, site)
     return Table(rows or Rows.of(RowSource("positions")), Columns.single(Column()), "index")
 
 

@@ -65,10 +65,8 @@ def call_unknown(
         *(value for value in values if not tables_in(value) and not isinstance(value, LibraryObject))
     )
     if not tables:  # it may be making a model. A swept name would only say which one
-        settings = [
-            *arguments.keywords.items(),
-            *(("", value) for value in (*arguments.positional, *arguments.unknown)),
-        ]
+        unnamed = (*filter(_is_no_name, arguments.positional), *arguments.unknown)
+        settings = [*arguments.keywords.items(), *(("", value) for value in unnamed)]
         plain = plain.union(
             *(setting_marks(role, value) for role, value in settings if text_of(value) is None)
         )
@@ -83,6 +81,11 @@ def call_unknown(
     result.made_from = next((it for it in (*arguments.values[:1], callee) if isinstance(it, Unknown)), None)
     result.name = None if tables else side_asked_for(arguments)
     return result
+
+
+def _is_no_name(value: Value) -> bool:
+    """An item of an unknown list may as well be the name of a model as one of its settings."""
+    return not isinstance(value, Scalar) or value.size is not None or has(value.marks, Varied, Tuned)
 
 
 def _keep_scores(callee: Value | None, given: Value) -> None:

@@ -34,6 +34,8 @@ def check(study: Study) -> Iterator[Leak]:
             scores
             and fit.predictive
             and not reconstructs
+            and not fit.imitates
+            and not _is_left_to_the_caller(fit)
             and fit.model not in excused
             and fit.born not in reported
         ):
@@ -41,6 +43,11 @@ def check(study: Study) -> Iterator[Leak]:
             message = f"{fit.model} is scored only on the rows that it was fitted on"
             advice = "Score it on held-out rows, or with `cross_val_score`."
             yield Leak("LK203", scores[0].site, message, advice, [fit_note(model_use)])
+
+
+def _is_left_to_the_caller(fit: Fit) -> bool:
+    """Whoever calls a library's function may hold other rows out, and score those."""
+    return bool(fit.site.context.uncalled) and fit.features.rows.is_from("opaque") and not fit.continues
 
 
 def _is_on_training_rows(model_use: ModelUse) -> bool:
@@ -70,13 +77,14 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
         and fit.labels
         and not related(score.labels.rows, fit.labels.rows)
     )
-    # Within a helper, arithmetic on residuals is as likely to be a diagnostic as a score.
+    # Within a helper or a loop, arithmetic on residuals is as likely to be a diagnostic as a score.
     context = score.site.context
     if score.is_hand_written and not fit.continues:
         is_of_the_labels = names or (
             score.labels and fit.labels and score.labels.columns == fit.labels.columns
         )
-        if context.uncalled or len(context.calls) > 1 or not is_of_the_labels:
+        is_breakdown = context.loops != fit.site.context.loops
+        if context.uncalled or len(context.calls) > 1 or is_breakdown or not is_of_the_labels:
             return False
     return score.kind == "explicit" and not score.is_assumed and not is_of_other_labels
 

@@ -22,6 +22,7 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
         for model_use in study.model_uses
         if model_use.scores
         and model_use.fit.labels
+        and not model_use.fit.imitates
         and not _is_watched_series(model_use)
         and not study.separation(model_use.train, model_use.rows)
         and _rows_are_exact(model_use)
@@ -32,7 +33,7 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
 
 def _is_watched_series(model_use: ModelUse) -> bool:
     """The series that a forecaster watches starts early, to give its first forecast a history."""
-    return not model_use.fit.predictive and all(score.kind != "explicit" for score in model_use.scores)
+    return model_use.fit.forecasts and all(score.kind != "explicit" for score in model_use.scores)
 
 
 def _rows_are_exact(model_use: ModelUse) -> bool:
@@ -42,14 +43,15 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
             isinstance(step, RowRange) and step.loops
         ):
             return False
-    return model_use.is_proven and not _rests_on_a_guessed_mask(model_use)
+    return model_use.is_proven and not _may_leave_out_training_ids(model_use)
 
 
-def _rests_on_a_guessed_mask(model_use: ModelUse) -> bool:
-    """A bare column in brackets is taken for a mask, but it may list the labels of one side's rows."""
-    train, rows = model_use.train.steps, model_use.rows.steps
-    telling = set(train) ^ set(rows) or train
-    return any(isinstance(step, Where) and step.operand is True and step.incidental for step in telling)
+def _may_leave_out_training_ids(model_use: ModelUse) -> bool:
+    """Rows that are picked by a computed list of ids may be just those that the fit did not get."""
+    own = set(model_use.rows.steps) ^ set(model_use.train.steps)
+    by_ids = (step for step in own if isinstance(step, Where) and step.operator in ("in", "not in"))
+    is_computed = any(not isinstance(step.operand, frozenset) for step in by_ids)
+    return is_computed and not contains(model_use.train, model_use.rows)
 
 
 def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
@@ -64,6 +66,7 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
     is_a_part = (
         any(not isinstance(step, Subset) or step.opaque for wider in named for step in wider.steps)
         or not model_use.train.sources <= model_use.rows.sources
+        or (role == "test" and model_use.rows.parts in study.scored_parts)
     )
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak, held_rows, judged_note
 from leaklint.rules.preprocessing.learned_step import LearnedStep, mistakes
 
@@ -31,28 +36,36 @@ def _fires(step: LearnedStep) -> bool:
         and step.spared_training_rows
         and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
         and not _only_probes(step)
-        and not (step.evaluation.is_export and not step.evaluation.role)  # any two saved arrays are apart
     )
 
 
 def _only_probes(step: LearnedStep) -> bool:
     """The model has predicted the held-out rows as they are, and is now shown changed ones to explain it."""
     own = step.evaluation
-    earlier = (
-        each
-        for each in step.study.evaluations
-        if each.fit is own.fit and each.site.time < step.learning.site.time
-    )
-    return step.is_hand_written and not own.scores and any(contains(each.rows, own.rows) for each in earlier)
+    if not step.is_hand_written or own.scores:
+        return False
+    first_predicted = step.study.shared(_first_predicted)[own.fit].items()
+    return any(time < step.learning.site.time and contains(rows, own.rows) for rows, time in first_predicted)
+
+
+def _first_predicted(study: Study) -> dict[Fit, dict[Rows, int]]:
+    """When each model first predicts each set of held-out rows."""
+    times: dict[Fit, dict[Rows, int]] = defaultdict(dict)
+    for evaluation in study.evaluations:
+        times[evaluation.fit].setdefault(evaluation.rows, evaluation.site.time)
+    return times
 
 
 def _alarm_levels(study: Study) -> Iterator[Leak]:
+    by_site: dict[Site, list[Evaluation]] = defaultdict(list)
+    for evaluation in study.evaluations:
+        by_site[evaluation.site].append(evaluation)
     for level in dict.fromkeys(study.record.alarm_levels):
-        sites = {study.record.predictions[index].site for index in level.predictions}
-        for evaluation in study.evaluations:
+        sites = dict.fromkeys(study.record.predictions[index].site for index in sorted(level.predictions))
+        for evaluation in (each for site in sites for each in by_site[site]):
             # With a supervised model, a quantile of the predictions is how a lift or a top decile is defined.
             finds_anomalies = evaluation.fit.labels is None or evaluation.fit.reconstructs
-            if evaluation.site in sites and finds_anomalies and study.is_test_set(evaluation):
+            if finds_anomalies and study.is_test_set(evaluation):
                 held = held_rows(evaluation)
                 message = f"the alarm level is a quantile of the anomaly scores of {held}"
                 advice = f"Set the level on training or validation rows, and only apply it to {held}."

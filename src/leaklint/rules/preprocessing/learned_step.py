@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 from leaklint.catalog.words import is_identifier
@@ -107,7 +108,9 @@ class LearnedStep:
         once = (
             step.one_for_each for step in self.study.steps_of(evaluation.rows) if isinstance(step, Subset)
         )
-        if any(is_identifier(key) and key in columns for columns in once for key in keys):
+        if any(
+            key in columns and (is_identifier(key) or len(columns) == 1) for columns in once for key in keys
+        ):
             return True
         if split and split.kind == "group":
             return split.group_key in (None, *keys) or any(map(is_identifier, keys))
@@ -162,11 +165,14 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
 
     fit = evaluation.fit
     training = {*only(fit.features.marks, Learned), *(_learned_by_labels(fit.labels) if fit.labels else ())}
+    if evaluation.is_export and _only_shift(training):
+        return  # nothing tells which of the saved columns are class codes
     training.update(_earlier_models(study, evaluation) if evaluation.scores else ())
     training = {mark for mark in training if reaches(mark, evaluation.train)}
     held = (mark for mark in only(evaluation.features.marks, Learned) if reaches(mark, evaluation.rows))
     for mark in sorted(training.union(held), key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
-        if compatible(evaluation.guard, mark.guard | mark.learning.site.guard):
+        guards = (evaluation.guard, mark.guard, mark.learning.site.guard)
+        if all(compatible(*pair) for pair in combinations(guards, 2)):
             yield LearnedStep(study, mark, evaluation, feeds_training=mark in training)
 
 
@@ -195,8 +201,11 @@ def _learned_by_labels(labels: Table) -> list[Learned]:
     """A statistic that draws the line between classes, or starts their codes at zero, defines the task."""
     marks = only(labels.columns.marks, Learned)
     marks = [mark for mark in marks if mark.use in ("fill", "scale") or not mark.learning.is_hand_written]
-    only_shifts = all(mark.learning.what == "min" for mark in marks)
-    return [*only(labels.row_marks, Learned), *(() if only_shifts else marks)]
+    return [*only(labels.row_marks, Learned), *(() if _only_shift(marks) else marks)]
+
+
+def _only_shift(marks: Collection[Learned]) -> bool:
+    return bool(marks) and all(mark.learning.what == "min" for mark in marks)
 
 
 class Mistake(NamedTuple):

@@ -64,9 +64,18 @@ def all_choices(study: Study) -> list[Choice]:
     by_score, scores = study.shared(_consultations), study.record.scores
     choices = (
         Choice(decision, [each for index in decision.scores for each in by_score.get(scores[index], ())])
-        for decision in study.record.decisions
+        for decision in _without_ranges(study.record.decisions)
     )
     return [choice for choice in choices if choice.used]
+
+
+def _without_ranges(decisions: list[Decision]) -> list[Decision]:
+    """Code that takes both the lowest and the highest of some scores wants their range, as a plot does."""
+    ends: dict[tuple[int, ...], set[str]] = defaultdict(set)
+    for decision in decisions:
+        if decision.kind == "best":
+            ends[tuple(decision.scores)].add(decision.what)
+    return [it for it in decisions if it.kind != "best" or not ends[tuple(it.scores)] >= {"min", "max"}]
 
 
 def choices_by_test_set(study: Study) -> list[Choice]:

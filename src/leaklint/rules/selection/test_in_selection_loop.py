@@ -38,7 +38,8 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = {mark.loop for mark in problem if isinstance(mark, ChangesWithLoop | Varied)}
         varied = [mark for mark in varied if mark.loop not in changing]
-        if varied and score.kind == "explicit" and reported.isdisjoint(mark.loop for mark in varied):
+        is_sure = score.kind == "explicit" and not score.is_assumed
+        if varied and is_sure and reported.isdisjoint(mark.loop for mark in varied):
             reported.update(mark.loop for mark in varied)
             held, setting = held_rows(evaluation), min(mark.setting for mark in varied)
             message = (

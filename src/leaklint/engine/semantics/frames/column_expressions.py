@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from leaklint.catalog.words import picks_rows
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.inspection import marks_of
-from leaklint.engine.domain.marks import Evidence, keeping
+from leaklint.engine.domain.marks import NO_MARKS, Evidence, keeping
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
     Deferred,
     Frame,
+    Library,
     Range,
     Routine,
     Scalar,
@@ -52,7 +53,9 @@ def column_expression(call: Call, key: Value) -> Deferred:
     def evaluate(table: Table) -> Value:
         columns = select_columns(call.machine, table, key)
         return Frame(
-            table.with_columns(columns, "series" if columns.only_one else None)._replace(by=table.by)
+            table.with_columns(columns, "series" if columns.only_one else None)._replace(
+                by=table.by, window=table.window
+            )
         )
 
     names = names_of(key)
@@ -73,12 +76,22 @@ def alias(call: Call) -> Value:
     return Deferred(call.receiver.evaluate, name_of(next(iter(call.arguments.values), None)))
 
 
+def partition(call: Call) -> Value:
+    """The keys of a window that holds whole groups."""
+    return Seq.of(*flattened(call.arguments))
+
+
 def over(call: Call) -> Value:
     expression = call.receiver
     if not isinstance(expression, Deferred):
         return Scalar(call.marks)
-    keys = tuple(name_of(key) or "" for key in flattened(call.arguments))
-    return Deferred(lambda table: expression.evaluate(table._replace(by=keys)), expression.name)
+    given = flattened(call.arguments)
+    keys = tuple(name_of(key) or "" for key in given)
+    # A window that is more than its keys is ordered, and learns nothing from later rows.
+    window = NO_MARKS if any(isinstance(key, Library) for key in given) else None
+    return Deferred(
+        lambda table: expression.evaluate(table._replace(by=keys, window=window)), expression.name
+    )
 
 
 def with_columns(call: Call, table: Table) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import lru_cache
 
 from leaklint.catalog.words import labels_a_split, picks_rows, role_in, side_named
@@ -22,6 +23,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import (
+    Order,
     Outside,
     RowRange,
     Rows,
@@ -114,9 +116,10 @@ def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
         return mask.selects
     if mask.name and picks_rows(mask.name) and (role := role_in(mask.name)):
         return (Where("<side>", "==", role, site),)
+    if mask.name and (labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks):
+        return (Where(mask.name, "==", True, site),)
     if mask.name:
-        is_flag = labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks
-        return (Where(mask.name, "==", True, site, incidental=not is_flag),)
+        return (Subset(mask.name, opaque=True),)  # it may be no mask, but the labels of one side's rows
     if mask.rows.order.kind == "shuffled" and any(Trait.FLAG in column.marks for column in mask.columns.all):
         return (Side(_shuffled_flags(mask.rows), 0, site),)
     return (Subset((mask.columns.identity, mask.rows), opaque=not only(mask.columns.marks, Learned)),)
@@ -139,14 +142,20 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
         return table.with_rows(table.rows.narrowed(*steps_of(key, site))).row_marked(marks)
     if contains(table.rows, key.rows):
         rows = key.rows
-        if table.columns.rest and rows.parts[0].source not in (part.source for part in table.rows.parts):
-            # The rows now go by a source that only lines up with this table, and has other columns.
-            table = table.with_columns(table.columns._replace(rest=table.columns.rest._replace(sure=False)))
+        if rows.parts[0].source not in (part.source for part in table.rows.parts):
+            table = _under_another_source(table)
     elif related(table.rows, key.rows) and not contains(key.rows, table.rows):
         rows = table.rows.narrowed(Subset(key.rows, opaque=True))
     else:
         rows = table.rows.narrowed(*key.rows.steps).reordered(key.rows.order)
     return table.with_rows(rows).row_marked(keeping(key.row_marks, Learned, ChangesWithLoop, Evidence))
+
+
+def _under_another_source(table: Table) -> Table:
+    """The rows now go by a source that only lines up with this table, and has other columns."""
+    if rest := table.columns.rest:
+        return table.with_columns(table.columns._replace(rest=rest._replace(sure=False)))
+    return table.marked(frozenset([Trait.RENAMED]))
 
 
 def _sides_of_ids(rows: Rows, ids: Rows) -> list[Step]:
@@ -195,8 +204,11 @@ def member_of(call: Call, table: Table) -> Value:
     members = next(iter(call.others), None)
     listed = as_table(members) if members and (holds_data(members) or tables_in(members)) else None
     marks = derived(table).columns.marks
-    if listed and listed.rows.is_from("distinct", "positions") and listed.rows.steps:
-        return _mask(table, marks, tuple(listed.rows.steps))
+    if listed and listed.rows.is_from("distinct", "aggregate", "positions") and listed.rows.steps:
+        is_of_rows = listed.rows.is_from("positions") and not call.machine.hints.is_entity(table.name or "")
+        return _mask(
+            table, marks, tuple(step if is_of_rows else _by_value(step) for step in listed.rows.steps)
+        )
     if listed and contains(table.rows, listed.rows) and (steps := steps_beyond(table.rows, listed.rows)):
         if listed.shape == "index" or not call.machine.hints.is_entity(table.name or ""):
             return _mask(table, marks, steps)
@@ -212,6 +224,13 @@ def member_of(call: Call, table: Table) -> Value:
         steps = (Where(table.name or call.subject, "in", members, call.site),)
     mask = _mask(table, marks | without(keeping(marks_of(learned), Learned), Trait), steps)
     return Frame(mask.content.row_marked(keeping(marks_of(members), ChangesWithLoop)))
+
+
+def _by_value(step: Step) -> Step:
+    """A cut of shuffled values keeps each value's rows together, so it does not shuffle the rows."""
+    if not isinstance(step, RowRange) or step.frame.order.kind != "shuffled":
+        return step
+    return replace(step, frame=step.frame.reordered(Order("sorted", step.frame.order)))
 
 
 def nonzero(call: Call, table: Table) -> Value:

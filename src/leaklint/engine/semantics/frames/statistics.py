@@ -35,7 +35,7 @@ from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
+from leaklint.engine.semantics.coercion import as_table, known_table, passed_through_unknown_code, tables_in
 from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.keys import name_of, names_of
@@ -85,6 +85,8 @@ def statistic(call: Call) -> Value:
     if any(only(each.columns.marks, Predicted) for each in (table, *others)):
         if others:
             return score_values(call.machine, [Frame(table), Frame(others[0])], call.site)
+        if table.by is not None:  # several predictions of each row are averaged
+            return Frame(passed_through_unknown_code(table))
         # A batch's losses or hits, one number each, are summed up or ranked later.
         return _with_positions(call, _of_plain(call, network_outputs(call.machine, marks)))
     if any(loop.over_batches for loop in call.machine.context.loops):
@@ -133,9 +135,9 @@ def _is_within_rows(call: Call, table: Table) -> bool:
 def _of_plain(call: Call, marks: Marks) -> Value:
     if call.facts.extreme and isinstance(call.subject, Seq):
         marks = as_score(call.machine, marks)
-        decide(call.machine, marks, "best")
+        decide(call.machine, marks, "best", call.name)
     elif call.facts.extreme and Trait.SERIES in marks:
-        take_extreme(call.machine, marks)
+        take_extreme(call.machine, marks, call.name)
     marks -= {Trait.SERIES}
     if has(marks, Scored, BestScoreOf) and call.facts.picks:
         return pick_best(call.machine, marks)

@@ -53,13 +53,13 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
         decide(machine, (tested & marks or tested) if is_that_score else NO_MARKS, "best")
 
 
-def take_extreme(machine: Machine, marks: Marks) -> None:
+def take_extreme(machine: Machine, marks: Marks, end: str) -> None:
     """The highest or lowest of a series of scores is taken."""
     scores = [machine.record.scores[mark.score] for mark in only(marks, Scored)]
     if any(score.is_curve for score in scores):
         decide(machine, marks, "pick")
     else:
-        decide(machine, marks, "peak" if all(score.kind == "logged" for score in scores) else "best")
+        decide(machine, marks, "peak" if all(score.kind == "logged" for score in scores) else "best", end)
 
 
 def looked_up_in_scores(machine: Machine, marks: Marks, key: Value) -> Marks:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import mentions
+from leaklint.catalog.words import listed, mentions
 from leaklint.engine.domain.inspection import is_none, marks_of, resolved, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -102,6 +102,7 @@ def setting_marks(name: str, value: Value, depth: int = 0) -> Marks:
     swept = (
         Varied(mark.loop, f"`{name}`" if name.isidentifier() else "a setting")
         for mark in only(marks, ChangesWithLoop)
+        if name not in listed("network")  # other models are compared, not tuned
     )
     marks = keeping(marks, Varied, Tuned).union(swept)
     inner = (tool for tool in walk(value) if isinstance(tool, LibraryObject) and depth < 3)

@@ -66,6 +66,7 @@ def fit_model(
         names_its_label=names_label,
         unknown_library=tool.origin,
         is_duck=facts.duck,
+        forecasts=facts.forecasts,
     )
     machine.record.fits.append(fit)
     kept = keeping(tool.content.marks, *((Tuned, Fitted) if continues else (Tuned,)))

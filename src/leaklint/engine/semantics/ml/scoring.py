@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from leaklint.catalog.words import role_in
 from leaklint.engine.domain.inspection import marks_of, with_marks
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
@@ -91,7 +92,8 @@ def note_comparison(machine: Machine, result: Table, left: Table, right: Table) 
     fits = [
         record.fits[fitted.fit] for mark in predictions for fitted in record.predictions[mark.prediction].fits
     ]
-    if other.name and fits and all(fit.targets and other.name not in fit.targets for fit in fits):
+    name = None if role_in(other.name or "") else other.name  # `test_y` goes with `train_y`
+    if name and fits and all(fit.targets and name not in fit.targets for fit in fits):
         return result
     record.comparisons.append(Comparison(predicted.rows, other))
     compared = frozenset(Compared(mark.prediction, len(record.comparisons) - 1) for mark in predictions)

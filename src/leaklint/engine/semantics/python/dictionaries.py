@@ -106,7 +106,7 @@ def entries_of(call: Call) -> Value:
 def make_dict(call: Call) -> Value:
     """`dict(...)`, and `update` on one."""
     if isinstance(table := call.subject, Frame) and table.content.shape == "frame" and not call.others:
-        return Frame(table.content)  # its columns by name
+        return Frame(table.content.with_columns(table.content.columns.blurred()))  # to be read by name
     entries = call.receiver if isinstance(call.receiver, Map) else Map.of({})
     for value in [*call.arguments.positional, *call.arguments.unknown]:
         for key, item in _pairs(value):

@@ -6,9 +6,10 @@ import operator as python
 from collections.abc import Callable
 from typing import Any
 
+from leaklint.catalog.words import mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_per_row
-from leaklint.engine.domain.guards import TRUTHY, Condition, fresh_condition
+from leaklint.engine.domain.guards import TRUTHY, Condition, contradicts, fresh_condition
 from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -46,7 +47,7 @@ from leaklint.engine.domain.values import (
     Value,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import holds_data, known_table
+from leaklint.engine.semantics.coercion import as_frame, holds_data, known_table
 from leaklint.engine.semantics.frames.column_expressions import deferred
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated, steps_beyond
@@ -210,6 +211,8 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
             machine.record.alarm_levels += _alarm_levels(machine, marks_of(left), marks_of(right))
         if operator == "==" and (Trait.BEST in marks_of(left)) != (Trait.BEST in marks_of(right)):
             pick_best(machine, marks_of(left, right))
+        if isinstance(right, Unknown) and mentions(right.name, "label") and has(marks_of(left), Predicted):
+            right = as_frame(right) or right
         if isinstance(left, Frame) or isinstance(right, Frame):
             return compare_rows(machine, left, operator, right)
     outcome = _outcome(left, _NEGATIONS.get(operator, operator), right)
@@ -255,7 +258,10 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
         guards = [guard for guard, option in left.options if is_none(option)]
         if not guards and not any(isinstance(option, Unknown) for option in left.children()):
             return False
-        return next(iter(guards[0])) if len(guards) == 1 == len(guards[0]) else Condition(left, None, True)
+        others = [guard for guard, option in left.options if not is_none(option)]
+        tests = guards[0] if len(guards) == 1 else ()
+        telling = [it for it in tests if len(tests) == 1 or all(contradicts(each, it) for each in others)]
+        return telling[0] if len(telling) == 1 else Condition(left, None, True)
     if is_none(right) and not isinstance(left, Scalar | Library):
         return False
     return Condition(left, right.value, True)
