@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
+from typing import Any
 
 from leaklint.core.findings import Problem
 from leaklint.sources.layout import NotebookLayout
@@ -78,6 +79,8 @@ class SourceFile:
     """Where a notebook's cells stand in the `.ipynb` file."""
     parse_all: bool = False
     """Parse even the functions that never run."""
+    trees: dict[Hashable, Any] = field(default_factory=dict)
+    """What has been parsed of a script. An edited copy shares it, so only what changed is parsed again."""
 
     def cell(self, number: int | None) -> Cell:
         return self._cells_by_number[number]

@@ -261,20 +261,23 @@ class Trait(Mark, Enum):
 M = TypeVar("M", bound=Mark)
 
 
+# No kind of mark has subclasses, and comparing types is several times quicker than `isinstance`.
+
+
 def only(marks: Marks, kind: type[M]) -> list[M]:
-    return [mark for mark in marks if isinstance(mark, kind)]
+    return [mark for mark in marks if type(mark) is kind] if marks else []
 
 
 def has(marks: Marks, *kinds: type[Mark]) -> bool:
-    return any(isinstance(mark, kinds) for mark in marks)
+    return bool(marks) and not set(map(type, marks)).isdisjoint(kinds)
 
 
 def keeping(marks: Marks, *kinds: type[Mark]) -> Marks:
-    return frozenset([mark for mark in marks if isinstance(mark, kinds)]) if marks else marks
+    return frozenset([mark for mark in marks if type(mark) in kinds]) if marks else marks
 
 
 def without(marks: Marks, *kinds: type[Mark]) -> Marks:
-    unwanted = [mark for mark in marks if isinstance(mark, kinds)]
+    unwanted = marks and [mark for mark in marks if type(mark) in kinds]
     return marks.difference(unwanted) if unwanted else marks
 
 

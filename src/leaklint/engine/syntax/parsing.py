@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Any
 
 import libcst as cst
 
@@ -75,14 +76,12 @@ def _parse_cell(source: SourceFile, cell: Cell, repeat: int) -> list[TopStatemen
         _FUNCTION_HEADER.match(line.code) for line in cell.masked.lines
     )
     if has_functions and not source.parse_all and compiles(_code_of(cell.masked.lines)):
-        statements = [_without_bodies(source.path, cell, lines, bodies) for lines in statements]
-    lines = tuple(line for lines in statements for line in lines)
+        statements = [_without_bodies(source, cell, lines, bodies) for lines in statements]
     try:
-        nodes = (
-            _parse_lines(lines)
-            if cell.number is None
-            else _remembered(_code_of(lines), source.path, cell.text, repeat)
-        )
+        if cell.number is None:
+            nodes = _nodes_of(statements, source.trees)
+        else:
+            nodes = _remembered(_code_of(cell.masked.lines), source.path, cell.text, repeat)
     except _RefusedError:
         # LibCST's line is the token after the error, or 1 for the tokenizer's. Narrow it down.
         for statement in (*cell.statements, cell.masked.lines):
@@ -93,7 +92,7 @@ def _parse_cell(source: SourceFile, cell: Cell, repeat: int) -> list[TopStatemen
 
 
 def _without_bodies(
-    path: str, cell: Cell, lines: list[LogicalLine], bodies: dict[str, PostponedBody]
+    source: SourceFile, cell: Cell, lines: list[LogicalLine], bodies: dict[str, PostponedBody]
 ) -> list[LogicalLine]:
     """The lines with a placeholder for each outermost function's body, which is added to `bodies`."""
     kept: list[LogicalLine] = []
@@ -107,16 +106,35 @@ def _without_bodies(
                 end += 1
         if end > at:
             body = lines[at:end]
-            name = f"postponed_body_{body[0].offsets[0]}"
-            bodies[name] = PostponedBody(body, partial(_parse_body, path, cell, header, body))
+            name = f"postponed_body_{len(bodies)}"
+            bodies[name] = PostponedBody(
+                body, partial(_parse_body, source.path, cell, header, body, source.trees, name)
+            )
             kept.append(LogicalLine(body[0].indent, name, [body[0].offsets[0]] * len(name)))
             at = end
     return kept
 
 
-def _parse_body(path: str, cell: Cell, header: LogicalLine, body: list[LogicalLine]) -> TopStatement:
+def _parse_body(
+    path: str, cell: Cell, header: LogicalLine, body: list[LogicalLine], trees: dict[Hashable, Any], name: str
+) -> TopStatement:
     lines = [LogicalLine("", "def _():", [header.offsets[0]] * len("def _():")), *body]
-    return TopStatement(_parse_code(_code_of(lines))[0], path, cell, lines, {})
+    key = (code := _code_of(lines)), name
+    if key not in trees:
+        trees[key] = _parse_code(code)[0]
+    return TopStatement(trees[key], path, cell, lines, {})
+
+
+def _nodes_of(statements: list[list[LogicalLine]], trees: dict[Hashable, Any]) -> Sequence[Statement]:
+    """The new ones are parsed together, which is quicker than one by one. Equal ones share no nodes."""
+    repeats: Counter[str] = Counter()
+    keys = []
+    for code in map(_code_of, statements):
+        repeats[code] += 1
+        keys.append((code, repeats[code]))
+    new = {key: lines for key, lines in zip(keys, statements, strict=True) if key not in trees}
+    trees.update(zip(new, _parse_lines([line for lines in new.values() for line in lines]), strict=True))
+    return [trees[key] for key in keys]
 
 
 @lru_cache(_REMEMBERED_CELLS)

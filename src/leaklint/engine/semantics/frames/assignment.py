@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, made_in
 from leaklint.engine.domain.inspection import marks_of
@@ -154,4 +155,7 @@ def _stored_as(machine: Machine, column: Column, name: str) -> Marks:
     ]
     unplaced = [mark.column for mark in stale if isinstance(mark, From) and mark.column != name]
     site = machine.site().whole_statement() if unplaced else None
+    if len(marks) > limits.MOST_WAYS_FROM_COLUMNS:
+        direct = set(unplaced)
+        stale += [mark for mark in only(marks, From) if mark.column in direct]
     return marks.difference(stale).union([From(source, site) for source in unplaced]) if stale else marks
