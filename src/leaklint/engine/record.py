@@ -115,6 +115,11 @@ class Score:
     is_read: bool = False
     """The code looks at a logged score."""
 
+    @property
+    def is_presumed(self) -> bool:
+        """A round of testing left this number behind, and nothing more is known about it."""
+        return self.kind == "implied" and self.is_assumed
+
 
 @dataclass(eq=False, slots=True)
 class Decision:

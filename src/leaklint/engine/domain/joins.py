@@ -15,6 +15,7 @@ from leaklint.engine.domain.values import (
     Dataset,
     Either,
     Entries,
+    Extreme,
     Frame,
     Instance,
     Items,
@@ -160,6 +161,8 @@ def _join_plain(first: Const | Scalar, second: Const | Scalar, guards: tuple[Gua
         return Const(first.value, marks)
     if is_none(first) or is_none(second):
         return None
+    if isinstance(first, Extreme) and isinstance(second, Extreme):
+        return Extreme(marks, list(dict.fromkeys([*first.operands, *second.operands])))
     unknowns = [value for value in (first, second) if isinstance(value, Unknown)]
     if any(value.frame or value.tool for value in unknowns):
         return None

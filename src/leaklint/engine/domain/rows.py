@@ -219,6 +219,11 @@ class Rows:
     def steps(self) -> list[Step]:
         return list(dict.fromkeys(step for part in self.parts for step in part.steps))
 
+    @property
+    def are_presumed(self) -> bool:
+        """Whether they only stand for rows that the analysis never saw."""
+        return len(self.parts) == 1 and self.parts[0].steps == (NAMED_BY_SCORE,)
+
     def is_from(self, *kinds: SourceKind) -> bool:
         return bool(self.parts) and all(part.source.kind in kinds for part in self.parts)
 

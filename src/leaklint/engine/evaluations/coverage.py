@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from leaklint.core.findings import Checked, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
@@ -13,11 +14,15 @@ from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 
+U = TypeVar("U", bound=ModelUse)
+
 
 def checked(study: Study, way_of: Callable[[Evaluation], tuple[WayStep, ...]] | None) -> list[Checked]:
     """One evaluation for each fit in the code, the most telling if it has several."""
     best: dict[object, Evaluation] = {}
-    for evaluation in sorted(study.evaluations, key=lambda each: (not each.scores, each.is_for_tuning)):
+    for evaluation in sorted(
+        _followed(study.evaluations), key=lambda each: (not each.scores, each.is_for_tuning)
+    ):
         site = evaluation.fit.site
         best.setdefault((site.node, site.context.uncalled), evaluation)
     return [
@@ -32,6 +37,11 @@ def checked(study: Study, way_of: Callable[[Evaluation], tuple[WayStep, ...]] | 
         )
         for each in best.values()
     ]
+
+
+def _followed(uses: list[U]) -> list[U]:
+    """A use that is only presumed can show a leak, and never that there is none."""
+    return [use for use in uses if not use.rows.are_presumed]
 
 
 Doubt = tuple[Site, Reason, str]
@@ -82,12 +92,12 @@ def _unknown_steps(study: Study) -> Iterator[Doubt]:
 
 
 def _fits(study: Study) -> Iterator[Doubt]:
-    evaluated = {evaluation.fit.site.node for evaluation in study.evaluations}
+    evaluated = {evaluation.fit.site.node for evaluation in _followed(study.evaluations)}
     uses: dict[Fit, list[ModelUse]] = defaultdict(list)
-    for model_use in study.model_uses:
+    for model_use in _followed(study.model_uses):
         uses[model_use.fit].append(model_use)
     for index, fit in enumerate(study.record.fits):
-        if fit.site.node in evaluated:
+        if fit.site.node in evaluated or fit.features.rows.are_presumed:
             continue
         rows = fit.features.rows
         if lost := next((use for use in uses[fit] if not study.overlaps(rows, use.rows)), None):
@@ -130,7 +140,8 @@ def _scores(study: Study) -> Iterator[Doubt]:
 
 def _unknown_code(study: Study) -> Iterator[Doubt]:
     trained = {evaluation.train.parts for evaluation in study.evaluations}
-    understood = {event.site.node for events in (study.record.scores, study.record.fits) for event in events}
+    understood = {score.site.node for score in study.record.scores if score.kind != "implied"}
+    understood |= {fit.site.node for fit in study.record.fits if not fit.features.rows.are_presumed}
     for site, name, library, rows in study.record.lost:
         if site.node in understood:
             continue

@@ -8,7 +8,17 @@ from leaklint.catalog.words import is_about_models, mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.rows import Rows, Side
-from leaklint.engine.domain.values import Arguments, Dataset, Either, Frame, LibraryObject, Unknown, Value
+from leaklint.engine.domain.values import (
+    Arguments,
+    Dataset,
+    Either,
+    Frame,
+    LibraryObject,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.interpreter.objects import Function
 from leaklint.engine.interpreter.state import Progress, State
 from leaklint.engine.syntax.locating import PostponedBody
@@ -39,6 +49,8 @@ def is_worth_following(state: State, function: Function, arguments: Arguments) -
 
 
 def _may_be_data(value: Value) -> bool:
+    if isinstance(value, Seq | Map):  # a batch
+        return any(isinstance(item, Frame) for item in value.children())
     return isinstance(value, Frame) or (isinstance(value, Unknown) and mentions(value.name, "data"))
 
 

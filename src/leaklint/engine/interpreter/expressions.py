@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 
 import libcst as cst
 
@@ -12,6 +13,7 @@ from leaklint.engine.domain.guards import fresh_condition
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.joins import stand_in_entries
 from leaklint.engine.domain.marks import Scored, has
+from leaklint.engine.domain.sites import tick
 from leaklint.engine.domain.values import (
     NONE,
     Arguments,
@@ -37,6 +39,7 @@ from leaklint.engine.interpreter.branching import (
     merge_values,
 )
 from leaklint.engine.interpreter.objects import Class
+from leaklint.engine.interpreter.scoring_rounds import call_in_loop
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.interpreter.variables import assign, key_of
 from leaklint.engine.semantics.frames.elementwise import depending_on
@@ -227,7 +230,9 @@ def yielded(state: State, node: cst.Yield) -> Value:
 def attribute(state: State, node: cst.Attribute) -> Value:
     owner = state.evaluate(node.value)
     state.node = node
-    return state.attribute(owner, node.attr.value)
+    value = state.attribute(owner, node.attr.value)
+    state.sides.note(state.record, node.attr.value, value)
+    return value
 
 
 def subscript(state: State, node: cst.Subscript) -> Value:
@@ -247,22 +252,27 @@ def subscript(state: State, node: cst.Subscript) -> Value:
 
 
 def call(state: State, node: cst.Call) -> Value:
-    function = node.func
+    function, began = node.func, tick()
     if isinstance(function, cst.Attribute):
         callee: Value = Member(state.evaluate(function.value), function.attr.value)
     else:
         callee = state.evaluate(function)
     arguments = _arguments(state, node.args)
     state.node = node
-    name = function.attr if isinstance(function, cst.Attribute) else function
-    result = state.call(callee, arguments)
-    return as_named_result(result, name.value) if isinstance(name, cst.Name) else result
+    last = function.attr if isinstance(function, cst.Attribute) else function
+    name = last.value if isinstance(last, cst.Name) else ""
+    if state.context.loops and state.sides.network:
+        result = call_in_loop(state, name, arguments, began, partial(state.call, callee, arguments))
+    else:
+        result = state.call(callee, arguments)
+    return as_named_result(result, name)
 
 
 def _arguments(state: State, nodes: Sequence[cst.Arg]) -> Arguments:
     arguments = Arguments()
     for node in nodes:
         value = state.evaluate(node.value)
+        state.sides.note_text(value)
         if node.keyword:
             arguments.keywords[node.keyword.value] = value
         elif not node.star:

@@ -66,6 +66,7 @@ def load(state: State, node: cst.Name) -> Value:
         return join_values((guard, _fetched(state, option)) for guard, option in value.options)
     value = resolved(_fetched(state, value))
     state.note_read(name, value)
+    state.sides.note(state.record, name, value)
     return value
 
 
@@ -157,7 +158,7 @@ def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
 
 def _store_item(state: State, container: Value, key: Value, value: Value) -> Value:
     known = container.content.known if isinstance(container, Map) else {}
-    is_one_slot = isinstance(container, Seq | Frame) and isinstance(key, Const)
+    is_one_slot = isinstance(container, Seq) or (isinstance(container, Frame) and isinstance(key, Const))
     note_kept(state, value, container if is_one_slot else known.get(identity_of(key)))
     set_item(state, container, key, value)
     return NONE
@@ -206,6 +207,7 @@ def _name_in(target: cst.BaseExpression) -> str:
 
 def key_of(state: State, node: cst.Subscript) -> Value:
     keys = [_axis(state, element.slice) for element in node.slice]
+    state.sides.note_text(keys[0])
     is_tuple = len(keys) > 1 or isinstance(node.slice[0].comma, cst.Comma)
     return Axes(Seq.of(*keys).content) if is_tuple else keys[0]
 

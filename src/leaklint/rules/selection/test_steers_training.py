@@ -42,6 +42,8 @@ def check(study: Study) -> Iterator[Leak]:
 
 def _steers(study: Study, choice: Choice) -> bool:
     score, evaluation = choice.used[0]
+    if score.is_presumed and choice.decision.kind not in ("best", "steer"):
+        return False
     if choice.decision.kind == "steer":
         if score.kind == "logged":
             return _is_reported(study, score, evaluation)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from leaklint.catalog.words import role_in
-from leaklint.engine.domain.inspection import marks_of, text_of
+from leaklint.engine.domain.inspection import marks_of, resolved, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     BestScoreOf,
@@ -17,7 +19,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.values import Const, Extreme, Scalar, Value
+from leaklint.engine.domain.values import Const, Either, Extreme, Scalar, Value
 from leaklint.engine.record import Decision, DecisionKind
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import predictions_behind
@@ -38,7 +40,7 @@ def pick_best(machine: Machine, marks: Marks) -> Value:
 
 def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> None:
     """A value is being stored. Under a test of a score, a candidate that is stored is the winner."""
-    if isinstance(value, Extreme) and any(operand is replaced for operand in value.operands):
+    if isinstance(value, Extreme) and replaced and _is_among(replaced, value.operands):
         decide(machine, value.marks, "best")
     tested = keeping(machine.control, Scored)
     if not tested:
@@ -51,6 +53,11 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
     elif replaced is not None and not isinstance(value, Const):
         is_that_score = predictions_behind(machine, marks) & predictions_behind(machine, tested)
         decide(machine, (tested & marks or tested) if is_that_score else NO_MARKS, "best")
+
+
+def _is_among(value: Value, operands: Sequence[Value]) -> bool:
+    options = value.children() if isinstance(value, Either) else [value]
+    return not set(map(resolved, options)).isdisjoint(map(resolved, operands))
 
 
 def take_extreme(machine: Machine, marks: Marks, end: str) -> None:

@@ -28,11 +28,11 @@ def as_outcome(machine: Machine, result: Value, name: str, first: int) -> Value:
     if len(latest) > 1 and isinstance(result, Seq | Map):
         return result  # nothing says which number is about which rows
     outputs = network_outputs(machine, frozenset(latest.values()))
-    return _depending(result, outputs) if outputs else result
+    return _depending(machine.record, result, outputs) if outputs else result
 
 
-def _depending(value: Value, outputs: Marks, depth: int = 0) -> Value:
-    inner = partial(_depending, outputs=outputs, depth=depth + 1)
+def _depending(record: Record, value: Value, outputs: Marks, depth: int = 0) -> Value:
+    inner = partial(_depending, record, outputs=outputs, depth=depth + 1)
     if not depth and isinstance(value, Seq) and value.content.is_complete:
         return Seq.of(*map(inner, value.content.known))
     if depth < limits.DEEPEST_JOIN and isinstance(value, Map):
@@ -45,9 +45,11 @@ def _depending(value: Value, outputs: Marks, depth: int = 0) -> Value:
     number = resolved(value)
     is_tally = isinstance(number, Frame) and is_blank(number.content) and number.content.shape != "index"
     is_number = type(number) is Scalar and not number.text and not number.condition
-    if (is_tally or is_number) and not has(marks_of(number), Scored, Predicted, Compared):
-        return Scalar(marks_of(number) | outputs)
-    return value
+    if not (is_tally or is_number):
+        return value
+    marks = marks_of(number)
+    marks = marks.difference(it for it in only(marks, Scored) if record.scores[it.score].is_presumed)
+    return value if has(marks, Scored, Predicted, Compared) else Scalar(marks | outputs)
 
 
 def as_named_score(machine: Machine, name: str, value: Value) -> Value:

@@ -1,0 +1,154 @@
+"""Scores that the code must be computing, where their arithmetic, rows or network were not followed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Literal
+
+from leaklint.catalog.words import Role, mentions
+from leaklint.engine import limits
+from leaklint.engine.domain.gathering import is_blank
+from leaklint.engine.domain.inspection import resolved
+from leaklint.engine.domain.marks import NO_MARKS, Compared, Fitted, Marks, Predicted, Scored, has
+from leaklint.engine.domain.relations import separation
+from leaklint.engine.domain.rows import NAMED_BY_SCORE, RowSource, Side
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.tables import Table
+from leaklint.engine.domain.values import (
+    Const,
+    Either,
+    Entries,
+    Frame,
+    LibraryObject,
+    Map,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
+from leaklint.engine.record import Fit, Prediction, Record, Score
+from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.scoring import as_score, predictions_behind
+
+
+class PresumedScore:
+    """Stands for whatever a round of testing computes. It is recorded once a number turns out to need it."""
+
+    def __init__(self, machine: Machine, site: Site, predict: Callable[[], int], *, is_placed: bool) -> None:
+        self._machine, self._site, self._predict = machine, site, predict
+        self.is_placed = is_placed
+        """The flow shows the predictions, and which rows they are for."""
+
+    @cached_property
+    def _marks(self) -> Marks:
+        scores = self._machine.record.scores
+        scores.append(Score(self._site, [self._predict()], None, "implied", is_assumed=True))
+        return frozenset([Scored(len(scores) - 1)])
+
+    def given_to(self, value: Value, *, is_opaque: bool = False, depth: int = 0) -> Value:
+        """The value with this score on its numbers. If `is_opaque`, unknown values are numbers too."""
+        inner = partial(self.given_to, is_opaque=is_opaque, depth=depth + 1)
+        value = resolved(value)
+        if not isinstance(value, Seq | Map | Either):
+            return self._on_number(value, is_opaque)
+        if is_opaque and not depth and isinstance(value, Map) and not value.children():
+            return Scalar(self._marks)  # it was filled out of sight
+        if depth >= limits.DEEPEST_JOIN:
+            return value
+        new = {child: inner(child) for child in value.children() if not isinstance(child, Const)}
+        if all(resolved(old) is it for old, it in new.items()):
+            return value
+        if isinstance(value, Either):
+            return Either(tuple((guard, new.get(it, it)) for guard, it in value.options))
+        if isinstance(value, Seq):
+            known, more = (tuple(new.get(it, it) for it in items) for items in value.content[:2])
+            return Seq(value.content._replace(known=known, more=more))
+        entries = {key: new.get(it, it) for key, it in value.content.known.items()}
+        return Map(Entries(entries, tuple((key, new.get(it, it)) for key, it in value.content.more)))
+
+    def _on_number(self, value: Value, is_opaque: bool) -> Value:
+        marks = value.own_marks()
+        is_tally = isinstance(value, Frame) and is_blank(value.content) and value.content.shape != "index"
+        is_number = isinstance(value, Scalar) and not value.text and not value.condition
+        if isinstance(value, Unknown):
+            is_number = is_opaque or has(marks, Scored, Predicted, Compared)
+        if not (is_tally or is_number) or self._is_accounted_for(marks):
+            return value
+        return Scalar(as_score(self._machine, marks) | self._marks)
+
+    def _is_accounted_for(self, marks: Marks) -> bool:
+        record = self._machine.record
+        behind = (record.predictions[index] for index in predictions_behind(self._machine, marks))
+        return any(each.trains or _side_of(record, each) for each in behind)
+
+
+def presumed_score(
+    machine: Machine, site: Site, first: int, read: Mapping[Role, str], network: LibraryObject | None
+) -> PresumedScore | None:
+    """For the code that began at `site`, made the predictions from `first` on, and read these sides."""
+    record = machine.record
+    if len(record.predictions) == first and not read:
+        return None
+    recent = range(
+        max(first, len(record.predictions) - limits.MOST_PREDICTIONS_CARRIED), len(record.predictions)
+    )
+    trained = _latest_training(record)
+    since = trained.time if trained else 0
+    made = {
+        at: each for at in recent if (each := record.predictions[at]).site.time > since and not each.trains
+    }
+    if trained and trained.time > site.time and not made:
+        return None
+    sides = {side: at for at, each in made.items() if (side := _side_of(record, each))}
+    if sides:
+        is_clear = len(sides) == 1 and "train" not in sides and trained
+        return PresumedScore(machine, site, lambda: max(sides.values()), is_placed=True) if is_clear else None
+    is_in_loop = trained and not set(trained.context.loops).isdisjoint(site.context.loops)
+    if not read or not network or not (is_in_loop or (made and not trained)):
+        return None
+    predict = partial(_presume_prediction, machine, site, network, read["test"], trained)
+    return PresumedScore(machine, site, predict, is_placed=False)
+
+
+def _latest_training(record: Record) -> Site | None:
+    """The latest step of a network's training, whether or not the network was followed."""
+    fits = [fit.site for fit in record.fits[-1:] if fit.continues]
+    lost = [it.site for it in record.lost[-limits.MOST_FITS_REMEMBERED :] if mentions(it.name, "trains")]
+    return max((*fits, *lost), key=lambda site: site.time, default=None)
+
+
+def _side_of(record: Record, prediction: Prediction) -> Role | Literal["fold"] | None:
+    """The side that a trained model predicts, if the flow shows it."""
+    rows = prediction.features.rows
+    if not prediction.fits or not rows.parts:
+        return None
+    if any(isinstance(step, Side) and step.split.is_fold for step in rows.steps):
+        return "fold"
+    roles = (naming.role for _, naming in reversed(record.names_along(rows.parts[-1])) if naming.role)
+    role = next(roles, rows.parts[-1].source.role)
+    train = record.fits[prediction.fits[-1].fit].features.rows
+    if role == "train":  # unless the rows were only lost on their way
+        return role if train == rows and any(isinstance(step, Side) for step in rows.steps) else None
+    return role if role == "validation" or (role == "test" and separation(train, rows)) else None
+
+
+def _presume_prediction(
+    machine: Machine, site: Site, network: LibraryObject, name: str, trained: Site | None
+) -> int:
+    record = machine.record
+    if trained and not (record.fits and record.fits[-1].site is trained):
+        unseen = _presumed_rows(trained)
+        record.fits.append(
+            Fit(trained, network.name, unseen, None, NO_MARKS, network.born, predictive=False, continues=True)
+        )
+    features = _presumed_rows(site)
+    record.name(features.rows, name, "dataset")
+    fits = [Fitted(len(record.fits) - 1)] if trained else []
+    record.predictions.append(Prediction(site, fits, features, network))
+    return len(record.predictions) - 1
+
+
+def _presumed_rows(site: Site) -> Table:
+    table = Table.of(RowSource("opaque", site))
+    return table.with_rows(table.rows.narrowed(NAMED_BY_SCORE))
