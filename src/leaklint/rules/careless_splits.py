@@ -10,7 +10,7 @@ from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
-from leaklint.engine.evaluations.study import Study
+from leaklint.engine.evaluations.study import Study, is_hidden_from
 from leaklint.rules.leak import Note, judged_note
 
 
@@ -33,12 +33,14 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         return None  # the order and the groups lie within each row
     carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
     of_other_models = study.shared(_time_evidence_in_fits) if kind == "time" and not carried else []
-    guard = evaluation.guard | (evaluation.split_site.guard if evaluation.split_site else ALWAYS)
+    split = evaluation.split_site
+    guard = evaluation.guard | (split.guard if split else ALWAYS)
     found = [
         evidence
         for evidence in (*carried, *of_other_models, *study.record.evidence)
         if evidence.kind == kind
         and related(evidence.rows, evaluation.train)
+        and not (kind == "group" and split and evidence.site.node is split.node)  # the call's other splitter
         and compatible(evidence.site.guard, guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]
@@ -77,7 +79,7 @@ def careless_splits(study: Study) -> list[CarelessSplit]:
         evidence = evidence_for(study, evaluation, "time")
         if not evidence and split not in ignoring_groups:
             evidence = evidence_for(study, evaluation, "group")
-        if evidence:
+        if evidence and not is_hidden_from(evidence.site, evaluation):
             found[split] = CarelessSplit(site, evaluation, evidence, how == "random")
     # Once an outer split has mixed the rows, mending it is the one thing to do.
     return [

@@ -22,6 +22,8 @@ from leaklint.engine.domain.rows import (
 )
 from leaklint.engine.domain.sizes import ZERO
 
+SIDE = "<side>"
+"""The subject of a test that only a name stands for, as `test_idx` does."""
 _ISO_DATE = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
@@ -207,6 +209,8 @@ def _independent(one: Step, other: Step) -> bool:
         return True
     if isinstance(other, Subset):
         return not other.opaque
+    if any(isinstance(step, Where) and step.subject == SIDE for step in (one, other)):
+        return False  # the other step may be how that side was made
     if isinstance(one, Side) and isinstance(other, Side):
         return _splits_differ(one.split, other.split)
     if isinstance(one, RowRange) and isinstance(other, RowRange):

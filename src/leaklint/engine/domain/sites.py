@@ -56,11 +56,15 @@ class Context(NamedTuple):
     """The function that nobody calls, when this is a run of it."""
     past_limit: bool = False
     """More conditions hold here than the guard has room for."""
+    own_fit: Site | None = None
+    """The outermost call of a `fit` that the project defines, when this happens within one."""
 
     def under(self, guard: Guard) -> Context:
         if len(self.guard) + len(guard) > limits.LONGEST_GUARD:
             return self._replace(past_limit=True)
-        return Context(self.calls, self.guard | guard, self.loops, self.uncalled, self.past_limit)
+        return Context(
+            self.calls, self.guard | guard, self.loops, self.uncalled, self.past_limit, self.own_fit
+        )
 
 
 @dataclass(eq=False, slots=True)

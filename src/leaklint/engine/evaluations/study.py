@@ -180,17 +180,13 @@ class Study:
         return any(time > start and is_untouched(*rows) for rows, time in self._last_consulted.items())
 
     def _may_be_apart(self, first: Rows, second: Rows) -> bool:
-        """Rows of unknown origin get the benefit of the doubt, where that keeps a rule silent."""
-        if not related(first, second) or self.separation(first, second):
-            return True
-        own, theirs = (
-            {step for step in rows.steps if isinstance(step, Subset) and step.opaque and not step.derived}
-            for rows in (first, second)
-        )
-        return bool(own - theirs and theirs - own)  # each was picked in an unknown way of its own
+        """Rows that are not shown to overlap get the benefit of the doubt, where that keeps a rule silent."""
+        return not self.overlaps(first, second) and not self.overlaps(second, first)
 
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train":
+            return False
+        if not evaluation.role and _fit_that_splits(evaluation):
             return False
         if evaluation.role == "validation":  # unless they lie inside the test set
             tests = (other.rows for other in self.scored if other.role == "test")
@@ -204,6 +200,16 @@ class Study:
     @cached_property
     def scored_parts(self) -> set[tuple[Part, ...]]:
         return {evaluation.rows.parts for evaluation in self.scored}
+
+
+def _fit_that_splits(evaluation: Evaluation) -> Site | None:
+    site = evaluation.split_site
+    return site.context.own_fit if site else None
+
+
+def is_hidden_from(site: Site, evaluation: Evaluation) -> bool:
+    """An estimator that splits rows within its own `fit` reports no score to the code outside it."""
+    return evaluation.role != "test" and _fit_that_splits(evaluation) not in (None, site.context.own_fit)
 
 
 def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:

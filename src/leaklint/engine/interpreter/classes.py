@@ -172,7 +172,12 @@ def _call_own(state: State, instance: Instance, name: str, method: Value, argume
     fits, site = len(state.record.fits), state.site()
     if name == "fit":
         _forget_whole_fit(state, instance)
+    outer = state.context.own_fit
+    if name == "fit" and arguments.values and not outer:
+        state.context = state.context._replace(own_fit=site)
     result = state.call(method, arguments)
+    if state.context.own_fit is not outer:
+        state.context = state.context._replace(own_fit=outer)
     if not state.own_method(instance, "predict") or is_network(instance):
         return result
     # A model that is written from scratch calls no library, so its own methods fit and predict.

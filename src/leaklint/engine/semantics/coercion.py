@@ -11,7 +11,6 @@ from leaklint.engine.domain.gathering import (
     as_one_row,
     gathered,
     is_blank,
-    is_per_row,
     same_rows,
     side_by_side,
     stacked,
@@ -35,7 +34,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Subset, rows_of_length
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO, Size
-from leaklint.engine.domain.slicing import sliced
+from leaklint.engine.domain.slicing import moving_spans, sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
@@ -169,7 +168,7 @@ def with_each_table(value: Value, change: Callable[[Table], Table], depth: int =
 def passed_through_unknown_code(table: Table) -> Table:
     """A sort or an index shows the order of the rows that went in, and not of whatever came out."""
     derived = Subset(object(), opaque=True, derived=True)
-    rows = table.rows if is_per_row(table) else table.rows.narrowed(derived)
+    rows = table.rows if moving_spans(table.rows) else table.rows.narrowed(derived)
     row_marks = table.row_marks.difference(
         mark for mark in only(table.row_marks, Evidence) if not mark.strong
     )

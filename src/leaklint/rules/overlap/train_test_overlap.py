@@ -24,11 +24,18 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
         and model_use.fit.labels
         and not model_use.fit.imitates
         and not _is_watched_series(model_use)
+        and not is_goodness_of_fit(model_use)
         and not study.separation(model_use.train, model_use.rows)
         and _rows_are_exact(model_use)
         and _is_held_out_side(study, model_use)
         and study.overlaps(model_use.train, model_use.rows)
     ]
+
+
+def is_goodness_of_fit(model_use: ModelUse) -> bool:
+    """An estimator may note, within its own `fit`, how well it fits the rows that it was given."""
+    is_inside = all(score.site.context.own_fit for score in model_use.scores)
+    return is_inside and contains(model_use.rows, model_use.train)
 
 
 def _is_watched_series(model_use: ModelUse) -> bool:

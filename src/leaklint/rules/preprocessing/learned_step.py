@@ -18,7 +18,7 @@ from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject
 from leaklint.engine.evaluations.model import Evaluation
-from leaklint.engine.evaluations.study import Study
+from leaklint.engine.evaluations.study import Study, is_hidden_from
 from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 
@@ -153,6 +153,7 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
         for step in steps
         if step.learning.kind != "unknown"
         and step.saw_held_out_rows
+        and not is_hidden_from(step.learning.site, step.evaluation)
         and not step.stays_within_entities
         and not step.only_places_the_cut
         and not step.summarises_one_example

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leaklint.catalog.words import labels_a_split, words
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, made_in
@@ -147,6 +148,8 @@ def _stored_as(machine: Machine, column: Column, name: str) -> Marks:
     marks = column.marks if column.name == name else column.lineage
     if is_placeholder(name):
         return without(marks, Evidence, Varied, From)
+    if len(words(name)) == 1 and labels_a_split(name):  # a statistic that goes into it only places the cut
+        marks = marks.difference(mark for mark in only(marks, Learned) if mark.use not in ("fill", "scale"))
     # A long chain of columns has many sources, nearly all of which stay as they are.
     stale = [
         mark

@@ -140,7 +140,8 @@ def slice_rows(call: Call) -> Value:
     if not table:
         return Scalar(call.marks)
     if table.by is not None:
-        return Frame(table.with_rows(table.rows.narrowed(Subset(object(), opaque=True))))
+        keys = frozenset(table.by if call.const("count") == 1 else ())
+        return Frame(table.with_rows(table.rows.narrowed(Subset(object(), opaque=True, one_for_each=keys))))
     count, start = size_of(call.get("count")), size_of(call.get("offset")) or ZERO
     if call.facts.from_end and count:
         start, count = count.scaled(-1), None

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import lru_cache
 
-from leaklint.catalog.words import labels_a_split, picks_rows, role_in, side_named
+from leaklint.catalog.words import Role, labels_a_split, picks_rows, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
@@ -21,7 +21,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.relations import contains, related
+from leaklint.engine.domain.relations import SIDE, contains, related
 from leaklint.engine.domain.rows import (
     Order,
     Outside,
@@ -115,7 +115,7 @@ def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
     if mask.selects is not None:
         return mask.selects
     if mask.name and picks_rows(mask.name) and (role := role_in(mask.name)):
-        return (Where("<side>", "==", role, site),)
+        return (Where(SIDE, "==", role, site),)
     if mask.name and (labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks):
         return (Where(mask.name, "==", True, site),)
     if mask.name:
@@ -146,15 +146,22 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
             table = _under_another_source(table)
     elif related(table.rows, key.rows) and not contains(key.rows, table.rows):
         rows = table.rows.narrowed(Subset(key.rows, opaque=True))
+    elif not key.rows.steps and _roles(key.rows) - _roles(table.rows):
+        # The labels of one side's file pick some rows of a table that is not that side's own.
+        rows = table.rows.narrowed(Subset(key.rows, opaque=True, derived=True))
     else:
         rows = table.rows.narrowed(*key.rows.steps).reordered(key.rows.order)
     return table.with_rows(rows).row_marked(keeping(key.row_marks, Learned, ChangesWithLoop, Evidence))
 
 
+def _roles(rows: Rows) -> set[Role]:
+    return {source.role for source in rows.sources if source.role}
+
+
 def _under_another_source(table: Table) -> Table:
     """The rows now go by a source that only lines up with this table, and has other columns."""
     if rest := table.columns.rest:
-        return table.with_columns(table.columns._replace(rest=rest._replace(sure=False)))
+        table = table.with_columns(table.columns._replace(rest=rest._replace(sure=False)))
     return table.marked(frozenset([Trait.RENAMED]))
 
 
@@ -172,7 +179,7 @@ def steps_beyond(wide: Rows, narrow: Rows) -> tuple[Step, ...]:
 def side_by_name(table: Table, name: str, site: Site) -> Table | None:
     """The rows that a name such as `test_idx` stands for, when nothing else is known about it."""
     role = role_in(name)
-    return table.with_rows(table.rows.narrowed(Where("<side>", "==", role, site))) if role else None
+    return table.with_rows(table.rows.narrowed(Where(SIDE, "==", role, site))) if role else None
 
 
 def _mask(table: Table, marks: Marks, steps: tuple[Step, ...]) -> Frame:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import side_named
+from leaklint.catalog.words import role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import identity_of, marks_of, text_of, with_marks
 from leaklint.engine.domain.joins import any_of, stand_in_entries
@@ -65,9 +65,12 @@ def _are_several_sides(values: list[Value]) -> bool:
 
 def name_by_key(machine: Machine, key: Value, value: Value) -> None:
     """A key such as "val" names its rows as a variable would."""
-    if isinstance(value, Frame | Dataset) and (name := text_of(key)) and side_named(name):
-        for table in tables_in(value):
-            machine.record.name(table.rows, name)
+    if not (name := text_of(key)) or not side_named(name):
+        return
+    if isinstance(value, Unknown) and not role_in(value.name or ""):
+        value.name = name
+    for table in tables_in(value) if isinstance(value, Frame | Dataset | Unknown) else ():
+        machine.record.name(table.rows, name)
 
 
 def store_entry(machine: Machine, entries: Map, key: Value, value: Value) -> None:
