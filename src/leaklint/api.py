@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import partial
+from contextlib import closing
 from typing import Any
 
 from leaklint.core.findings import Problem
 from leaklint.core.report import Fixes, Report
-from leaklint.runner import Progress, run_tasks
+from leaklint.runner import Progress, Schedule
 from leaklint.runner.discovery import analyse_project, find_files
 from leaklint.runner.triage import assemble_report, read_baseline, update_baseline
 from leaklint.settings import Options, SettingsResolver
@@ -40,8 +40,8 @@ def lint_paths(
     baselines = {
         path: read_baseline(path) for path in {resolver.of_file(file).baseline for file in files} if path
     }
-    analyse = partial(run_tasks, resolver=resolver, unsaved=contents, progress=progress)
-    outcomes = analyse_project(files, named, resolver, contents, analyse)
+    with closing(Schedule(resolver, contents, progress)) as schedule:
+        outcomes = analyse_project(files, named, resolver, contents, schedule.outcomes)
     report = assemble_report(files, outcomes, problems, resolver.of_file, baselines)
     debug = {path: outcome.debug for path, outcome in outcomes.items() if outcome.debug}
     return report._replace(lists_coverage=options.coverage, reads_data=options.read_data, debug=debug)

@@ -74,6 +74,7 @@ def deliver(text: str | bytes, output_file: str | None) -> None:
 def exit_after(work: Callable[[], int]) -> NoReturn:
     """`work` returns the exit status."""
     gc.freeze()  # what the imports made lives to the end, so the collector need not walk it
+    gc.set_threshold(100_000)  # and so does most of a report
     try:
         status = work()
     except (UsageError, OSError) as error:

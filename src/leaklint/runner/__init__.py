@@ -1,6 +1,6 @@
 """Finds the files, analyses them in workers or takes them from the cache, and assembles the report."""
 
 from leaklint.runner.outcome import Outcome, Task
-from leaklint.runner.schedule import Progress, run_tasks
+from leaklint.runner.schedule import Progress, Schedule
 
-__all__ = ["Outcome", "Progress", "Task", "run_tasks"]
+__all__ = ["Outcome", "Progress", "Schedule", "Task"]

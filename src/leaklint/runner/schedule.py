@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Mapping
-from contextlib import closing
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from leaklint.core.files import Unsaved
 from leaklint.core.links import Surroundings
@@ -13,58 +12,89 @@ from leaklint.runner.cache import Cache
 from leaklint.runner.outcome import Outcome, Task
 from leaklint.settings import SettingsResolver
 
+if TYPE_CHECKING:  # a run that finds all in the cache needs neither
+    from leaklint.runner.analyser import Analyser
+    from leaklint.runner.processes.workers import Workers
+
 Progress = Callable[[int, int], None]
 """Takes the number of files that are done, and of all files."""
 
 _BYTES_THAT_PAY_FOR_A_WORKER = 50_000
 
 
-def run_tasks(
-    paths: Mapping[str, Surroundings], resolver: SettingsResolver, unsaved: Unsaved, progress: Progress | None
-) -> dict[str, Outcome]:
-    options = resolver.options
-    open_cache = cache(lambda folder: Cache(folder, unsaved))
-    caches: dict[str, Cache] = {}
-    outcomes: dict[str, Outcome] = {}
-    tasks = []
-    for path, surroundings in paths.items():
-        settings = resolver.of_file(path)
-        data_root = surroundings.root if options.read_data else None
-        task = Task(path, settings.analysis, surroundings, options.shortcuts, data_root, options.fixes)
-        task = task._replace(coverage=options.coverage, diagrams=options.diagrams, debug=options.debug)
-        if options.cache and not options.debug and path not in unsaved:
-            folder = options.cache_dir or os.path.join(settings.root or "", ".leaklint_cache")
-            caches[path] = open_cache(os.path.abspath(folder))
-        if path in caches and (outcome := caches[path].load(task)):
-            outcomes[path] = outcome.compacted()
-        else:
-            tasks.append(task)
-    with closing(_analyse(tasks, options.jobs, unsaved)) as analysed:
-        for task, outcome in analysed:
+class Schedule:
+    """Serves one run, during which files are taken not to change. Close it to end its workers."""
+
+    def __init__(self, resolver: SettingsResolver, unsaved: Unsaved, progress: Progress | None) -> None:
+        self._resolver = resolver
+        self._unsaved = unsaved
+        self._progress = progress
+        self._caches: dict[str, Cache] = {}
+        self._workers: Workers | None = None
+        self._analyser: Analyser | None = None
+
+    def outcomes(self, paths: Mapping[str, Surroundings]) -> dict[str, Outcome]:
+        outcomes: dict[str, Outcome] = {}
+        tasks = []
+        for path, surroundings in paths.items():
+            task = self._task(path, surroundings)
+            if (cache := self._cache_of(path)) and (outcome := cache.load(task)):
+                outcomes[path] = outcome.compacted()
+            else:
+                tasks.append(task)
+        for task, outcome in self._analyse(tasks) if tasks else ():
             outcomes[task.path] = outcome.compacted()
-            if task.path in caches:
-                caches[task.path].store(task, outcome)
-            if progress:
-                progress(len(outcomes), len(paths))
-    for used in set(caches.values()):
-        used.trim()
-    return dict(sorted(outcomes.items()))
+            if cache := self._cache_of(task.path):
+                cache.store(task, outcome)
+            if self._progress:
+                self._progress(len(outcomes), len(paths))
+        return dict(sorted(outcomes.items()))
 
+    def close(self) -> None:
+        if self._workers:
+            self._workers.stop()
+        for cache in self._caches.values():
+            cache.trim()
 
-def _analyse(tasks: list[Task], jobs: int, unsaved: Unsaved) -> Generator[tuple[Task, Outcome], None, None]:
-    if not tasks:
-        return
-    if jobs:
-        from leaklint.runner.processes.workers import in_workers
+    def _task(self, path: str, surroundings: Surroundings) -> Task:
+        options = self._resolver.options
+        return Task(
+            path,
+            self._resolver.of_file(path).analysis,
+            surroundings,
+            options.shortcuts,
+            data_root=surroundings.root if options.read_data else None,
+            fixes=options.fixes,
+            coverage=options.coverage,
+            diagrams=options.diagrams,
+            debug=options.debug,
+        )
 
-        sizes = {task.path: _size(task.path) for task in tasks}
-        tasks.sort(key=lambda task: -sizes[task.path])  # so that no worker starts a long file last
-        count = min(jobs, 1 + sum(sizes.values()) // _BYTES_THAT_PAY_FOR_A_WORKER)
-        yield from in_workers(tasks, count, unsaved)
-    else:
+    def _cache_of(self, path: str) -> Cache | None:
+        options = self._resolver.options
+        if not options.cache or options.debug or path in self._unsaved:
+            return None
+        folder = os.fspath(
+            options.cache_dir or os.path.join(self._resolver.of_file(path).root or "", ".leaklint_cache")
+        )
+        if folder not in self._caches:
+            self._caches[folder] = Cache(os.path.abspath(folder), self._unsaved)
+        return self._caches[folder]
+
+    def _analyse(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
+        if jobs := self._resolver.options.jobs:
+            from leaklint.runner.processes.workers import Workers
+
+            self._workers = self._workers or Workers(self._unsaved)
+            sizes = {task.path: _size(task.path) for task in tasks}
+            tasks.sort(key=lambda task: -sizes[task.path])  # so that no worker starts a long file last
+            return self._workers.analyse(
+                tasks, min(jobs, 1 + sum(sizes.values()) // _BYTES_THAT_PAY_FOR_A_WORKER)
+            )
         from leaklint.runner.analyser import Analyser
 
-        yield from zip(tasks, map(Analyser(unsaved), tasks), strict=True)
+        self._analyser = self._analyser or Analyser(self._unsaved)
+        return zip(tasks, map(self._analyser, tasks), strict=True)
 
 
 def _size(path: str) -> int:

@@ -41,13 +41,16 @@ class ModuleSearch(NamedTuple):
         package = name.partition(".")[0]
         if not level and (package in sys.stdlib_module_names or self.catalog.is_never_local(package)):
             return []
-        folder = Path(importer).parent
+        folders = _upwards(os.path.dirname(importer))
         if level:
-            return [folder.parents[level - 2] if 1 < level <= len(folder.parents) + 1 else folder]
-        start, *above = _around(self.main)
-        holder = [each.parent for each in (folder, *folder.parents) if each.name == package]
-        roots = list(dict.fromkeys([start, *self.source_roots, *above, folder, *holder, *self.last_resorts]))
-        return [] if any(_is_shown_off(root, package, self.main) for root in roots) else roots
+            return [folders[level - 1] if level <= len(folders) else folders[0]]
+        home = os.path.dirname(self.main)
+        start, *above = _around(home)
+        holder = [each.parent for each in folders if each.name == package]
+        roots = list(
+            dict.fromkeys([start, *self.source_roots, *above, folders[0], *holder, *self.last_resorts])
+        )
+        return [] if any(_is_shown_off(root, package, home) for root in roots) else roots
 
     def files_of(self, importer: str, imported: Import, exists: Callable[[Path], object]) -> list[Path]:
         """The project's files that an import runs: the packages on its way, the module, and its members."""
@@ -64,20 +67,27 @@ class ModuleSearch(NamedTuple):
         return []
 
 
+# Making paths is slow, and a library's modules all ask for the same ones.
+@lru_cache(1024)
+def _upwards(folder: str) -> list[Path]:
+    return [Path(folder), *Path(folder).parents]
+
+
 @lru_cache(256)
-def _around(main: str) -> list[Path]:
-    start = Path(main).parent
-    return [root for each in (start, *start.parents[:_FOLDERS_ABOVE]) for root in (each, each / "src")]
+def _around(home: str) -> list[Path]:
+    return [root for each in _upwards(home)[: 1 + _FOLDERS_ABOVE] for root in (each, each / "src")]
 
 
 @lru_cache(4096)
-def _is_shown_off(root: Path, package: str, main: str) -> bool:
-    """Whether the program is an example of a large library beside it.
+def _is_shown_off(root: Path, package: str, home: str) -> bool:
+    """Whether a program in `home` is an example of a large library beside it.
 
     The example uses the library as its users do, and the library's own files are linted by themselves.
     """
-    shared = os.path.commonpath([root / package, main])
-    folders = Path(main).parent.relative_to(shared).parts if shared != main else ()
+    if not mentions(home, "showcase"):
+        return False
+    shared = os.path.commonpath([root / package, home])
+    folders = Path(home).relative_to(shared).parts
     return (
         any(mentions(name, "showcase") for name in folders)
         and _is_large(root / package)
@@ -114,9 +124,9 @@ def is_imported_in(source: SourceFile, file: str) -> bool:
     return Path(file).stem in names or any("run_line_magic" in code and file in code for code in lines)
 
 
-def module_files(root: Path, name: str) -> Iterator[tuple[Path, Path | None]]:
+@lru_cache(8192)
+def module_files(root: Path, name: str) -> Sequence[tuple[Path, Path | None]]:
     """The files that may be this module, each with its folder if it would be a package."""
     folder = root.joinpath(*name.split("."))
-    yield folder / "__init__.py", folder
-    if name:
-        yield folder.with_name(f"{folder.name}.py"), None
+    package = (folder / "__init__.py", folder)
+    return (package, (folder.with_name(f"{folder.name}.py"), None)) if name else (package,)

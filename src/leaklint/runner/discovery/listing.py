@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+
+from msgspec import DecodeError, Raw, Struct, json
 
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import (
@@ -26,10 +27,25 @@ from leaklint.settings import SettingsResolver
 
 _ROOT_MARKS = ("pyproject.toml", "dvc.yaml")
 _LARGEST_CONFIGURATION = 100_000
-_IMAGE = re.compile(rb'"image/\w+": ?"[^"]*"')
 
 Scope = tuple[str, bool]
 """A folder, and whether to look below it."""
+
+
+class _Cell(Struct):
+    source: Raw = Raw()
+
+
+class _Notebook(Struct):
+    cells: list[_Cell]
+
+
+def _sources_in(notebook: bytes) -> bytes:
+    """Still as JSON. An old or a damaged notebook is searched whole."""
+    try:
+        return b"\n".join([cell.source for cell in json.decode(notebook, type=_Notebook).cells])
+    except (DecodeError, RecursionError, UnicodeDecodeError):
+        return notebook
 
 
 class Listing:
@@ -43,6 +59,7 @@ class Listing:
         self._resolver = resolver
         self._unsaved = unsaved
         self._marked_root = cache(self._find_marked_root)
+        self._root_of_folder = cache(self._find_root)
         self._below = cache(self._walk)
         self._scopes = cache(lambda folder: list(self._find_scopes(folder)))
         self._with_unasked = cache(self._find_with_unasked)
@@ -50,7 +67,9 @@ class Listing:
         self._packages = cache(lambda scopes: Packages(self._files_in(scopes)))
 
     def root_of(self, path: str) -> str:
-        folder = os.path.dirname(path)
+        return self._root_of_folder(os.path.dirname(path))
+
+    def _find_root(self, folder: str) -> str:
         unmarked = (top for top in (os.getcwd(), *self._walked) if is_inside(folder, top))
         return self._marked_root(folder) or next(unmarked, folder)
 
@@ -72,14 +91,14 @@ class Listing:
         return self._resolver.of_file(path).analysis.source_roots
 
     def _read(self, path: str) -> bytes:
-        """It is only searched for names, so the images in a notebook's outputs can go."""
+        """It is only searched for names, so all of a notebook but its cells' sources can go."""
         try:
             content = as_bytes(read_code(path, self._unsaved))
         except UnreadableError:
             return b""
         if not is_code(path) and len(content) > _LARGEST_CONFIGURATION:
             return b""
-        return _IMAGE.sub(b"", content) if is_notebook(path) else content
+        return _sources_in(content) if is_notebook(path) else content
 
     def _find_with_unasked(self, scopes: Collection[Scope]) -> frozenset[str]:
         files = self._files_in(scopes)

@@ -32,6 +32,7 @@ class Partners:
         self._importers = importers
         self._mentioning = cache(self._find_mentions)
         self._using = cache(self._find_users)
+        self._holds = cache(lambda path, pattern: bool(pattern.search(listing.content(path))))
         self._configuration = cache(lambda files: [path for path in files if not is_code(path)])
 
     def of(self, program: str, paths: Collection[str], *, writers: bool) -> list[str]:
@@ -43,8 +44,10 @@ class Partners:
     def configured_users(self, module: str) -> list[str]:
         """The programs whose configuration may name a class or a function of the module."""
         files = self._listing.with_unasked_around(module) if module.endswith(".py") else frozenset()
-        name = re.compile(rb"[\s.'\"]%s\.(?!py\b)\w" % re.escape(os.fsencode(os.path.basename(module)[:-3])))
-        naming = [path for path in self._configuration(files) if name.search(self._listing.content(path))]
+        stem = os.fsencode(os.path.basename(module)[:-3])
+        name = rb"[\s.'\"]%s\.(?!py\b)\w" % re.escape(stem)
+        contents = ((path, self._listing.content(path)) for path in self._configuration(files))
+        naming = [path for path, content in contents if stem in content and re.search(name, content)]
         users = {user for path in nearest_first(naming, module)[:1] for user in self._using(path, files)}
         return nearest_first(users, module)[:MOST_PARTNERS]
 
@@ -55,8 +58,7 @@ class Partners:
             return (path for path in nearest_first(paths, program) if path != program)
 
         def does_it(path: str) -> bool:
-            content = self._listing.content(path)
-            return bool((_WRITES if writers else _READS).search(content) or _WIRES.search(content))
+            return self._holds(path, _WRITES if writers else _READS) or self._holds(path, _WIRES)
 
         code: list[str] = []
         for path in islice(nearest(self._mentioning(name, files, writers)), MOST_PARTNERS):
@@ -77,7 +79,9 @@ class Partners:
             content = self._listing.content(path)
             if head not in content:
                 continue
-            if "." not in name and _WIRES.search(content):  # an asset is named by a function or a parameter
+            if "." not in name and self._holds(
+                path, _WIRES
+            ):  # an asset is named by a function or a parameter
                 found.append(path)
             elif any(start + head in content for start in (b'"', b"'", b"/", b": ")):
                 lines = (_around(content, mention) for mention in spellings.finditer(content))

@@ -49,7 +49,7 @@ class Pipelines:
         self._links = links
         self._root_of = root_of
         self._places = cache(self._find_places)
-        self._starts = cache(self._find_starts)
+        self._starts = cache(_starts)
         self._writers_of = cache(self._find_writers)
         self._written: dict[str, list[_Use]] = defaultdict(list)
         for use in (_Use(program, spelled) for program, its in links.items() for spelled in its.writes):
@@ -127,7 +127,7 @@ class Pipelines:
         """Where the file may be, from the program's own folder upwards."""
         if use.spelled.startswith(("$", "~")) or "://" in use.spelled or os.path.isabs(use.spelled):
             return [use.spelled]
-        own, *above = self._starts(use.program)
+        own, *above = self._starts(os.path.dirname(use.program), self._root_of(use.program))
         first, separator, _ = use.spelled.partition("/")
         is_beside = (
             os.path.isdir(os.path.join(own, first)) if separator else os.path.isfile(os.path.join(own, first))
@@ -137,11 +137,12 @@ class Pipelines:
             for start in ([own] if is_beside else [own, *above])
         ]
 
-    def _find_starts(self, program: str) -> list[str]:
-        """The folders that a program may be started in, up to that of the nearest project."""
-        starts, root = [], self._root_of(program)
-        for folder in takewhile(lambda folder: is_inside(folder, root), upwards(os.path.dirname(program))):
-            starts.append(folder)
-            if any(os.path.exists(os.path.join(folder, mark)) for mark in _PROJECT_MARKS):
-                break
-        return starts
+
+def _starts(own: str, root: str) -> list[str]:
+    """The folders that a program may be started in, from its own up to that of the nearest project."""
+    starts = []
+    for folder in takewhile(lambda folder: is_inside(folder, root), upwards(own)):
+        starts.append(folder)
+        if any(os.path.exists(os.path.join(folder, mark)) for mark in _PROJECT_MARKS):
+            break
+    return starts

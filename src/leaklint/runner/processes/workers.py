@@ -18,29 +18,38 @@ from leaklint.runner.outcome import Outcome, Task, failure
 from leaklint.runner.processes.lifeline import exit_with
 
 
-def in_workers(tasks: Sequence[Task], count: int, unsaved: Unsaved) -> Iterator[tuple[Task, Outcome]]:
-    """Tasks are started in order, and yielded as they end."""
-    waiting = list(reversed(tasks))
-    busy: dict[object, _Worker] = {}
+class Workers:
+    """They serve every round of a run, since each has imports and parsed modules worth keeping."""
 
-    def keep_busy(worker: _Worker) -> None:
-        busy[worker.connection] = worker
-        worker.start_on(waiting.pop())
+    def __init__(self, unsaved: Unsaved) -> None:
+        self._unsaved = unsaved
+        self._idle: list[_Worker] = []
+        self._busy: dict[object, _Worker] = {}
 
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < count:
-                keep_busy(_Worker(unsaved))
-            for connection in wait([worker.connection for worker in busy.values()]):
-                worker = busy[connection]
+    def analyse(self, tasks: Sequence[Task], count: int) -> Iterator[tuple[Task, Outcome]]:
+        """Tasks are started in order, and yielded as they end."""
+        waiting = list(reversed(tasks))
+        count = max(count, len(self._idle))
+        self._start(waiting, count)
+        while self._busy:
+            for connection in wait([worker.connection for worker in self._busy.values()]):
+                worker = self._busy[connection]
                 finished = worker.task, worker.receive()
-                if waiting and worker.is_alive():
-                    keep_busy(worker)
-                else:
-                    busy.pop(connection).stop()
+                self._idle.append(self._busy.pop(connection))
+                self._start(waiting, count)
                 yield finished
-    finally:
-        for worker in busy.values():
+
+    def _start(self, waiting: list[Task], count: int) -> None:
+        while waiting and len(self._busy) < count:
+            if self._idle and not self._idle[-1].is_alive():
+                self._idle.pop().stop()
+                continue
+            worker = self._idle.pop() if self._idle else _Worker(self._unsaved)
+            self._busy[worker.connection] = worker
+            worker.start_on(waiting.pop())
+
+    def stop(self) -> None:
+        for worker in (*self._idle, *self._busy.values()):
             worker.stop()
 
 
