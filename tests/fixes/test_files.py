@@ -169,7 +169,7 @@ def test_the_owner_is_kept(project):
 @pytest.mark.parametrize("option", ["--fix", "--diff"])
 def test_a_finding_without_a_fix_says_why(project, option):
     project.write({"hard.py": HARD})
-    reason = "rows are dropped, added or reordered between here and the split"
+    reason = "a column that decides the split does not exist yet in its final form"
     assert project.report()["findings"][0]["no_fix_reason"] == reason
     assert f"hard.py:7:5: LK101 has no fix: {reason}\n" in project.run(option).stderr
 

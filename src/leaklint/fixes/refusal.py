@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeVar
 
+import libcst as cst
+
 T = TypeVar("T")
 
 
@@ -31,6 +33,12 @@ def expect(value: object, kind: type[T], reason: str | None = None) -> T:
     if not isinstance(value, kind):
         raise NoFixError(reason)
     return value
+
+
+def expression(node: object, reason: str | None = None) -> cst.BaseExpression:
+    if not isinstance(node, cst.BaseExpression):
+        raise NoFixError(reason)
+    return node
 
 
 def the_only(values: Iterable[T], reason: str | None = None) -> T:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.editing.draft import Draft
 from leaklint.fixes.reading.nodes import name_of
 from leaklint.fixes.reading.script import Program, Statement
@@ -26,6 +27,8 @@ def imported(
         spelling = alias.evaluated_alias or name
         if alias.evaluated_name == name and not _is_taken(program, spelling, module):
             return spelling
+    if name in KNOWN.split_functions and is_imported(program, name, at):  # from where it once was
+        return name
     is_taken = _is_taken(program, name, module) or not draft.claim(name, path)
     spelling = draft.fresh_name(f"{module.partition('.')[0]}_{name}", meaning=path) if is_taken else name
     clause = name if spelling == name else f"{name} as {spelling}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import fields
@@ -15,6 +16,18 @@ from leaklint.catalog.repairs import KNOWN
 _LAYOUT = ("whitespace", "lpar", "rpar", "lbrac", "rbrac", "comma", "dot", "equal", "leading", "trailing")
 _INDEXERS = ("loc", "iloc", "at")
 _TESTS = (cst.Comparison, cst.UnaryOperation, cst.BinaryOperation)
+_TEST_METHODS = ("between", "isin", "isna", "isnull", "notna", "notnull")
+_ATOMS = (
+    cst.Name,
+    cst.Attribute,
+    cst.Subscript,
+    cst.Call,
+    cst.SimpleString,
+    cst.List,
+    cst.Dict,
+    cst.Integer,
+    cst.Float,
+)
 _LABELS = ("attr", "keyword")  # spelled as names, but no variables
 
 
@@ -88,6 +101,10 @@ def texts_of(node: cst.CSTNode | None) -> list[str] | None:
     return texts if len(texts) == len(items) else None
 
 
+def spelled(texts: list[str]) -> str:
+    return json.dumps(texts, ensure_ascii=False)
+
+
 def snake_case(column: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", column).strip("_").lower()
 
@@ -97,6 +114,26 @@ def root_of(node: cst.CSTNode | None) -> cst.Name | None:
     while isinstance(node, cst.Attribute | cst.Subscript | cst.Call):
         node = node.func if isinstance(node, cst.Call) else node.value
     return node if isinstance(node, cst.Name) else None
+
+
+def links_of(node: cst.CSTNode) -> list[cst.BaseExpression]:
+    """The calls and subscripts of a chain such as `df[:9].dropna()`, in the order that they run."""
+    if isinstance(node, cst.Attribute):
+        return links_of(node.value)
+    if isinstance(node, cst.Call | cst.Subscript):
+        return [*links_of(node.func if isinstance(node, cst.Call) else node.value), node]
+    return []
+
+
+def is_formula(node: cst.CSTNode) -> bool:
+    return type(node) in _TESTS or (isinstance(node, cst.Attribute) and not columns_picked(node))
+
+
+def operands_of(node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    """The expressions that it is made of, with a method's receiver among them."""
+    inner = [*children(node.func), *node.args] if isinstance(node, cst.Call) else children(node)
+    found = (children(it)[-1] if type(it) in (cst.Arg, cst.ComparisonTarget) else it for it in inner)
+    return [it for it in found if isinstance(it, cst.BaseExpression)]
 
 
 def called_name(call: cst.Call) -> str | None:
@@ -187,13 +224,19 @@ def is_down_rows(call: cst.Call) -> bool:
     return axis is None or text_of(axis) == "index" or getattr(axis, "value", None) == "0"
 
 
+def is_plain_dummies(call: cst.Call) -> bool:
+    """Whether it gives each category a column that is named after the one it came from."""
+    is_named = not argument(call, "prefix", "prefix_sep") and len(positional(call)) == 1
+    return called_name(call) == "get_dummies" and is_named
+
+
 def is_row_test(key: cst.CSTNode | None) -> bool:
-    return type(key) in _TESTS or bool(method_call(key, "isna", "isnull", "notna", "notnull", "isin"))
+    return type(key) in _TESTS or bool(method_call(key, *_TEST_METHODS))
 
 
 def is_atom(node: cst.CSTNode) -> bool:
     """Whether it needs no brackets before a dot or within arithmetic."""
-    return type(node) in (cst.Name, cst.Attribute, cst.Subscript, cst.Call)
+    return type(node) in _ATOMS
 
 
 def is_plain_pick(node: cst.CSTNode | None) -> bool:
@@ -213,6 +256,35 @@ def takes_every_row(node: cst.Subscript) -> bool:
     key = column_key(node)
     is_named = isinstance(key, cst.Name | cst.List | cst.SimpleString)
     return len(node.slice) == 1 and is_named and without_indexer(node.value) is node.value
+
+
+def row_slice(node: cst.CSTNode) -> cst.Slice | None:
+    """The slice of `X[:cut]`, `X[:cut, :]` or `X.iloc[:cut]`."""
+    if not isinstance(node, cst.Subscript) or takes_every_row(node):
+        return None
+    first, *others = (it.slice for it in node.slice)
+    is_plain = name_of(without_indexer(node.value)) and name_of(getattr(node.value, "attr", None)) != "loc"
+    is_wide = all(isinstance(it, cst.Slice) and not (it.lower or it.upper or it.step) for it in others)
+    return first if is_plain and is_wide and isinstance(first, cst.Slice) else None
+
+
+def picks_one_column(node: cst.CSTNode) -> bool:
+    """From a variable, as in `df.age`, `df.pop("age")` or `df.iloc[:, -1]`."""
+    if popped := method_call(node, "pop"):
+        return bool(name_of(popped.receiver) and popped.call.args)
+    if isinstance(node, cst.Subscript) and len(node.slice) == 2:
+        is_literal = not variables_in(node.slice[1]) and isinstance(node.slice[1].slice, cst.Index)
+        return is_literal and takes_every_row(node) and bool(name_of(without_indexer(node.value)))
+    return is_plain_pick(node) and not name_of(node)
+
+
+def may_move_rows(link: cst.BaseExpression) -> bool:
+    """Whether a call or a subscript of a table may drop some of its rows, or order them anew."""
+    if isinstance(link, cst.Subscript):
+        return not takes_every_row(link)
+    assert isinstance(link, cst.Call)
+    keeps_rows = called_name(link) in KNOWN.row_wise_methods | KNOWN.picks_columns | {"reset_index"}
+    return not keeps_rows and not (called_name(link) == "drop" and dropped_columns(link))
 
 
 def without_indexer(node: cst.BaseExpression) -> cst.BaseExpression:
@@ -275,12 +347,20 @@ def changed_in_place(statement: object) -> Iterator[tuple[cst.Name, cst.BaseExpr
         targets = [it for each in statement.targets for it in elements_of(each.target) if not name_of(it)]
     elif type(statement) is cst.AugAssign or type(statement) is cst.Del:
         targets = elements_of(statement.target)
+    yield from ((root, target) for target in targets if (root := root_of(target)))
     value = getattr(statement, "value", None)
-    while called := method_call(value):
-        if called.method.value in KNOWN.mutating_methods or is_in_place(called.call):
-            targets.append(called.call)
-        value = called.receiver
-    return ((root, target) for target in targets if (root := root_of(target)))
+    for call in links_of(value) if isinstance(value, cst.CSTNode) else ():
+        if isinstance(call, cst.Call):
+            yield from ((root, call) for it in changed_by(call) if (root := root_of(it)))
+
+
+def changed_by(call: cst.Call) -> list[cst.BaseExpression | None]:
+    """Its receiver or its arguments, if it changes them."""
+    if is_in_place(call) or method_call(call, *KNOWN.mutating_methods):
+        return [call.func]
+    keeps_no_copy = name_of(value_given(call, "copy")) == "False"
+    is_mutating = called_name(call) in KNOWN.mutating_functions and not argument(call, "random_state")
+    return [value_given(call, at=0) if keeps_no_copy or is_mutating else value_given(call, "out")]
 
 
 def fills(statement: cst.CSTNode) -> bool:

@@ -55,8 +55,7 @@ class _Body:
         self.models: set[str] = set()
         self._noted: set[cst.CSTNode | None] = set()
         for statement in statements:
-            split = read_split_call(program, statement)
-            if split and called_name(expect(statement.value, cst.Call)) in KNOWN.split_functions:
+            if split := read_split_call(program, statement):
                 if name_of(split.arrays[0].given) in self.tables:
                     self.tables |= {split.arrays[0].train, split.arrays[0].held}
                     self.labels |= {each.spelling for each in split.arrays[1:]}

@@ -7,7 +7,6 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TypeVar
 
 import libcst as cst
 
@@ -38,7 +37,6 @@ _BINDS_NOTHING = frozenset(
 )
 
 NOT_ALONE = "the statement shares its line, or stands in a magic"
-N = TypeVar("N", bound=cst.CSTNode)
 Replacements = Mapping[cst.CSTNode, str]
 
 
@@ -275,11 +273,14 @@ class Program:
         return self.statements[index - 1]
 
     def call_at(self, site: Site) -> tuple[Statement, cst.Call]:
-        return self.node_at(site, cst.Call)
+        require(type(site.node) is cst.Call)
+        statement, node = self.node_at(site)
+        return statement, expect(node, cst.Call)
 
-    def node_at(self, site: Site, kind: type[N]) -> tuple[Statement, N]:
+    def node_at(self, site: Site) -> tuple[Statement, cst.CSTNode]:
         """The statement's own node for one of the engine's."""
-        statement, wanted = self.at(site), expect(site.node, kind)
+        statement, wanted = self.at(site), site.node
+        assert isinstance(wanted, cst.CSTNode)
         if site.statement not in self._twins:
             own = walk(statement.node) if statement.node else []
             theirs = walk(site.statement) if isinstance(site.statement, cst.BaseSmallStatement) else []
@@ -287,10 +288,12 @@ class Program:
                 dict(zip(theirs, own, strict=True)) if len(own) == len(theirs) else {}
             )
         if twin := self._twins[site.statement].get(wanted):
-            return statement, expect(twin, kind)
+            return statement, twin
         span = _span_of(self._place(site), statement.cell)
-        alike = (node for node in statement.nodes if type(node) is kind and statement.span(node) == span)
-        return statement, expect(next(alike, None), kind)
+        alike = (
+            node for node in statement.nodes if type(node) is type(wanted) and statement.span(node) == span
+        )
+        return statement, present(next(alike, None))
 
     def _place(self, site: Site) -> Place:
         if site.node not in self._places:

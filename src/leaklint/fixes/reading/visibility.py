@@ -7,16 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
-from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.reading.nodes import (
-    called_name,
-    elements_of,
-    is_in_place,
-    method_call,
-    name_of,
-    names_in,
-    root_of,
-)
+from leaklint.fixes.reading.nodes import changed_by, elements_of, name_of, root_of
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import present, require
 
@@ -118,7 +109,7 @@ def changes_between(program: Program, name: str, origin: Statement, use: Stateme
     """What may change a variable after one statement and before another. Any function may be called."""
     mentions = mentions_of(program, name, origin)
     passed = _between(mentions, origin.index + 1, _reach(program, origin, use))
-    inner = [each for each in mentions if each.scope is not origin.scope] if program.defined else []
+    inner = [each for each in mentions if each.scope not in (None, origin.scope)] if program.defined else []
     return [each for each in dict.fromkeys((*passed, *inner)) if changes(each, name)]
 
 
@@ -137,7 +128,5 @@ def _changed_in_place(statement: Statement) -> Iterator[str | None]:
             continue
         if isinstance(node, cst.AssignTarget | cst.AugAssign | cst.Del):
             yield from (name_of(root_of(target)) for target in elements_of(node.target))
-        elif is_in_place(node) or method_call(node, *KNOWN.mutating_methods):
-            yield name_of(root_of(node))
-        elif isinstance(node, cst.Call) and called_name(node) in KNOWN.mutating_functions:
-            yield from names_in(node)
+        elif isinstance(node, cst.Call):
+            yield from (name_of(root_of(it)) for it in changed_by(node))

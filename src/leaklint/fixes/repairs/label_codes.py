@@ -5,6 +5,7 @@ The encoder's own `transform` raises an error on a new category. Looking it up i
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import libcst as cst
@@ -16,7 +17,8 @@ from leaklint.engine.record import Execution
 from leaklint.fixes.editing.draft import trailing_comment
 from leaklint.fixes.editing.library_names import module_name
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import called_name, method_call, name_of
+from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes_between, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.slicing.applicability import only_scores
@@ -30,18 +32,18 @@ _NOTE = "  # -1 if unseen in training"
 
 def repair(case: Case) -> str:
     require(case.learning.what in KNOWN.label_encoders)
-    statement, call = case.statement, case.call
-    fit = present(
-        method_call(call, "fit_transform"), "the encoder is fitted and applied in separate statements"
-    )
-    require(statement.assignment and statement.value is call and [it.keyword for it in call.args] == [None])
-    data, tool = call.args[0].value, name_of(fit.receiver)
+    fit = present(method_call(case.call, "fit", "fit_transform"))
+    require([it.keyword for it in fit.call.args] == [None])
+    statement, call = _encoding(case, fit)
+    data, tool = fit.call.args[0].value, name_of(fit.receiver)
     access = nodes.first_access(data)
     require(nodes.is_plain_pick(access) and case.is_pandas(name_of(nodes.root_of(data))))
     runs = case.trace.executions(case.leak.site.statement)
+    if statement is not case.statement:
+        case.draft.delete(case.statement)
     columns = sorted({column for run in runs for column in case.history.columns(access, run) or ()})
     _require_shared_categories(case, columns, runs[0])
-    _require_no_other_use(case, tool)
+    _require_no_other_use(case, tool, statement)
 
     wish = f"{nodes.snake_case(columns[0])}_classes" if nodes.columns_picked(access) else "classes"
     twin = _twin(case, runs, access, present(nodes.root_of(data)).value)
@@ -50,7 +52,7 @@ def repair(case: Case) -> str:
         require(not teacher.cuts, "the training rows' own codes are learned from held-out rows too")
         pandas = module_name(case.program, teacher.before or statement, "pandas")
         is_there = not tool or case.value(tool, teacher.site)
-        encoder = statement.text(fit.receiver) if is_there else _constructor(case, present(tool))
+        encoder = case.statement.text(fit.receiver) if is_there else _constructor(case, present(tool))
         classes = teacher.learned(
             f"{pandas}.Index({encoder}.fit({teacher.rows(data)}).classes_)", wish, skip=tool
         )
@@ -59,10 +61,25 @@ def repair(case: Case) -> str:
     if classes := _from_twin(case, twin, wish):
         case.draft.replace(statement, call.func, f"{classes}.get_indexer")
     else:
-        teach(case, Lesson(statement, case.leak.site, case.learning.rows, [data], write))
+        teach(case, Lesson(case.statement, case.leak.site, case.learning.rows, [data], write))
     if not trailing_comment(statement):
         case.draft.splice(statement, statement.end, statement.end, _NOTE)
     return "Give the held-out categories the training rows' codes"
+
+
+def _encoding(case: Case, fit: MethodCall) -> tuple[Statement, cst.Call]:
+    """The statement that assigns the codes: the fit's own, or the next one."""
+    statement, apart = case.statement, "the encoder is fitted on other rows than it is applied to"
+    if fit.method.value == "fit_transform":
+        require(statement.assignment and statement.value is fit.call)
+        return statement, fit.call
+    [following, *_] = present(
+        case.program.statements[statement.index + 1 : statement.index + 2] or None, apart
+    )
+    applied = present(method_call(following.value, "transform"), apart)
+    is_alike = following.text(applied.call, {applied.method: "fit"}) == statement.text()
+    require(is_alike and following.assignment and following.parent is statement.parent, apart)
+    return following, applied.call
 
 
 def _twin(case: Case, runs: list[Execution], access: cst.CSTNode | None, name: str) -> Execution:
@@ -87,7 +104,7 @@ def _twin(case: Case, runs: list[Execution], access: cst.CSTNode | None, name: s
 def _from_twin(case: Case, twin: Execution, wish: str) -> str | None:
     """The classes of the training column's own encoder, if it has a name and runs first."""
     program, statement, theirs = case.program, case.statement, case.program.at(twin.site)
-    fit = method_call(theirs.value, "fit_transform")
+    fit = method_call(theirs.value, "fit", "fit_transform")
     tool = name_of(fit.receiver) if fit else None
     if not (tool and theirs.always_precedes(statement) and theirs.loops == statement.loops):
         return None
@@ -122,13 +139,17 @@ def _require_shared_categories(case: Case, columns: Sequence[str], run: Executio
         target, is_assigned, value = statement.code.partition("=")
         is_encoding = method_call(statement.value, "fit_transform") if "fit_transform" in value else None
         if is_assigned and not is_encoding and not sources.isdisjoint(WORD.findall(target)):
-            require(statement.words.isdisjoint(KNOWN.makes_own_categories), unshared)
+            has_given_bins = re.search(r"\bcut\([^,]+,\s*(?:bins=)?\[", value)
+            require(
+                statement.words & KNOWN.makes_own_categories <= ({"cut"} if has_given_bins else set()),
+                unshared,
+            )
             sources |= set(WORD.findall(value)) - tables
 
 
-def _require_no_other_use(case: Case, tool: str | None) -> None:
+def _require_no_other_use(case: Case, tool: str | None, statement: Statement) -> None:
     """Nothing may need what the removed fit learned, or codes from 0 up."""
-    program, statement = case.program, case.statement
+    program = case.program
     for use in later_uses(program, tool, statement) if tool else ():
         fits = [
             it

@@ -38,9 +38,14 @@ def repair(case: Case) -> str:
 
 
 def _fit_lesson(case: Case, learning: Learning, statement: Statement, call: cst.Call) -> Lesson:
-    inputs = [each.value for each in call.args]
-    is_plain = all(name_of(it.keyword) in (None, "X", "y") for it in call.args) and not nodes.unpacks(call)
-    require(is_plain and 1 <= len(inputs) <= 2, "the fit takes further arguments")
+    inputs = [it.value for it in call.args if name_of(it.keyword) in (None, "X", "y")]
+    tables = case.trace.tables_read(case.trace.execution_at(learning.site)).keys()
+    options = [it for it in call.args if it.value not in inputs]
+    is_plain = not nodes.unpacks(call) and not any(nodes.names_in(it) & tables for it in options)
+    only_learns = called_name(call) in KNOWN.scores_columns | KNOWN.fitting_methods - {"fit_transform"}
+    require(
+        is_plain and 1 <= len(inputs) <= 2 and (only_learns or not options), "the fit takes further arguments"
+    )
     repeatable = KNOWN.mutating_methods | KNOWN.draws | case.program.defined
     inner = (called_name(it) for node in inputs for it in nodes.calls_in(node))
     require(repeatable.isdisjoint(inner), "the fit's input would have to be computed twice")
@@ -48,18 +53,18 @@ def _fit_lesson(case: Case, learning: Learning, statement: Statement, call: cst.
         not any(isinstance(it, cst.GeneratorExp) for it in inputs), "the fit's input can be read only once"
     )
     fit = method_call(call, *KNOWN.fitting_methods)
-    if not fit:
+    if fit:
+        _require_applicable(case, learning, fit)
+    elif not only_learns:
         is_known = called_name(call) in KNOWN.class_of_function and len(inputs) == 1
         is_wide = case.is_wide(name_of(inputs[0]), learning.site)
         require(is_known and is_wide, f"`{learning.what}` does not keep what it learns")
         require_room_for_change(case, None, None, learning.site)
-    else:
-        _require_applicable(case, learning, fit)
 
     def write(teacher: Teacher) -> None:
         is_by_name = nodes.is_plain_pick(nodes.first_access(nodes.without_conversions(inputs[0])))
         require(is_by_name or teacher.has_same_columns, OTHER_COLUMNS)
-        if fit and fit.method.value != "fit_transform":
+        if only_learns:
             require(not teacher.before, "the training rows have changed by the time of this fit")
             for node in inputs:
                 case.draft.replace(statement, node, _first_piece(teacher, node) or teacher.rows(node))
@@ -88,16 +93,15 @@ def _require_applicable(case: Case, learning: Learning, fit: MethodCall) -> None
         entry = applicable(case, fit.receiver, learning.site)
     is_crossed = learning.what in KNOWN.cross_fitted and fit.method.value == "fit_transform"
     require(not is_crossed, f"{learning.what} has to encode the training rows apart from the others")
-    require(
-        not case.program.with_any(KNOWN.per_row_attributes), "the code reads what the fit keeps for each row"
-    )
     require_room_for_change(case, entry, fit.receiver, learning.site)
 
 
 def _first_piece(teacher: Teacher, node: cst.BaseExpression) -> str | None:
     """For `concat([train, test])`, where the training rows are all of the first table."""
     first = next(iter(nodes.stacked_by(node)), None)
-    is_whole = first and [cut.suffix for cut in teacher.cuts] == [f"[:len({name_of(nodes.root_of(first))})]"]
+    is_whole = first and [cut.code[1:] for cut in teacher.cuts] == [
+        f"[:len({name_of(nodes.root_of(first))})]"
+    ]
     return teacher.lesson.statement.text(first) if is_whole else None
 
 

@@ -65,7 +65,7 @@ def _calls_that_split_alike(case: Case) -> Iterator[tuple[Statement, cst.Call]]:
             is_drawn_anew = not seed and not program.with_word("seed")
             if call is case.call:
                 yield statement, call
-            elif _seed(statement, call) == seed and not is_drawn_anew:
+            elif _may_be_equal(_seed(statement, call), seed) and not is_drawn_anew:
                 run = present(by_statement.get(statement), _TWIN_SPLIT)
                 names = {name for each in positional(call) for name in names_in(each)}
                 theirs = [
@@ -83,6 +83,10 @@ def _calls_that_split_alike(case: Case) -> Iterator[tuple[Statement, cst.Call]]:
 def _seed(statement: Statement, call: cst.Call) -> str:
     seed = value_given(call, "random_state")
     return statement.text(seed) if seed else ""
+
+
+def _may_be_equal(one: str, other: str) -> bool:
+    return one == other or bool(one and other and not (one.isdigit() and other.isdigit()))
 
 
 def _stop_shuffling(case: Case, statement: Statement, call: cst.Call) -> None:

@@ -24,8 +24,9 @@ def repair(case: Case) -> str:
     require(len(sites) == 1, "the resampled rows go to several splits, or to a cross-validation")
     [site] = sites.values()
     at, call = case.program.call_at(site)
-    split = read_split_call(case.program, at) if called_name(call) in KNOWN.split_functions else None
-    arrays = present(split, "resampling by hand cannot be repeated for each fold").arrays
+    arrays = present(
+        read_split_call(case.program, at), "resampling by hand cannot be repeated for each fold"
+    ).arrays
     picking = _Picking(case, at)
     for each in call.args:
         picking.text(at, each.value, "")
@@ -72,7 +73,7 @@ class _Picking:
         replacing: dict[cst.CSTNode, str] = {}
         for name in nodes.variables_in(node):
             if (
-                self.case.trace.next_value(name.value, self.case.leak.site) is None
+                self.case.trace.next_binding(name.value, self.case.leak.site) is None
                 and name.value != self._stacked
             ):
                 require(
@@ -113,7 +114,7 @@ def _drawing(case: Case, stacking: Statement) -> tuple[str, list[Statement]]:
         require(statement.pairs and all(called_name(it) in allowed for it in statement.calls), _NOT_ONE_TABLE)
         for name in statement.reads:
             site = case.leak.site
-            if case.shape(name) or case.trace.next_value(name, site):
+            if case.shape(name) or case.trace.next_binding(name, site):
                 origin = definition(case.program, name, statement)
                 is_changed = _is_part(origin) and changes_between(case.program, name, origin, statement)
                 require(not is_changed, _NOT_ONE_TABLE)
@@ -140,7 +141,7 @@ def _is_part(statement: Statement) -> bool:
 
 
 def _showing(case: Case, statements: list[Statement], picking: _Picking, split: Statement) -> list[Statement]:
-    """The other statements that read what these store. They may only show it."""
+    """The other statements that read what these store. They may only show the rows that are drawn."""
     found = []
     for statement in statements:
         for name in statement.targets:
@@ -151,8 +152,9 @@ def _showing(case: Case, statements: list[Statement], picking: _Picking, split: 
                         and "inplace" not in use.words
                         and use.index < split.index
                     )
+                    is_drawn = any(called_name(it) in KNOWN.draws | KNOWN.stacks for it in statement.calls)
                     require(
-                        is_shown and statement not in picking.statements,
+                        is_shown and is_drawn and statement not in picking.statements,
                         "other code uses the resampled rows too",
                     )
                     found.append(use)

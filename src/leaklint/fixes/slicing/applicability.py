@@ -16,9 +16,9 @@ from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
-from leaklint.sources.mentions import words_in
 
 _UNKNOWN = "the estimator is not one that a repair knows"
+_WHOLE_NUMBERS = re.compile(r"astype\(\W*int")
 
 
 def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bool = False) -> Entry:
@@ -68,27 +68,35 @@ def require_room_for_change(
     """Fewer rows can give fewer columns and a narrower range, and later code must not count on either."""
     program, name = case.program, case.learning.what
     if entry and _may_change_width(case, entry, node, site):
-        later = program.statements[case.statement.index :]
-        is_fixed = any(re.search(KNOWN.fixed_width, each.code) for each in later)
-        require(not is_fixed, "the number of columns may change, and a network's input size is written out")
+        is_fixed = case.setting.last_fixed_width >= case.statement.index
+        require(
+            not is_fixed, "the columns may change, and later code counts on their number or on one of them"
+        )
+        framed = (it for it in case.statement.calls if called_name(it) == "DataFrame")
+        names = [
+            case.statement.text(it) for call in framed if (it := nodes.value_given(call, "columns", at=2))
+        ]
+        require(all("get_" in it for it in names), "the columns may change, and their names are written out")
+    is_counted = program.with_any(KNOWN.per_row_attributes) and not case.learning.is_hand_written
+    require(not is_counted, "the code reads what the fit keeps about the rows that it saw")
     if name in KNOWN.bounds:
         require(
-            not _needs_the_range(case),
+            not _needs_the_range(case) and not _WHOLE_NUMBERS.search(case.statement.code),
             "held-out values may leave the learned range, which later code relies on",
         )
 
 
 def _needs_the_range(case: Case) -> bool:
     """Whether a logarithm or the like may get the reported statement's result."""
-    users = (
-        it for it in case.program.with_any(KNOWN.needs_bounds) if it.index >= case.statement.index or it.scope
+    program, statement = case.program, case.statement
+    names = frozenset(
+        it
+        for it in KNOWN.needs_bounds
+        if not any(use.binds(it) and use.assignment for use in program.with_word(it))
     )
-    return any(
-        KNOWN.needs_bounds & words_in(user.code)
-        and not only_scores(case, user.calls, KNOWN.needs_bounds)
-        and not _reads_other_columns(case, user)
-        for user in users
-    )
+    checks = (it for it in program.with_word("assert") if it.words & KNOWN.bounds)
+    users = [it for it in (*checks, *program.with_any(names)) if it.index >= statement.index or it.scope]
+    return any(not only_scores(case, it.calls, names) and not _reads_other_columns(case, it) for it in users)
 
 
 def _reads_other_columns(case: Case, user: Statement) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
@@ -79,11 +80,11 @@ class Setting:
 
     @cached_property
     def encodings(self) -> dict[Hashable, list[Execution]]:
-        """The runs of the statements that assign what a label encoder gives, by the outline of that value."""
+        """The runs of the statements that fit something, by the outline of the call."""
         found = defaultdict(list)
         for execution, reads in self.trace.reads.items():
             value = getattr(execution.site.node, "value", None)
-            if reads and (fit := method_call(value, "fit_transform")):
+            if reads and (fit := method_call(value, "fit", "fit_transform")):
                 found[self.history.outline(fit.call, execution)].append(execution)
         return found
 
@@ -98,9 +99,17 @@ class Setting:
         ]
 
     @cached_property
-    def shuffled_in_time(self) -> set[object]:
-        """The nodes of the splits that have a finding of their own about time."""
-        return {leak.site.node for leak in self.leaks if leak.code == "LK401"}
+    def last_fixed_width(self) -> int:
+        """The index of the last statement that counts on the columns being as they are."""
+        return max(
+            (it.index for it in self.program.statements if re.search(KNOWN.fixed_width, it.code)), default=-1
+        )
+
+    @cached_property
+    def shuffled_in_time(self) -> set[Statement]:
+        """The splits that have a finding of their own about time."""
+        sites = (leak.site for leak in self.leaks if leak.code == "LK401")
+        return {self.program.at(it) for it in sites if it.place().path == self.program.source.path}
 
 
 class Case:
@@ -170,6 +179,17 @@ class Case:
     def shape(self, name: str | None, site: Site | None = None) -> str | None:
         value = self.value(name, site)
         return value.content.shape if isinstance(value, Frame) else None
+
+    def runs_changing(self, name: str, statement: Statement) -> list[Execution]:
+        """The runs of a statement that changes the variable's value in place."""
+        runs = self.history.changed_by.get(present(self.value(name)), ())
+        return present([it for it in runs if self.program.at(it.site) is statement] or None)
+
+    def only(self, evaluations: list[Evaluation]) -> Case:
+        """The same leak, as far as it affects these."""
+        case = Case(self.leak, self.setting)
+        case.draft, case.affected = self.draft, evaluations
+        return case
 
     def rows_at(self, name: str, positions: str) -> str:
         """How to pick rows of a variable by their positions, which depends on its type."""

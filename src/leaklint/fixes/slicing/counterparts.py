@@ -7,15 +7,13 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-import libcst as cst
-
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
-from leaklint.fixes.reading.nodes import called_name, calls_in, name_of
+from leaklint.fixes.reading.nodes import name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require
 from leaklint.fixes.slicing.case import Case
@@ -32,8 +30,6 @@ class Need(NamedTuple):
     table: Frame
     columns: Sequence[str | None]
     """None stands for any."""
-    centre: str | None = None
-    """The statistic that is learned, if gaps that were filled with it do not change it."""
 
 
 class Counterpart(NamedTuple):
@@ -121,11 +117,11 @@ def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
     history = case.history
     for column in need.columns:
         own = history.of(need.table, column, need.execution.site.time)
-        wanted = [history.outline_of(it) for it in own if not it.narrows and not _keeps_centre(it, need)]
+        wanted = [history.outline_of(it) for it in own if not it.narrows and not it.fills_with_centre]
         require(not has_own_scale(case, own), OTHER_UNITS)
         changes = history.of(train, column, site.time)
         found = [
-            it for it in changes if not _keeps_centre(it, need) and not _keeps_columns(case, it, own, changes)
+            it for it in changes if not it.fills_with_centre and not _keeps_columns(case, it, own, changes)
         ]
         require(list(map(history.outline_of, found[: len(wanted)])) == wanted, OTHER_UNITS)
         if found[len(wanted) :]:
@@ -137,14 +133,6 @@ def has_own_scale(case: Case, changes: list[Change]) -> bool:
     """Whether a leak that stays has put the values on a scale of their own, which like code does not undo."""
     leaking = (it for it in changes if it.execution and it.execution.site.node in case.setting.unrepaired)
     return case.leak.code == "LK104" and any(change.rescales for change in leaking)
-
-
-def _keeps_centre(change: Change, need: Need) -> bool:
-    """Whether it fills gaps with the very statistic that is needed."""
-    if change.kind != "fill" or not need.centre or not change.node:
-        return False
-    calls = {called_name(call) for call in calls_in(change.node)} - {"fillna", "dropna", "isna", "isnull"}
-    return calls == {need.centre} and change.is_plain
 
 
 def _keeps_columns(case: Case, change: Change, own: list[Change], changes: list[Change]) -> bool:
@@ -164,10 +152,21 @@ def _keeps_columns(case: Case, change: Change, own: list[Change], changes: list[
 
 def has_same_columns(case: Case, one: tuple[Frame, Site], other: tuple[Frame, Site]) -> bool:
     """Whether both were picked by the same names, or come from one table, and were treated alike since."""
+    histories = [
+        [it for it in case.history.of(frame, None, site.time) if it.kind != "fill"]
+        for frame, site in (one, other)
+    ]
+    # What one fitted transformer gives has the same columns, whatever went before.
+    tools = [[case.history.transformer_of(it) for it in changes] for changes in histories]
+    shared = (
+        {tool for tool, is_fit in tools[0] + tools[1] if not is_fit}
+        & {it for it, _ in tools[0]}
+        & {it for it, _ in tools[1]} - {None}
+    )
     ways = []
-    for frame, site in (one, other):
-        changes = [it for it in case.history.of(frame, None, site.time) if it.kind != "fill"]
-        start = max((index for index, it in enumerate(changes) if _picks_by_name(it)), default=0)
+    for changes, applied in zip(histories, tools, strict=True):
+        starts = (at for at, it in enumerate(changes) if _picks_by_name(it) or applied[at][0] in shared)
+        start = max(starts, default=0)
         if any(map(makes_own_columns, changes[start:])):
             return False
         origin = None if start else changes[0].node if changes[0].execution else name_of(changes[0].node)
@@ -180,5 +179,4 @@ def _picks_by_name(change: Change) -> bool:
 
 
 def makes_own_columns(change: Change) -> bool:
-    calls: list[cst.Call] = calls_in(change.node) if change.node else []
-    return any(called_name(call) in KNOWN.one_column_for_each_category for call in calls)
+    return not KNOWN.one_column_for_each_category.isdisjoint(change.calls)

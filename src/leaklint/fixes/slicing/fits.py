@@ -142,6 +142,7 @@ def column_order(case: Case, fit: FitCall, refit: FitCall) -> str | None:
         require(train.is_variable and held.is_variable, OTHER_COLUMNS)
         require(_differ_by_the_target(case, train.changes, held.changes), OTHER_COLUMNS)
     if not (train.has_names and held.has_names):
+        require(is_fed, OTHER_COLUMNS)
         return None
     is_direct = fit.tool and called_name(refit.call) == "fit_transform" and nodes.is_atom(refit.data)
     require(is_direct and (is_fed or not keeps_width), OTHER_COLUMNS)

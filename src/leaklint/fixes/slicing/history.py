@@ -16,12 +16,12 @@ from leaklint.engine.domain.inspection import walk as contents_of
 from leaklint.engine.domain.values import Const, Frame, LibraryObject, Seq, Value
 from leaklint.engine.record import Execution
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import called_name, method_call, name_of, root_of
+from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, root_of
 from leaklint.fixes.refusal import require
 from leaklint.fixes.slicing.trace import Trace
 
 _LONGEST_HISTORY = 120
-Kind = Literal["origin", "stack", "drop", "pick", "fill", "other"]
+Kind = Literal["origin", "stack", "drop", "pick", "fill", "dummies", "other"]
 
 
 class Change(NamedTuple):
@@ -47,11 +47,39 @@ class Change(NamedTuple):
     def rescales(self) -> bool:
         """It computes values from others, so that they may be in other units."""
         inside = nodes.walk(self.node) if self.node and self.kind == "other" else []
-        calls = (called_name(node) for node in inside if type(node) is cst.Call)
         is_computed = any(type(node) in (cst.BinaryOperation, cst.AugAssign) for node in inside)
-        return is_computed or not KNOWN.changes_units.isdisjoint(calls)
+        return is_computed or bool(inside and KNOWN.changes_units & self.calls)
+
+    @property
+    def calls(self) -> set[str | None]:
+        return set(map(called_name, nodes.calls_in(self.node))) if self.node else set()
+
+    @property
+    def fills_every_gap(self) -> bool:
+        return self.kind == "fill" and self.is_plain and self.calls <= {"fillna", *KNOWN.centres}
+
+    @property
+    def fills_with_centre(self) -> bool:
+        """Which leaves the units as they are, and brings no value that stands for a gap."""
+        calls = self.calls - {"fillna", "dropna", "isna", "isnull"} if self.kind == "fill" else set()
+        return len(calls) == 1 and calls <= KNOWN.centres and self.is_plain
+
+    @property
+    def adds_columns(self) -> bool:
+        """It only puts other tables beside this one."""
+        return self.kind == "other" and bool(method_call(self.node, "concat"))
+
+    @property
+    def looks_back(self) -> bool:
+        """It leaves the first rows without a value, and not the last."""
+        is_negative = any(type(it) is cst.Minus for it in nodes.walk(self.node)) if self.node else False
+        return not is_negative and not KNOWN.looks_back.isdisjoint(self.calls)
 
     def concerns(self, column: str | None) -> bool:
+        if column and self.kind == "dummies":  # a column that keeps its name keeps its values
+            return any(column == it or column.startswith(f"{it}_") for it in self.columns or ()) or (
+                not self.columns and "_" in column
+            )
         if column is None or self.columns is None:
             return True
         return (column in self.columns) != (self.kind == "pick")
@@ -67,8 +95,8 @@ class _Origin(NamedTuple):
 class History:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self.changed_at: dict[Value, list[int]] = defaultdict(list)
-        """When each table, list or estimator was changed in place."""
+        self.changed_by: dict[Value, list[Execution]] = defaultdict(list)
+        """What changed each table, list or estimator in place."""
         self._changes: dict[tuple[Value, str | None], list[Change]] = defaultdict(list)
         self._origin = cache(self._find_origin)
         self.outline = cache(self._outline)
@@ -76,7 +104,7 @@ class History:
         touched = [(it, *each) for it in trace.reads for each in nodes.changed_in_place(it.site.node)]
         for execution, name, _ in touched:
             if value := trace.reads[execution].get(name.value):
-                self.changed_at[value].append(execution.site.time)
+                self.changed_by[value].append(execution)
         for execution, name, node in touched:
             self._note(execution, trace.reads[execution].get(name.value), node)
 
@@ -98,21 +126,46 @@ class History:
         return found[::-1]
 
     def is_unchanged(self, value: Value, start: int, end: int) -> bool:
-        return not any(start <= time < end for time in self.changed_at.get(value, ()))
+        return not any(start <= it.site.time < end for it in self.changed_by.get(value, ()))
+
+    def keeps_order(self, fit: MethodCall, execution: Execution) -> bool:
+        tool = self._trace.reads[execution].get(name_of(fit.receiver) or "")
+        made = called_name(fit.receiver) if isinstance(fit.receiver, cst.Call) else None
+        return (tool.name if isinstance(tool, LibraryObject) else made) in KNOWN.keeps_order
+
+    def transformer_of(self, change: Change) -> tuple[Value | None, bool]:
+        """The one that made the whole table, and whether it was fitted on it."""
+        fit = method_call(change.node, "transform", "fit_transform")
+        if not (fit and change.execution):
+            return None, False
+        tool = self._trace.reads[change.execution].get(name_of(fit.receiver) or "")
+        return tool if isinstance(tool, LibraryObject) else None, fit.method.value == "fit_transform"
+
+    def only_rescales(self, change: Change) -> bool:
+        """Whether a scaler gives columns other values in the same order."""
+        node = change.node.value if isinstance(change.node, cst.Assign) else change.node
+        if isinstance(node, cst.Call) and called_name(node) == "DataFrame":
+            names = getattr(nodes.value_given(node, "columns"), "attr", None)
+            node = nodes.value_given(node, at=0) if name_of(names) == "columns" else None
+        fit = method_call(node, "transform", "fit_transform")
+        if not (fit and change.execution and self.keeps_order(fit, change.execution)):
+            return False
+        data = nodes.without_conversions(fit.call.args[0].value)
+        return nodes.is_plain_pick(data) and self.columns(data, change.execution) == change.columns
 
     def columns(self, access: cst.CSTNode | None, execution: Execution) -> tuple[str, ...] | None:
         """The columns of `table.age`, `table["age"]` or `table.loc[rows, names]`."""
         if isinstance(access, cst.Subscript):
-            return self._names(nodes.column_key(access), execution)
+            return self.names(nodes.column_key(access), execution)
         picked = nodes.columns_picked(access)
         return tuple(picked) if picked else None
 
-    def _names(self, key: cst.CSTNode | None, execution: Execution) -> tuple[str, ...] | None:
+    def names(self, key: cst.CSTNode | None, execution: Execution) -> tuple[str, ...] | None:
         if isinstance(key, cst.List):
-            parts = [self._names(each.value, execution) for each in key.elements]
+            parts = [self.names(each.value, execution) for each in key.elements]
             return tuple(name for part in parts for name in part or ()) if all(parts) else None
         value = self._trace.reads[execution].get(name_of(key) or "")
-        is_listed = isinstance(value, Seq) and value.content.is_complete and value not in self.changed_at
+        is_listed = isinstance(value, Seq) and value.content.is_complete and value not in self.changed_by
         items = value.content.known if isinstance(value, Seq) and is_listed else (value,)
         texts = [nodes.text_of(key)] if isinstance(key, cst.SimpleString) else list(map(text_of, items))
         return tuple(filter(None, texts)) if all(texts) else None
@@ -146,14 +199,22 @@ class History:
         name = called_name(call)
         gone = nodes.dropped_columns(call) if name == "drop" else nodes.value_given(call, at=0)
         if name in ("drop", "pop") and gone:
-            return Change(execution, call, "drop", self._names(gone, execution))
+            return Change(execution, call, "drop", self.names(gone, execution))
         if (name == "drop" or name in KNOWN.keeps_values) and nodes.is_down_rows(call):
             return None
         if name in KNOWN.stacks and nodes.is_down_rows(call):
             return Change(execution, call, "stack")
         if name in KNOWN.picks_columns or name == "dropna":
             return Change(execution, call, "pick")
-        return Change(execution, call, "fill" if name == "fillna" else "other")
+        if name == "fillna":
+            values = nodes.value_given(call, "value", at=0)
+            keys = (
+                [nodes.text_of(getattr(it, "key", None)) for it in values.elements]
+                if isinstance(values, cst.Dict)
+                else []
+            )
+            return Change(execution, call, "fill", tuple(filter(None, keys)) if keys and all(keys) else None)
+        return Change(execution, call, "other")
 
     def _find_origin(self, frame: Frame) -> _Origin:
         binding = self._trace.first_binding.get(frame)
@@ -185,6 +246,10 @@ class History:
             elif pieces := nodes.stacked_by(node):  # the training rows come first, and set the units
                 change, node = Change(execution, node, "stack"), pieces[0]
                 is_of_table = name_of(root_of(node)) in self._trace.tables_read(execution)
+            elif isinstance(node, cst.Call) and nodes.is_plain_dummies(node):
+                columns = self.names(nodes.value_given(node, "columns"), execution)
+                change, node = Change(execution, node, "dummies", columns), node.args[0].value
+                is_of_table = name_of(root_of(node)) in self._trace.tables_read(execution)
             elif isinstance(node, cst.Subscript):
                 change, node = self._of_subscript(node, execution), nodes.without_indexer(node.value)
             elif isinstance(node, cst.Attribute) and is_of_table:
@@ -200,7 +265,7 @@ class History:
         is_all = isinstance(key, cst.Slice) and (len(node.slice) == 1 or not (key.lower or key.upper))
         if key is None or is_all or (is_mask and len(node.slice) == 1):
             return None
-        return Change(execution, node, "pick", self._names(key, execution))
+        return Change(execution, node, "pick", self.names(key, execution))
 
     def outline_of(self, change: Change) -> Hashable:
         execution, node = change.execution, change.node

@@ -50,7 +50,8 @@ def _require_plain_calls(case: Case, header: Statement, sites: list[Site]) -> No
 def _parameter(case: Case, header: Statement, needs: list[Need], sites: list[Site], name: str) -> Counterpart:
     first = case.trace.execution_at(sites[0]).site
     table = expect(case.value(name, first), Frame)
-    require(case.is_pandas(name, first) and all(serves(case, need, table, first) for need in needs))
+    is_table = case.shape(name, first) in ("frame", "series", "array")
+    require(is_table and all(serves(case, need, table, first) for need in needs))
     words = frozenset[str]().union(*(it.words for it in (header, *case.program.body_of(header))))
     parameter = present(next((it for it in ("train", "training_table") if it not in words), None))
     provide = partial(_provide, case, header, sites, parameter, name)

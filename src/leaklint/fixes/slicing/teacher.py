@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
@@ -26,9 +28,12 @@ from leaklint.fixes.slicing.counterparts import (
     serves,
 )
 from leaklint.fixes.slicing.parameters import passed_in
+from leaklint.fixes.slicing.spelling import OWN, TABLE, Speller
 from leaklint.fixes.slicing.trace import scope_of
-from leaklint.fixes.slicing.training_rows import TABLE, Cut, cuts_to_training_rows
+from leaklint.fixes.slicing.training_rows import Cut, cuts_to_training_rows
 from leaklint.sources.mentions import words_in
+
+_ODD_INPUT = "the step's input is not of a type whose rows the split's code can pick"
 
 
 @dataclass
@@ -40,10 +45,8 @@ class Lesson:
     rows: Rows
     inputs: list[cst.BaseExpression]
     write: Callable[[Teacher], None]
-    centre: str | None = None
-    """The statistic that it learns, if gaps that were filled with it do not change it."""
-    columns: list[str] = field(default_factory=list)
-    """Those that it learns from, if the inputs do not tell."""
+    columns: list[cst.CSTNode | None] = field(default_factory=list)
+    """What names those that it learns from, if the inputs do not tell."""
 
 
 class Teacher:
@@ -53,30 +56,45 @@ class Teacher:
         self.case, self.lesson, self.subject, self.other = case, lesson, subject, other
         self.site = other.site if other else lesson.site
         self.before = other.before if other else None
-        self.cuts = cuts_to_training_rows(case, other.rows if other else lesson.rows, self.site)
+        speller = Speller(
+            case, self.site, other.rows if other else lesson.rows, other.name if other else subject
+        )
+        self.cuts = cuts_to_training_rows(case, speller)
         require(other or self.cuts)
 
     def rows(self, node: cst.BaseExpression) -> str:
         """The expression for the training rows."""
-        name = self.other.name if self.other else ""
-        renamed: dict[cst.CSTNode, str] = {
-            it: name for it in nodes.variables_in(node) if self.other and it.value == self.subject
-        }
-        text = self.lesson.statement.text(node, renamed)
+        statement = self.lesson.statement
+        own = [it for it in nodes.variables_in(node) if it.value == self.subject]
+        renamed: dict[cst.CSTNode, str] = dict.fromkeys(own, self.other.name) if self.other else {}
         if not self.cuts:
-            return text
-        root = nodes.name_of(nodes.root_of(node))
-        is_pandas = nodes.is_plain_pick(node) and self.case.is_pandas(root, self.lesson.site)
-        is_table = (
-            self.case.shape(root, self.lesson.site) in ("frame", "series", "array") and "list" not in text
+            return statement.text(node, renamed)
+        # Rows can no longer be picked once they are flattened, nor by columns that have been left out.
+        flattens = bool(re.search(KNOWN.flattens, statement.text(node)))
+        if not any(OWN in cut.code for cut in self.cuts) and not (flattens and own and self._has_all_rows):
+            return self._narrowed(node, statement.text(node, renamed))
+        require(
+            own and self._has_all_rows and (flattens or "reshape" not in statement.text(node)), _ODD_INPUT
         )
-        for cut in self.cuts:
-            is_fit = is_pandas if cut.suffix.startswith(".") else is_table or cut.is_slice or not cut.suffix
-            require(is_fit, "the step's input is not of a type whose rows the split's code can pick")
+        return statement.text(node, {it: self._narrowed(it, renamed.get(it, it.value)) for it in own})
+
+    @property
+    def _has_all_rows(self) -> bool:
+        table = self.case.value(self.subject, self.lesson.site)
+        return isinstance(table, Frame) and self.case.trace.rows(table, self.lesson.site) == self.lesson.rows
+
+    def _narrowed(self, node: cst.BaseExpression, text: str) -> str:
+        shape = self.case.shape(nodes.name_of(nodes.root_of(node)), self.lesson.site)
+        is_pandas = nodes.is_plain_pick(node) and shape in ("frame", "series")
+        is_array = shape in ("frame", "series", "array") and "list" not in text
+        allowed = {"anything": True, "array": is_array, "pandas": is_pandas}
+        require(all(allowed[cut.takes] for cut in self.cuts), _ODD_INPUT)
         [first, *others] = self.cuts
-        if others or not first.is_slice or TABLE in first.suffix:
+        start, suffix = first.code[0], first.code[1:]
+        if others or start != TABLE or TABLE in suffix or not suffix.startswith(("[:", ".loc[")):
             return f"{self._helper()}({text})"
-        return f"{text if nodes.is_atom(node) else f'({text})'}{'.iloc' if is_pandas else ''}{first.suffix}"
+        by_position = ".iloc" if is_pandas and suffix[0] == "[" else ""
+        return f"{text if nodes.is_atom(node) else f'({text})'}{by_position}{suffix}"
 
     @property
     def has_same_columns(self) -> bool:
@@ -139,21 +157,23 @@ class Teacher:
     def _helper(self) -> str:
         """A function that picks the training rows of any table or column, which the file's fixes share."""
         case = self.case
-        spelled = " ".join(f"{cut.suffix} {cut.settings}" for cut in self.cuts)
+        spelled = " ".join(cut.code for cut in self.cuts)
         at = self._place_for_helper(spelled)
         key = f"{at.scope and at.scope.index} {spelled}"
         at = min(case.setting.helpers.get(key, at), at, key=lambda it: it.index)
         table = next(it for it in ("table", "rows", "all_rows") if it not in spelled)
-        result = table
-        for cut in self.cuts:
-            result = self._narrowed(result, cut, at).replace(TABLE, table)
-        for known in case.program.with_word("return"):
-            if known.code == f"return {result}" and known.parent and known.parent.always_precedes(at):
-                return expect(known.parent.tree, cst.FunctionDef).name.value
+        *steps, result = (
+            self._written(cut, at).replace(TABLE, table).replace(OWN, table) for cut in self.cuts
+        )
+        body = [*(f"{table} = {step}" for step in steps), f"return {result}"]
+        for known in (it.parent for it in case.program.with_word("return") if it.code == body[-1]):
+            is_there = known and known.keyword == "def" and known.always_precedes(at)
+            if known and is_there and [it.code for it in case.program.body_of(known)[1:]] == body:
+                return expect(known.tree, cst.FunctionDef).name.value
         name = case.draft.fresh_name("training_rows", meaning=key)
         note = '    """The rows that the split below gives to training. Keep the two alike."""'
         gap = [""] * (1 if at.scope else 2)
-        lines = [f"def {name}({table}):", note, f"    return {result}", *gap]
+        lines = [f"def {name}({table}):", note, *(f"    {line}" for line in body), *gap]
         case.draft.insert_before(at, lines, unrelated=True, shared=True)
         case.setting.helpers[key] = at
         return name
@@ -168,15 +188,11 @@ class Teacher:
             at = above
         return at
 
-    def _narrowed(self, table: str, cut: Cut, at: Statement) -> str:
+    def _written(self, cut: Cut, at: Statement) -> str:
         if cut.unseeded:
             self.case.draft.add_argument(*cut.unseeded, "random_state=0", shared=True)
-        if cut.suffix:
-            return table + cut.suffix
-        program, split = self.case.program, "train_test_split"
-        if not is_imported(program, split, at):
-            split = imported(program, self.case.draft, at, f"sklearn.model_selection.{split}")
-        return f"{split}({table}, {cut.settings})[0]"
+        function = imported(self.case.program, self.case.draft, at, cut.function) if cut.function else ""
+        return function + cut.code
 
 
 def teach(case: Case, lesson: Lesson) -> Teacher:
@@ -219,7 +235,8 @@ def _sources(
 
 
 def _need(case: Case, lesson: Lesson, name: str, run: Execution) -> Need:
-    columns: list[str | None] = [*lesson.columns]
+    named = (case.history.names(it, run) or case.history.columns(it, run) for it in lesson.columns)
+    columns: list[str | None] = [column for some in named for column in some or [None]]
     for node in () if columns else lesson.inputs:
         outer = lesson.statement.parents.get(node)
         # In `df[df["class"] == 3]["fare"]`, the column is picked after the rows.
@@ -227,4 +244,4 @@ def _need(case: Case, lesson: Lesson, name: str, run: Execution) -> Need:
             outer = lesson.statement.parents.get(outer) if isinstance(node, cst.Name) else None
         access = nodes.first_access(node) or (outer if isinstance(outer, cst.Subscript) else None)
         columns += case.history.columns(access, run) or [None]
-    return Need(run, case.trace.tables_read(run)[name], list(dict.fromkeys(columns)), lesson.centre)
+    return Need(run, case.trace.tables_read(run)[name], list(dict.fromkeys(columns)))

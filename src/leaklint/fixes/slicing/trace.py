@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from functools import cached_property
+from itertools import pairwise
 from operator import attrgetter
+from typing import NamedTuple
+
+import libcst as cst
 
 from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.rows import Rows
@@ -21,6 +26,18 @@ _MODULE: _Scope = (None, None)
 def scope_of(context: Context) -> _Scope:
     """The call whose variables are in sight."""
     return context.calls[-1] if context.calls else None, context.uncalled
+
+
+class Move(NamedTuple):
+    """A statement gives a variable other rows than those that it read, or another order."""
+
+    execution: Execution
+    name: str
+    after: Rows
+
+    @property
+    def site(self) -> Site:
+        return self.execution.site
 
 
 class Trace:
@@ -54,6 +71,30 @@ class Trace:
         if type(value) is Frame:
             self.first_binding.setdefault(value, binding)
 
+    @cached_property
+    def moves(self) -> dict[Rows, list[Move]]:
+        """By the rows that they start from, in order."""
+        found: dict[Rows, list[Move]] = defaultdict(list)
+        for execution, writes in self.writes.items():
+            read = {self.rows(it, execution.site) for it in self.tables_read(execution).values()}
+            for name, binding in writes.items():
+                for rows in read if binding.rows and binding.rows not in read else ():
+                    found[rows].append(Move(execution, name, present(binding.rows)))
+        for one, later in (pair for reads in self._sightings.values() for pair in pairwise(reads)):
+            if one.execution and one.rows and later.rows and one.rows != later.rows:
+                found[one.rows].append(Move(one.execution, one.name, later.rows))
+        return {rows: sorted(moves, key=lambda it: it.site.time) for rows, moves in found.items()}
+
+    @cached_property
+    def returns(self) -> dict[Execution, list[Execution]]:
+        """For each run of a statement, those of the `return`s that end the functions which it calls."""
+        found = defaultdict(list)
+        for execution in self.reads:
+            line = execution.outer
+            if type(execution.site.node) is cst.Return and line and line.outer:
+                found[line.outer].append(execution)
+        return found
+
     def executions(self, statement: object) -> list[Execution]:
         """Each time that the engine's node of a statement ran."""
         return self._executions.get(statement, [])
@@ -73,11 +114,11 @@ class Trace:
                 return latest if latest.context.guard <= site.guard else None
         return None
 
-    def next_value(self, name: str, site: Site) -> Value | None:
+    def next_binding(self, name: str, site: Site) -> Binding | None:
         """What the variable is first given after a site."""
         bindings = self._variables.get((_path_of(site), scope_of(site.context), name), ())
         index = bisect_left(bindings, site.time, key=_time)
-        return resolved(bindings[index].value) if index < len(bindings) else None
+        return bindings[index] if index < len(bindings) else None
 
     def value(self, name: str, site: Site) -> Value | None:
         binding = self.binding(name, site)
@@ -88,10 +129,16 @@ class Trace:
         names = self._names.get((_path_of(site), scope_of(site.context), True), ())
         return {name: value for name in names if isinstance(value := self.value(name, site), Frame)}
 
-    def variables(self, site: Site) -> dict[str, Value | None]:
-        """What the other variables of the site's own scope hold then."""
-        names = self._names.get((_path_of(site), scope_of(site.context), False), ())
-        return {name: self.value(name, site) for name in names}
+    def variables(self, site: Site) -> dict[str, Value]:
+        """What all the variables in sight hold then."""
+        keys = (
+            (_path_of(site), it, is_table)
+            for it in (scope_of(site.context), _MODULE)
+            for is_table in (True, False)
+        )
+        return {
+            name: it for key in keys for name in self._names.get(key, ()) if (it := self.value(name, site))
+        }
 
     def tables_read(self, execution: Execution) -> dict[str, Frame]:
         """Those with rows of data, and so no lookups from groups to values."""

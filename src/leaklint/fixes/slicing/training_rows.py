@@ -1,260 +1,261 @@
 """Slices backwards from a split, to pick its training rows at a statement that runs before it.
 
-The split itself stays where it is, so every table keeps its rows, its index and its type.
+Whatever drops, orders and splits the rows on the way is repeated. It also stays where it is, so every table
+keeps its rows, its index and its type.
 """
 
 from __future__ import annotations
 
-import builtins
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.catalog.words import role_in
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import RowRange, Rows, Side, Step, Where
-from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.sizes import ZERO
-from leaklint.engine.domain.values import Const, Frame, Scalar, Value
+from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Step, Subset, Where
+from leaklint.engine.domain.values import Const
 from leaklint.engine.evaluations import Evaluation
-from leaklint.engine.record import Execution
-from leaklint.fixes.editing.library_names import is_imported
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import called_name, name_of, value_given
+from leaklint.fixes.reading.nodes import called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
+from leaklint.fixes.reading.visibility import changes_between
+from leaklint.fixes.refusal import NoFixError, expect, expression, present, require
 from leaklint.fixes.slicing.case import Case
+from leaklint.fixes.slicing.spelling import NOT_FINAL, NOT_KNOWN_YET, OWN, TABLE, Code, Speller, code_at
+from leaklint.fixes.slicing.trace import Move
 
-TABLE = "\0"
-"""Stands for the table in the text of a cut."""
-_DEEPEST_DEFINITION = 6
-_MOST_CUTS = 4
-_NO_LABELS = "the labels that stratify the split do not exist yet in their final form"
-_ROWS_CHANGE = "rows are dropped, added or reordered between here and the split"
+_MOST_CUTS = 6
+_ROWS_CHANGE = (
+    "rows are dropped, added or reordered on the way to the split, in a way that cannot be repeated"
+)
 _SEVERAL_SPLITS = "the rows go to several different splits"
-_NOT_KNOWN_YET = "where the rows are split is not known yet at this point"
+_UNREPEATABLE = "the split cannot be repeated in advance"
 
 
 class Cut(NamedTuple):
-    """One narrowing of rows: by what is written after a table, or by a split call with these `settings`."""
+    """One narrowing or ordering of rows."""
 
-    suffix: str = ""
-    settings: str = ""
+    code: str
+    takes: Literal["anything", "array", "pandas"] = "anything"
+    function: str = ""
+    """The path of the library's function whose arguments the code starts with."""
     unseeded: tuple[Statement, cst.Call] | None = None
-    """The split that needs a seed, for its rows to be known in advance."""
-
-    @property
-    def is_slice(self) -> bool:
-        return self.suffix.startswith("[:")
+    """The call that needs a seed, for its rows to be known in advance."""
 
 
-def cuts_to_training_rows(case: Case, rows: Rows, site: Site) -> list[Cut]:
-    """What narrows these rows, at a site, until none of them is held out."""
+def cuts_to_training_rows(case: Case, speller: Speller) -> list[Cut]:
+    """What narrows the speller's rows until none of them is held out."""
     cuts: list[Cut] = []
-    while evaluation := next((it for it in case.splits if _still_leaks(case, rows, it)), None):
-        require(len(cuts) < _MOST_CUTS, _ROWS_CHANGE)
-        speller = _Speller(case, rows, site, is_whole=not cuts)
-        if rows.pieces and contains(rows.pieces[0], evaluation.train):
-            rows = rows.pieces[0]
-            cuts.append(Cut(f"[:{speller.length(rows)}]"))
-            continue
-        steps = [it for it in evaluation.train.steps if it not in rows.steps]
-        # A test picks the same side whatever is done to the rows on the way.
-        steps.sort(key=lambda it: not (isinstance(it, Where) and it in evaluation.separation))
-        # Windows and lags trim the first rows, which does not make the split.
-        step = next((it for it in steps if not isinstance(it, RowRange) or (it.stop and not it.loops)), None)
-        cuts.append(_cut(case, speller, present(step, _ROWS_CHANGE), evaluation, is_first=not cuts))
-        rows = _after(rows, present(step), evaluation)
+    last_split = None
+    while evaluation := next((it for it in case.splits if still_leaks(case, speller.rows, it)), None):
+        try:
+            require(len(cuts) < _MOST_CUTS, _ROWS_CHANGE)
+            more, speller.rows = _Replay(case, speller, evaluation).next_cuts()
+        except NoFixError as refusal:
+            is_second = last_split not in (None, evaluation) and not evaluation.is_fold
+            raise NoFixError(_SEVERAL_SPLITS if is_second else refusal.reason) from None
+        cuts += more
+        last_split = evaluation if any(it.function for it in more) else last_split
     return cuts
 
 
-def _still_leaks(case: Case, rows: Rows, evaluation: Evaluation) -> bool:
+def still_leaks(case: Case, rows: Rows, evaluation: Evaluation) -> bool:
     if case.study.separation(rows, evaluation.rows):
         return False
     is_mild = case.leak.code in ("LK101", "LK103") and evaluation.is_for_tuning
     return not (is_mild and case.study.scores_untouched_rows(rows))
 
 
-def _after(rows: Rows, step: Step, evaluation: Evaluation) -> Rows:
-    narrowed = rows.narrowed(step)
-    parents = (it.split.parent for it in evaluation.train.steps if isinstance(it, Side))
-    return next((parent for parent in parents if parent.parts == narrowed.parts), narrowed)
+class _Replay:
+    """The first of the things that lie between some rows and an evaluation's training rows."""
 
+    def __init__(self, case: Case, speller: Speller, evaluation: Evaluation) -> None:
+        self.case, self.speller, self.evaluation, self.rows = case, speller, evaluation, speller.rows
 
-def _cut(case: Case, speller: _Speller, step: Step, evaluation: Evaluation, *, is_first: bool) -> Cut:
-    rows = speller.rows
-    if evaluation.is_fold and step in evaluation.separation:
-        by_hand = "each fold needs its own statistic, which takes a transformer in a Pipeline"
-        raise NoFixError(by_hand if case.learning.is_hand_written else None)
-    if isinstance(step, Side):
-        is_other = any(isinstance(it, Side) and it not in evaluation.train.steps for it in rows.steps)
-        require(step.split.parent == rows, _SEVERAL_SPLITS if is_other and not is_first else _ROWS_CHANGE)
-        require(step.index == 0 and step.split.kind == "random", "the split cannot be repeated in advance")
-        return _repeated(case, speller, step.site, shuffles=True)
-    is_between = step not in evaluation.separation
-    if isinstance(step, Where) and isinstance(step.site.node, cst.Comparison) and is_first and not is_between:
-        return _tested(case, speller, step.site)
-    step = expect(step, RowRange, _ROWS_CHANGE if is_between else "the rows are split by a condition")
-    trimming = (it for it in step.frame.steps if it not in rows.steps)
-    is_same = step.frame.order == rows.order and contains(rows, step.frame) and not rows.pieces
-    require(
-        step.frame == rows or (is_same and all(isinstance(it, RowRange) for it in trimming)), _ROWS_CHANGE
-    )
-    if isinstance(step.site.node, cst.Call):
-        return _repeated(case, speller, step.site, shuffles=False)
-    statement, pick = case.program.node_at(step.site, cst.Subscript)
-    bounds = expect(pick.slice[0].slice, cst.Slice, _NOT_KNOWN_YET)
-    from_start = not bounds.lower or getattr(bounds.lower, "value", None) == "0"
-    require(from_start and not bounds.step, "the training rows are not the first ones")
-    require(name_of(getattr(pick.value, "attr", None)) != "loc", "the rows are split by their labels")
-    execution = case.trace.execution_at(step.site)
-    return Cut(f"[:{speller.spelled(statement, execution, present(bounds.upper, _NOT_KNOWN_YET))}]")
+    def next_cuts(self) -> tuple[list[Cut], Rows]:
+        """With the rows that they leave."""
+        rows, evaluation = self.rows, self.evaluation
+        first = rows.pieces[0] if rows.pieces and contains(rows.pieces[0], evaluation.train) else None
+        if first and (length := self.speller.length(first)):
+            return [Cut(f"{TABLE}[:{length}]")], first
+        steps = [it for it in evaluation.train.steps if it not in rows.steps]
+        # A test picks the same side whatever is done to the rows on the way.
+        steps.sort(key=lambda it: not (isinstance(it, Where) and it in evaluation.separation))
+        # Windows and lags trim the first rows, which does not make the split.
+        step = next((it for it in steps if not isinstance(it, RowRange) or (it.stop and not it.loops)), None)
+        move = next(filter(self._is_on_the_way, self.case.trace.moves.get(rows, ())), None)
+        is_test = isinstance(step, Where) and step in evaluation.separation
+        is_first = move and (not step or isinstance(step, Subset) or move.site.time < step.site.time)
+        if move and is_first and not is_test:
+            return list(self._moved(move)), move.after
+        unknown = "no variable tells how many of the stacked rows are for training"
+        require(not first, unknown)
+        cut, narrowed = self._stepped(present(step, _ROWS_CHANGE)), rows.narrowed(present(step))
+        parents = (it.split.parent for it in evaluation.train.steps if isinstance(it, Side))
+        is_side = isinstance(step, Side)  # a split shuffles its sides
+        return [cut], next((it for it in parents if is_side and it.parts == narrowed.parts), narrowed)
 
+    def _is_on_the_way(self, move: Move) -> bool:
+        """Whether it leads to the training rows, and leaves no step that says where it is written."""
+        after, train = move.after, self.evaluation.train
+        if move.site.time < self.speller.site.time or not contains(after, train):
+            return False
+        frames = (it.split.parent for it in train.steps if isinstance(it, Side))
+        orders = {it.order for it in (*frames, *(it.frame for it in train.steps if isinstance(it, RowRange)))}
+        is_needed = after.parts != self.rows.parts or (
+            after.order in orders and self.rows.order not in orders
+        )
+        return is_needed and all(isinstance(it, Subset) for it in after.steps if it not in self.rows.steps)
 
-def _tested(case: Case, speller: _Speller, site: Site) -> Cut:
-    """As in `df[df["date"] < "2020"]`."""
-    statement, test = case.program.node_at(site, cst.Comparison)
-    execution, bound = case.trace.execution_at(site), the_only(test.comparisons).comparator
-    column = speller.labels(
-        statement, execution, test.left, "the column that splits the rows is not final yet"
-    )
-    require(nodes.is_plain_pick(test.left) and not name_of(test.left), _NOT_KNOWN_YET)
-    mask = statement.text(test, {test.left: column, bound: speller.spelled(statement, execution, bound)})
-    return Cut(f"[({mask}).to_numpy()]")
+    def _stepped(self, step: Step) -> Cut:
+        case, rows, evaluation = self.case, self.rows, self.evaluation
+        if isinstance(step, Side) and step.split.is_fold:
+            by_hand = "each fold needs its own statistic, which takes a transformer in a Pipeline"
+            raise NoFixError(by_hand if case.learning.is_hand_written else None)
+        if isinstance(step, Side) and not isinstance(step.site.node, cst.Comparison):
+            require(step.split.parent == rows, _ROWS_CHANGE)
+            require(step.index == 0 and step.split.kind == "random", _UNREPEATABLE)
+            return self._drawn(code_at(case, step.site), shuffles=True)
+        if isinstance(step, Where | Outside | Side):
+            require(step.site.guard <= evaluation.fit.site.guard, _ROWS_CHANGE)
+            return self._tested(code_at(case, step.site))
+        frame = expect(step, RowRange, _ROWS_CHANGE).frame
+        trimming = (it for it in frame.steps if it not in rows.steps)
+        is_same = frame.order == rows.order and contains(rows, frame) and not rows.pieces
+        require(frame == rows or (is_same and all(isinstance(it, RowRange) for it in trimming)), _ROWS_CHANGE)
+        code = code_at(case, expect(step, RowRange).site)
+        return self._drawn(code, shuffles=False) if isinstance(code.node, cst.Call) else self._sliced(code)
 
+    def _sliced(self, code: Code) -> Cut:
+        pick = expect(code.node, cst.Subscript, NOT_KNOWN_YET)
+        if name_of(getattr(pick.value, "attr", None)) == "loc":
+            return self._labelled(code)
+        bounds = expect(pick.slice[0].slice, cst.Slice, NOT_KNOWN_YET)
+        from_start = not bounds.lower or getattr(bounds.lower, "value", None) == "0"
+        require(from_start and not bounds.step, "the training rows are not the first ones")
+        return Cut(f"{TABLE}[:{self.speller.setting(code.part(present(bounds.upper, NOT_KNOWN_YET)))}]")
 
-def _repeated(case: Case, speller: _Speller, site: Site, *, shuffles: bool) -> Cut:
-    """With the same settings and as many rows, a split call gives the same ones to training."""
-    cannot = "the split cannot be repeated in advance"
-    require(isinstance(site.node, cst.Call), cannot)
-    statement, call = case.program.call_at(site)
-    is_sample = bool(nodes.method_call(call, "sample")) and not nodes.positional(call)
-    is_split = called_name(call) in KNOWN.split_functions - case.program.defined and nodes.positional(call)
-    require((is_sample or is_split) and not nodes.unpacks(call), cannot)
-    require(site.node not in case.setting.shuffled_in_time, "the split itself has to be repaired first")
-    execution = case.trace.execution_at(site)
-    settings = {}
-    for keyword, value in ((it.keyword.value, it.value) for it in call.args if it.keyword):
-        spell = speller.labels if keyword == "stratify" and name_of(value) != "None" else speller.spelled
-        settings[keyword] = spell(statement, execution, value)
-    seed = value_given(call, "random_state")
-    if shuffles and seed:
-        read = case.trace.reads[execution].get(name_of(seed) or "")
-        is_number = isinstance(read, Const) and type(read.value) is int
+    def _labelled(self, code: Code) -> Cut:
+        """As in `both.loc["train"]` or `df.loc[:"2020"]`."""
+        pick, at = expect(code.node, cst.Subscript), self.case.program.at(self.speller.site)
+        name, key = name_of(nodes.without_indexer(pick.value)), pick.slice[0].slice
+        require(name == self.speller.table and code.statement.scope is at.scope, _ROWS_CHANGE)
+        between = (at, *changes_between(self.case.program, present(name), at, code.statement))
+        is_relabelled = any(it.words & KNOWN.changes_index or ".index =" in it.code for it in between)
+        require(not is_relabelled, "the rows are split by labels that they do not have yet")
+        labels = filter(None, (key.lower, key.upper) if isinstance(key, cst.Slice) else nodes.children(key))
+        spelled = {it: self.speller.setting(code.part(expression(it))) for it in labels}
+        return Cut(f"{TABLE}.loc[{code.statement.text(key, spelled).strip()}]", "pandas")
+
+    def _tested(self, code: Code) -> Cut:
+        """As in `df[df["date"] < "2020"]`, `df.drop(df[df["a"] > 5].index)` or `df.drop(df.index[[3]])`."""
+        if isinstance(code.node, cst.Subscript):
+            return self._labelled(code)
+        if dropping := method_call(code.node, "drop"):
+            require(len(self.rows.parts) == 1, _ROWS_CHANGE)  # stacked rows may share their labels
+            gone = value_given(dropping.call, "index", at=0)
+            if isinstance(gone, cst.Subscript):
+                require(
+                    code.statement.text(gone.value) == f"{name_of(dropping.receiver)}.index", _ROWS_CHANGE
+                )
+                listed = self.speller.setting(code.part(expression(nodes.column_key(gone))))
+                return Cut(f"{TABLE}.drop({TABLE}.index[{listed}])", "pandas")
+            picked = expect(expect(gone, cst.Attribute, _ROWS_CHANGE).value, cst.Subscript, _ROWS_CHANGE)
+            test = expect(picked.slice[0].slice, cst.Index, _ROWS_CHANGE).value
+            mask = f"~({self.speller.column(code.part(test))})"
+        else:
+            require(nodes.is_row_test(code.node), "the rows are split by a condition that cannot be repeated")
+            mask = self.speller.column(code)
+        if OWN in mask:
+            return Cut(f"{OWN}[{mask}]", "pandas")
+        tables = self.case.trace.tables(self.speller.site).keys() & nodes.names_in(
+            cst.parse_expression(f"({mask})")
+        )
+        is_pandas = all(self.case.is_pandas(it, self.speller.site) for it in tables)
+        return Cut(f"{TABLE}[({mask}).to_numpy()]" if is_pandas else f"{TABLE}[{mask}]", "array")
+
+    def _moved(self, move: Move) -> Iterator[Cut]:
+        """Each call or slice of the statement that moves rows."""
+        statement = self.case.program.at(move.site)
+        node = nodes.assigned_to(statement.node, move.name) if statement.assignment else statement.value
+        is_certain = move.site.guard <= self.evaluation.fit.site.guard and not move.site.context.loops
+        require(is_certain, _ROWS_CHANGE)
+        links = [it for it in nodes.links_of(present(node, _ROWS_CHANGE)) if nodes.may_move_rows(it)]
+        require(links, _ROWS_CHANGE)
+        for link in links:
+            code = Code(statement, move.execution, link)
+            if isinstance(link, cst.Subscript):
+                yield self._sliced(code)
+            elif method_call(link, "drop"):
+                yield self._tested(code)
+            elif called_name(expect(link, cst.Call)) in KNOWN.shuffles:
+                yield self._drawn(code, shuffles=True)
+            else:
+                yield from self._by_values(code, move)
+
+    def _by_values(self, code: Code, move: Move) -> Iterator[Cut]:
+        """As in `df.sort_values("date")` or `df.dropna()`."""
+        speller, history = self.speller, self.case.history
+        call, receiver, method = present(method_call(code.node), _ROWS_CHANGE)
+        table = self.case.trace.tables_read(code.execution).get(name_of(receiver) or "")
+        given = [it for it in call.args if name_of(it.keyword) not in ("inplace", "ignore_index")]
+        require(method.value in KNOWN.moves_by_values and table, _ROWS_CHANGE)
+        keys = value_given(call, "by", "subset", at=None if method.value == "dropna" else 0)
+        columns = present(history.names(keys, code.execution), NOT_FINAL) if keys else [None]
+        later = [it for key in columns for it in speller.since(present(table), key, move.site.time)]
+        later = [it for it in later if not history.only_rescales(it)]
+        if method.value == "drop_duplicates":  # filling a gap with a mean does not make two rows equal
+            later = [it for it in later if not (it.fills_every_gap and it.calls & KNOWN.numeric_centres)]
+        spelled = [
+            f"{name_of(it.keyword) or ''}={speller.setting(code.part(it.value))}".lstrip("=") for it in given
+        ]
+        repeated = f".{method.value}({', '.join(spelled)})"
+        if not later:
+            yield Cut(OWN + repeated, "pandas")
+            return
+        require(method.value == "dropna" and not given and len(self.rows.parts) == 1, _ROWS_CHANGE)
+        is_sliced = isinstance(self.evaluation.separation.first, RowRange)
+        if not (is_sliced and any(it.looks_back for it in later)):  # which only trims the first rows
+            require(all(it.columns and (it.kind == "drop" or it.fills_every_gap) for it in later), NOT_FINAL)
+            gone = list(dict.fromkeys(name for it in later for name in it.columns or ()))
+            yield Cut(f"{OWN}.loc[{OWN}.drop(columns={nodes.spelled(gone)}){repeated}.index]", "pandas")
+
+    def _drawn(self, code: Code, *, shuffles: bool) -> Cut:
+        """With the same settings and as many rows, a split or a shuffle gives the same result."""
+        case, call = self.case, expect(code.node, cst.Call, _UNREPEATABLE)
+        function = KNOWN.repeatable_functions.get(called_name(call) or "", "")
+        is_sample = method_call(call, "sample") and not nodes.positional(call)
+        is_known = function and nodes.positional(call) and called_name(call) not in case.program.defined
+        require((is_sample or is_known) and not nodes.unpacks(call), _UNREPEATABLE)
         require(
-            is_number or isinstance(seed, cst.Integer | cst.Attribute),
-            "the split's seed is not a fixed number",
+            code.statement not in case.setting.shuffled_in_time, "the split itself has to be repaired first"
         )
-    elif shuffles:
-        is_once = len(case.trace.executions(site.statement)) == 1 and not site.context.loops
+        settings = []
+        for keyword, value in ((it.keyword.value, it.value) for it in call.args if it.keyword):
+            is_labels = keyword == "stratify" and name_of(value) != "None"
+            part = code.part(value)
+            text = self.speller.column(part, any_scale=True) if is_labels else self.speller.setting(part)
+            settings.append(f"{keyword}={text}")
+        unseeded = (code.statement, call) if shuffles and self._needs_seed(code) else None
+        settings += ["random_state=0"] if unseeded else []
+        if is_sample:
+            return Cut(f"{TABLE}.sample({', '.join(settings)})", "pandas", "", unseeded)
+        side = "[0]" if called_name(call) in KNOWN.split_functions else ""
+        return Cut(f"({', '.join([TABLE, *settings])}){side}", "anything", function, unseeded)
+
+    def _needs_seed(self, code: Code) -> bool:
+        case, call, site = self.case, expect(code.node, cst.Call), code.execution.site
+        if seed := value_given(call, "random_state"):
+            read = case.trace.reads[code.execution].get(name_of(seed) or "")
+            is_number = isinstance(read, Const) and type(read.value) is int
+            is_fixed = is_number or isinstance(seed, cst.Integer | cst.Attribute)
+            require(is_fixed, "the split's seed is not a fixed number")
+            return False
+        is_once = len(case.trace.executions(site.node)) == 1 and not site.context.loops
         require(is_once, "the split is drawn anew each time that it runs")
-        others = (it for it in case.program.with_any(KNOWN.split_functions) if "random_state" not in it.words)
-        is_paired = case.program.with_word("seed") and any(it is not statement for it in others)
+        others = case.program.with_any([present(called_name(call))])
+        is_twin = any(it is not code.statement and "random_state" not in it.words for it in others)
+        is_paired = is_twin and case.program.with_any(KNOWN.sets_global_seed)
         require(not is_paired, "another split may count on drawing the same rows as this one")
-        settings["random_state"] = "0"
-    listed = ", ".join(f"{keyword}={value}" for keyword, value in settings.items())
-    unseeded = (statement, call) if shuffles and not seed else None
-    return Cut(f".sample({listed})", "", unseeded) if is_sample else Cut("", listed, unseeded)
-
-
-class _Speller:
-    """Writes an expression of the split with the variables that exist at an earlier site."""
-
-    def __init__(self, case: Case, rows: Rows, site: Site, *, is_whole: bool) -> None:
-        self.case, self.trace = case, case.trace
-        self.rows, self.site, self.is_whole = rows, site, is_whole
-        self.depth = 0
-
-    def spelled(self, statement: Statement, execution: Execution, node: cst.BaseExpression) -> str:
-        replacing: dict[cst.CSTNode, str] = {}
-        counted = set()
-        for inner in nodes.walk(node):
-            if table := nodes.counted_by(inner):
-                counted.add(table)
-                replacing[inner] = self._count(execution, table.value)
-            elif isinstance(inner, cst.Call):
-                require(called_name(inner) in ("int", "round", "ceil", "floor"), _NOT_KNOWN_YET)
-        for name in nodes.variables_in(node):
-            if name not in counted and name.value != "len":
-                replacing[name] = self._variable(execution, name.value, is_part=name is not node)
-        return statement.text(node, replacing)
-
-    def _variable(self, execution: Execution, name: str, *, is_part: bool) -> str:
-        value = self.trace.reads[execution].get(name)
-        if value is None:
-            at = self.case.program.at(self.site)
-            require(hasattr(builtins, name) or is_imported(self.case.program, name, at), _NOT_KNOWN_YET)
-            return name
-        require(not isinstance(value, Frame), _NOT_KNOWN_YET)
-        if self._is_in_sight(name, value, execution):
-            return name
-        if isinstance(value, Const):
-            return repr(value.value)
-        statement, origin, node = self._definition(name, execution)
-        text = self.spelled(statement, origin, node)
-        return f"({text})" if is_part and not nodes.is_atom(node) else text
-
-    def _is_in_sight(self, name: str, value: Value, execution: Execution) -> bool:
-        binding = self.trace.binding(name, self.site)
-        is_same = binding is not None and binding is self.trace.binding(name, execution.site)
-        return is_same and self.case.history.is_unchanged(value, self.site.time, execution.site.time)
-
-    def _definition(self, name: str, execution: Execution) -> tuple[Statement, Execution, cst.BaseExpression]:
-        self.depth += 1
-        binding = present(self.trace.binding(name, execution.site), _NOT_KNOWN_YET)
-        origin = present(binding.execution)
-        require(self.depth <= _DEEPEST_DEFINITION and name in self.trace.writes[origin], _NOT_KNOWN_YET)
-        statement = self.case.program.at(origin.site)
-        values = (value for target, value in statement.pairs if name_of(target) == name)
-        return statement, origin, present(next(values, None), _NOT_KNOWN_YET)
-
-    def _count(self, execution: Execution, name: str) -> str:
-        frame = self.trace.reads[execution].get(name)
-        rows = self.trace.rows(expect(frame, Frame, _NOT_KNOWN_YET), execution.site)
-        is_trimmed = contains(self.rows, rows) and all(
-            isinstance(it, RowRange) and (it.loops or it.windowed or it.stop is None or it.start != ZERO)
-            for it in rows.steps
-            if it not in self.rows.steps
-        )
-        # The same share of a whole series ends no later than that of its windows.
-        if self.is_whole and (rows == self.rows or (is_trimmed and not self.rows.pieces)):
-            return f"len({TABLE})"
-        return self.length(rows)
-
-    def length(self, rows: Rows) -> str:
-        tables = self.trace.tables(self.site).items()
-        for name, frame in sorted(tables, key=lambda item: role_in(item[0]) != "train"):
-            if self.trace.rows(frame, self.site).parts == rows.parts and not self.case.program.deletes(name):
-                return f"len({name})"
-        for name, value in self.trace.variables(self.site).items():
-            if isinstance(value, Scalar) and value.size == rows.length:
-                return name
-        raise NoFixError("no variable tells how many of the stacked rows are for training")
-
-    def labels(
-        self, statement: Statement, execution: Execution, node: cst.BaseExpression, unknown: str = _NO_LABELS
-    ) -> str:
-        """A column that decides the split. Other values, or another coding of them, would give other rows."""
-        node = nodes.without_conversions(node)
-        name = present(nodes.root_of(node), unknown).value
-        frame = expect(self.trace.reads[execution].get(name), Frame, unknown)
-        if isinstance(node, cst.Name):
-            if self._is_in_sight(name, frame, execution):
-                return name
-            require(self.case.history.is_unchanged(frame, 0, execution.site.time), unknown)
-            return self.labels(*self._definition(name, execution), unknown)
-        columns = (
-            self.case.history.columns(node, execution) if name_of(getattr(node, "value", None)) else None
-        )
-        require(columns and len(columns) == 1, unknown)
-        column = present(columns)[0]
-        wanted = self.case.history.of(frame, column, execution.site.time)
-        tables = self.trace.tables(self.site)
-        for other in sorted(tables, key=lambda it: it != name):
-            is_same = self.trace.rows(tables[other], self.site) == self.rows and self.case.is_pandas(
-                other, self.site
-            )
-            if is_same and self.case.history.of(tables[other], column, self.site.time) == wanted:
-                return f'{other}["{column}"]' if column.isidentifier() else f"{other}[{column!r}]"
-        raise NoFixError(unknown)
+        return True

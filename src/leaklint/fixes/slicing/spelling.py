@@ -1,0 +1,253 @@
+"""Writes an expression of a later statement with the variables that exist at an earlier one."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable
+from typing import NamedTuple
+
+import libcst as cst
+
+from leaklint.catalog.repairs import KNOWN
+from leaklint.catalog.words import role_in
+from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.rows import RowRange, Rows
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.sizes import ZERO
+from leaklint.engine.domain.values import Const, Frame, Scalar, Value
+from leaklint.engine.record import Binding, Execution
+from leaklint.fixes.editing.library_names import is_imported
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import called_name, method_call, name_of
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import owner
+from leaklint.fixes.refusal import NoFixError, expect, expression, present, require, the_only
+from leaklint.fixes.slicing.case import Case
+from leaklint.fixes.slicing.history import Change
+
+TABLE = "\0"
+"""Stands for the rows that are being narrowed."""
+OWN = "\1"
+"""The same, where they have to be the step's whole table, since its columns are read."""
+NOT_KNOWN_YET = "where the rows are split is not known yet at this point"
+NOT_FINAL = "a column that decides the split does not exist yet in its final form"
+_MOST_DEFINITIONS = 12
+
+
+class Code(NamedTuple):
+    """An expression, at one time that its statement runs."""
+
+    statement: Statement
+    execution: Execution
+    node: cst.BaseExpression
+
+    def part(self, node: cst.BaseExpression) -> Code:
+        return self._replace(node=node)
+
+
+def code_at(case: Case, site: Site) -> Code:
+    statement, node = case.program.node_at(site)
+    return Code(statement, case.trace.execution_at(site), expression(node))
+
+
+def origin_of(case: Case, binding: Binding | None, unknown: str) -> Code:
+    """What a variable was assigned, or what the function that gave it its value returned."""
+    execution = present(binding and binding.execution, unknown)
+    name, statement = present(binding).name, case.program.at(execution.site)
+    require(case.trace.writes[execution].get(name) is binding, unknown)
+    node = present(nodes.assigned_to(statement.node, name), unknown)
+    if isinstance(node, cst.Call) and called_name(node) in case.program.defined:
+        targets = [it.value for it in statement.targets]
+        returning = (
+            it for it in case.trace.returns.get(execution, ()) if it.site.time < present(binding).time
+        )
+        execution = the_only(returning, unknown)
+        statement = case.program.at(execution.site)
+        results = nodes.elements_of(present(expect(statement.node, cst.Return, unknown).value, unknown))
+        require(len(results) == len(targets), unknown)
+        node = results[targets.index(name)]
+    return Code(statement, execution, node)
+
+
+class Speller:
+    def __init__(self, case: Case, site: Site, rows: Rows, table: str | None) -> None:
+        """At the `site`, the variable `table` holds the `rows`, if any does."""
+        self.case, self.trace, self.history = case, case.trace, case.history
+        self.site, self.table = case.trace.execution_at(site).site, table
+        self.rows = self._all_rows = rows
+        """The caller narrows them."""
+        self._definitions = 0
+
+    def setting(self, code: Code) -> str:
+        """A number or an option, which may depend on how many rows there are."""
+        replacing: dict[cst.CSTNode, str] = {}
+        counted = set()
+        for inner in nodes.walk(code.node):
+            if table := nodes.counted_by(inner):
+                counted.add(table)
+                replacing[inner] = self._count(code.execution, table.value)
+            elif isinstance(inner, cst.Call):
+                require(called_name(inner) in KNOWN.makes_settings, NOT_KNOWN_YET)
+        for name in nodes.variables_in(code.node):
+            if name not in counted and name.value != "len":
+                replacing[name] = _bracketed(self._variable(code.part(name)), name is not code.node)
+        return code.statement.text(code.node, replacing)
+
+    def _variable(self, code: Code) -> str:
+        name = expect(code.node, cst.Name).value
+        value = self.trace.reads[code.execution].get(name)
+        if value is None:
+            at = self.case.program.at(self.site)
+            require(hasattr(builtins, name) or is_imported(self.case.program, name, at), NOT_KNOWN_YET)
+            return name
+        require(not isinstance(value, Frame), NOT_KNOWN_YET)
+        if self._is_in_sight(name, value, code.execution):
+            return name
+        if isinstance(value, Const):
+            return repr(value.value)
+        require(self.history.is_unchanged(value, 0, code.execution.site.time), NOT_KNOWN_YET)
+        return self.setting(self._origin(self.trace.binding(name, code.execution.site), NOT_KNOWN_YET))
+
+    def _is_in_sight(self, name: str, value: Value, execution: Execution) -> bool:
+        binding = self.trace.binding(name, self.site)
+        is_same = binding is not None and binding is self.trace.binding(name, execution.site)
+        return is_same and self.history.is_unchanged(value, self.site.time, execution.site.time)
+
+    def _origin(self, binding: Binding | None, unknown: str) -> Code:
+        self._definitions += 1
+        require(self._definitions <= _MOST_DEFINITIONS, unknown)
+        return origin_of(self.case, binding, unknown)
+
+    def _count(self, execution: Execution, name: str) -> str:
+        frame = self.trace.reads[execution].get(name)
+        rows = self.trace.rows(expect(frame, Frame, NOT_KNOWN_YET), execution.site)
+        is_trimmed = contains(self.rows, rows) and all(
+            isinstance(it, RowRange) and (it.loops or it.windowed or it.stop is None or it.start != ZERO)
+            for it in rows.steps
+            if it not in self.rows.steps
+        )
+        # The same share of a whole series ends no later than that of its windows.
+        if rows.parts != self.rows.parts and (self.rows.pieces or not is_trimmed):
+            return present(self.length(rows), NOT_KNOWN_YET)
+        may_be_sparse = self.case.shape(self.table, self.site) == "array"
+        may_be_sparse &= bool(self.case.program.with_any(KNOWN.makes_sparse))
+        return f"{TABLE}.shape[0]" if may_be_sparse else f"len({TABLE})"
+
+    def length(self, rows: Rows) -> str | None:
+        """How many these rows are, if a variable tells."""
+        program, variables = self.case.program, self.trace.variables(self.site)
+        at = program.at(self.site)
+        for name in sorted(
+            variables, key=lambda it: (type(variables[it]) is not Frame, role_in(it) != "train")
+        ):
+            value = variables[name]
+            if isinstance(value, Frame):
+                text = f"len({name})" if self.trace.rows(value, self.site).parts == rows.parts else None
+            else:
+                text = name if isinstance(value, Scalar) and value.size == rows.length else None
+            is_local = bool(present(self.trace.binding(name, self.site)).context.calls)
+            if text and not program.deletes(name) and (is_local or not owner(program, at, name)):
+                return text
+        return None
+
+    def column(self, code: Code, *, any_scale: bool = False) -> str:
+        """A value for each row, such as a test. With `any_scale`, only the order of the values matters."""
+        statement, execution, node = code
+        if any_scale:
+            node = nodes.without_conversions(node)
+            if (fit := method_call(node, "fit_transform")) and self.history.keeps_order(fit, execution):
+                return self.column(code.part(fit.call.args[0].value), any_scale=True)
+        tables = self.trace.tables_read(execution)
+        table = tables.get(name_of(nodes.root_of(node)) or "")
+        if table and isinstance(node, cst.Name):
+            if self._has_the_rows(node.value, table) and self._is_in_sight(node.value, table, execution):
+                return node.value
+            require(self.history.is_unchanged(table, 0, execution.site.time), NOT_FINAL)
+            return self.column(
+                self._origin(self.trace.first_binding.get(table), NOT_FINAL), any_scale=any_scale
+            )
+        if table and nodes.picks_one_column(node):
+            return self._picked(code.part(node), table, any_scale=any_scale)
+        if not tables.keys() & nodes.names_in(node):
+            return self.setting(code.part(node))
+        called = method_call(node)
+        require(
+            called.method.value in KNOWN.row_wise_methods if called else nodes.is_formula(node), NOT_FINAL
+        )
+        inner = nodes.operands_of(node)
+        return statement.text(node, {it: _bracketed(self.column(code.part(it)), not it.lpar) for it in inner})
+
+    def _has_the_rows(self, name: str, table: Frame) -> bool:
+        is_whole = self.rows is self._all_rows and table.content.by is None
+        return is_whole and self.trace.rows(table, self.site) == self.rows
+
+    def _picked(self, code: Code, table: Frame, *, any_scale: bool) -> str:
+        """As in `df["label"]` or `data[:, -1]`. Later assignments to the column are written out."""
+        statement, execution, node = code
+        root = present(nodes.root_of(node))
+        popped = method_call(node, "pop")
+        names = self.history.names(popped.call.args[0].value, execution) if popped else None
+        names = names or self.history.columns(node, execution)
+        column = the_only(names, NOT_FINAL) if names else None
+
+        own = self.case.value(self.table, self.site)
+        is_known = isinstance(own, Frame) and column in own.content.columns.known
+
+        def matters(change: Change) -> bool:
+            if (any_scale and self.history.only_rescales(change)) or (is_known and change.adds_columns):
+                return False
+            # A position stays that of the same column while others are filled.
+            return bool(column) or not (change.kind == "fill" and change.columns)
+
+        if name := self.alike(table, column, execution.site.time, matters):
+            spelled = f'["{column}"]' if column and column.isidentifier() else f"[{column!r}]"
+            require(column or self.case.shape(root.value, execution.site) == self._shape_of(name), NOT_FINAL)
+            return name + spelled if column else statement.text(node, {root: name})
+        last = list(filter(matters, self.history.of(table, column, execution.site.time)))[-1]
+        run, self._definitions = present(last.execution, NOT_FINAL), self._definitions + 1
+        is_certain = run.site.guard <= execution.site.guard and run.site.time >= self.site.time
+        require(
+            last.columns == (column,) and is_certain and self._definitions <= _MOST_DEFINITIONS, NOT_FINAL
+        )
+        statement = self.case.program.at(run.site)
+        target, value = present(statement.assignment, NOT_FINAL)
+        require(nodes.is_plain_pick(target), NOT_FINAL)
+        return self.column(Code(statement, run, value), any_scale=any_scale)
+
+    def _shape_of(self, name: str) -> str | None:
+        return self.case.shape(self.table if name == OWN else name, self.site)
+
+    def alike(
+        self, table: Frame, column: str | None, time: int, matters: Callable[[Change], bool] = bool
+    ) -> str | None:
+        """The table in which a column already is as another will have it: a variable, or the step's own."""
+
+        def changes(frame: Frame, until: int) -> list[Change]:
+            return list(filter(matters, self.history.of(frame, column, until)))
+
+        wanted, tables = changes(table, time), self.trace.tables(self.site)
+        for name in sorted(tables, key=lambda it: (tables[it] is not table, it != self.table)):
+            is_whole = self._has_the_rows(name, tables[name])
+            is_named = self.case.shape(name, self.site) == "frame" or not column
+            if (
+                is_named
+                and (is_whole or name == self.table)
+                and changes(tables[name], self.site.time) == wanted
+            ):
+                return name if is_whole else OWN
+        return None
+
+    def since(self, table: Frame, column: str | None, time: int) -> list[Change]:
+        """What will be done to a column of the step's own table, by the time that it is the other table's."""
+        own = self.case.value(self.table, self.site)
+        require(self.case.shape(self.table, self.site) == "frame", NOT_FINAL)
+        earlier = self.history.of(expect(own, Frame), column, self.site.time)
+        later = self.history.of(table, column, time)
+        if later[: len(earlier)] != earlier:
+            raise NoFixError(NOT_FINAL)
+        return later[len(earlier) :]
+
+
+def _bracketed(text: str, is_operand: bool) -> str:
+    parsed = cst.parse_expression(f"({text})".replace(TABLE, "_").replace(OWN, "_"))
+    return f"({text})" if is_operand and not nodes.is_atom(parsed) else text
