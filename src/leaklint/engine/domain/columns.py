@@ -162,10 +162,13 @@ class Columns(_Layout):
         if self is other:
             return self
 
+        done: dict[tuple[Marks, Marks], Marks] = {}  # most columns of a table have the same marks
+
         def join(one: Column | None, two: Column | None) -> Column:
-            if one and one is two:
+            if one and one == two:
                 return one
-            marks = joined(one.marks if one else NO_MARKS, two.marks if two else NO_MARKS, guard, other_guard)
+            pair = (one.marks if one else NO_MARKS, two.marks if two else NO_MARKS)
+            marks = done.get(pair) or done.setdefault(pair, joined(*pair, guard, other_guard))
             names = {column.name for column in (one, two) if column}
             return Column(
                 marks, names.pop() if len(names) == 1 else None, bool(one and two and one.sure and two.sure)

@@ -31,19 +31,17 @@ def fresh_condition() -> Condition:
 
 
 def contradicts(guard: Guard, condition: Condition) -> bool:
-    if condition.negated() in guard:
+    subject, value, holds = condition
+    if (subject, value, not holds) in guard:
         return True
-    if not condition.holds or condition.value is TRUTHY:
+    if not holds or value is TRUTHY:
         return False
-    return any(
-        other.subject is condition.subject and other.holds and other.value not in (TRUTHY, condition.value)
-        for other in guard
-    )
+    return any(other.subject is subject and other.holds and other.value not in (TRUTHY, value) for other in guard)
 
 
 def compatible(first: Guard, second: Guard) -> bool:
     """Whether one run of the program can satisfy both."""
-    if not (first and second):
+    if first <= second or second <= first:
         return True
     own = first - second
-    return not own or not any(contradicts(own, condition) for condition in second - first)
+    return not any(contradicts(own, condition) for condition in second - first)

@@ -44,7 +44,7 @@ def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value
     kept: list[tuple[Guard, Value]] = []
     merged: dict[int, list[Guard]] = {}
     for guard, value in _flattened(options):
-        for index, (other_guard, other) in enumerate(kept):
+        for index, (other_guard, other) in enumerate(kept[: limits.MOST_OPTIONS]):  # the rest become one
             if (both := _as_one(other, value, other_guard, guard, depth)) is not None:
                 kept[index] = (other_guard & guard, both)
                 merged.setdefault(index, [other_guard]).append(guard)

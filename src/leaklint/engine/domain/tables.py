@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.guards import Guard
 from leaklint.engine.domain.marks import NO_MARKS, Marks, joined
-from leaklint.engine.domain.rows import Rows, RowSource, Step, Subset
+from leaklint.engine.domain.rows import Part, Rows, RowSource, Step, Subset
 
 Shape = Literal["frame", "series", "array", "row", "batch", "index", "unknown"]
 """A batch may be a tuple of arrays with the same rows, so a literal number picks one of those."""
@@ -33,7 +33,7 @@ class Table(NamedTuple):
 
     @property
     def marks(self) -> Marks:
-        return self.columns.marks | self.row_marks
+        return self.columns.marks | self.row_marks if self.row_marks else self.columns.marks
 
     @property
     def name(self) -> str | None:
@@ -70,11 +70,17 @@ class Table(NamedTuple):
 
     def can_join(self, other: Table) -> bool:
         """Whether one table can stand for both, because they differ at most by dropped incomplete rows."""
-        return self.rows is other.rows or _outline(self.rows) == _outline(other.rows)
+        ours, theirs = self.rows, other.rows
+        return ours is theirs or (
+            len(ours.parts) == len(theirs.parts)
+            and all(map(_are_alike, ours.parts, theirs.parts))
+            and ours.order == theirs.order
+        )
 
 
-def _outline(rows: Rows) -> object:
-    def matters(step: Step) -> bool:
-        return not isinstance(step, Subset) or step.opaque
+def _are_alike(one: Part, other: Part) -> bool:
+    return one.source is other.source and (one.steps == other.steps or _telling(one) == _telling(other))
 
-    return rows.order, [(part.source, list(filter(matters, part.steps))) for part in rows.parts]
+
+def _telling(part: Part) -> list[Step]:
+    return [step for step in part.steps if type(step) is not Subset or step.opaque]

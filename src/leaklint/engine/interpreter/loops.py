@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from math import prod
 from typing import TypeVar
 
@@ -108,7 +108,7 @@ def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
             passes = Size.of(loop).minus(loop.start or ZERO)
             marks = marks_of(cell.content) | {ChangesWithLoop(loop)}
             state.heap.write(cell, Scalar(marks, size=start.plus(passes.times(stride))))
-    for name, is_stepped in _assigned_in(body.body):
+    for name, is_stepped in _assigned(body):
         cell = state.scope.variables.get(name)
         if cell and isinstance(cell.content, Const) and not isinstance(cell.content.value, str):
             state.heap.write(
@@ -118,7 +118,7 @@ def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
 
 def _cursors(state: State, body: cst.BaseSuite) -> Iterator[tuple[str, Size]]:
     """The variables that each pass moves on by a fixed stride, as `at += step` and `at = at + step` do."""
-    assigned = {name for name, _ in _assigned_in(body.body)}
+    assigned = {name for name, _ in _assigned(body)}
     for line in body.body:
         for small in line.body if isinstance(line, cst.SimpleStatementLine) else ():
             match small:
@@ -146,6 +146,12 @@ def _is_fixed(node: cst.BaseExpression, assigned: set[str]) -> bool:
         case cst.Attribute(inner) | cst.Call(cst.Name("int" | "round"), [cst.Arg(inner)]):
             return _is_fixed(inner, assigned)
     return isinstance(node, cst.Integer | cst.Float | cst.Name) and node.value not in assigned
+
+
+@lru_cache(64)  # an inner loop is entered again and again
+def _assigned(body: cst.BaseSuite) -> list[tuple[str, bool]]:
+    """The variables that a block assigns, each with whether it steps them."""
+    return list(_assigned_in(body.body))
 
 
 def _assigned_in(nodes: Sequence[cst.CSTNode]) -> Iterator[tuple[str, bool]]:
