@@ -57,6 +57,11 @@ def side_named(key: str) -> Role | None:
     return role_in(telling[0]) if len(telling) == 1 else None
 
 
+def qualifiers(name: str) -> set[str]:
+    """The words that set one test set apart from another."""
+    return {word for word in words(name) if word not in listed("data") and "test" not in word}
+
+
 def labels_a_split(column: str) -> bool:
     """Whether a column of this name says which side of a split its row is on."""
     return role_in(column) is not None or mentions(column, "side-label")

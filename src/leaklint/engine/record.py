@@ -233,6 +233,8 @@ class Record:
     lost: list[Lost] = field(default_factory=list)
     last_applied: tuple[int, list[Learning]] = (0, [])
     """The statement that last applied statistics to data, by its start, and those statistics."""
+    multiplied: tuple[Site, Table] | None = None
+    """The training rows that last went into a matrix product, and where."""
     same_cause: dict[Learning, Learning] = field(default_factory=dict)
     namings: dict[tuple[RowSource, tuple[Step, ...]], Naming] = field(default_factory=dict)
     _splits: dict[Hashable, Split] = field(default_factory=dict)
@@ -270,12 +272,21 @@ class Record:
             ):
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
+            if source.role == "test" and role == "validation" and not steps and not naming.role:
+                naming.name, naming.role = "test", "test"  # their file or folder has named them first
             naming.is_disputed |= given_by != "parameter" and {role, naming.role} == {"train", "test"}
             if role and naming.gives_way_to(name, role):
                 naming.is_provisional |= given_by == "flag" and role == "test"
                 naming.name, naming.role = name, role
                 if not steps:
                     source.role = role
+
+    def role_of(self, rows: Rows) -> Role | None:
+        """The role that the latest telling name gives these rows."""
+        for part in rows.parts[-1:]:
+            roles = (naming.role for _, naming in reversed(self.names_along(part)) if naming.role)
+            return next(roles, part.source.role)
+        return None
 
     def names_along(self, part: Part) -> list[tuple[Part, Naming]]:
         """The names of the part and of each wider set of rows that it came from, widest first."""

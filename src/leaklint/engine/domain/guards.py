@@ -36,7 +36,9 @@ def contradicts(guard: Guard, condition: Condition) -> bool:
         return True
     if not holds or value is TRUTHY:
         return False
-    return any(other.subject is subject and other.holds and other.value not in (TRUTHY, value) for other in guard)
+    return any(
+        other.subject is subject and other.holds and other.value not in (TRUTHY, value) for other in guard
+    )
 
 
 def compatible(first: Guard, second: Guard) -> bool:

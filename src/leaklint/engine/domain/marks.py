@@ -212,7 +212,7 @@ class Renumbered(Mark):
 
 @dataclass(frozen=True, slots=True)
 class KeyOf(Mark):
-    """A key of a dictionary that is named as one side of a split, such as a user in `test_ratings`."""
+    """A key or a line of something that is named as one side of a split, such as a user in `test_ratings`."""
 
     role: Role
 
@@ -248,6 +248,9 @@ class Trait(Mark, Enum):
     WIDTH = "is a table's number of columns"
     SEQUENCES = "has a whole run of its source's rows in each row"
     WINDOWS = "has a window of its source's rows in each row"
+    LATEST = "keeps only its latest items"
+    OFFSETS = "is a range of numbers along one axis of a grid"
+    WINDOW_POSITIONS = "has a run of positions in each row, each starting one later"
     BEST = "is the highest or lowest of several scores"
     POSITION = "is where a column has its highest or lowest value"
     SERIES = "holds one score for each of several epochs or thresholds"

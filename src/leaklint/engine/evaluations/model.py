@@ -107,7 +107,7 @@ class Evaluation(ModelUse):
             # A loop whose training rows only move forwards is a backtest.
             return next((loop for loop in loops if loop in step.loops and len(self.train.parts) > 1), None)
         changing = {mark.loop for mark in only(self.features.row_marks, ChangesWithLoop)}
-        by_value = isinstance(step, Where) and step.operator in ("==", "in")
+        by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != "<side>"
         return next((loop for loop in loops if by_value and loop in changing), None)
 
     @property

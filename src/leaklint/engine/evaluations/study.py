@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
-from leaklint.catalog.words import Role
+from leaklint.catalog.words import Role, qualifiers
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, Side, Step, Subset
@@ -169,6 +169,8 @@ class Study:
         """Whether a model of these rows is scored on rows that are apart from all of them."""
 
         def is_untouched(train: Rows | None, held: Rows) -> bool:
+            if any(self._is_test_set_again(rows, held) for rows in touched):
+                return False
             if train is None:
                 is_test_file = any(source.role == "test" for source in held.sources)
                 is_same_study = is_test_file or any(related(rows, held) for rows in touched)
@@ -178,6 +180,14 @@ class Study:
 
         start = after.time if after else 0
         return any(time > start and is_untouched(*rows) for rows, time in self._last_consulted.items())
+
+    def _is_test_set_again(self, earlier: Rows, later: Rows) -> bool:
+        """A test set that was lost and found is no second one, unless a name such as `final_test` says so."""
+        (role, name), (later_role, later_name) = self.naming(earlier), self.naming(later)
+        if related(earlier, later) or not role == later_role == "test":
+            return False
+        is_vague = earlier.is_from("opaque") or later.is_from("opaque")
+        return is_vague and qualifiers(later_name or "") <= qualifiers(name or "")
 
     def _may_be_apart(self, first: Rows, second: Rows) -> bool:
         """Rows that are not shown to overlap get the benefit of the doubt, where that keeps a rule silent."""

@@ -57,7 +57,7 @@ SYMBOLS: dict[type, str] = {
     cst.SubtractAssign: "-", cst.MultiplyAssign: "*", cst.DivideAssign: "/", cst.BitAndAssign: "&",
     cst.BitOrAssign: "|", cst.Equal: "==", cst.NotEqual: "!=", cst.LessThan: "<", cst.LessThanEqual: "<=",
     cst.GreaterThan: ">", cst.GreaterThanEqual: ">=", cst.In: "in", cst.NotIn: "not in", cst.Is: "is",
-    cst.IsNot: "is not", cst.Not: "not", cst.Minus: "-", cst.BitInvert: "~",
+    cst.IsNot: "is not", cst.Not: "not", cst.Minus: "-", cst.BitInvert: "~", cst.MatrixMultiply: "@",
 }  # fmt: skip
 
 

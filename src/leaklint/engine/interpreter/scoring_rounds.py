@@ -39,6 +39,8 @@ def call_in_loop(
     if not (is_followed or says_so or is_given_network):
         return result
     read = given or sides.read_since(started)
+    if "validation" in read:
+        return result
     if not read and role_in(name) == "test" and not sides.has_validation:
         read = {"test": name}
     score = presumed_score(state, site, first, read if sides.tells_test(read) else {}, sides.network)

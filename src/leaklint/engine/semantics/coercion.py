@@ -203,7 +203,10 @@ def side_asked_for(arguments: Arguments) -> str | None:
             text = role if value.value else None
         if text and (role := role_in(text.rstrip("/").rpartition("/")[2])):
             sides[role] = role
-    return next(iter(sides.values())) if len(sides) == 1 else None
+    # In `load(val_files, mode="test")`, the mode only turns augmentation off.
+    names = (value.name or "" for value in arguments.values if isinstance(value, Unknown))
+    is_plain = len(sides) == 1 and "validation" not in set(map(role_in, names)) - sides.keys()
+    return next(iter(sides.values())) if is_plain else None
 
 
 def _table_behind(value: Unknown) -> Table:

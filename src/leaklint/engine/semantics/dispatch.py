@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.catalog import Entry
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.inspection import marks_of, resolved, text_of
-from leaklint.engine.domain.marks import NO_MARKS, Marks, PastLimit, Predicted, Tuned, Varied, has, keeping
+from leaklint.engine.domain.marks import Marks, Predicted, has
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
@@ -30,6 +30,7 @@ from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_loader
+from leaklint.engine.semantics.ml.library_objects import unknown_model
 from leaklint.engine.semantics.ml.networks import as_network, is_network, take_step
 from leaklint.engine.semantics.ml.scoring import score_values
 from leaklint.engine.semantics.python.file_paths import path_method
@@ -79,6 +80,8 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return call_library(machine, f"{receiver.path}.{name}", arguments)
     if isinstance(receiver, Member):
         return _call_accessor(machine, receiver, name, arguments)
+    if isinstance(receiver, Const) and (entry := catalog.method("file", name)):
+        return run(machine, entry, name, arguments, receiver)
     if isinstance(receiver, Const):
         given = arguments.values
         return path_method(receiver, name, given) or text_method(machine, receiver, name, given)
@@ -174,17 +177,6 @@ def _as_model(machine: Machine, value: Unknown) -> LibraryObject:
     value.tool = unknown_model(machine, name or "the model", value.born, value.marks)
     value.tool.origin = value.origin
     return value.tool
-
-
-def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> LibraryObject:
-    entry = machine.catalog.method("duck", "__init__")
-    assert entry
-    return LibraryObject(
-        entry,
-        name,
-        ObjectState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}, keeping(marks, PastLimit)),
-        born=born,
-    )
 
 
 def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arguments) -> Value:

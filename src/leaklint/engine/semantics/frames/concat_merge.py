@@ -34,7 +34,7 @@ from leaklint.engine.domain.relations import contains, separation
 from leaklint.engine.domain.rows import Copies, Rows, RowSource, Step, Subset, Where
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value
+from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import ADDING_VERSIONS, as_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied
@@ -67,7 +67,7 @@ def concat(call: Call) -> Value:
         is_noted = any(has(table.marks, Repeats) for table in tables)
         tables = tables if is_noted else [table.row_marked(versions) for table in tables]
     tables = [gathered(table, early=len(tables) < len(values)) for table in tables]
-    if not any(isinstance(value, Seq) for value in values):
+    if not any(isinstance(value, Seq) and ALTERED not in marks_of(value) for value in values):
         tables = _with_copies_noted(call, tables)
     whole = stacked(tables).marked(keeping(marks, Scored))
     if call.const("ignore_index"):
@@ -172,6 +172,18 @@ def _looked_up(call: Call, summary: Columns) -> Columns:
 def repeat(call: Call, table: Table) -> Value:
     repeats_rows = call.const("axis") == 0 or (not call.get("axis") and table.shape in ("series", "index"))
     if not repeats_rows:
+        return Frame(table)
+    return Frame(table.with_rows(table.rows.narrowed(Copies(call.site, f"`{call.name}`"))))
+
+
+def tile(call: Call, table: Table) -> Value:
+    """Only `(n, 1)` surely repeats the rows of a table. A single row is tiled to line up with others."""
+    times = call.get("reps")
+    first, *others = times.content.known if isinstance(times, Seq) and times.content.known else [NONE]
+    is_once = [isinstance(it, Const) and it.value == 1 for it in (first, *others)]
+    if is_once[0] or not others or not all(is_once[1:]) or not isinstance(first, Const):
+        return Frame(table)
+    if is_per_row(table) or table.is_summary or table.shape in ("index", "batch"):
         return Frame(table)
     return Frame(table.with_rows(table.rows.narrowed(Copies(call.site, f"`{call.name}`"))))
 

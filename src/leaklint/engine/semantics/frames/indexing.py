@@ -60,7 +60,8 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
     row_key, column_key = split_key(table, key, indexer)
     positions = known_table(row_key)
     if table.transposed and not (positions and positions.shape == "index"):
-        return Frame(table.with_columns(table.columns.blurred()))
+        along = (frame, column_key) if isinstance(column_key, Slice) and row_key is None else None
+        return Frame(table.with_columns(table.columns.blurred()), view_of=along)
     if row_key is not None:
         table = select_rows(machine, table, row_key, by_label=indexer == "label")
     if column_key is None or is_everything(column_key):
@@ -128,7 +129,11 @@ def is_everything(key: Value) -> bool:
 def _picks_rows(table: Table, key: Value) -> bool:
     if table.shape == "row" or (table.shape == "batch" and isinstance(key, Const)):
         return False
-    if isinstance(key, Slice | Range | Deferred) or holds_data(key):
+    if (
+        isinstance(key, Slice | Range | Deferred)
+        or holds_data(key)
+        or Trait.WINDOW_POSITIONS in key.own_marks()
+    ):
         return not isinstance(key, Unknown) or table.shape != "frame" or picks_rows(key.name or "")
     if isinstance(key, Unknown) and picks_rows(key.name or ""):
         return True
@@ -149,6 +154,8 @@ def select_rows(machine: Machine, table: Table, key: Value, *, by_label: bool = 
         return table  # the only item of the tuple that `np.where` returns
     if isinstance(key, Slice):
         return _slice_rows(machine, table, key, by_label)
+    if type(key) is Scalar and Trait.WINDOW_POSITIONS in key.marks:
+        return as_windows(table, site)
     if isinstance(key, Range):
         return table.with_rows(sliced(table.rows, key.start, key.stop, site))
     if isinstance(key, Unknown) and not key.inputs and (side := side_by_name(table, key.name or "", site)):

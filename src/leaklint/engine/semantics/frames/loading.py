@@ -13,6 +13,7 @@ from leaklint.engine.domain.marks import (
     Evidence,
     Fitted,
     InTurn,
+    KeyOf,
     Learned,
     Marks,
     Trait,
@@ -142,6 +143,12 @@ def load(call: Call) -> Value:
     return as_frame(loaded) or loaded if call.facts.shape and suffix else loaded
 
 
+def lines(call: Call) -> Value:
+    """The lines of a text file, which go by the side that its name tells."""
+    role = role_in(_file_name(call.receiver) or "")
+    return Seq.repeating(Scalar(frozenset([KeyOf(role)] if role else [])))
+
+
 def load_member(call: Call, name: str) -> Value:
     """One array of the archive that the call opened."""
     key = key_of(call.get("path"), name)
@@ -163,7 +170,8 @@ class _Members(dict[Hashable, Value]):
 
 def _published(call: Call) -> Table:
     key = (call.name, identity_of(call.get("path")), id(call.entry))
-    value = _remembered(call, key, lambda: Frame(Table.of(RowSource("made", call.site), "array")))
+    role = role_in(_file_name(call.get("path")) or "") if not call.get("side") else None
+    value = _remembered(call, key, lambda: Frame(Table.of(RowSource("made", call.site, role=role), "array")))
     return _named_side(call, as_table(value) or Table.of(RowSource("made")))
 
 

@@ -22,7 +22,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.rows import Rows, RowSource
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Items, Seq, Unknown, Value
+from leaklint.engine.domain.values import Frame, Items, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine
@@ -49,7 +49,8 @@ def two_sided(call: Call) -> Value:
 
 def _as_many_as_it_gives(call: Call, result: Frame) -> Value:
     """Several results all have the same rows. Code unpacks up to three, and loops over more."""
-    return Seq(Items((result,) * 3, (result,))) if call.facts.many else result
+    results = Seq(Items((result,) * 3, (result,))) if call.facts.many else result
+    return Seq.of(results, Scalar(), Scalar()) if call.facts.with_parameter else results
 
 
 def _runs_along_rows(call: Call, table: Table) -> bool:

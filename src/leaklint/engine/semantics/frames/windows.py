@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import as_windows
+from leaklint.engine.domain.gathering import as_windows, is_per_row
 from leaklint.engine.domain.inspection import size_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -25,7 +25,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Order, Subset
 from leaklint.engine.domain.sizes import ONE, ZERO
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Dataset, Frame, Seq, Value
+from leaklint.engine.domain.values import Const, Dataset, Frame, Seq, Value
 from leaklint.engine.semantics.calls import Call
 
 
@@ -75,6 +75,12 @@ def shift(call: Call, table: Table) -> Value:
         return Column((kept if periods.is_negative else _lagged(kept, distance)) | marks)
 
     return Frame(table.with_columns(_renamed(table.columns.mapped(shifted), keeps_row)))
+
+
+def roll(call: Call, table: Table) -> Value:
+    """Of a column, it is a shift. Of anything else it may move pixels, channels or a batch."""
+    is_column = table.name and not is_per_row(table) and table.shape != "batch"
+    return shift(call, table) if is_column and isinstance(call.get("periods"), Const) else Frame(table)
 
 
 def _renamed(columns: Columns, keeps_row: bool) -> Columns:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.gathering import is_per_row
-from leaklint.engine.domain.inspection import marks_of
+from leaklint.engine.domain.heap import Ref
+from leaklint.engine.domain.inspection import marks_of, walk
 from leaklint.engine.domain.marks import (
     Fitted,
     Learned,
@@ -16,8 +19,19 @@ from leaklint.engine.domain.marks import (
     keeping,
     only,
 )
+from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, LibraryObject, ObjectState, Scalar, Seq, Unknown, Value
+from leaklint.engine.domain.values import (
+    NONE,
+    Frame,
+    Instance,
+    LibraryObject,
+    ObjectState,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
@@ -144,7 +158,27 @@ def _fit_and_watch(call: Call, tool: LibraryObject, features: Table, labels: Tab
     ]
     settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
     fit_model(machine, tool, features, labels, call.site, more=call.facts.continues, settings=settings)
-    return watch(call, tool, sets)
+    logged = watch(call, tool, sets)
+    if hook := tool.entry.facts.hooks.get("epoch"):
+        _call_back(call, tool, hook)
+    return logged
+
+
+def _call_back(call: Call, model: LibraryObject, hook: str) -> None:
+    """The user's own callbacks run after each epoch of the fit that was just made."""
+    machine, fit = call.machine, call.machine.record.fits[-1]
+    given = walk(call.get("callbacks") or NONE)
+    callbacks = [it for it in given if isinstance(it, Instance) and machine.own_method(it, hook)]
+
+    def one_epoch(loop: Loop) -> Value:
+        fit.site = replace(fit.site, context=machine.context)
+        for callback in callbacks:
+            machine.heap.write(callback.fields.setdefault("model", Ref(None, callback.born)), model)
+            invoke(machine, callback, hook, Scalar(), Scalar())
+        return NONE
+
+    if callbacks:
+        machine.repeatedly(one_epoch)
 
 
 def train(call: Call) -> Value:

@@ -9,6 +9,7 @@ from leaklint.engine.domain.marks import (
     ChangesWithLoop,
     Fitted,
     Marks,
+    PastLimit,
     Trait,
     Tuned,
     Varied,
@@ -192,3 +193,14 @@ def restore(call: Call) -> Value:
     if isinstance(tool, LibraryObject) and (fits := keeping(marks_of(*call.arguments.values), Fitted)):
         call.machine.heap.write(tool, tool.content._replace(marks=tool.content.marks | fits))
     return tool or Scalar()
+
+
+def unknown_model(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> LibraryObject:
+    entry = machine.catalog.method("duck", "__init__")
+    assert entry
+    return LibraryObject(
+        entry,
+        name,
+        ObjectState({"its arguments": Scalar(keeping(marks, Varied, Tuned))}, keeping(marks, PastLimit)),
+        born=born,
+    )

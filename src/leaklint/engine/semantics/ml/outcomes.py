@@ -15,6 +15,7 @@ from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, Where
 from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Value
 from leaklint.engine.record import Record, Score
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.presumed_scores import without_presumptions
 from leaklint.engine.semantics.ml.scoring import network_outputs
 
 
@@ -24,7 +25,8 @@ def as_outcome(machine: Machine, result: Value, name: str, first: int) -> Value:
     is_evaluation = mentions(name, "scores") or role_in(name) in ("test", "validation")
     if not is_evaluation or any(each.trains for each in made.values()):
         return result
-    latest = {each.features.rows.parts: Predicted(index) for index, each in made.items()}
+    seen = {index: each.features.rows for index, each in made.items() if not each.features.rows.are_presumed}
+    latest = {rows.parts: Predicted(index) for index, rows in seen.items()}
     if len(latest) > 1 and isinstance(result, Seq | Map):
         return result  # nothing says which number is about which rows
     outputs = network_outputs(machine, frozenset(latest.values()))
@@ -47,20 +49,22 @@ def _depending(record: Record, value: Value, outputs: Marks, depth: int = 0) -> 
     is_number = type(number) is Scalar and not number.text and not number.condition
     if not (is_tally or is_number):
         return value
-    marks = marks_of(number)
-    marks = marks.difference(it for it in only(marks, Scored) if record.scores[it.score].is_presumed)
+    marks = without_presumptions(record, marks_of(number))
     return value if has(marks, Scored, Predicted, Compared) else Scalar(marks | outputs)
 
 
 def as_named_score(machine: Machine, name: str, value: Value) -> Value:
     """A score that is stored as `test_acc` is of test rows, unless the flow has shown which rows it is of."""
     role = role_in(name) if type(value) is Scalar and has(value.marks, Scored) else None
-    if role not in ("test", "validation") or not isinstance(value, Scalar):
+    if not role or not isinstance(value, Scalar):
         return value
     record, marks = machine.record, set(value.marks)
     for mark in only(value.marks, Scored):
         score = record.scores[mark.score]
-        if score.kind != "loss" and (rows := _unplaced_rows(record, score)):
+        if score.is_presumed:
+            if role != "test":  # the names disagree, and nothing else shows which rows it is of
+                marks.remove(mark)
+        elif role != "train" and score.kind != "loss" and (rows := _unplaced_rows(record, score)):
             side = rows.narrowed(Where("<side>", "==", role, score.site), NAMED_BY_SCORE)
             record.name(side, role, "dataset")
             record.scores.append(replace(score, rows=side))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Literal
 
@@ -10,10 +11,10 @@ from leaklint.catalog.words import Role, mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.inspection import resolved
-from leaklint.engine.domain.marks import NO_MARKS, Compared, Fitted, Marks, Predicted, Scored, has
+from leaklint.engine.domain.marks import NO_MARKS, Compared, Fitted, Marks, Predicted, Scored, has, only
 from leaklint.engine.domain.relations import separation
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, RowSource, Side
-from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.sites import Site, tick
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Const,
@@ -43,7 +44,8 @@ class PresumedScore:
     @cached_property
     def _marks(self) -> Marks:
         scores = self._machine.record.scores
-        scores.append(Score(self._site, [self._predict()], None, "implied", is_assumed=True))
+        at_its_end = replace(self._site, time=tick())
+        scores.append(Score(at_its_end, [self._predict()], None, "implied", is_assumed=True))
         return frozenset([Scored(len(scores) - 1)])
 
     def given_to(self, value: Value, *, is_opaque: bool = False, depth: int = 0) -> Value:
@@ -68,11 +70,11 @@ class PresumedScore:
         return Map(Entries(entries, tuple((key, new.get(it, it)) for key, it in value.content.more)))
 
     def _on_number(self, value: Value, is_opaque: bool) -> Value:
-        marks = value.own_marks()
+        marks = without_presumptions(self._machine.record, value.own_marks())  # the outer round says more
         is_tally = isinstance(value, Frame) and is_blank(value.content) and value.content.shape != "index"
         is_number = isinstance(value, Scalar) and not value.text and not value.condition
         if isinstance(value, Unknown):
-            is_number = is_opaque or has(marks, Scored, Predicted, Compared)
+            is_number = is_opaque or has(value.marks, Scored, Predicted, Compared)
         if not (is_tally or is_number) or self._is_accounted_for(marks):
             return value
         return Scalar(as_score(self._machine, marks) | self._marks)
@@ -125,8 +127,7 @@ def _side_of(record: Record, prediction: Prediction) -> Role | Literal["fold"] |
         return None
     if any(isinstance(step, Side) and step.split.is_fold for step in rows.steps):
         return "fold"
-    roles = (naming.role for _, naming in reversed(record.names_along(rows.parts[-1])) if naming.role)
-    role = next(roles, rows.parts[-1].source.role)
+    role = record.role_of(rows)
     train = record.fits[prediction.fits[-1].fit].features.rows
     if role == "train":  # unless the rows were only lost on their way
         return role if train == rows and any(isinstance(step, Side) for step in rows.steps) else None
@@ -152,3 +153,7 @@ def _presume_prediction(
 def _presumed_rows(site: Site) -> Table:
     table = Table.of(RowSource("opaque", site))
     return table.with_rows(table.rows.narrowed(NAMED_BY_SCORE))
+
+
+def without_presumptions(record: Record, marks: Marks) -> Marks:
+    return marks.difference(mark for mark in only(marks, Scored) if record.scores[mark.score].is_presumed)

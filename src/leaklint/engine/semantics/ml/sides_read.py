@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from leaklint.catalog.words import Role, mentions, role_in, side_named
+from leaklint.catalog.words import Role, WordList, mentions, picks_rows, role_in, side_named
+from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.inspection import text_of, walk
 from leaklint.engine.domain.marks import Compared, Predicted, Scored, has
 from leaklint.engine.domain.sites import tick
@@ -18,9 +19,11 @@ from leaklint.engine.domain.values import (
     Library,
     LibraryObject,
     Routine,
+    Scalar,
     Value,
 )
 from leaklint.engine.record import Record
+from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.ml.library_objects import library_object
 
 
@@ -46,7 +49,8 @@ class SidesRead:
 
     def note_text(self, value: Value) -> None:
         """An argument or a key may ask for a side."""
-        if (text := text_of(value)) and text.isidentifier() and (role := side_named(text)):
+        text = text_of(value) or ""
+        if text.isidentifier() and (role := role_in(text)) and (side_named(text) or picks_rows(text)):
             self._last_read[role] = (tick(), text)
 
     def read_since(self, time: int) -> dict[Role, str]:
@@ -74,8 +78,13 @@ def _may_be_rows(name: str, value: Value) -> bool:
         isinstance(value, Const) and not text_of(value)
     ):
         return False
+    table = known_table(value)
+    is_detail = isinstance(value, Scalar) or (table and (table.selects is not None or is_per_row(table)))
+    if is_detail and len(name) <= len("valid"):
+        return False  # `val` is as often a value, and `valid` a mask
     is_computed = has(value.own_marks(), Scored, Predicted, Compared)
-    return not (is_computed or mentions(name, "scores") or mentions(name, "not-rows"))
+    kinds: list[WordList] = ["scores", "keeps-scores", "not-rows"]
+    return not (is_computed or any(mentions(name, kind) for kind in kinds))
 
 
 def _named_by_flow(record: Record, value: Value) -> tuple[Role, str] | None:

@@ -92,6 +92,8 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         pick_best(machine, marks)
     if isinstance(container, Frame | Unknown) and not only(marks, Scored) and (frame := as_frame(container)):
         return _item_of_table(machine, frame, key, indexer)
+    if isinstance(container, Range) and isinstance(key, Axes):
+        return Scalar(frozenset([Trait.OFFSETS]))
     if isinstance(container, Range) and isinstance(key, Slice):
         return _part_of_range(container, key)
     if isinstance(container, Deferred):

@@ -115,6 +115,13 @@ def make_list(call: Call) -> Value:
     return as_list(call.machine, call.subject) if call.subject else Seq.of()
 
 
+def queue(call: Call) -> Value:
+    items = as_list(call.machine, call.get("iterable") or Seq.of())
+    if isinstance(items, Seq) and call.get("maxlen"):
+        return Seq(items.content._replace(marks=items.content.marks | {Trait.LATEST}))
+    return items
+
+
 def zip_together(call: Call) -> Value:
     parts = call.arguments.positional
     if call.arguments.unknown:

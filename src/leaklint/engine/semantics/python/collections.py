@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import inf
 
 from leaklint.engine import limits
-from leaklint.engine.domain.gathering import made_in
+from leaklint.engine.domain.gathering import as_windows, made_in
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import identity_of, literal_slice, marks_of, with_marks
 from leaklint.engine.domain.joins import any_of, stand_ins
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
     ColumnsOf,
+    Compared,
+    Evidence,
     From,
     InTurn,
     Learned,
+    Predicted,
     Scored,
     Trait,
+    has,
     keeping,
     only,
 )
@@ -41,6 +46,15 @@ from leaklint.engine.semantics.frames.indexing import index_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.python.versions import as_further_examples, as_next_example
+
+
+class ListSlice(Seq):
+    """Some of a list's items, of which there may be any number."""
+
+    def __init__(self, items: Items, whole: Seq, key: Slice) -> None:
+        super().__init__(items)
+        self.whole = whole
+        self.key = key
 
 
 def items_of(value: Value) -> Items:
@@ -97,7 +111,8 @@ def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
         if items.is_complete and (literal := literal_slice(key)):
             return Seq(Items(items.known[literal], marks=marks))
         if not _is_list_of_rows(sequence):
-            return Seq(Items((), stand_ins([*sequence.children(), Scalar()]), marks, items.all_columns_but))
+            some = Items((), stand_ins([*sequence.children(), Scalar()]), marks, items.all_columns_but)
+            return Seq(some) if items.is_complete else ListSlice(some, sequence, key)
     is_rows = (holds_data(key) or _is_list_of_rows(sequence)) and not _is_list_of_columns(sequence)
     if is_rows and (table := as_table(sequence)):
         return index_table(machine, Frame(table), key)
@@ -153,6 +168,8 @@ def _step_for(machine: Machine, test: Condition, site: Site) -> Step:
 def _add(call: Call, sequence: Seq, added: Items) -> Value:
     machine = call.machine
     known = [collected(machine, value, sequence.born) for value in added.known]
+    if Trait.LATEST in sequence.content.marks:
+        known = [(with_each_table(it, partial(_as_latest, call.site)), repeats) for it, repeats in known]
     more = [collected(machine, value, sequence.born)[0] for value in added.more]
     more = [as_further_examples(call.site, sequence, value) for value in more]
     more += [as_next_example(call.site, sequence, value) for value, repeats in known if repeats]
@@ -160,6 +177,13 @@ def _add(call: Call, sequence: Seq, added: Items) -> Value:
     new = Seq(Items(once, tuple(more), added.marks, added.all_columns_but))
     machine.heap.write(sequence, joined_items(sequence, new))
     return NONE
+
+
+def _as_latest(site: Site, row: Table) -> Table:
+    """A queue of the latest rows is a window that slides along them."""
+    if row.shape != "row" or has(row.marks, Predicted, Compared, Scored):
+        return row
+    return row.row_marked(keeping(as_windows(row, site).row_marks, Evidence))
 
 
 def append(call: Call) -> Value:

@@ -40,6 +40,7 @@ from leaklint.engine.domain.values import (
     Library,
     LibraryObject,
     Map,
+    Range,
     Routine,
     Scalar,
     Seq,
@@ -54,6 +55,7 @@ from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows,
 from leaklint.engine.semantics.frames.statistics import without_spreads
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
+from leaklint.engine.semantics.ml.own_models import as_own_model
 from leaklint.engine.semantics.ml.scoring import note_comparison, predictions_behind
 from leaklint.engine.semantics.python.collections import joined_items, without_items
 from leaklint.engine.semantics.python.texts import joined_text
@@ -81,6 +83,10 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
             if isinstance(left, Frame)
             else Scalar(turn | marks_of(left, right))
         )
+    if operator == "+" and _is_grid(left, right):
+        return Scalar(frozenset([Trait.WINDOW_POSITIONS]))
+    if operator == "@":
+        return as_own_model(machine, combine(machine, [left, right]), left, right)
     if operator == "-" and (rest := _other_ids(machine, left, right)):
         return rest
     if operator == "+" and isinstance(left, Seq) and isinstance(right, Seq):
@@ -105,6 +111,12 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
 def _is_verdict(table: Table) -> bool:
     """A test of predictions. Where it holds together with a test of labels, it counts hits or misses."""
     return table.selects is not None and has(table.columns.marks, Predicted)
+
+
+def _is_grid(*both: Value) -> bool:
+    """As in `np.arange(width) + np.arange(count)[:, None]`."""
+    turned = [it for it in both if type(it) is Scalar and Trait.OFFSETS in it.marks]
+    return bool(turned) and all(isinstance(it, Range) or it in turned for it in both)
 
 
 def _is_position(value: Value) -> bool:
