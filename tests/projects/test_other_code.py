@@ -213,3 +213,19 @@ def test_a_nearer_package_of_the_same_name_gives_way_if_it_lacks_the_function(pr
     project.write({"tidy/__init__.py": HELPER, "jobs/tidy/__init__.py": ""})
     project.write({"jobs/train.py": importing("from tidy import prepare")})
     assert found(project) == ["tidy/__init__.py LK101"]
+
+
+def test_a_module_that_one_branch_uses_first_is_there_for_the_other(project):
+    branches = "if input():\n    X = untouched(X)\nelse:\n    X = prepare(X)"
+    caller = importing("from helper import prepare, untouched").replace("X = prepare(X)", branches)
+    assert branches in caller
+    project.write({"helper.py": f"{HELPER}\ndef untouched(X):\n    return X\n", "train.py": caller})
+    assert found(project) == ["helper.py LK101"]
+
+
+def test_a_module_that_one_uncalled_function_uses_first_is_there_for_the_next(project):
+    run = indented(f"{LOAD}X = helper.prepare(X)\n{EVALUATE}")
+    other = "def evaluate_other(model, X):\n    return model.predict(helper.untouched(X))\n"
+    caller = f"{IMPORTS}import helper\ndef study(path):\n{run}{other}"
+    project.write({"helper.py": f"{HELPER}\ndef untouched(X):\n    return X\n", "train.py": caller})
+    assert found(project) == ["helper.py LK101"]

@@ -75,7 +75,7 @@ class Interpreter(Host):
         commands = commands_for(self, source.path)
         for command in commands or (None,):
             self.launch = Launch(source.path, command)
-            self.finder = Finder(self.project.read, self.run_module, self.project.search_from(source.path))
+            self.finder = Finder(self.project.read, self._import, self.project.search_from(source.path))
             self.record.files, self.defined = earlier, {}
             self.steps, self.step_limit = 0, limits.STEPS_FOR_ANY_FILE
             self.disk.lend(self, stage)
@@ -97,6 +97,10 @@ class Interpreter(Host):
         run_tasks(self, list(self.launch.tasks))
         run_pipelines(self, main)
         return modules
+
+    def _import(self, module: Module, source: SourceFile) -> None:
+        """A module runs when it is first needed, which may be in a branch. The other branches need it too."""
+        self.heap.for_good(lambda: self.run_module(module, source))
 
     def run_module(self, module: Module, source: SourceFile) -> None:
         if source not in _parsed:

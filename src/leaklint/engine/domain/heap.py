@@ -33,6 +33,14 @@ class Heap:
                 journal[cell] = cell.content
         cell.content = content
 
+    def for_good(self, action: Callable[[], T]) -> T:
+        """Run `action`, whose writes hold on every path."""
+        journals, self._journals = self._journals, []
+        try:
+            return action()
+        finally:
+            self._journals = journals
+
     def tentatively(self, action: Callable[[], T]) -> tuple[T, Changes]:
         """Run `action`, take its writes back, and return them."""
         journal: Changes = {}
