@@ -53,3 +53,19 @@ Ridge().fit(e, c).predict(f)
 """
     project.write({"a.py": code, "leaklint.toml": 'group-columns = ["rig"]'})
     assert [finding["code"] for finding in project.report()["findings"]] == ["LK501"]
+
+
+def test_a_best_score_that_was_not_followed_is_admitted():
+    loop = """
+net = torch.nn.Linear(2, 1)
+optimiser = torch.optim.SGD(net.parameters())
+best_acc = 0
+for epoch in range(9):
+    torch.nn.functional.mse_loss(net(a), c).backward()
+    optimiser.step()
+    best_acc = max(best_acc, acme.leaderboard())
+r2_score(d, net(b))
+"""
+    report = leaklint.lint_text(HEAD + loop, "/nowhere/project/a.py", leaklint.Options(isolated=True))
+    assert len(report.evaluations) == 1
+    assert [(each.reason, each.place.line) for each in report.unchecked] == [("lost-rows", 15)]

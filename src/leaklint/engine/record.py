@@ -233,6 +233,8 @@ class Record:
     lost: list[Lost] = field(default_factory=list)
     last_applied: tuple[int, list[Learning]] = (0, [])
     """The statement that last applied statistics to data, by its start, and those statistics."""
+    blind_choices: list[Site] = field(default_factory=list)
+    """Where a training loop keeps its best score, and that was not followed to any predictions."""
     multiplied: tuple[Site, Table] | None = None
     """The training rows that last went into a matrix product, and where."""
     same_cause: dict[Learning, Learning] = field(default_factory=dict)

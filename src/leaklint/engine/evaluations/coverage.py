@@ -12,7 +12,7 @@ from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
-from leaklint.engine.record import Fit
+from leaklint.engine.record import Fit, Score
 
 U = TypeVar("U", bound=ModelUse)
 
@@ -59,7 +59,7 @@ def unchecked(study: Study) -> list[Unchecked]:
         *_scores(study),
         *_unknown_code(study),
     )
-    doubts = doubts or tuple(_splits_without_a_model(study))
+    doubts = doubts or (*_choices(study), *_splits_without_a_model(study))
     first: dict[object, Doubt] = {}
     for doubt in doubts:
         first.setdefault((doubt[0].node, doubt[0].context.uncalled), doubt)
@@ -152,6 +152,29 @@ def _unknown_code(study: Study) -> Iterator[Doubt]:
         elif not rows:
             message = f"leaklint lost the model behind `{name}`"
             yield site, "lost-model", f"{message}: lint the code that makes it too, or {_DESCRIBE}"
+
+
+def _choices(study: Study) -> Iterator[Doubt]:
+    """A model may be checked on some rows, and chosen by others."""
+    record = study.record
+    placed = {score for each in study.evaluations for score in (*each.scores, *each.implied)}
+
+    def is_lost(score: Score) -> bool:
+        predictions = (record.predictions[index] for index in score.predictions)
+        is_of_training = (it.trains or record.role_of(it.features.rows) == "train" for it in predictions)
+        return score not in placed and score.kind != "loss" and not any(is_of_training)
+
+    blind = [
+        decision.site
+        for decision in record.decisions
+        if decision.kind == "keep" and all(is_lost(record.scores[index]) for index in decision.scores)
+    ]
+    for site in (*record.blind_choices, *blind)[:1]:
+        yield (
+            site,
+            "lost-rows",
+            f"leaklint cannot tell which rows' score chooses the model here: {_NAME_THEM}",
+        )
 
 
 def _splits_without_a_model(study: Study) -> Iterator[Doubt]:

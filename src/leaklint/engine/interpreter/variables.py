@@ -49,6 +49,7 @@ from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.ml.named_cuts import as_named_cut
 from leaklint.engine.semantics.ml.networks import adopt_layer
 from leaklint.engine.semantics.ml.outcomes import as_named_score
+from leaklint.engine.semantics.ml.presumed_scores import note_blind_best
 from leaklint.engine.semantics.python.access import set_attribute, set_item
 from leaklint.engine.semantics.python.iteration import unpacked
 
@@ -102,6 +103,8 @@ def _undefined(state: State, name: str) -> Value:
 
 def store(state: State, cell: Ref[Value | None], name: str, value: Value) -> None:
     value = as_named_cut(state, name, value)
+    if state.context.loops and state.sides.network:
+        note_blind_best(state, name, value)
     if state.record.scores:
         value = as_named_score(state, name, value)
     if state.control or type(value) is Extreme:

@@ -150,6 +150,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "where": filtering.where,
     "window": on_table(windows.window),
     "windows": on_table(windows.windows),
+    "write-line": loading.write_line,
     "with-columns": on_table(column_expressions.with_columns),
     # Machine learning
     "add-step": library_objects.add_step,

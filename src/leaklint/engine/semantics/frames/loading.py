@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.columns import Column, Columns
+from leaklint.engine.domain.gathering import gathered, is_per_row
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
@@ -253,6 +254,14 @@ def save(call: Call) -> Value:
         tables = tables_in(saved)
         if len(tables) == 1 and (text := text_of(path)) and role_in(name := PurePosixPath(text).stem):
             machine.record.name(tables[0].rows, name)
+    return NONE
+
+
+def write_line(call: Call) -> Value:
+    """Rows that a loop writes out one by one leave the program, as a saved table does."""
+    rows = [table for table in tables_in(*call.arguments.values) if is_per_row(table)]
+    if rows:
+        call.machine.record.exports.append(Export(call.site, [gathered(it, early=True) for it in rows]))
     return NONE
 
 

@@ -11,6 +11,7 @@ from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.inspection import marks_of, size_of, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    PAST_LIMIT,
     BestScoreOf,
     ChangesWithLoop,
     Compared,
@@ -178,7 +179,8 @@ def _recent(marks: Marks) -> Marks:
         return marks
     learned = only(marks, Learned)
     times = sorted([mark.learning.site.time for mark in learned])[-limits.MOST_STEPS_INHERITED :]
-    return marks.difference([mark for mark in learned if mark.learning.site.time < times[0]])
+    forgotten = [mark for mark in learned if mark.learning.site.time < times[0]]
+    return marks.difference(forgotten) | {PAST_LIMIT} if forgotten else marks
 
 
 def _summarised(column: Column) -> frozenset[str]:

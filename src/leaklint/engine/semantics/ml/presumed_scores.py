@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Literal
 
-from leaklint.catalog.words import Role, mentions
+from leaklint.catalog.words import Role, mentions, role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
-from leaklint.engine.domain.inspection import resolved
+from leaklint.engine.domain.inspection import marks_of, resolved
 from leaklint.engine.domain.marks import NO_MARKS, Compared, Fitted, Marks, Predicted, Scored, has, only
-from leaklint.engine.domain.relations import separation
+from leaklint.engine.domain.relations import related, separation
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, RowSource, Side
 from leaklint.engine.domain.sites import Site, tick
 from leaklint.engine.domain.tables import Table
@@ -102,12 +102,11 @@ def presumed_score(
     }
     if trained and trained.time > site.time and not made:
         return None
-    sides = {side: at for at, each in made.items() if (side := _side_of(record, each))}
+    sides = {side: at for at, each in made.items() if (side := _side_of(record, each, is_named=bool(read)))}
     if sides:
         is_clear = len(sides) == 1 and "train" not in sides and trained
         return PresumedScore(machine, site, lambda: max(sides.values()), is_placed=True) if is_clear else None
-    is_in_loop = trained and not set(trained.context.loops).isdisjoint(site.context.loops)
-    if not read or not network or not (is_in_loop or (made and not trained)):
+    if not read or not network or not (_share_a_loop(trained, site) or (made and not trained)):
         return None
     predict = partial(_presume_prediction, machine, site, network, read["test"], trained)
     return PresumedScore(machine, site, predict, is_placed=False)
@@ -120,8 +119,10 @@ def _latest_training(record: Record) -> Site | None:
     return max((*fits, *lost), key=lambda site: site.time, default=None)
 
 
-def _side_of(record: Record, prediction: Prediction) -> Role | Literal["fold"] | None:
-    """The side that a trained model predicts, if the flow shows it."""
+def _side_of(
+    record: Record, prediction: Prediction, *, is_named: bool = False
+) -> Role | Literal["fold"] | None:
+    """The side that the flow shows a trained model to predict. If `is_named`, the call says test."""
     rows = prediction.features.rows
     if not prediction.fits or not rows.parts:
         return None
@@ -131,7 +132,10 @@ def _side_of(record: Record, prediction: Prediction) -> Role | Literal["fold"] |
     train = record.fits[prediction.fits[-1].fit].features.rows
     if role == "train":  # unless the rows were only lost on their way
         return role if train == rows and any(isinstance(step, Side) for step in rows.steps) else None
-    return role if role == "validation" or (role == "test" and separation(train, rows)) else None
+    is_cut_vaguely = is_named and related(train, rows) and not separation(train, rows)
+    return (
+        role if (role == "validation" and not is_cut_vaguely) or (role and separation(train, rows)) else None
+    )
 
 
 def _presume_prediction(
@@ -157,3 +161,18 @@ def _presumed_rows(site: Site) -> Table:
 
 def without_presumptions(record: Record, marks: Marks) -> Marks:
     return marks.difference(mark for mark in only(marks, Scored) if record.scores[mark.score].is_presumed)
+
+
+def _share_a_loop(trained: Site | None, site: Site) -> bool:
+    return trained is not None and not set(trained.context.loops).isdisjoint(site.context.loops)
+
+
+def note_blind_best(machine: Machine, name: str, value: Value) -> None:
+    """A training loop keeps the best of a number that is not known to be any rows' score."""
+    is_score = mentions(name, "best") and mentions(name, "scores") and role_in(name) in (None, "test")
+    if not is_score or not isinstance(value, Scalar | Frame):
+        return
+    site = machine.site()
+    is_followed = has(marks_of(value) | machine.control, Scored, Predicted, Compared)
+    if not is_followed and _share_a_loop(_latest_training(machine.record), site):
+        machine.record.blind_choices.append(site)

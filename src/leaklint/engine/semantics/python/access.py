@@ -12,7 +12,6 @@ from leaklint.engine.domain.values import (
     Dataset,
     Deferred,
     Either,
-    Entries,
     Frame,
     Library,
     LibraryObject,
@@ -46,7 +45,13 @@ from leaklint.engine.semantics.ml.decisions import looked_up_in_scores, pick_bes
 from leaklint.engine.semantics.ml.library_objects import update_settings
 from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.python.collections import index_items, store_item
-from leaklint.engine.semantics.python.dictionaries import add_default, index_entries, name_by_key, store_entry
+from leaklint.engine.semantics.python.dictionaries import (
+    add_default,
+    index_entries,
+    name_by_key,
+    remove_entry,
+    store_entry,
+)
 
 _INDEXERS = {"loc": "label", "at": "label", "ix": "label", "iloc": "position", "iat": "position"}
 
@@ -204,8 +209,7 @@ def delete_item(machine: Machine, container: Value, key: Value) -> None:
         for option in container.children():
             delete_item(machine, option, key)
     elif isinstance(container, Map):
-        known = {name: item for name, item in container.content.known.items() if name != identity_of(key)}
-        machine.heap.write(container, Entries(known, container.content.more))
+        remove_entry(machine, container, key)
     elif isinstance(container, Seq):
         items = container.content
         machine.heap.write(container, items._replace(known=(), more=(*items.known, *items.more, Scalar())))

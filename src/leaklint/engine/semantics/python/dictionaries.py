@@ -82,6 +82,11 @@ def store_entry(machine: Machine, entries: Map, key: Value, value: Value) -> Non
         machine.heap.write(entries, Entries(known, stand_in_entries([*more, (key, value)])))
 
 
+def remove_entry(machine: Machine, entries: Map, key: Value) -> None:
+    known = {name: item for name, item in entries.content.known.items() if name != identity_of(key)}
+    machine.heap.write(entries, Entries(known, entries.content.more))
+
+
 def look_up(call: Call) -> Value:
     entries, (key, default, *_) = call.receiver, [*call.arguments.positional, NONE, NONE]
     if not isinstance(entries, Map):
@@ -152,8 +157,7 @@ def pop_item(call: Call) -> Value:
     receiver, key = call.receiver, next(iter(call.arguments.positional), Const(-1))
     if isinstance(receiver, Map):
         value = look_up(call)
-        known = {name: item for name, item in receiver.content.known.items() if name != identity_of(key)}
-        call.machine.heap.write(receiver, Entries(known, receiver.content.more))
+        remove_entry(call.machine, receiver, key)
         return value
     if not isinstance(receiver, Seq):
         return Unknown()
