@@ -30,6 +30,8 @@ MOST_FITS_REMEMBERED = 8
 """The latest fits of a model that goes on training, which each prediction is paired with."""
 MOST_STEPS_INHERITED = 32
 """The earlier fits and statistics that a statistic depends on. Each fill of a column would copy them all."""
+MOST_MARKS_LEFT_APART = 32
+"""The marks that two paths share. With more, those of one fact are joined too."""
 MOST_WAYS_FROM_COLUMNS = 64
 """The marks of a new column. With more, a source that its statement reads directly is traced only there."""
 MOST_PREDICTIONS_CARRIED = 8

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cache
 
-from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
@@ -114,15 +113,17 @@ def stacked(tables: list[Table]) -> Table:
 
 def _confined(table: Table, shared: Marks) -> Table:
     """Keep what only this piece has learned from spreading to the pieces that it is stacked with."""
-    own = {mark for mark in only(table.columns.marks - shared, Learned) if not mark.only_on}
-    if not own:
+    own = (mark for mark in only(table.columns.marks - shared, Learned) if not mark.only_on)
+    confined = {mark: Learned(mark.learning, mark.use, mark.about, mark.guard, table.rows) for mark in own}
+    if not confined:
         return table
+    spreading = frozenset(confined)
 
-    def confine(column: Column) -> Column:
-        confined = (replace(mark, only_on=table.rows) for mark in own & column.marks)
-        return column._replace(marks=column.marks.difference(own).union(confined))
+    @cache  # most columns have the same marks
+    def confine(marks: Marks) -> Marks:
+        return (marks - spreading).union(map(confined.__getitem__, spreading.intersection(marks)))
 
-    return table._replace(columns=table.columns.mapped(confine))
+    return table._replace(columns=table.columns.mapped(lambda it: it._replace(marks=confine(it.marks))))
 
 
 def side_by_side(tables: list[Table]) -> Table:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, TypeVar
@@ -53,10 +54,12 @@ class Learned(Mark):
     only_on: Rows | None = None
     """In a stack of tables, the piece that it was applied to, if the others were spared."""
 
+    @property
+    def fact(self) -> Hashable:
+        return self.learning, self.use, self.about, self.only_on
+
     def under(self, guard: Guard) -> Learned:
-        return (
-            self if guard == self.guard else Learned(self.learning, self.use, self.about, guard, self.only_on)
-        )
+        return Learned(self.learning, self.use, self.about, guard, self.only_on)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,10 @@ class Fitted(Mark):
 
     fit: int
     guard: Guard = ALWAYS
+
+    @property
+    def fact(self) -> Hashable:
+        return self.fit
 
     def under(self, guard: Guard) -> Fitted:
         return Fitted(self.fit, guard)
@@ -291,22 +298,31 @@ def joined(first: Marks, second: Marks, first_guard: Guard, second_guard: Guard)
     """
     if first is second or first == second:
         return first
-    shared = first & second
-    marks = set(shared)
-    guards: dict[Learned | Fitted, Guard] = {}
-    for own, path in ((first - shared, first_guard), (second - shared, second_guard)):
+    facts: dict[Hashable, tuple[Learned | Fitted, Guard]] = {}
+    replaced: list[Mark] = []
+
+    def note(mark: Learned | Fitted, guard: Guard) -> None:
+        earlier = facts.get(fact := mark.fact)
+        facts[fact] = mark, (earlier[1] & guard if earlier else guard)
+        replaced.append(mark)
+
+    for own, path in ((first - second, first_guard), (second - first, second_guard)):
         for mark in own:
-            if isinstance(mark, Learned | Fitted):
-                fact, guard = mark.under(ALWAYS), mark.guard | path
-                guards[fact] = guards.get(fact, guard) & guard
-            else:
-                marks.add(mark)
-    for mark in shared if guards else ():
-        if isinstance(mark, Learned | Fitted) and (fact := mark.under(ALWAYS)) in guards:
-            marks.remove(mark)
-            guards[fact] &= mark.guard
-    marks.update(
-        fact.under(guard) if len(guard) <= limits.LONGEST_GUARD else PAST_LIMIT
-        for fact, guard in guards.items()
+            if type(mark) is Learned or type(mark) is Fitted:
+                note(mark, mark.guard | path)
+    if not facts:
+        return first | second
+    # Combining values can bring one fact together under several guards.
+    is_crowded = len(shared := first & second) > limits.MOST_MARKS_LEFT_APART
+    for mark in shared:
+        if (type(mark) is Learned or type(mark) is Fitted) and (is_crowded or mark.fact in facts):
+            note(mark, mark.guard)
+    renewed = (
+        mark
+        if guard == mark.guard
+        else mark.under(guard)
+        if len(guard) <= limits.LONGEST_GUARD
+        else PAST_LIMIT
+        for mark, guard in facts.values()
     )
-    return frozenset(marks)
+    return (first | second).difference(replaced).union(renewed)
