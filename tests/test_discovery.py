@@ -142,3 +142,11 @@ def test_a_caller_overrules_what_a_parameters_name_suggests(project):
         {"plot.py": "import helper, pandas\nrows = pandas.read_csv('a')\nhelper.prepare(rows, rows)\n"}
     )
     assert places(project.report("helper.py")) == []
+
+
+def test_the_projects_beside_one_that_is_a_package_are_left_alone(project, monkeypatch):
+    caller = f"import sys\nsys.path.append('lib')\n{CALLER}"
+    project.write({"ours/__init__.py": "", "ours/helper.py": HELPER, "theirs/train.py": f"{caller}def ("})
+    assert project.report("ours/helper.py")["problems"]
+    monkeypatch.chdir("ours")
+    assert project.report(".")["problems"] == []

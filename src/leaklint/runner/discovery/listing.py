@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import takewhile
 
 from msgspec import DecodeError, Raw, Struct, json
 
@@ -134,10 +135,15 @@ class Listing:
             yield top, True
             return
         # Nothing marks a project. This may be a home folder, so keep to the file's own surroundings.
-        for base in upwards(folder):
-            if not os.path.isfile(os.path.join(base, "__init__.py")):
-                break
-        if os.path.basename(base) == "src":
+        packages = list(takewhile(_is_package, upwards(folder)))
+        base = os.path.dirname(packages[-1]) if packages else folder
+        if os.path.basename(base) == "src" and os.path.dirname(base) != os.path.expanduser("~"):
             yield os.path.dirname(base), True
-        yield base, base != folder
+        # A package that the user works in may be the whole project, and the folders beside it other projects.
+        yield base, bool(packages) and not is_inside(os.getcwd(), packages[-1])
+        yield from ((package, True) for package in packages[-1:])
         yield from ((above, False) for above in upwards(base) if is_inside(above, os.getcwd()))
+
+
+def _is_package(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, "__init__.py"))
