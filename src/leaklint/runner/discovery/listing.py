@@ -34,17 +34,19 @@ Scope = tuple[str, bool]
 
 
 class _Cell(Struct):
-    source: Raw = Raw()
+    cell_type: str = "code"
+    source: Raw = Raw(b"[]")
 
 
 class _Notebook(Struct):
     cells: list[_Cell]
+    nbformat: int = 4
 
 
 def _sources_in(notebook: bytes) -> bytes:
-    """Still as JSON. An old or a damaged notebook is searched whole."""
+    """A notebook with nothing else. An old or a damaged notebook is searched whole."""
     try:
-        return b"\n".join([cell.source for cell in json.decode(notebook, type=_Notebook).cells])
+        return json.encode(json.decode(notebook, type=_Notebook))
     except (DecodeError, RecursionError, UnicodeDecodeError):
         return notebook
 
