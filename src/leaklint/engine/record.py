@@ -212,6 +212,8 @@ class Record:
     ignored_groups: list[IgnoredGroups] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
     """Evidence about whole sources. The rest travels with the data, as marks."""
+    fresh_seed: Hashable = None
+    """What the global generator was seeded with, until something is drawn from it."""
     cut_short: list[Site] = field(default_factory=list)
     """Where only the first of several tables or models was followed."""
     escaped_fits: set[int] = field(default_factory=set)

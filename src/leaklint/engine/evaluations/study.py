@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
@@ -196,16 +197,28 @@ class Study:
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train":
             return False
-        if not evaluation.role and _fit_that_splits(evaluation):
+        if _fit_that_splits(evaluation) or self._has_outer_test_set(evaluation):
             return False
         if evaluation.role == "validation":  # unless they lie inside the test set
-            tests = (other.rows for other in self.scored if other.role == "test")
+            tests = (
+                it.rows for it in self.scored if it.role == "test" and self.separation(it.train, it.rows)
+            )
             return bool(evaluation.scores) and any(
                 contains(rows, evaluation.rows) and rows != evaluation.rows for rows in tests
             )
         # The caller of a function that nobody here calls may keep a test set of its own.
         is_only_score = self.scored_parts == {evaluation.rows.parts} and not evaluation.site.context.uncalled
         return evaluation.role == "test" or (bool(evaluation.scores) and is_only_score)
+
+    def _has_outer_test_set(self, evaluation: Evaluation) -> bool:
+        """Whether these rows come from the training side of a split whose other side is the test set."""
+        source, steps, _ = evaluation.rows.parts[-1]
+        others = (
+            self.record.namings.get((source, (*steps[:at], replace(step, index=1))))
+            for at, step in enumerate(steps)
+            if isinstance(step, Side) and step.index == 0 and step in self.steps_of(evaluation.train)
+        )
+        return any(naming and naming.role == "test" for naming in others)
 
     @cached_property
     def scored_parts(self) -> set[tuple[Part, ...]]:
@@ -219,7 +232,7 @@ def _fit_that_splits(evaluation: Evaluation) -> Site | None:
 
 def is_hidden_from(site: Site, evaluation: Evaluation) -> bool:
     """An estimator that splits rows within its own `fit` reports no score to the code outside it."""
-    return evaluation.role != "test" and _fit_that_splits(evaluation) not in (None, site.context.own_fit)
+    return _fit_that_splits(evaluation) not in (None, site.context.own_fit)
 
 
 def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:

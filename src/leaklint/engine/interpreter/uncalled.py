@@ -99,6 +99,8 @@ def _try(state: State, function: Function, option: str | None = None) -> None:
         is_fresh = node.name.value == "__init__"
         arguments = arguments.after(_receiver(state, function, function.owner, is_fresh))
     state.node = state.statement = node.name
+    if function.name.endswith(".fit") and arguments.keywords:
+        state.context = state.context._replace(own_fit=state.site())
     result = call_function(state, function, arguments, is_uncalled=True)
     receiver = next(iter(arguments.positional), None)
     fields = receiver.fields.items() if isinstance(receiver, Instance) else ()

@@ -120,6 +120,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "positions": ordering.make_positions,
     "query": on_table(filtering.query),
     "random": loading.random,
+    "reseed": ordering.reseed,
     "reindex": on_table(ordering.reindex),
     "rename": on_table(reshaping.rename),
     "repeat": on_table(concat_merge.repeat),

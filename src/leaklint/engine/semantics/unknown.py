@@ -53,6 +53,8 @@ def call_unknown(
     # What an unknown object was made from, such as a vocabulary's texts, is not what it now works on.
     is_method_of_rows = isinstance(callee, Frame) and not callee.guessed_from
     tables = tables_in(*values) if is_method_of_rows else tables_in(*arguments.values) or tables_in(*values)
+    if isinstance(callee, Frame) and is_method_of_rows:
+        _doubt_named_columns(machine, callee, arguments)
     _note_escapes(machine, values, tables)
     _note_training(machine, arguments, tables, name, origin)
     if machine.control and mentions(name, "saves") and has(marks_of(*values), Fitted):
@@ -86,6 +88,14 @@ def call_unknown(
 def _is_no_name(value: Value) -> bool:
     """An item of an unknown list may as well be the name of a model as one of its settings."""
     return not isinstance(value, Scalar) or value.size is not None or has(value.marks, Varied, Tuned)
+
+
+def _doubt_named_columns(machine: Machine, frame: Frame, arguments: Arguments) -> None:
+    """A table's unknown method may drop the column that it is told of, in place."""
+    table = frame.content
+    if table.shape == "frame" and (name := text_of(next(iter(arguments.positional), None))):
+        gone = table.columns.get(name)._replace(sure=False)
+        machine.heap.write(frame, table.with_columns(table.columns.setting(name, gone)))
 
 
 def _keep_scores(callee: Value | None, given: Value) -> None:

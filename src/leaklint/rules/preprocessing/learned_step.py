@@ -180,7 +180,9 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
 def _earlier_models(study: Study, evaluation: Evaluation) -> Iterator[Learned]:
     """Models that were fitted on both sides, and whose outputs are now features."""
     record = study.record
-    for mark in only(evaluation.fit.features.columns.marks, Predicted):
+    # A named column of predictions is no feature just because a list of unknown names may hold it.
+    columns = (it for it in evaluation.fit.features.columns.all if it.sure or not it.name)
+    for mark in {mark for column in columns for mark in only(column.marks, Predicted)}:
         prediction = record.predictions[mark.prediction]
         if not isinstance(prediction.model, LibraryObject) or prediction.model.entry.does != "model":
             continue  # a hand-written network may be pretrained on unlabelled rows on purpose
@@ -261,4 +263,5 @@ def _how_little_it_tells(step: LearnedStep) -> tuple[bool, ...]:
         may_have_no_labels,
         evaluation.is_for_tuning,
         not evaluation.scores,
+        evaluation.is_inner,
     )

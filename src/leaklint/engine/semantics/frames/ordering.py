@@ -39,8 +39,21 @@ def seed_of(value: Value | None) -> Hashable:
     return identity_of(value) if isinstance(value, Scalar) else None
 
 
+def reseed(call: Call) -> Value:
+    call.machine.record.fresh_seed = seed_of(next(iter(call.arguments.values), None))
+    return Scalar()
+
+
+def seed_of_draw(call: Call) -> Hashable:
+    """The call's own seed, or else the one that the global generator has just been given."""
+    if given := call.get("seed"):
+        return seed_of(given)
+    seed, call.machine.record.fresh_seed = call.machine.record.fresh_seed, None
+    return seed
+
+
 def _shuffled(call: Call) -> Order:
-    seed = seed_of(call.get("seed"))
+    seed = seed_of_draw(call)
     return Order("shuffled", object() if seed is None else seed)
 
 

@@ -106,7 +106,9 @@ def window(call: Call, table: Table) -> Value:
     if call.const("center"):
         marks |= {Future(call.site, "a centred window")}
     if call.text("closed") in ("left", "neither"):
-        table = table.with_columns(table.columns.mapped(lambda column: Column(without(column.marks, From))))
+        table = table.with_columns(
+            table.columns.mapped(lambda it: Column(_lagged(without(it.marks, From), 1)))
+        )
     pending = table._replace(window=marks, by=None)
     return Frame(over_window(pending) if call.facts.per_row else pending)
 

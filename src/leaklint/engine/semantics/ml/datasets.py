@@ -7,7 +7,7 @@ from functools import partial
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, made_in, stacked
-from leaklint.engine.domain.inspection import resolved
+from leaklint.engine.domain.inspection import resolved, size_of
 from leaklint.engine.domain.joins import join_values
 from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
 from leaklint.engine.domain.relations import contains
@@ -83,6 +83,8 @@ def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) ->
             return item
         item = next(iter(item.children()), item) if isinstance(item, Seq) else Unknown()
     picked = [table for table in tables_in(item) if _is_picked(table, loop)]
+    if picked:
+        loop.stop = _length(machine, dataset, picked[0])
     rows = gathered(picked[0], early=True).rows if picked else loop.walked or _own_rows(machine, dataset)
     if picked and rows.is_from("opaque") and (side := side_asked_for(dataset.arguments)):
         machine.record.name(rows, side)
@@ -102,6 +104,14 @@ def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) ->
         return Frame(Table(rows, Columns.unknown(keeping(marks, Learned), sure=False), "batch"))
 
     return Dataset(part(item))
+
+
+def _length(machine: Machine, dataset: Instance, picked: Table) -> Size | None:
+    """How many examples there are, if that can be set against the length of the table that they are from."""
+    method = machine.own_method(dataset, "__len__")
+    size = size_of(machine.call(method, Arguments())) if method else None
+    whole = moving_spans(picked.rows)[0].frame.length
+    return size if size and set(size.symbols) <= set(whole.symbols) else None
 
 
 def _is_picked(table: Table, loop: Loop) -> bool:

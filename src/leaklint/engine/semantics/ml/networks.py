@@ -121,7 +121,8 @@ def step(call: Call) -> Value:
 
 def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -> None:
     """An optimiser's step fits. A scheduler's step that is given a score lets it steer."""
-    decide(machine, as_score(machine, marks_of(*arguments.values)), "steer", "the learning rate")
+    if machine.record.gradients or any(fit.continues for fit in machine.record.fits[-1:]):
+        decide(machine, as_score(machine, marks_of(*arguments.values)), "steer", "the learning rate")
     pending, machine.record.gradients = machine.record.gradients, []
     settings = tuning_marks(optimiser) if isinstance(optimiser, LibraryObject) else NO_MARKS
     site = machine.site()

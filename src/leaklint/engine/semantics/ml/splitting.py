@@ -29,7 +29,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.record import IgnoredGroups
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, with_each_table
-from leaklint.engine.semantics.frames.ordering import seed_of
+from leaklint.engine.semantics.frames.ordering import seed_of, seed_of_draw
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.library_objects import setting
@@ -85,7 +85,7 @@ def split_of(call: Call, rows: Rows, shuffles: bool | None) -> Split:
     split = Split(
         "group" if rows.is_from("distinct") else kind,
         rows,
-        seed=seed_of(call.get("seed")),
+        seed=seed_of_draw(call),
         held_share=share if held else 0.25,
         stratified=call.get("stratify") is not None,
     )
@@ -165,7 +165,7 @@ def random_split(call: Call) -> Value:
     table, lengths = as_table(data), call.get("lengths")
     if not table:
         return Unknown()
-    chosen = Split("random", table.rows, seed=seed_of(call.get("seed")))
+    chosen = Split("random", table.rows, seed=seed_of_draw(call))
     chosen = call.machine.record.canonical(chosen, identity_of(lengths))
     count = len(lengths.content.known) if isinstance(lengths, Seq) and lengths.content.is_complete else None
     if call.facts.with_rest:
