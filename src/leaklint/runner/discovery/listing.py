@@ -40,7 +40,6 @@ class _Cell(Struct):
 
 class _Notebook(Struct):
     cells: list[_Cell]
-    nbformat: int = 4
 
 
 def _sources_in(notebook: bytes) -> bytes:
