@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from leaklint.core.findings import WayKind, WaySide
@@ -52,9 +53,7 @@ class Way:
 
     def stops(self, through: Site | None = None) -> list[Stop]:
         """In the order that the rows reach them. The code at `through` is among them, whatever it does."""
-        cuts = self._cuts()
-        sources, joining = self._sources(cuts)
-        middle = [*self._splits(cuts), *self._copies(), *self._learning()]
+        sources, joining, middle = map(list, self._before_the_fit)
         ending = [*self._fitting(), *self._judging(through)]
         if through and not any(stop.is_at(through) for stop in (*middle, *ending)):
             stop = Stop("step", self._side_of_code(through), through)
@@ -65,6 +64,11 @@ class Way:
         middle = sorted(_distinct(middle, through), key=_time)
         parted = max((at for at, stop in enumerate(middle, 1) if stop.kind == "split"), default=0)
         return [*sources, *middle[:parted], *joining, *middle[parted:], *ending]
+
+    @cached_property
+    def _before_the_fit(self) -> tuple[list[Stop], list[Stop], list[Stop]]:
+        cuts = self._cuts()
+        return *self._sources(cuts), [*self._splits(cuts), *self._copies(), *self._learning()]
 
     def _sources(self, cuts: dict[Step, Site]) -> tuple[list[Stop], list[Stop]]:
         """Those that the rows start from, and those that join a side without being split."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 from leaklint.core.findings import WayKind, WayStep
 from leaklint.engine.domain.sites import Site
@@ -25,9 +26,15 @@ def way_of_leak(study: Study, leak: Leak) -> tuple[WayStep, ...]:
     fit, use = (leak.model_use.fit, leak.model_use) if leak.model_use else _model_behind(study, leak)
     if fit is None:
         return ()
-    stops = Way(study, fit, use, is_held_out=leak.code != "LK203").stops(through=leak.site)
+    way, told = study.shared(_tellers)
+    stops = way(fit, use, is_held_out=leak.code != "LK203").stops(through=leak.site)
     fault = _at_fault(stops, leak)
-    return tuple(_told(stop)._replace(at_fault=stop is fault) for stop in stops)
+    return tuple(told(stop)._replace(at_fault=True) if stop is fault else told(stop) for stop in stops)
+
+
+def _tellers(study: Study) -> tuple[Callable[..., Way], Callable[[Stop], WayStep]]:
+    """The leaks of one model share nearly all their stops."""
+    return cache(partial(Way, study)), cache(_told)
 
 
 def _told(stop: Stop) -> WayStep:
