@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from leaklint.engine.domain.guards import ALWAYS, compatible
@@ -40,11 +41,25 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         for evidence in (*carried, *of_other_models, *study.record.evidence)
         if evidence.kind == kind
         and related(evidence.rows, evaluation.train)
-        and not (kind == "group" and split and evidence.site.node is split.node)  # the call's other splitter
+        and evidence.site.node not in study.shared(calls_of_any_splitter)
         and compatible(evidence.site.guard, guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]
     return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)
+
+
+def calls_of_any_splitter(study: Study) -> set[object]:
+    """The calls that are given splitters of several kinds, and so say nothing about their rows."""
+    kinds: dict[object, set[str]] = defaultdict(set)
+    for evidence in study.record.evidence:
+        if not evidence.key:
+            kinds[evidence.site.node].add(evidence.kind)
+    for ignored in study.record.ignored_groups:
+        kinds[ignored.site.node].add("plain")
+    for evaluation in study.evaluations:
+        if evaluation.split_site and evaluation.split and manner(evaluation):
+            kinds[evaluation.split_site.node].add("plain")
+    return {node for node, found in kinds.items() if len(found) > 1}
 
 
 def _time_evidence_in_fits(study: Study) -> list[Evidence]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import SIDE, contains
 from leaklint.engine.domain.rows import RowRange, Side, Subset, Where
 from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
@@ -50,6 +50,8 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
             isinstance(step, RowRange) and step.loops
         ):
             return False
+        if isinstance(step, Where) and step.subject == SIDE and model_use.train.is_from("opaque"):
+            return False  # code that was not followed may have applied the training mask
     return model_use.is_proven and not _may_leave_out_training_ids(model_use)
 
 

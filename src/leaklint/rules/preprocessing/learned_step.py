@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.guards import compatible
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows, Subset, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import LibraryObject
+from leaklint.engine.domain.values import LibraryObject, Value
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study, is_hidden_from
 from leaklint.engine.record import Fit
@@ -119,7 +120,10 @@ class LearnedStep:
     @property
     def only_places_the_cut(self) -> bool:
         step = self.evaluation.separation.first
-        return self.mark.use == "filter" and isinstance(step, Where) and step.subject in self.mark.about
+        if self.mark.use != "filter" or not isinstance(step, Where):
+            return False
+        bound = only(marks_of(step.operand), Learned) if isinstance(step.operand, Value) else []
+        return step.subject in self.mark.about or any(mark.learning is self.learning for mark in bound)
 
     @property
     def summarises_one_example(self) -> bool:
