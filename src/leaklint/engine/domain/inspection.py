@@ -29,7 +29,7 @@ def marks_of(*values: Value | None) -> Marks:
         if type(value) is Const or type(value) is Scalar:
             marks = marks | value.marks if marks else value.marks
         elif type(value) is Frame:
-            marks = marks | value.content.marks
+            marks = marks | value.content.marks if marks else value.content.marks
         elif value is not None:
             marks = marks.union(*[inner.own_marks() for inner in walk(value)])
     return marks

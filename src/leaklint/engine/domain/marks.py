@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Literal, TypeVar
+from functools import lru_cache
+from itertools import chain
+from typing import Any, Literal, TypeVar
 
 from leaklint.catalog.words import Role
 from leaklint.engine import limits
@@ -272,22 +275,38 @@ M = TypeVar("M", bound=Mark)
 
 
 # No kind of mark has subclasses, and comparing types is several times quicker than `isinstance`.
+_FEW = 24
+
+
+@lru_cache(32)  # one statement asks many questions of the same large set
+def _by_kind(marks: Marks) -> Mapping[type, list[Mark]]:
+    kinds = defaultdict(list)
+    for mark in marks:
+        kinds[type(mark)].append(mark)
+    return kinds
+
+
+def _of_kinds(marks: Marks, kinds: tuple[type[Mark], ...]) -> list[Any]:
+    if len(marks) <= _FEW:
+        return [mark for mark in marks if type(mark) in kinds]
+    by_kind = _by_kind(marks)
+    return list(chain.from_iterable([by_kind.get(kind, ()) for kind in kinds]))
 
 
 def only(marks: Marks, kind: type[M]) -> list[M]:
-    return [mark for mark in marks if type(mark) is kind] if marks else []
+    return _of_kinds(marks, (kind,)) if marks else []
 
 
 def has(marks: Marks, *kinds: type[Mark]) -> bool:
-    return bool(marks) and not set(map(type, marks)).isdisjoint(kinds)
+    return bool(marks and _of_kinds(marks, kinds))
 
 
 def keeping(marks: Marks, *kinds: type[Mark]) -> Marks:
-    return frozenset([mark for mark in marks if type(mark) in kinds]) if marks else marks
+    return frozenset(_of_kinds(marks, kinds)) if marks else marks
 
 
 def without(marks: Marks, *kinds: type[Mark]) -> Marks:
-    unwanted = marks and [mark for mark in marks if type(mark) in kinds]
+    unwanted = marks and _of_kinds(marks, kinds)
     return marks.difference(unwanted) if unwanted else marks
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from operator import attrgetter
 from typing import Literal
 
 from leaklint.engine import limits
@@ -49,6 +50,8 @@ from leaklint.engine.semantics.ml.scoring import (
     score_values,
     summed_up,
 )
+
+_learned_at = attrgetter("learning.site.time")
 
 
 def statistic(call: Call) -> Value:
@@ -160,27 +163,24 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
         return Frame(_aggregated(call, table, learning))
     columns_read = [each.columns.merged() for each in (table, *others) if each.columns.only_one]
     about = frozenset[str]().union(*map(_summarised, columns_read)) if not call.facts.counts else frozenset()
-    inherited = keeping(table.columns.marks, Learned, ChangesWithLoop, Varied) | keeping(
-        marks_of(*call.others), ChangesWithLoop
-    )
     if table.name and Trait.TIME in table.columns.marks:
         # The first or last date is a fact about the calendar, and is how splits by time are made.
         return Scalar(frozenset([Trait.TIME]))
-    # What scaled or filled the summarised values now only goes into a number.
-    inherited = frozenset(
-        replace(m, use="feature") if isinstance(m, Learned) and m.use else m for m in _recent(inherited)
-    )
+    inherited = _inherited(table.columns.marks) | keeping(marks_of(*call.others), ChangesWithLoop)
     return Scalar(inherited | {Learned(learning, None, about), *[Trait.POSITION] * call.facts.picks})
 
 
-def _recent(marks: Marks) -> Marks:
-    """Without the oldest learned steps of a long chain, which the summarised column still carries."""
-    if len(marks) <= limits.MOST_STEPS_INHERITED:
-        return marks
-    learned = only(marks, Learned)
-    times = sorted([mark.learning.site.time for mark in learned])[-limits.MOST_STEPS_INHERITED :]
-    forgotten = [mark for mark in learned if mark.learning.site.time < times[0]]
-    return marks.difference(forgotten) | {PAST_LIMIT} if forgotten else marks
+def _inherited(marks: Marks) -> Marks:
+    """What a summary keeps. The oldest steps of a long chain are left to the summarised column."""
+    learned, kept = only(marks, Learned), keeping(marks, ChangesWithLoop, Varied)
+    if len(learned) > limits.MOST_STEPS_INHERITED:
+        since = sorted(map(_learned_at, learned))[-limits.MOST_STEPS_INHERITED]
+        recent = [mark for mark in learned if mark.learning.site.time >= since]
+        learned, kept = recent, kept | {PAST_LIMIT} if len(recent) < len(learned) else kept
+    # What scaled or filled the summarised values now only goes into a number.
+    return kept.union(
+        Learned(it.learning, "feature", it.about, it.guard, it.only_on) if it.use else it for it in learned
+    )
 
 
 def _summarised(column: Column) -> frozenset[str]:
