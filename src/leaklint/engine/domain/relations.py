@@ -20,6 +20,7 @@ from leaklint.engine.domain.rows import (
     Where,
     cuts_across,
 )
+from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO
 
 SIDE = "<side>"
@@ -212,7 +213,7 @@ def _independent(one: Step, other: Step) -> bool:
     if any(isinstance(step, Where) and step.subject == SIDE for step in (one, other)):
         return False  # the other step may be how that side was made
     if isinstance(one, Side) and isinstance(other, Side):
-        return _splits_differ(one.split, other.split)
+        return not _are_alternatives(one.site, other.site) and _splits_differ(one.split, other.split)
     if isinstance(one, RowRange) and isinstance(other, RowRange):
         return one.frame == other.frame and _starts_inside(one, other) and _starts_inside(other, one)
     if isinstance(one, Outside) or isinstance(other, Outside):
@@ -223,6 +224,11 @@ def _independent(one: Step, other: Step) -> bool:
         # Two tests of unnamed values may be tests of the same values.
         return one.incidental and (isinstance(one.subject, str) or isinstance(other.subject, str))
     return cuts_across(one) or cuts_across(other)
+
+
+def _are_alternatives(one: Site, other: Site) -> bool:
+    """One call is followed once for each table that it may be given, but happens only once."""
+    return one.node is other.node and one.context.calls == other.context.calls and one.guard != other.guard
 
 
 def _is_period_bound(test: Where) -> bool:

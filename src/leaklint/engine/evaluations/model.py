@@ -12,6 +12,7 @@ from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
 from leaklint.engine.domain.relations import Separation, is_vaguer_than
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
 from leaklint.engine.domain.sites import Loop, Site
+from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Scalar
 from leaklint.engine.record import Fit, Score
@@ -100,12 +101,13 @@ class Evaluation(ModelUse):
     def fold_loop(self) -> Loop | None:
         """The loop that holds out other rows on each pass, and fits again."""
         loops = [loop for loop in self.fit.site.context.loops if not loop.over_batches]
-        step = self.separation.second
+        step = self.separation.second or next(iter(moving_spans(self.rows)), None)
         if self.split:
             return next((loop for loop in reversed(loops) if self.split.is_fold and loop.over_folds), None)
         if isinstance(step, RowRange):
             # A loop whose training rows only move forwards is a backtest.
-            return next((loop for loop in loops if loop in step.loops and len(self.train.parts) > 1), None)
+            is_backtest = len(self.train.parts) == 1 and isinstance(self.separation.first, RowRange)
+            return next((loop for loop in loops if loop in step.loops and not is_backtest), None)
         changing = {mark.loop for mark in only(self.features.row_marks, ChangesWithLoop)}
         by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != "<side>"
         return next((loop for loop in loops if by_value and loop in changing), None)

@@ -29,11 +29,10 @@ def check(study: Study) -> Iterator[Leak]:
         scores = [
             score for score in model_use.scores if _is_a_result(score, fit) and score.metric not in losses
         ]
-        reconstructs = fit.reconstructs or fit.labels is fit.features
         if (
             scores
             and fit.predictive
-            and not reconstructs
+            and not fit.reconstructs
             and not fit.imitates
             and not is_goodness_of_fit(model_use)
             and not _is_left_to_the_caller(fit)

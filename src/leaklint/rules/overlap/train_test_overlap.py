@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.engine.domain.marks import Predicted, has
 from leaklint.engine.domain.relations import SIDE, contains
 from leaklint.engine.domain.rows import RowRange, Side, Subset, Where
 from leaklint.engine.evaluations.model import ModelUse
@@ -75,7 +76,7 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
     is_a_part = (
         any(not isinstance(step, Subset) or step.opaque for wider in named for step in wider.steps)
         or not model_use.train.sources <= model_use.rows.sources
-        or (role == "test" and model_use.rows.parts in study.scored_parts)
+        or (role == "test" and _blends_predictions(study, model_use))
     )
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
@@ -83,6 +84,11 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
     if not sides or sides[-1].site.time > model_use.fit.site.time:
         return False  # unnamed rows that are drawn after the fit are a sample to look at
     return sides[-1].index > 0 and sides[-1] not in model_use.train.steps
+
+
+def _blends_predictions(study: Study, model_use: ModelUse) -> bool:
+    """Its features are what other models predict for rows that are held out from them."""
+    return has(model_use.features.marks, Predicted) and model_use.rows.parts in study.scored_parts
 
 
 def _is_whole_again(model_use: ModelUse) -> bool:

@@ -46,6 +46,7 @@ def fit_model(
     facts = tool.entry.facts
     line_up([features, labels])
     continues = more or facts.continues or bool(truth_of_setting(setting(tool, "warm_start")))
+    reconstructs = labels is features
     if facts.continues:
         features = features.marked(_learned_by_layers(tool))
     names_label = facts.names_label or (not labels and setting(tool, "label") is not None)
@@ -64,6 +65,7 @@ def fit_model(
         predictive=facts.predictive,
         continues=continues,
         names_its_label=names_label,
+        reconstructs=reconstructs,
         unknown_library=tool.origin,
         is_duck=facts.duck,
         forecasts=facts.forecasts,
