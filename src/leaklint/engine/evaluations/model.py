@@ -7,6 +7,7 @@ from functools import cached_property
 
 from leaklint.catalog.words import Role
 from leaklint.engine import limits
+from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import Guard, Guess
 from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
 from leaklint.engine.domain.relations import Separation, is_vaguer_than
@@ -49,8 +50,13 @@ class ModelUse:
     def is_proven(self) -> bool:
         """Whether these very rows meet this very fit, with no guess and no unknown code between."""
         is_guessed = any(isinstance(condition.subject, Guess) for condition in self.guard)
-        is_deep = len(self.site.context.calls) > limits.DEEPEST_PROOF
-        return not (is_guessed or is_deep or self.is_past_a_limit or is_vaguer_than(self.rows, self.train))
+        is_vague = is_blank(self.features) or is_vaguer_than(self.rows, self.train)
+        return not (is_guessed or self.is_deep or self.is_past_a_limit or is_vague)
+
+    @property
+    def is_deep(self) -> bool:
+        """So many calls lead here that some of them were surely not followed exactly."""
+        return len(self.site.context.calls) > limits.DEEPEST_PROOF
 
     @property
     def judged_at(self) -> Site:

@@ -114,5 +114,13 @@ def _scored_elsewhere(study: Study, on_train: list[ModelUse]) -> set[str]:
         model_use.site for model_use in in_batches if study.naming(model_use.features.rows)[0] == "train"
     }
     others = {model_use for model_use in others if model_use.site not in batches}
-    kinds = {model_use.fit.model for model_use in others if model_use.scores or model_use.implied}
+    helpers = {model_use.site.node for model_use in on_train if model_use.site.context.calls}
+
+    def may_be_scored(model_use: ModelUse) -> bool:
+        is_meant_to_be = model_use.site.node in helpers or study.naming(model_use.rows)[0] == "validation"
+        return bool(model_use.scores or model_use.implied) or (
+            is_meant_to_be and not contains(model_use.train, model_use.rows)
+        )
+
+    kinds = {model_use.fit.model for model_use in filter(may_be_scored, others)}
     return kinds | record.cross_validated | {record.fits[index].model for index in record.escaped_fits}

@@ -24,6 +24,7 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
         if model_use.scores
         and model_use.fit.labels
         and not model_use.fit.imitates
+        and not _studies_residuals(model_use)
         and not _is_watched_series(model_use)
         and not is_goodness_of_fit(model_use)
         and not study.separation(model_use.train, model_use.rows)
@@ -37,6 +38,13 @@ def is_goodness_of_fit(model_use: ModelUse) -> bool:
     """An estimator may note, within its own `fit`, how well it fits the rows that it was given."""
     is_inside = all(score.site.context.own_fit for score in model_use.scores)
     return is_inside and contains(model_use.rows, model_use.train)
+
+
+def _studies_residuals(model_use: ModelUse) -> bool:
+    """A model for inference is fitted on the very rows whose residuals it is to give."""
+    fit = model_use.fit
+    is_inference = not (fit.predictive or fit.forecasts or fit.is_duck)
+    return is_inference and all(score.is_hand_written for score in model_use.scores)
 
 
 def _is_watched_series(model_use: ModelUse) -> bool:
@@ -53,15 +61,21 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
             return False
         if isinstance(step, Where) and step.subject == SIDE and model_use.train.is_from("opaque"):
             return False  # code that was not followed may have applied the training mask
-    return model_use.is_proven and not _may_leave_out_training_ids(model_use)
+    return model_use.is_proven and (contains(model_use.train, model_use.rows) or _cuts_must_cross(model_use))
 
 
-def _may_leave_out_training_ids(model_use: ModelUse) -> bool:
-    """Rows that are picked by a computed list of ids may be just those that the fit did not get."""
-    own = set(model_use.rows.steps) ^ set(model_use.train.steps)
-    by_ids = (step for step in own if isinstance(step, Where) and step.operator in ("in", "not in"))
-    is_computed = any(not isinstance(step.operand, frozenset) for step in by_ids)
-    return is_computed and not contains(model_use.train, model_use.rows)
+def _cuts_must_cross(model_use: ModelUse) -> bool:
+    """A filter on one side may leave out just what the other holds, and so may a branch that adds a piece."""
+    train, rows = model_use.train.steps, model_use.rows.steps
+    one, other = (
+        [step for step in own if isinstance(step, Where) and step not in theirs]
+        for own, theirs in ((train, rows), (rows, train))
+    )
+    only_thins = not other and all(step.incidental and step.operator != "not in" for step in one)
+    is_pieced = len(model_use.train.parts) > 1 and any(
+        isinstance(step, Side) and not step.site.guard <= model_use.guard for step in train
+    )
+    return not is_pieced and (only_thins or {it.subject for it in one} == {it.subject for it in other})
 
 
 def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:

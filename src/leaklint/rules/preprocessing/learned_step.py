@@ -150,6 +150,7 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
             it.site.context.uncalled,
         ): it
         for it in reversed(study.evaluations)
+        if it.scores or not (it.is_deep or (it.is_export and it.rows.is_from("made")))
     }
     steps = (step for evaluation in reversed(distinct.values()) for step in _steps_before(study, evaluation))
     return [
@@ -169,7 +170,9 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
         return mark.only_on is None or study.overlaps(mark.only_on, rows)
 
     fit = evaluation.fit
-    training = {*only(fit.features.marks, Learned), *(_learned_by_labels(fit.labels) if fit.labels else ())}
+    training = set(only(fit.features.marks, Learned))
+    if fit.labels and not fit.labels.rows.is_from("made"):  # a simulation makes its labels as it likes
+        training.update(_learned_by_labels(fit.labels))
     if evaluation.is_export and _only_shift(training):
         return  # nothing tells which of the saved columns are class codes
     training.update(_earlier_models(study, evaluation) if evaluation.scores else ())

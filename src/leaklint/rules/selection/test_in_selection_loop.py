@@ -15,6 +15,7 @@ from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_no
 from leaklint.rules.selection.choices import (
     USE_VALIDATION,
     Choice,
+    all_choices,
     choices_by_test_set,
     consultations_of_test_set,
 )
@@ -37,6 +38,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = {mark.loop for mark in problem if isinstance(mark, ChangesWithLoop | Varied)}
+        changing |= study.shared(_settled_by_validation)
         varied = [mark for mark in varied if mark.loop not in changing]
         is_sure = score.kind == "explicit" and not score.is_assumed
         if varied and is_sure and reported.isdisjoint(mark.loop for mark in varied):
@@ -47,6 +49,17 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
             )
             trace = [split_note(evaluation), fit_note(evaluation)]
             yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
+
+
+def _settled_by_validation(study: Study) -> set[Loop]:
+    """The loops whose candidates are picked by validation rows, so that a test score is only noted."""
+    return {
+        loop
+        for choice in study.shared(all_choices)
+        if not choice.is_between_epochs and all(each.evaluation.role == "validation" for each in choice.used)
+        for loop in choice.used[0].score.site.context.loops
+        if choice.decision.kind in ("pick", "keep", "best")
+    }
 
 
 def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:

@@ -66,7 +66,7 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
         table = select_rows(machine, table, row_key, by_label=indexer == "label")
     if column_key is None or is_everything(column_key):
         return Frame(table)
-    if (name := text_of(column_key)) and table.shape == "unknown" and side_named(name):
+    if (name := text_of(column_key)) and table.shape in ("unknown", "series") and side_named(name):
         side = side_by_name(table, name, machine.site()) if name not in table.columns.known else None
         if side:
             machine.record.name(side.rows, name)

@@ -118,7 +118,8 @@ def sample(call: Call) -> Value:
         return Scalar(call.marks) if not table else Frame(table.with_columns(table.columns.blurred()))
     if call.facts.needs_count and not call.get("count"):
         return Scalar(drawn_afresh(call))
-    if isinstance(subject, Seq) and not tables_in(subject):
+    is_simulated = call.facts.needs_count and table.rows.is_from("made") and table.shape == "array"
+    if is_simulated or (isinstance(subject, Seq) and not tables_in(subject)):
         rows = rows_of_shape(call.get("count"))
         return Frame(Table(rows, table.columns, "array")) if rows else Scalar(call.marks)
     steps = _drawn(call, table)

@@ -9,6 +9,7 @@ from leaklint.engine.domain.inspection import marks_of, with_marks
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
     Compared,
+    From,
     Learned,
     Marks,
     Predicted,
@@ -110,6 +111,9 @@ def summed_up(machine: Machine, marks: Marks) -> Scalar | None:
     score = record_score(machine, frozenset(compared), labels, machine.site())
     machine.record.scores[-1].rows = rows
     machine.record.scores[-1].is_hand_written = True
+    # Besides the labels and one column of predictions, other columns make it an estimate of something else.
+    others = {it.column for it in only(marks - labels.columns.merged().lineage, From)} - labels.columns.names
+    machine.record.scores[-1].is_assumed = len(others) > 1
     return Scalar(score.marks | keeping(marks, Scored, Varied))
 
 
