@@ -14,7 +14,8 @@ WordList = Literal[
     "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
     "about-models", "regressor", "showcase",
-    "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option", "not-rows", "best",
+    "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
+    "not-rows", "best", "not-scores",
 ]  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

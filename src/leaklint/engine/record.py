@@ -111,6 +111,8 @@ class Score:
     """The rows of the predictions as they were scored, which a mask may have narrowed."""
     is_assumed: bool = False
     """Unknown code was given predictions and labels, and may have done something else with them."""
+    may_be_a_counter: bool = False
+    """A presumed score that may as well be a count of steps, so that only keeping its best shows a choice."""
     is_hand_written: bool = False
     is_read: bool = False
     """The code looks at a logged score."""
@@ -165,6 +167,8 @@ class Naming:
     is_provisional: bool = False
     """A flag such as `train=False` loaded the rows, which programs do for validation rows too."""
 
+    is_of_file: bool = False
+    """Their file or folder is called test, and the code goes on to call them validation rows."""
     is_disputed: bool = False
     """The very same rows are called both training rows and held-out rows."""
 
@@ -277,7 +281,7 @@ class Record:
                 continue
             naming = self.namings.setdefault((source, steps), Naming(name))
             if source.role == "test" and role == "validation" and not steps and not naming.role:
-                naming.name, naming.role = "test", "test"  # their file or folder has named them first
+                naming.name, naming.role, naming.is_of_file = "test", "test", True
             naming.is_disputed |= given_by != "parameter" and {role, naming.role} == {"train", "test"}
             if role and naming.gives_way_to(name, role):
                 naming.is_provisional |= given_by == "flag" and role == "test"

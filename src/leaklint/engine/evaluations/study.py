@@ -148,23 +148,23 @@ class Study:
         return [evaluation for evaluation in self.evaluations if evaluation.scores]
 
     @cached_property
-    def _last_consulted(self) -> dict[tuple[Rows | None, Rows], int]:
+    def _last_consulted(self) -> dict[tuple[Rows | None, Rows], Site]:
         """When a model of some training rows was last scored on other rows. An unknown model's are None."""
-        consulted: list[tuple[int, Rows | None, Rows]] = [
-            (score.site.time, model_use.train, model_use.rows)
+        consulted: list[tuple[Site, Rows | None, Rows]] = [
+            (score.site, model_use.train, model_use.rows)
             for model_use in self.model_uses
             for score in model_use.scores
             if score.kind != "search" and self._may_be_apart(model_use.train, model_use.rows)
         ]
-        consulted += [(site.time, None, rows) for site, rows in self.record.escaped_rows]
+        consulted += [(site, None, rows) for site, rows in self.record.escaped_rows]
         predictions = self.record.predictions
         consulted += [
-            (score.site.time, None, predictions[index].features.rows)
+            (score.site, None, predictions[index].features.rows)
             for score in self.record.scores
             for index in score.predictions
             if not predictions[index].fits and score.kind == "explicit"  # as when a checkpoint is loaded
         ]
-        return {(train, held): time for time, train, held in sorted(consulted, key=lambda each: each[0])}
+        return {(train, held): site for site, train, held in sorted(consulted, key=lambda each: each[0].time)}
 
     def scores_untouched_rows(self, *touched: Rows, after: Site | None = None) -> bool:
         """Whether a model of these rows is scored on rows that are apart from all of them."""
@@ -179,8 +179,15 @@ class Study:
             is_same_study = any(related(train, rows) for rows in touched)
             return is_same_study and all(self._may_be_apart(rows, held) for rows in touched)
 
-        start = after.time if after else 0
-        return any(time > start and is_untouched(*rows) for rows, time in self._last_consulted.items())
+        def is_later(site: Site, held: Rows) -> bool:
+            if after is None:
+                return True
+            # The made-up arguments of a function that nobody calls are no rows of the program.
+            is_made_up = site.context.uncalled and not after.context.uncalled and held.is_from("opaque")
+            return site.time > after.time and not is_made_up
+
+        consulted = self._last_consulted.items()
+        return any(is_later(site, held) and is_untouched(train, held) for (train, held), site in consulted)
 
     def _is_test_set_again(self, earlier: Rows, later: Rows) -> bool:
         """A test set that was lost and found is no second one, unless a name such as `final_test` says so."""
@@ -194,11 +201,17 @@ class Study:
         """Rows that are not shown to overlap get the benefit of the doubt, where that keeps a rule silent."""
         return not self.overlaps(first, second) and not self.overlaps(second, first)
 
+    def _is_named_by_file(self, rows: Rows) -> bool:
+        return any(it.is_of_file for part in rows.parts[-1:] for _, it in self.record.names_along(part))
+
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train":
             return False
         if _fit_that_splits(evaluation) or self._has_outer_test_set(evaluation):
             return False
+        if self._is_named_by_file(evaluation.rows):  # beside another test set, they are validation rows
+            tests = (other.rows for other in self.evaluations if other.role == "test")
+            return all(map(self._is_named_by_file, tests))
         if evaluation.role == "validation":  # unless they lie inside the test set
             tests = (
                 it.rows for it in self.scored if it.role == "test" and self.separation(it.train, it.rows)

@@ -12,13 +12,24 @@ from leaklint.engine.domain.guards import Condition, Guard, compatible, contradi
 from leaklint.engine.domain.heap import Changes
 from leaklint.engine.domain.inspection import is_none, marks_of
 from leaklint.engine.domain.joins import join_contents, join_values
-from leaklint.engine.domain.marks import NO_MARKS, Compared, From, Learned, Marks, Scored, has, keeping
+from leaklint.engine.domain.marks import (
+    NO_MARKS,
+    Compared,
+    From,
+    Learned,
+    Marks,
+    Predicted,
+    Scored,
+    has,
+    keeping,
+    without,
+)
 from leaklint.engine.domain.rows import Step, Where
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.values import Either, Frame, LibraryObject, Scalar, Value
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.semantics.coercion import known_table
-from leaklint.engine.semantics.ml.scoring import as_score
+from leaklint.engine.semantics.ml.scoring import as_score, predictions_behind
 from leaklint.engine.semantics.python.operators import truth
 
 T = TypeVar("T")
@@ -48,6 +59,10 @@ def control_marks(state: State, value: Value) -> Marks:
         marks = as_score(state, marks, table.rows)  # only a single number has a truth
     elif not table and isinstance(value, Scalar) and not has(marks, Compared):
         marks = as_score(state, marks)
+    if table and moving_spans(table.rows) and any(map(_is_ordering, table.selects or ())):
+        # One row's prediction, or its anomaly score, is held against a threshold.
+        verdicts = map(Predicted, predictions_behind(state, without(marks, Scored)))
+        return keeping(marks, Scored, From, Learned, Compared).union(verdicts)
     return keeping(marks, Scored, From, Learned, Compared)
 
 

@@ -47,7 +47,7 @@ def call_in_loop(
     if not score:
         return result
     _leave_behind(state, changes, score)
-    return score.given_to(result, is_opaque=says_so or is_given_network)
+    return (score.as_result() if says_so else score).given_to(result, is_opaque=says_so or is_given_network)
 
 
 def loop_in_loop(state: State, began: int, run: Callable[[], T]) -> T:

@@ -6,12 +6,13 @@ import builtins
 
 import libcst as cst
 
-from leaklint.catalog.words import role_in
+from leaklint.catalog.words import mentions, role_in
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, with_marks
 from leaklint.engine.domain.joins import join_values, narrowed
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
+    ColumnsOf,
     Compared,
     From,
     KeyOf,
@@ -131,11 +132,20 @@ def note_name(state: State, name: str, value: Value, given_by: NameGiver = "vari
         side = frozenset([KeyOf(role)])
         keyed = tuple((key if has(marks_of(key), KeyOf) else with_marks(key, side), it) for key, it in more)
         state.heap.write(value, Entries(known, keyed))
+    elif isinstance(value, Seq) and (role := role_in(name)) and _is_list_of_plain_examples(name, value):
+        state.heap.write(value, value.content._replace(marks=value.content.marks | {KeyOf(role)}))
     elif isinstance(value, Instance) and role_in(name) and state.own_method(value, "__getitem__"):
         note_name(state, name, as_dataset(state, value), given_by)
     elif isinstance(value, Dataset) or (isinstance(value, Seq) and role_in(name) and _is_examples(value)):
         for table in tables_in(value):
             state.record.name(table.rows, name, "dataset" if given_by == "variable" else given_by)
+
+
+def _is_list_of_plain_examples(name: str, items: Seq) -> bool:
+    """A list that a loop has filled with numbers or texts, and that no earlier name has placed."""
+    if not items.content.more or items.source or mentions(name, "not-rows") or mentions(name, "scores"):
+        return False
+    return not tables_in(items) and not has(marks_of(items), KeyOf, Scored, ColumnsOf)
 
 
 def _is_examples(items: Seq) -> bool:
@@ -178,6 +188,8 @@ def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Val
     else:
         if isinstance(owner, Unknown):
             note_name(state, name, value)
+        if isinstance(owner, Unknown | Map) and (state.control or type(value) is Extreme):
+            note_kept(state, value, state.attribute(owner, name))
         set_attribute(state, owner, name, value)
     return NONE
 

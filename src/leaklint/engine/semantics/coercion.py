@@ -244,10 +244,7 @@ def _table_of_plain(items: Seq, marks: Marks) -> Table:
         is_literal = (
             all(isinstance(item, Const | Seq | Map) for item in walk(items)) and not items.content.more
         )
-        roles = {mark.role for mark in only(marks, KeyOf)}
-        items.source = RowSource(
-            "made" if is_literal else "opaque", role=roles.pop() if len(roles) == 1 else None
-        )
+        items.source = RowSource("made" if is_literal else "opaque", role=role_of_items(marks))
     rows = Rows.of(items.source) if items.children() else Rows()
     rows = rows.narrowed(*(mark.copies for mark in only(marks, Repeats)))
     marks = without(marks, Repeats, KeyOf)
@@ -256,6 +253,11 @@ def _table_of_plain(items: Seq, marks: Marks) -> Table:
         Columns.unknown(marks if only(marks, Scored) else without(marks, ChangesWithLoop), sure=False),
         "array",
     )
+
+
+def role_of_items(marks: Marks) -> Role | None:
+    roles = {mark.role for mark in only(marks, KeyOf)}
+    return roles.pop() if len(roles) == 1 else None
 
 
 def _table_of_entries(entries: Map) -> Table:

@@ -87,5 +87,6 @@ def choices_by_test_set(study: Study) -> list[Choice]:
         if (decision.kind == "steer" or not is_validated) and (
             by_test := [each for each in used if each in of_test]
         ):
-            choices.append(Choice(decision, sorted(by_test, key=lambda each: not each.training_loop)))
+            by_test.sort(key=lambda each: (not each.training_loop, each.score.is_presumed))
+            choices.append(Choice(decision, by_test))
     return choices

@@ -21,15 +21,13 @@ _EFFECTS = {
 
 def check(study: Study) -> Iterator[Leak]:
     reported: set[object] = set()
-    # Remembering the best score is the least that a loop can do with it, so anything else is said first.
-    for choice in sorted(
-        study.shared(choices_by_test_set), key=lambda choice: choice.decision.kind in ("best", "peak")
-    ):
+    for choice in sorted(study.shared(choices_by_test_set), key=_how_little_it_says):
         decision, (score, evaluation) = choice.decision, choice.used[0]
         # All that one training loop does with the test set is one cause.
         cause = (choice.used[0].training_loop if score.kind != "logged" else None) or score
-        if cause not in reported and _steers(study, choice):
-            reported.add(cause)
+        is_repeat = cause in reported or (score.is_presumed and score.site.node in reported)
+        if not is_repeat and _steers(study, choice):
+            reported.update([cause, *(call.node for call in score.site.context.calls)])
             held = held_rows(evaluation)
             effect = _EFFECTS.get(decision.kind, f"drives {decision.what}")
             message = f"the score on {held} {effect}, so it is no longer independent"
@@ -40,9 +38,14 @@ def check(study: Study) -> Iterator[Leak]:
             yield Leak("LK302", score.site, message, advice, trace)
 
 
+def _how_little_it_says(choice: Choice) -> tuple[bool, bool]:
+    """Remembering the best score is the least that a loop can do with it."""
+    return choice.used[0].score.is_presumed, choice.decision.kind in ("best", "peak")
+
+
 def _steers(study: Study, choice: Choice) -> bool:
     score, evaluation = choice.used[0]
-    if score.is_presumed and choice.decision.kind not in ("best", "steer"):
+    if score.may_be_a_counter and choice.decision.kind not in ("best", "steer"):
         return False
     if choice.decision.kind == "steer":
         if score.kind == "logged":

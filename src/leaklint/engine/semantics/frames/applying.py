@@ -12,6 +12,8 @@ from leaklint.engine.domain.marks import (
     Marks,
     Scored,
     Trait,
+    Varied,
+    has,
     keeping,
     only,
     without,
@@ -36,6 +38,7 @@ from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import as_ingredient
+from leaklint.engine.semantics.frames.keys import is_placeholder
 from leaklint.engine.semantics.frames.windows import group_evidence, over_window
 
 
@@ -69,7 +72,7 @@ def apply(call: Call, table: Table) -> Value:
         marks = marks_of(function)
         looked_up = table.marked(as_ingredient(call.machine, marks, "feature") | keeping(marks, Evidence))
         return Frame(_as_lookup_result(looked_up, marks))
-    by_element = call.facts.per_row or (table.columns.only_one and not call.facts.whole)
+    by_element = call.facts.per_row or (_is_one_column(table) and not call.facts.whole)
     if table.by is None and (call.is_across_columns or by_element):
         return Frame(_row_by_row(call, function, table))
     result = _run(call, function, table)
@@ -85,6 +88,12 @@ def apply(call: Call, table: Table) -> Value:
             table.with_columns(Columns.single(Column(marks)) if table.name else Columns.unknown(marks))
         )
     return result if computed or table.by is None else Frame(_summary(call, table, marks_of(result)))
+
+
+def _is_one_column(table: Table) -> bool:
+    """A key that was worked out from the table, and that no loop steps through, is a list of columns."""
+    is_computed = table.shape == "unknown" and is_placeholder(table.name or "")
+    return bool(table.columns.only_one) and not (is_computed and not has(table.columns.marks, Varied))
 
 
 def _as_lookup_result(table: Table, lookup_marks: Marks) -> Table:

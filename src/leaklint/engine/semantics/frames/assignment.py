@@ -103,7 +103,7 @@ def _with_cells_set(
     mask = known_table(row_key)
     fills_gaps = bool(mask and any(isinstance(s, Where) and s.operand == MISSING for s in mask.selects or ()))
     column = _incoming(machine, value, "fill" if fills_gaps else "feature").merged()
-    marks = without(keeping(machine.control, From, Learned), Trait)
+    marks = keeping(machine.control, From, Learned, *[Predicted] * isinstance(value, Const))
     marks = frozenset(mark for mark in marks if not isinstance(mark, Learned) or mark.use)
     if mask and mask.selects is not None:
         marks |= keeping(mask.columns.merged().lineage, From, Learned, Future)

@@ -65,7 +65,8 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
     if row_key is not None:
         table = select_rows(machine, table, row_key, by_label=indexer == "label")
     if column_key is None or is_everything(column_key):
-        return Frame(table)
+        is_row_of_array = table.shape == "row" and frame.content.shape == "array"
+        return Frame(table, view_of=(frame, Scalar()) if is_row_of_array else None)
     if (name := text_of(column_key)) and table.shape in ("unknown", "series") and side_named(name):
         side = side_by_name(table, name, machine.site()) if name not in table.columns.known else None
         if side:

@@ -19,7 +19,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.values import Const, Either, Extreme, Scalar, Value
+from leaklint.engine.domain.values import Const, Either, Extreme, Scalar, Seq, Value
 from leaklint.engine.record import Decision, DecisionKind
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import predictions_behind
@@ -41,18 +41,34 @@ def pick_best(machine: Machine, marks: Marks) -> Value:
 def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> None:
     """A value is being stored. Under a test of a score, a candidate that is stored is the winner."""
     if isinstance(value, Extreme) and replaced and _is_among(replaced, value.operands):
-        decide(machine, value.marks, "best")
+        others = (operand for operand in value.operands if not _is_among(replaced, [operand]))
+        decide(machine, value.marks if marks_of(*others) else NO_MARKS, "best")  # otherwise it is clipped
     tested = keeping(machine.control, Scored)
     if not tested:
         return
     marks = marks_of(value)
+    is_record = isinstance(value, Seq) and value.content.is_complete  # such as `(score, threshold)`
+    parts = value.children() if is_record else [value]
     if Trait.SNAPSHOT in marks:
         decide(machine, tested, "keep")
-    elif has(marks, Fitted) or (has(marks, ChangesWithLoop) and not has(marks, Scored)):
+    elif has(marks, Fitted) or any(map(_is_a_candidate, parts)):
         decide(machine, tested, "pick")
-    elif replaced is not None and not isinstance(value, Const):
+    elif (
+        replaced is not None and not isinstance(value, Const) and not _is_corrected(machine, value, replaced)
+    ):
         is_that_score = predictions_behind(machine, marks) & predictions_behind(machine, tested)
         decide(machine, (tested & marks or tested) if is_that_score else NO_MARKS, "best")
+
+
+def _is_a_candidate(value: Value) -> bool:
+    marks = marks_of(value)
+    return has(marks, ChangesWithLoop) and not has(marks, Scored)
+
+
+def _is_corrected(machine: Machine, value: Value, replaced: Value) -> bool:
+    """As in `if score < 0: score = -score`."""
+    is_new = type(value) is Scalar and value.born > machine.statement_began
+    return is_new and isinstance(replaced, Scalar) and keeping(machine.control, Scored) <= replaced.marks
 
 
 def _is_among(value: Value, operands: Sequence[Value]) -> bool:

@@ -55,6 +55,9 @@ def _depending(record: Record, value: Value, outputs: Marks, depth: int = 0) -> 
 
 def as_named_score(machine: Machine, name: str, value: Value) -> Value:
     """A score that is stored as `test_acc` is of test rows, unless the flow has shown which rows it is of."""
+    if isinstance(value, Scalar) and mentions(name, "not-scores") and has(value.marks, Scored):
+        marks_left = without_presumptions(machine.record, value.marks)
+        return value if marks_left == value.marks else Scalar(marks_left)
     role = role_in(name) if type(value) is Scalar and has(value.marks, Scored) else None
     if not role or not isinstance(value, Scalar):
         return value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Literal
 
 from leaklint.catalog.words import Role, mentions, role_in
@@ -13,7 +13,7 @@ from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.inspection import marks_of, resolved
 from leaklint.engine.domain.marks import NO_MARKS, Compared, Fitted, Marks, Predicted, Scored, has, only
 from leaklint.engine.domain.relations import related, separation
-from leaklint.engine.domain.rows import NAMED_BY_SCORE, RowSource, Side
+from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, RowSource, Side
 from leaklint.engine.domain.sites import Site, tick
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -38,6 +38,7 @@ class PresumedScore:
 
     def __init__(self, machine: Machine, site: Site, predict: Callable[[], int], *, is_placed: bool) -> None:
         self._machine, self._site, self._predict = machine, site, predict
+        self._may_be_a_counter = True
         self.is_placed = is_placed
         """The flow shows the predictions, and which rows they are for."""
 
@@ -45,8 +46,16 @@ class PresumedScore:
     def _marks(self) -> Marks:
         scores = self._machine.record.scores
         at_its_end = replace(self._site, time=tick())
-        scores.append(Score(at_its_end, [self._predict()], None, "implied", is_assumed=True))
+        score = Score(at_its_end, [self._predict()], None, "implied", is_assumed=True)
+        score.may_be_a_counter = self._may_be_a_counter
+        scores.append(score)
         return frozenset([Scored(len(scores) - 1)])
+
+    def as_result(self) -> PresumedScore:
+        """The score for what an evaluation returns, which is seldom anything else."""
+        score = PresumedScore(self._machine, self._site, self._predict, is_placed=self.is_placed)
+        score._may_be_a_counter = False
+        return score
 
     def given_to(self, value: Value, *, is_opaque: bool = False, depth: int = 0) -> Value:
         """The value with this score on its numbers. If `is_opaque`, unknown values are numbers too."""
@@ -108,15 +117,21 @@ def presumed_score(
         return PresumedScore(machine, site, lambda: max(sides.values()), is_placed=True) if is_clear else None
     if not read or not network or not (_share_a_loop(trained, site) or (made and not trained)):
         return None
-    predict = partial(_presume_prediction, machine, site, network, read["test"], trained)
+    predict = cache(partial(_presume_prediction, machine, site, network, read["test"], trained))
     return PresumedScore(machine, site, predict, is_placed=False)
 
 
 def _latest_training(record: Record) -> Site | None:
     """The latest step of a network's training, whether or not the network was followed."""
-    fits = [fit.site for fit in record.fits[-1:] if fit.continues]
+    fits = [record.fits[index].site for index in _latest_network_fit(record)]
     lost = [it.site for it in record.lost[-limits.MOST_FITS_REMEMBERED :] if mentions(it.name, "trains")]
     return max((*fits, *lost), key=lambda site: site.time, default=None)
+
+
+def _latest_network_fit(record: Record) -> list[int]:
+    """A round of testing may fit small models of its own, on the network's embeddings."""
+    recent = range(len(record.fits))[-limits.MOST_FITS_REMEMBERED :]
+    return [index for index in recent if record.fits[index].continues][-1:]
 
 
 def _side_of(
@@ -126,30 +141,39 @@ def _side_of(
     rows = prediction.features.rows
     if not prediction.fits or not rows.parts:
         return None
+    if not record.fits[prediction.fits[-1].fit].continues:
+        return "validation" if record.role_of(rows) == "validation" else None
     if any(isinstance(step, Side) and step.split.is_fold for step in rows.steps):
         return "fold"
     role = record.role_of(rows)
     train = record.fits[prediction.fits[-1].fit].features.rows
-    if role == "train":  # unless the rows were only lost on their way
-        return role if train == rows and any(isinstance(step, Side) for step in rows.steps) else None
+    if role == "train":
+        return role if train == rows and not _may_stand_for_both_sides(record, rows) else None
     is_cut_vaguely = is_named and related(train, rows) and not separation(train, rows)
     return (
         role if (role == "validation" and not is_cut_vaguely) or (role and separation(train, rows)) else None
     )
 
 
+def _may_stand_for_both_sides(record: Record, rows: Rows) -> bool:
+    """Unknown code can make the test rows look like the training rows."""
+    if any(isinstance(step, Side) for step in rows.steps):
+        return False
+    return bool(rows.steps) or all(naming.role != "test" for naming in record.namings.values())
+
+
 def _presume_prediction(
     machine: Machine, site: Site, network: LibraryObject, name: str, trained: Site | None
 ) -> int:
     record = machine.record
-    if trained and not (record.fits and record.fits[-1].site is trained):
+    if trained and all(record.fits[index].site is not trained for index in _latest_network_fit(record)):
         unseen = _presumed_rows(trained)
         record.fits.append(
             Fit(trained, network.name, unseen, None, NO_MARKS, network.born, predictive=False, continues=True)
         )
     features = _presumed_rows(site)
     record.name(features.rows, name, "dataset")
-    fits = [Fitted(len(record.fits) - 1)] if trained else []
+    fits = list(map(Fitted, _latest_network_fit(record))) if trained else []
     record.predictions.append(Prediction(site, fits, features, network))
     return len(record.predictions) - 1
 

@@ -138,7 +138,9 @@ def store_item(machine: Machine, sequence: Seq, key: Value, value: Value) -> Non
 
 def collected(machine: Machine, value: Value, since: int) -> tuple[Value, bool]:
     """A value as it goes into a list that was made at time `since`, and whether a loop repeats it."""
-    value = with_marks(value, keeping(machine.control, Learned, From))
+    value = with_marks(
+        value, keeping(machine.control, Learned, From, *[Predicted] * isinstance(value, Const))
+    )
     loops = [loop for loop in machine.context.loops if loop.symbolic and loop.born > since]
     if not loops:
         return value, False

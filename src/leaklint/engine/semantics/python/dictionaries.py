@@ -34,6 +34,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.python.collections import index_items, items_of, without_items
 
 
@@ -116,6 +117,8 @@ def make_dict(call: Call) -> Value:
     if isinstance(table := call.subject, Frame) and table.content.shape == "frame" and not call.others:
         return Frame(table.content.with_columns(table.content.columns.blurred()))  # to be read by name
     entries = call.receiver if isinstance(call.receiver, Map) else Map.of({})
+    if entries is call.receiver:
+        note_kept(call.machine, Seq.of(*call.arguments.values), entries)
     for value in [*call.arguments.positional, *call.arguments.unknown]:
         for key, item in _pairs(value):
             store_entry(call.machine, entries, key, item)
