@@ -207,7 +207,11 @@ class Study:
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train":
             return False
-        if _fit_that_splits(evaluation) or self._has_outer_test_set(evaluation):
+        if (
+            _fit_that_splits(evaluation)
+            or _is_named_within_a_fit(evaluation)
+            or self._has_outer_test_set(evaluation)
+        ):
             return False
         if self._is_named_by_file(evaluation.rows):  # beside another test set, they are validation rows
             tests = (other.rows for other in self.evaluations if other.role == "test")
@@ -241,6 +245,12 @@ class Study:
 def _fit_that_splits(evaluation: Evaluation) -> Site | None:
     site = evaluation.split_site
     return site.context.own_fit if site else None
+
+
+def _is_named_within_a_fit(evaluation: Evaluation) -> bool:
+    """Rows that were lost inside an estimator's `fit` only have the names that its helpers give them."""
+    call, rows = evaluation.site.context.own_fit, evaluation.rows
+    return call is not None and rows.is_from("opaque") and all(it.born > call.time for it in rows.sources)
 
 
 def is_hidden_from(site: Site, evaluation: Evaluation) -> bool:

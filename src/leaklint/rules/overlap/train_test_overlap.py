@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from leaklint.engine.domain.marks import Predicted, has
 from leaklint.engine.domain.relations import SIDE, contains
 from leaklint.engine.domain.rows import RowRange, Side, Subset, Where
+from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, judged_note, split_note
@@ -71,7 +72,7 @@ def _cuts_must_cross(model_use: ModelUse) -> bool:
         [step for step in own if isinstance(step, Where) and step not in theirs]
         for own, theirs in ((train, rows), (rows, train))
     )
-    only_thins = not other and all(step.incidental and step.operator != "not in" for step in one)
+    only_thins = not other and all(step.incidental and not isinstance(step.operand, Value) for step in one)
     is_pieced = len(model_use.train.parts) > 1 and any(
         isinstance(step, Side) and not step.site.guard <= model_use.guard for step in train
     )

@@ -10,7 +10,7 @@ from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.inspection import marks_of, resolved
 from leaklint.engine.domain.marks import Compared, Marks, Predicted, Scored, has, only
-from leaklint.engine.domain.relations import contains, separation
+from leaklint.engine.domain.relations import SIDE, contains, separation
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, Where
 from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Value
 from leaklint.engine.record import Record, Score
@@ -68,7 +68,7 @@ def as_named_score(machine: Machine, name: str, value: Value) -> Value:
             if role != "test":  # the names disagree, and nothing else shows which rows it is of
                 marks.remove(mark)
         elif role != "train" and score.kind != "loss" and (rows := _unplaced_rows(record, score)):
-            side = rows.narrowed(Where("<side>", "==", role, score.site), NAMED_BY_SCORE)
+            side = rows.narrowed(Where(SIDE, "==", role, score.site), NAMED_BY_SCORE)
             record.name(side, role, "dataset")
             record.scores.append(replace(score, rows=side))
             marks ^= {mark, Scored(len(record.scores) - 1)}
