@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import libcst as cst
 
@@ -317,13 +318,13 @@ class _Reader:
         return self._lesson([column], write)
 
     def _require_familiar(self, keys: Sequence[str]) -> None:
-        """Unless they are drawn at random, held-out rows have their own dates, entities and identifiers."""
-        is_random = all(it.split_kind == "random" for it in self.case.splits)
-        for key in keys:
-            is_own = not is_random and (is_time_column(key) or is_entity_column(key) or is_identifier(key))
+        """Held-out rows have their own dates if they are the latest, and entities if they are just the last."""
+        for key, split in product(keys, self.case.splits):
+            is_on_time = split.split_kind == "condition" or split.train.order.kind == "oldest first"
+            is_own = is_time_column(key) or (not is_on_time and (is_entity_column(key) or is_identifier(key)))
             require(
-                not is_own,
-                f"the held-out rows are likely to have other values of `{key}` than the training rows",
+                split.split_kind == "random" or not is_own,
+                "the held-out rows are likely to be in other groups",
             )
 
     def is_table(self, method: cst.BaseExpression) -> bool:

@@ -25,7 +25,13 @@ def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bo
     """The entry for a variable or a constructor's call, if neither it nor a part fails on new rows."""
     if isinstance(node, cst.Call):
         calls = [it for it in nodes.calls_in(node) if it is node or (called_name(it) or "")[:1].isupper()]
-        parts = [(present(called_name(it)), {name_of(each.keyword) for each in it.args}) for it in calls]
+        parts = [
+            (
+                present(called_name(it)),
+                {name_of(each.keyword): name_of(each.value) or nodes.text_of(each.value) for each in it.args},
+            )
+            for it in calls
+        ]
         require(not nodes.names_in(node) & case.program.defined, _UNKNOWN)
         tools = [
             value
@@ -42,22 +48,29 @@ def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bo
         )
         tools += (it for it in inner if it not in tools)
         require(all(isinstance(it, LibraryObject) for it in tool.children()), _UNKNOWN)
-    parts += [(tool.name, set(tool.content.settings)) for tool in tools]
+    parts += [
+        (tool.name, {key: str(getattr(it, "value", None)) for key, it in tool.content.settings.items()})
+        for tool in tools
+    ]
     # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
     tolerated = KNOWN.one_column_for_each_category if is_refit else frozenset()
     entries = [_entry(case, name, settings, is_tolerated=name in tolerated) for name, settings in parts]
     return entries[0]
 
 
-def _entry(case: Case, name: str, settings: set[str | None], *, is_tolerated: bool) -> Entry:
+def _entry(case: Case, name: str, settings: dict[str | None, str | None], *, is_tolerated: bool) -> Entry:
     packages = (*KNOWN.estimator_packages, *KNOWN.model_packages)
     entries = (case.setting.catalog.function(f"{package}.{name}", exact=True) for package in packages)
     entry = present(next(filter(None, entries), None), _UNKNOWN)
     require(
         name not in KNOWN.without_transform, f"{name} cannot be applied to rows that it was not fitted on"
     )
-    require("copy" not in settings, f"{name} may change its input in place")
-    is_strict = entry.facts.learns == "categories" and "handle_unknown" not in settings and not is_tolerated
+    require(settings.get("copy", "True") == "True", f"{name} may change its input in place")
+    is_strict = (
+        entry.facts.learns == "categories"
+        and settings.get("handle_unknown", "error") == "error"
+        and not is_tolerated
+    )
     require(not is_strict, f"{name} would fail on a category that the training rows lack")
     return entry
 

@@ -16,6 +16,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const, Frame, Scalar, Value
 from leaklint.engine.record import Binding, Execution
+from leaklint.engine.semantics.coercion import as_table
 from leaklint.fixes.editing.library_names import is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of
@@ -119,8 +120,9 @@ class Speller:
         return origin_of(self.case, binding, unknown)
 
     def _count(self, execution: Execution, name: str) -> str:
-        frame = self.trace.reads[execution].get(name)
-        rows = self.trace.rows(expect(frame, Frame, NOT_KNOWN_YET), execution.site)
+        value = present(self.trace.reads[execution].get(name), NOT_KNOWN_YET)
+        listed = present(as_table(value), NOT_KNOWN_YET).rows  # a list of windows has rows too
+        rows = self.trace.rows(value, execution.site) if isinstance(value, Frame) else listed
         is_trimmed = contains(self.rows, rows) and all(
             isinstance(it, RowRange) and (it.loops or it.windowed or it.stop is None or it.start != ZERO)
             for it in rows.steps

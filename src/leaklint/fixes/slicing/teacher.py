@@ -33,6 +33,7 @@ from leaklint.fixes.slicing.trace import scope_of
 from leaklint.fixes.slicing.training_rows import Cut, cuts_to_training_rows
 from leaklint.sources.mentions import words_in
 
+_SEVERAL_TABLES = "the statement runs on several tables, which are not all split in the same way"
 _ODD_INPUT = "the step's input is not of a type whose rows the split's code can pick"
 
 
@@ -60,7 +61,21 @@ class Teacher:
             case, self.site, other.rows if other else lesson.rows, other.name if other else subject
         )
         self.cuts = cuts_to_training_rows(case, speller)
-        require(other or self.cuts)
+        require(other or self.cuts, _SEVERAL_TABLES)
+        if not other:
+            self._require_alike_for_each_table()
+
+    def _require_alike_for_each_table(self) -> None:
+        """A function or a loop may run the statement on several, which all have to be split by the same code."""
+        trace = self.case.trace
+        runs = trace.executions(self.site.statement)
+        by_rows = {
+            tuple(trace.rows(it, run.site) for it in trace.tables_read(run).values()): run for run in runs
+        }
+        for run in by_rows.values() if len(by_rows) > 1 else ():
+            table = present(trace.tables_read(run).get(self.subject or ""), _SEVERAL_TABLES)
+            speller = Speller(self.case, run.site, trace.rows(table, run.site), self.subject)
+            require(cuts_to_training_rows(self.case, speller) == self.cuts, _SEVERAL_TABLES)
 
     def rows(self, node: cst.BaseExpression) -> str:
         """The expression for the training rows."""
@@ -212,8 +227,7 @@ def teach(case: Case, lesson: Lesson) -> Teacher:
                 return teacher
         except NoFixError as refusal:
             refusals.append(refusal)
-    reason = OTHER_UNITS if case.leak.code == "LK104" else "the statement runs on several different tables"
-    raise refusals[0] if refusals else NoFixError(reason)
+    raise refusals[0] if refusals else NoFixError(OTHER_UNITS)
 
 
 def _sources(
@@ -228,8 +242,7 @@ def _sources(
         others = list((counterparts if is_one_call else passed_in)(case, needs, subject))
     apart = [it for it in others if all(case.study.separation(it.rows, each.rows) for each in case.splits)]
     yield from apart
-    rows_read = {tuple(trace.rows(it, run.site) for it in trace.tables_read(run).values()) for run in runs}
-    if len(rows_read) == 1 and case.leak.code != "LK104":
+    if case.leak.code != "LK104":
         yield None
     yield from (it for it in others if it not in apart)
 

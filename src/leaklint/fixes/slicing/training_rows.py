@@ -14,6 +14,7 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Step, Subset, Where
+from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const
 from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.reading import nodes
@@ -80,6 +81,8 @@ class _Replay:
         if first and (length := self.speller.length(first)):
             return [Cut(f"{TABLE}[:{length}]")], first
         steps = [it for it in evaluation.train.steps if it not in rows.steps]
+        if span := self._fixed_start(steps):
+            return [self._stepped(span, span.frame)], evaluation.train
         # A test picks the same side whatever is done to the rows on the way.
         steps.sort(key=lambda it: not (isinstance(it, Where) and it in evaluation.separation))
         # Windows and lags trim the first rows, which does not make the split.
@@ -91,10 +94,19 @@ class _Replay:
             return list(self._moved(move)), move.after
         unknown = "no variable tells how many of the stacked rows are for training"
         require(not first, unknown)
-        cut, narrowed = self._stepped(present(step, _ROWS_CHANGE)), rows.narrowed(present(step))
+        cut, narrowed = self._stepped(present(step, _ROWS_CHANGE), rows), rows.narrowed(present(step))
         parents = (it.split.parent for it in evaluation.train.steps if isinstance(it, Side))
         is_side = isinstance(step, Side)  # a split shuffles its sides
         return [cut], next((it for it in parents if is_side and it.parts == narrowed.parts), narrowed)
+
+    def _fixed_start(self, steps: list[Step]) -> RowRange | None:
+        """If a fixed number of first rows is for training, so are as many from before some were dropped."""
+        span = self.evaluation.separation.first
+        if not isinstance(span, RowRange) or span.start != ZERO or not span.stop or span.stop.terms:
+            return None
+        dropping = [it for it in steps if it is not span]
+        is_plain = all(isinstance(it, Where) or (isinstance(it, Subset) and not it.opaque) for it in dropping)
+        return span if is_plain and span.frame.order == self.rows.order and not self.rows.pieces else None
 
     def _is_on_the_way(self, move: Move) -> bool:
         """Whether it leads to the training rows, and leaves no step that says where it is written."""
@@ -108,8 +120,8 @@ class _Replay:
         )
         return is_needed and all(isinstance(it, Subset) for it in after.steps if it not in self.rows.steps)
 
-    def _stepped(self, step: Step) -> Cut:
-        case, rows, evaluation = self.case, self.rows, self.evaluation
+    def _stepped(self, step: Step, rows: Rows) -> Cut:
+        case, evaluation = self.case, self.evaluation
         if isinstance(step, Side) and step.split.is_fold:
             by_hand = "each fold needs its own statistic, which takes a transformer in a Pipeline"
             raise NoFixError(by_hand if case.learning.is_hand_written else None)
