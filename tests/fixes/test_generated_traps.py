@@ -19,6 +19,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
+from sklearn.utils import shuffle
 scaler, encoder = StandardScaler(), LabelEncoder()
 """
 # `T` stands for a table.
@@ -76,6 +77,34 @@ seen += [type(X_train), X_train.shape, X_test.shape, list(getattr(X_test, "index
 """
 
 
+MOVES = [
+    'df = df[df["id"] % 7 > 0]',
+    'df = df[(df["flag"] == 1) | (df["id"] > 99)]',
+    'df = df[~df["city"].isin(["Kyiv"])].reset_index(drop=True)',
+    'df = df.drop(df[df["id"] < 9].index)',
+    "df = df.drop(df.index[[3, 50]])",
+    "df = df.dropna()",
+    'df.dropna(subset=["late"], inplace=True)',
+    'df = df.drop_duplicates(subset=["pair"])',
+    'df = df.sort_values("pair")',
+    'df = df.sort_values("id", ascending=False).reset_index(drop=True)',
+    "df = df.sample(frac=1, random_state=1)",
+    "df = shuffle(df, random_state=2)",
+    'df["flag"] = df["flag"].map({0: 5, 1: 3})',
+    'df["flag"] = encoder.fit_transform(df["flag"])',
+    'df["id"] = df["id"] + 3',
+    'df["late"] = df["late"].fillna(0)',
+    "df = df[20:]",
+]
+FINAL_SPLITS = [
+    "train, test = train_test_split(df, random_state=0)",
+    'train, test = train_test_split(df, test_size=0.3, random_state=2, stratify=df["flag"])',
+    "cut = int(len(df) * 0.7)\ntrain, test = df[:cut], df[cut:]",
+    "train, test = df.iloc[:150], df.iloc[150:]",
+    "train = df.sample(frac=0.7, random_state=3)\ntest = df.drop(train.index)",
+]
+
+
 def write_tables():
     draw = np.random.default_rng(0)
     rows = pd.DataFrame(draw.normal([40, 5000, 3], [10, 900, 1], (500, 3)), columns=["a", "b", "c"])
@@ -83,6 +112,9 @@ def write_tables():
     rows.loc[::9, "a"] = np.nan
     rows = rows.assign(
         id=range(500), flag=draw.integers(0, 2, 500), city=draw.choice(["Oslo", "Lima"], 500), note="-"
+    )
+    rows = rows.assign(
+        key=rows["id"], pair=draw.integers(0, 900, 500), late=np.where(rows["id"] % 11, 1, np.nan)
     )
     rows.loc[[470, 471], ["city", "b", "flag"]] = "Kyiv", 1500, 1
     rows.to_csv("rows.csv", index=False)
@@ -157,3 +189,34 @@ def compare(seed):
 def test_a_fixed_program_works_as_well_as_before(project):
     write_tables()
     assert sum(map(compare, range(PROGRAMS))) > PROGRAMS / 3
+
+
+def learns_from_held_out_rows(seed):
+    """None unless a program that drops and orders rows on the way to its split worked and was fixed."""
+    choose = random.Random(seed)
+    step = choose.choice([LEAKS[0], LEAKS[1], LEAKS[5], LEAKS[9], LEAKS[11]])
+    lines = [
+        'df = pd.read_csv("rows.csv")',
+        *choose.sample(MOVES, choose.randint(0, 1)),
+        step.replace("T[", "df[").replace("T.", "df."),
+        *choose.sample(MOVES, choose.randint(1, 3)),
+        choose.choice(FINAL_SPLITS),
+        'X_train, X_test = train[["a", "b", "c"]].fillna(0), test[["a", "b", "c"]].fillna(0)',
+        'LinearRegression().fit(X_train, train["y"]).score(X_test, test["y"])',
+    ]
+    before = IMPORTS + "\n".join(lines) + "\n"
+    if (after := fixed(before)) == before:
+        return None
+    write_tables()
+    old, new = execute(before), execute(after)
+    assert list(new["test"]["key"]) == list(old["test"]["key"]), after
+    rows = pd.read_csv("rows.csv")
+    rows.loc[rows["key"].isin(new["test"]["key"]), ["a", "b", "c"]] += 1000
+    rows.to_csv("rows.csv", index=False)
+    return not execute(after)["X_train"].equals(new["X_train"]) and after
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_training_rows_are_found_whatever_moves_rows_on_the_way(project):
+    verdicts = list(map(learns_from_held_out_rows, range(PROGRAMS)))
+    assert not any(verdicts) and verdicts.count(False) > PROGRAMS / 3

@@ -19,6 +19,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     picks_own_columns: frozenset[str]
     names_columns: frozenset[str]
     width_settings: frozenset[str]
+    reads_text: frozenset[str]
     gives_choice: frozenset[str]
     makes_sparse: frozenset[str]
     keeps_order: frozenset[str]

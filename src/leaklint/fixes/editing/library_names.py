@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import libcst as cst
 
@@ -14,11 +14,11 @@ from leaklint.fixes.refusal import require, the_only
 
 
 def imported(
-    program: Program, draft: Draft, at: Statement, path: str, removed: Sequence[cst.BaseExpression] = ()
+    program: Program, draft: Draft, at: Statement, path: str, removed: cst.BaseExpression | None = None
 ) -> str:
     """How to spell the dotted `path` at a statement, with an import added if that takes one.
 
-    The fix removes the `removed` uses of one name from that module. If none is left, its import goes too.
+    The fix removes the `removed` use of a name from that module. If no other is left, its import goes too.
     """
     module, _, name = path.rpartition(".")
     imports = [each for each in program.with_word("import") if _is_import(each) and each.always_precedes(at)]
@@ -90,13 +90,13 @@ def _extend(
     draft: Draft,
     listed: list[tuple[Statement, cst.ImportAlias]],
     clause: str,
-    removed: Sequence[cst.BaseExpression],
+    removed: cst.BaseExpression | None,
 ) -> None:
     for statement, alias in listed:
         name = alias.evaluated_name
-        if removed and name_of(removed[0]) == name:
+        if name_of(removed) == name:
             mentions = (it for each in program.with_word(name) for it in each.variables if it.value == name)
-            if len(list(mentions)) == len(removed) + 1:
+            if len(list(mentions)) == 2:
                 draft.replace(statement, alias.name, clause)
                 return
     statement = listed[-1][0]

@@ -230,6 +230,11 @@ def is_plain_dummies(call: cst.Call) -> bool:
     return called_name(call) == "get_dummies" and is_named
 
 
+def has_given_bins(call: cst.Call) -> bool:
+    """Whether it is a `cut` whose edges do not come from the column."""
+    return called_name(call) == "cut" and not isinstance(value_given(call, "bins", at=1), cst.Integer)
+
+
 def is_row_test(key: cst.CSTNode | None) -> bool:
     return type(key) in _TESTS or bool(method_call(key, *_TEST_METHODS))
 

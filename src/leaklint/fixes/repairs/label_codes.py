@@ -5,7 +5,6 @@ The encoder's own `transform` raises an error on a new category. Looking it up i
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import libcst as cst
@@ -24,7 +23,7 @@ from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.slicing.applicability import only_scores
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import Need, serves
-from leaklint.fixes.slicing.teacher import Lesson, Teacher, teach
+from leaklint.fixes.slicing.teacher import Lesson, Teacher
 from leaklint.sources.mentions import WORD
 
 _NOTE = "  # -1 if unseen in training"
@@ -61,7 +60,7 @@ def repair(case: Case) -> str:
     if classes := _from_twin(case, twin, wish):
         case.draft.replace(statement, call.func, f"{classes}.get_indexer")
     else:
-        teach(case, Lesson(case.statement, case.leak.site, case.learning.rows, [data], write))
+        Lesson(case, case.learning).teach([data], write)
     if not trailing_comment(statement):
         case.draft.splice(statement, statement.end, statement.end, _NOTE)
     return "Give the held-out categories the training rows' codes"
@@ -139,10 +138,10 @@ def _require_shared_categories(case: Case, columns: Sequence[str], run: Executio
         target, is_assigned, value = statement.code.partition("=")
         is_encoding = method_call(statement.value, "fit_transform") if "fit_transform" in value else None
         if is_assigned and not is_encoding and not sources.isdisjoint(WORD.findall(target)):
-            has_given_bins = re.search(r"\bcut\([^,]+,\s*(?:bins=)?\[", value)
+            given = (it for it in statement.calls if nodes.has_given_bins(it))
+            is_shared = any(isinstance(nodes.value_given(it, "bins", at=1), cst.List) for it in given)
             require(
-                statement.words & KNOWN.makes_own_categories <= ({"cut"} if has_given_bins else set()),
-                unshared,
+                statement.words & KNOWN.makes_own_categories <= ({"cut"} if is_shared else set()), unshared
             )
             sources |= set(WORD.findall(value)) - tables
 

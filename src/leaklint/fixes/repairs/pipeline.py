@@ -123,10 +123,8 @@ class PipelineBuilder:
             require("__" not in label)
             return _Stage(label, step.statement.text(receiver))
         if step.function:
-            made, arguments = (
-                class_for_function(self.case.program, self.draft, step.statement, step.function, 0),
-                ")",
-            )
+            made = class_for_function(self.case.program, self.draft, step.statement, step.function)
+            arguments = ")"
         else:
             path, _, arguments = present(step.made).partition("(")
             made = self._imported(path)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.editing.naming import class_for_function, variable_for
-from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
+from leaklint.fixes.editing.naming import variable_for
+from leaklint.fixes.reading.nodes import MethodCall, method_call, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes, changes_between, later_uses
 from leaklint.fixes.refusal import present, require, the_only
@@ -20,6 +20,7 @@ _DIFFERENT = "the two sides have transformers with different settings"
 
 def repair(case: Case) -> str:
     require(not case.learning.is_hand_written and case.learning.what not in KNOWN.label_encoders)
+    method = present(method_call(case.call, *FITS))
     refit = FitCall(case.statement, case.call, case.leak.site)
     fit = training_fit(case, refit)
     is_before = (
@@ -28,9 +29,6 @@ def repair(case: Case) -> str:
     require(is_before, "the training rows are not always fitted first")
     if order := column_order(case, fit, refit):
         case.draft.replace(refit.statement, refit.data, f"{refit.statement.text(refit.data)}[{order}]")
-    if called_name(refit.call) in KNOWN.class_of_function:
-        return _replace_function(case, fit, refit)
-    method = present(method_call(refit.call, *FITS))
     tool = fit.tool or _name_the_transformer(case, fit)
     applicable(case, present(method_call(fit.call)).receiver, fit.site, is_refit=True)
     require(len(_fits_of(fit.statement, tool)) <= 1 and len(_fits_of(refit.statement, tool)) <= 1, _REFITTED)
@@ -102,9 +100,7 @@ def _replace_twin(case: Case, tool: str, fit: FitCall, refit: FitCall) -> None:
         )
         require(not changes(use, present(twin)) and not changes(use, tool), used)
         require(not changes_between(program, tool, fit.statement, use), _REFITTED)
-        for name in use.variables:
-            if name.value == twin:
-                case.draft.replace(use, name, tool)
+        case.draft.rename(use, present(twin), tool)
 
 
 def _only_transform(case: Case, statement: Statement, fit: MethodCall, tool: str) -> None:
@@ -119,24 +115,3 @@ def _only_transform(case: Case, statement: Statement, fit: MethodCall, tool: str
         case.draft.delete(statement)
     else:
         case.draft.replace(statement, fit.call, tool)
-
-
-def _replace_function(case: Case, fit: FitCall, refit: FitCall) -> str:
-    """`scale(X_train)` forgets what it learned, so an estimator takes its place."""
-    draft, statement = case.draft, fit.statement
-    require(len(refit.call.args) == 1 and len(fit.call.args) == 1, _DIFFERENT)
-    if tool := fit.tool:
-        require(not fit.made_at(case)[1].args, _DIFFERENT)
-        require(not changes_between(case.program, tool, statement, refit.statement), _REFITTED)
-    else:
-        require(called_name(fit.call) == called_name(refit.call) and statement.node, _DIFFERENT)
-        # The function takes a single column, and the estimator does not.
-        require(
-            case.is_wide(name_of(refit.data)), f"`{called_name(refit.call)}` may be given a single column"
-        )
-        made = class_for_function(case.program, draft, statement, fit.call, removed=2)
-        tool = draft.fresh_name(*variable_for(made.rpartition(".")[2]), meaning=statement.index)
-        draft.insert_before(statement, [f"{tool} = {made}()"], shared=True)
-        draft.splice(statement, *statement.span(fit.call.func), f"{tool}.fit_transform", shared=True)
-    draft.replace(refit.statement, refit.call.func, f"{tool}.transform")
-    return f"Fit `{tool}` on the training rows, and apply it here"

@@ -2,46 +2,88 @@
 
 from __future__ import annotations
 
+import re
+
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.engine.domain.marks import Learning
 from leaklint.fixes.editing.naming import class_for_function, variable_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
-from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes_between
 from leaklint.fixes.refusal import present, require
-from leaklint.fixes.repairs.rewritten_statistics import statistic_lesson
+from leaklint.fixes.repairs import lookups, summaries
 from leaklint.fixes.slicing.applicability import applicable, require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
-from leaklint.fixes.slicing.teacher import Lesson, Teacher, teach
+from leaklint.fixes.slicing.teacher import Lesson, Teacher
+
+_IN_FUNCTION = "the statistic is computed inside a function that the table applies"
 
 
 def repair(case: Case) -> str:
     require(case.learning.what not in KNOWN.label_encoders)
-    learnings = sorted(
-        {it.site.node: it for it in case.learnings[::-1]}.values(), key=lambda it: it.site.time
-    )
-    calls = {it: case.program.call_at(it.site) for it in learnings}
-    reported = {call for _, call in calls.values()}
-    teachers = []
-    for learning, (statement, call) in calls.items():
-        is_inner = learning.is_hand_written and not reported.isdisjoint(statement.around(call))
-        if not is_inner:
-            read = statistic_lesson if learning.is_hand_written else _fit_lesson
-            teachers.append(teach(case, read(case, learning, statement, call)))
-    is_seeded = any(cut.unseeded for teacher in teachers for cut in teacher.cuts)
+    learnings = {it.site.node: it for it in case.learnings[::-1]}.values()
+    lessons = {Lesson(case, it): it for it in sorted(learnings, key=lambda it: it.site.time)}
+    reported = {lesson.call for lesson in lessons}
+    for lesson, learning in lessons.items():
+        if not learning.is_hand_written:
+            _fit(case, lesson)
+        elif reported.isdisjoint(lesson.statement.around(lesson.call)):
+            _statistic(case, lesson, is_grouped=bool(learning.by))
+    is_seeded = any(lesson.seeds_a_split for lesson in lessons)
     what = f"Compute `{case.learning.what}`" if case.learning.is_hand_written else f"Fit {case.learning.what}"
     return f"{what} on the training rows only{', and give the split a seed' if is_seeded else ''}"
 
 
-def _fit_lesson(case: Case, learning: Learning, statement: Statement, call: cst.Call) -> Lesson:
+def _statistic(case: Case, lesson: Lesson, *, is_grouped: bool) -> None:
+    around = list(lesson.statement.around(lesson.call))
+    function = next((it for it in around if type(it) is cst.Lambda), None)
+    if function and nodes.names_in(lesson.call) - nodes.names_in(function):  # it reads the lambda's parameter
+        applied = present(method_call(around[around.index(function) + 2]), _IN_FUNCTION)
+        is_fill = re.fullmatch(
+            rf"lambda(\w+):\1\.fillna\(\1\.{lesson.what}\(\)\)",
+            "".join(lesson.statement.text(function).split()),
+        )
+        is_fill = is_fill if lesson.what in KNOWN.numeric_centres else None
+        if applied.method.value not in ("assign", "pipe"):
+            require(len(applied.call.args) == 1, _IN_FUNCTION)
+            if is_grouped:
+                require(is_fill and applied.method.value == "transform", _IN_FUNCTION)
+                return lookups.groups(case, lesson, applied, fills=True)
+            require(_takes_columns(case, lesson, applied), _IN_FUNCTION)
+            if is_fill:
+                return summaries.fill_by_column(case, lesson, applied)
+    if is_grouped:
+        require(not function, _IN_FUNCTION)
+        return lookups.groups(case, lesson, present(method_call(lesson.call)))
+    if called_name(lesson.call) in KNOWN.binning:
+        return lookups.bins(case, lesson)
+    after = {it.attr.value for it in around if type(it) is cst.Attribute}
+    if lesson.what == "value_counts" and after.isdisjoint(KNOWN.takes_commonest):
+        return lookups.frequencies(case, lesson)
+    require(
+        lesson.what in {*KNOWN.summaries, "value_counts"},
+        f"`{lesson.what}` cannot be carried over to other rows",
+    )
+    return summaries.summary(case, lesson)
+
+
+def _takes_columns(case: Case, lesson: Lesson, applied: MethodCall) -> bool:
+    """Whether a data frame gives each of its columns to the function."""
+    table = applied.receiver
+    is_frame = case.shape(name_of(nodes.root_of(table)), lesson.run.site) == "frame"
+    is_wide = nodes.is_plain_pick(table) and len(case.history.columns(table, lesson.run) or ()) != 1
+    return applied.method.value in ("apply", "transform") and is_frame and is_wide
+
+
+def _fit(case: Case, lesson: Lesson) -> None:
+    statement, call = lesson.statement, lesson.call
     inputs = [it.value for it in call.args if name_of(it.keyword) in (None, "X", "y")]
-    tables = case.trace.tables_read(case.trace.execution_at(learning.site)).keys()
     options = [it for it in call.args if it.value not in inputs]
-    is_plain = not nodes.unpacks(call) and not any(nodes.names_in(it) & tables for it in options)
+    is_plain = not nodes.unpacks(call) and not any(
+        nodes.names_in(it) & lesson.tables.keys() for it in options
+    )
     only_learns = called_name(call) in KNOWN.scores_columns | KNOWN.fitting_methods - {"fit_transform"}
     require(
         is_plain and 1 <= len(inputs) <= 2 and (only_learns or not options), "the fit takes further arguments"
@@ -54,12 +96,12 @@ def _fit_lesson(case: Case, learning: Learning, statement: Statement, call: cst.
     )
     fit = method_call(call, *KNOWN.fitting_methods)
     if fit:
-        _require_applicable(case, learning, fit)
+        _require_applicable(case, lesson, fit)
     elif not only_learns:
         is_known = called_name(call) in KNOWN.class_of_function and len(inputs) == 1
-        is_wide = case.is_wide(name_of(inputs[0]), learning.site)
-        require(is_known and is_wide, f"`{learning.what}` does not keep what it learns")
-        require_room_for_change(case, None, None, learning.site)
+        is_wide = case.is_wide(name_of(inputs[0]), lesson.site)
+        require(is_known and is_wide, f"`{lesson.what}` does not keep what it learns")
+        require_room_for_change(case, None, None, lesson.site)
 
     def write(teacher: Teacher) -> None:
         is_by_name = nodes.is_plain_pick(nodes.first_access(nodes.without_conversions(inputs[0])))
@@ -80,20 +122,22 @@ def _fit_lesson(case: Case, learning: Learning, statement: Statement, call: cst.
             _fit_earlier(case, teacher, tool, fitted)
             fitted = tool
         else:
-            fitted = teacher.learned(fitted, *variable_for(learning.what))
+            fitted = teacher.learned(
+                fitted, *variable_for(KNOWN.class_of_function.get(lesson.what, lesson.what))
+            )
         case.draft.replace(statement, call, f"{fitted}.transform({statement.text(inputs[0])})")
 
-    return Lesson(statement, learning.site, learning.rows, inputs, write)
+    lesson.teach(inputs, write)
 
 
-def _require_applicable(case: Case, learning: Learning, fit: MethodCall) -> None:
+def _require_applicable(case: Case, lesson: Lesson, fit: MethodCall) -> None:
     if fit.method.value == "fit_on_texts":
         entry = case.setting.catalog.function("sklearn.CountVectorizer")
     else:
-        entry = applicable(case, fit.receiver, learning.site)
-    is_crossed = learning.what in KNOWN.cross_fitted and fit.method.value == "fit_transform"
-    require(not is_crossed, f"{learning.what} has to encode the training rows apart from the others")
-    require_room_for_change(case, entry, fit.receiver, learning.site)
+        entry = applicable(case, fit.receiver, lesson.site)
+    is_crossed = lesson.what in KNOWN.cross_fitted and fit.method.value == "fit_transform"
+    require(not is_crossed, f"{lesson.what} has to encode the training rows apart from the others")
+    require_room_for_change(case, entry, fit.receiver, lesson.site)
 
 
 def _first_piece(teacher: Teacher, node: cst.BaseExpression) -> str | None:

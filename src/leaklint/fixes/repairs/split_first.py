@@ -9,7 +9,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.editing.draft import comments_going_along, trailing_comment
-from leaklint.fixes.editing.naming import class_for_function, says_prepared, variable_for
+from leaklint.fixes.editing.naming import says_prepared, variable_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
@@ -37,7 +37,10 @@ def repair(case: Case) -> str:
         it.value for it in case.program.call_at(site)[1].args if split or case.shape(name_of(it.value), site)
     ]
     chain = first_chain(case, given, taker, site)
-    require(not any(step.selection or step.columns or step.made for step in chain.steps), OTHER_CODE)
+    require(
+        not any(step.selection or step.columns or step.made or step.function for step in chain.steps),
+        OTHER_CODE,
+    )
     return _Mover(case, chain).move(split)
 
 
@@ -231,16 +234,7 @@ class _Mover:
         learning: Rewrites = dict.fromkeys(step.data, rows.train)
         applying: Rewrites = dict.fromkeys(step.data, rows.held)
         learning.update((node, present(labels).train) for node in (step.labels, step.new_labels) if node)
-        if step.function:
-            require(self.case.is_wide(name_of(self.chain.start)), OTHER_CODE)
-            made = class_for_function(self.case.program, self.draft, statement, step.function)
-            name = self._name(step, made.rpartition(".")[2])
-            yield f"{name} = {made}()"
-            learning[step.function.func], applying[step.function.func] = (
-                f"{name}.fit_transform",
-                f"{name}.transform",
-            )
-        elif fit and step.target and not step.new_labels:
+        if fit and step.target and not step.new_labels:
             is_chained, name = fit.method.value == "fit", name_of(fit.receiver) or ""
             if isinstance(fit.receiver, cst.Call):
                 name, made_by = (

@@ -220,7 +220,7 @@ def _change_splitter(case: Case, statement: Statement, call: cst.Call, better: M
     if isinstance(call.func, cst.Attribute):
         spelled = statement.text(call.func, {call.func.attr: name})
     else:
-        spelled = imported(case.program, case.draft, statement, f"{_MODULE}.{name}", [call.func])
+        spelled = imported(case.program, case.draft, statement, f"{_MODULE}.{name}", call.func)
     if name == "TimeSeriesSplit":
         count = argument(call, "n_splits", at=0)
         kept = statement.cell.text[slice(*argument_span(statement, count))] if count else ""

@@ -32,22 +32,34 @@ def repair(case: Case) -> str:
         picking.text(at, each.value, "")
     stacking = present(picking.stacking, OTHER_CODE)
     table, drawing = _drawing(case, stacking)
-    first, stacked = drawing[0], present(name_of(present(stacking.assignment)[0]))
+    stacked = present(name_of(present(stacking.assignment)[0]))
     require(
         all(it.parent is at.parent for it in (*drawing, *picking.statements)) and not at.loops, OTHER_CODE
     )
     require(not changes_between(case.program, stacked, stacking, at), OTHER_CODE)
+    sizes = (nodes.value_given(call, it) for it in ("train_size", "test_size"))
+    require(
+        not any(isinstance(it, cst.Integer) for it in sizes), "the split's sizes count the resampled rows"
+    )
     train, held = (
         case.draft.fresh_name(f"{table}_{side}", meaning=(at.index, side)) for side in ("train", "test")
     )
-    for statement in (*drawing, *_showing(case, [*drawing, *picking.statements], picking, at)):
-        for name in statement.variables:
-            if name.value == table:
-                case.draft.replace(statement, name, train)
+    shows = _showing(case, [*drawing, *picking.statements], picking, at)
+    # What is shown before the draw stays about all the rows, and the classes are then picked anew.
+    repeated = (
+        [it for it in drawing if it.index < case.statement.index]
+        if any(it.index < case.statement.index for it in shows)
+        else []
+    )
+    for statement in (*drawing, *shows):
+        if not repeated or statement.index >= case.statement.index:
+            case.draft.rename(statement, table, train)
+    first = case.statement if repeated else drawing[0]
     settings = [f"{it.keyword.value}={picking.text(at, it.value, table)}" for it in call.args if it.keyword]
     function = imported(case.program, case.draft, first, f"sklearn.model_selection.{called_name(call)}")
+    again = [it.text(None, {name: train for name in it.variables if name.value == table}) for it in repeated]
     case.draft.insert_before(
-        first, [f"{train}, {held} = {function}({', '.join([table, *settings])})"], unrelated=True
+        first, [f"{train}, {held} = {function}({', '.join([table, *settings])})", *again], unrelated=True
     )
     sides = (train if stacked == table else stacked, held)
     lines = [
@@ -83,7 +95,7 @@ class _Picking:
                 continue
             origin = definition(self.case.program, name.value, statement)
             value = the_only((it for target, it in origin.pairs if name_of(target) == name.value), OTHER_CODE)
-            if any(called_name(it) in KNOWN.stacks for it in nodes.calls_in(value)):
+            if any(called_name(it) in KNOWN.stacks | KNOWN.shuffles for it in nodes.calls_in(value)):
                 require(self.stacking in (None, origin), _NOT_ONE_TABLE)
                 self.stacking, replacing[name] = origin, table
             else:
@@ -116,9 +128,10 @@ def _drawing(case: Case, stacking: Statement) -> tuple[str, list[Statement]]:
             site = case.leak.site
             if case.shape(name) or case.trace.next_binding(name, site):
                 origin = definition(case.program, name, statement)
-                is_changed = _is_part(origin) and changes_between(case.program, name, origin, statement)
+                is_part = origin.index >= case.statement.index or _is_part(origin)
+                is_changed = is_part and changes_between(case.program, name, origin, statement)
                 require(not is_changed, _NOT_ONE_TABLE)
-                if not _is_part(origin):
+                if not is_part:
                     tables.add(name)
                 elif origin not in found:
                     found.add(origin)
@@ -141,7 +154,7 @@ def _is_part(statement: Statement) -> bool:
 
 
 def _showing(case: Case, statements: list[Statement], picking: _Picking, split: Statement) -> list[Statement]:
-    """The other statements that read what these store. They may only show the rows that are drawn."""
+    """The other statements that read what these store. After the draw they may only show what is drawn."""
     found = []
     for statement in statements:
         for name in statement.targets:
@@ -153,6 +166,7 @@ def _showing(case: Case, statements: list[Statement], picking: _Picking, split: 
                         and use.index < split.index
                     )
                     is_drawn = any(called_name(it) in KNOWN.draws | KNOWN.stacks for it in statement.calls)
+                    is_drawn |= use.index < case.statement.index
                     require(
                         is_shown and is_drawn and statement not in picking.statements,
                         "other code uses the resampled rows too",

@@ -92,7 +92,7 @@ def require_room_for_change(
         require(all("get_" in it for it in names), "the columns may change, and their names are written out")
     is_counted = program.with_any(KNOWN.per_row_attributes) and not case.learning.is_hand_written
     require(not is_counted, "the code reads what the fit keeps about the rows that it saw")
-    if name in KNOWN.bounds:
+    if name in KNOWN.bounds and "fillna" not in case.statement.words:
         require(
             not _needs_the_range(case) and not _WHOLE_NUMBERS.search(case.statement.code),
             "held-out values may leave the learned range, which later code relies on",
@@ -107,8 +107,13 @@ def _needs_the_range(case: Case) -> bool:
         for it in KNOWN.needs_bounds
         if not any(use.binds(it) and use.assignment for use in program.with_word(it))
     )
+    binning = (it for it in program.with_word("cut") if any(map(nodes.has_given_bins, it.calls)))
     checks = (it for it in program.with_word("assert") if it.words & KNOWN.bounds)
-    users = [it for it in (*checks, *program.with_any(names)) if it.index >= statement.index or it.scope]
+    users = [
+        it
+        for it in (*checks, *program.with_any(names - {"cut"}), *binning)
+        if it.index >= statement.index or it.scope
+    ]
     return any(not only_scores(case, it.calls, names) and not _reads_other_columns(case, it) for it in users)
 
 

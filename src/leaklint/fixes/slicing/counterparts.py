@@ -113,7 +113,7 @@ def serves(case: Case, need: Need, train: object, site: Site) -> bool:
 
 def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
     """The first change that the training table has had by a site, beyond all those of the other table."""
-    require(holds_training_rows(case, train, site) and train.content.shape == need.table.content.shape)
+    require(holds_training_rows(case, train, site))
     history = case.history
     for column in need.columns:
         own = history.of(need.table, column, need.execution.site.time)
@@ -126,6 +126,7 @@ def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
         require(list(map(history.outline_of, found[: len(wanted)])) == wanted, OTHER_UNITS)
         if found[len(wanted) :]:
             return found[len(wanted)]
+    require(train.content.shape == need.table.content.shape)
     return None
 
 

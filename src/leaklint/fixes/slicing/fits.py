@@ -72,8 +72,9 @@ def training_fit(case: Case, refit: FitCall) -> FitCall:
 
 def _fits_behind(case: Case, table: Table) -> list[Learning]:
     """The fits of the reported kind that the table went through, in order."""
-    kinds = (case.learning.what, KNOWN.class_of_function.get(case.learning.what))
-    learnings = {mark.learning for mark in only(table.marks, Learned) if mark.learning.what in kinds}
+    learnings = {
+        mark.learning for mark in only(table.marks, Learned) if mark.learning.what == case.learning.what
+    }
     return sorted(learnings, key=lambda each: each.site.time)
 
 
@@ -121,6 +122,8 @@ class _Input:
 
 def column_order(case: Case, fit: FitCall, refit: FitCall) -> str | None:
     """Proves that both fits get the same columns in the same units, or gives the names that ensure it."""
+    if case.learning.what in KNOWN.reads_text:
+        return None
     train, held = _Input(case, fit), _Input(case, refit)
     is_same_scale = train.scalings == held.scalings and not has_own_scale(case, held.changes)
     require(is_same_scale, "the two sides have been prepared in different ways before this step")

@@ -14,7 +14,7 @@ from leaklint.catalog.words import role_in, words
 from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.inspection import walk as contents_of
 from leaklint.engine.domain.values import Const, Frame, LibraryObject, Seq, Value
-from leaklint.engine.record import Execution
+from leaklint.engine.record import Binding, Execution
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, root_of
 from leaklint.fixes.refusal import require
@@ -219,9 +219,8 @@ class History:
     def _find_origin(self, frame: Frame) -> _Origin:
         binding = self._trace.first_binding.get(frame)
         execution = binding and binding.execution
-        is_assigned = binding and execution and self._trace.writes[execution].get(binding.name) is binding
-        node = nodes.assigned_to(execution.site.node, binding.name) if binding and execution else None
-        if not (execution and is_assigned and node):
+        node = self._expression_of(binding, execution) if binding and execution else None
+        if not (execution and node):
             return _Origin([Change(None, cst.Name(f"table_{frame.born}"), "origin")])
         tables = self._trace.tables_read(execution)
         changes, node = self._taken_apart(node, execution)
@@ -232,6 +231,20 @@ class History:
             changes.append(Change(execution, node, "other"))
         # A function that made the table may have changed its argument on the way.
         return _Origin(changes, sources[0], binding.time if binding else 0)
+
+    def _expression_of(self, binding: Binding, execution: Execution) -> cst.BaseExpression | None:
+        """What the variable was assigned, or for a parameter, the call's only argument with a table in it."""
+        if self._trace.writes[execution].get(binding.name) is binding:
+            return nodes.assigned_to(execution.site.node, binding.name)
+        call, tables = (
+            binding.context.calls[-1].node if binding.context.calls else None,
+            self._trace.tables_read(execution),
+        )
+        given = [it.value for it in getattr(call, "args", ()) if nodes.names_in(it) & tables.keys()]
+        is_whole = len(given) == 1 and binding.rows == self._trace.rows(
+            tables[min(nodes.names_in(given[0]) & tables.keys())], execution.site
+        )
+        return given[0] if is_whole else None
 
     def _taken_apart(
         self, node: cst.BaseExpression, execution: Execution

@@ -5,13 +5,11 @@ from __future__ import annotations
 import builtins
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.engine.domain.rows import Rows
-from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.marks import Learning
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.library_names import imported, is_imported
@@ -37,17 +35,37 @@ _SEVERAL_TABLES = "the statement runs on several tables, which are not all split
 _ODD_INPUT = "the step's input is not of a type whose rows the split's code can pick"
 
 
-@dataclass
 class Lesson:
-    """What one call learns from, and how to write it so that it learns from a teacher's rows."""
+    """One call that learns across rows, at one time that it runs."""
 
-    statement: Statement
-    site: Site
-    rows: Rows
-    inputs: list[cst.BaseExpression]
-    write: Callable[[Teacher], None]
-    columns: list[cst.CSTNode | None] = field(default_factory=list)
-    """What names those that it learns from, if the inputs do not tell."""
+    def __init__(self, case: Case, learning: Learning) -> None:
+        self.case, self.site, self.what, self.rows = case, learning.site, learning.what, learning.rows
+        self.statement, self.call = case.program.call_at(self.site)
+        self.run = case.trace.execution_at(self.site)
+        self.tables = case.trace.tables_read(self.run)
+        self.inputs: list[cst.BaseExpression] = []
+        self.columns: list[cst.CSTNode | None] = []
+        """What names those that it learns from, if the inputs do not tell."""
+        self.seeds_a_split = False
+
+    def teach(self, inputs: list[cst.BaseExpression], write: Callable[[Teacher], None]) -> None:
+        """Has the call rewritten with the best teacher that there is."""
+        self.inputs = inputs
+        names = {it.value for node in inputs for it in nodes.variables_in(node)} & self.tables.keys()
+        subject = names.pop() if len(names) == 1 else None
+        refusals = []
+        for other in _sources(self.case, self, subject):
+            try:
+                with self.case.draft.undone_on_refusal():
+                    teacher = Teacher(self.case, self, subject, other)
+                    write(teacher)
+                    if other and other.provide:
+                        other.provide()
+                    self.seeds_a_split = any(cut.unseeded for cut in teacher.cuts)
+                    return
+            except NoFixError as refusal:
+                refusals.append(refusal)
+        raise refusals[0] if refusals else NoFixError(OTHER_UNITS)
 
 
 class Teacher:
@@ -66,7 +84,7 @@ class Teacher:
             self._require_alike_for_each_table()
 
     def _require_alike_for_each_table(self) -> None:
-        """A function or a loop may run the statement on several, which all have to be split by the same code."""
+        """A function or a loop may run the statement on several, which must be split by the same code."""
         trace = self.case.trace
         runs = trace.executions(self.site.statement)
         by_rows = {
@@ -121,7 +139,7 @@ class Teacher:
     def is_as_at(self, execution: Execution) -> bool:
         """Whether an earlier statement read the training table when it was as it is needed."""
         table, name = present(self.other).table, present(self.subject)
-        need = _need(self.case, self.lesson, name, self.case.trace.execution_at(self.lesson.site))
+        need = _need(self.case, self.lesson, name, self.lesson.run)
         return table in self.case.trace.reads[execution].values() and serves(
             self.case, need, table, execution.site
         )
@@ -159,7 +177,7 @@ class Teacher:
     def require_in_sight(self, names: set[str]) -> None:
         """These variables must be the same where the training rows are learned from, as at the step."""
         trace, program = self.case.trace, self.case.program
-        end = trace.execution_at(self.lesson.site).site.time
+        end = self.lesson.run.site.time
         for name in names if self.before else ():
             if binding := trace.binding(name, self.lesson.site):
                 is_same = binding is trace.binding(name, self.site)
@@ -210,33 +228,11 @@ class Teacher:
         return function + cut.code
 
 
-def teach(case: Case, lesson: Lesson) -> Teacher:
-    """Rewrite the lesson with the best teacher that there is."""
-    execution = case.trace.execution_at(lesson.site)
-    read = {it.value for node in lesson.inputs for it in nodes.variables_in(node)}
-    names = read.intersection(case.trace.tables_read(execution))
-    subject = names.pop() if len(names) == 1 else None
-    refusals = []
-    for other in _sources(case, lesson, subject, execution):
-        try:
-            with case.draft.undone_on_refusal():
-                teacher = Teacher(case, lesson, subject, other)
-                lesson.write(teacher)
-                if other and other.provide:
-                    other.provide()
-                return teacher
-        except NoFixError as refusal:
-            refusals.append(refusal)
-    raise refusals[0] if refusals else NoFixError(OTHER_UNITS)
-
-
-def _sources(
-    case: Case, lesson: Lesson, subject: str | None, execution: Execution
-) -> Iterator[Counterpart | None]:
+def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counterpart | None]:
     """The best first: a variable of training rows, the step's own rows (None), and any other variable."""
-    trace, runs = case.trace, case.trace.executions(execution.site.node)
+    trace, runs = case.trace, case.trace.executions(lesson.run.site.node)
     others: list[Counterpart] = []
-    if subject and case.value(subject, lesson.site) is trace.reads[execution][subject]:
+    if subject and case.value(subject, lesson.site) is lesson.tables[subject]:
         needs = [_need(case, lesson, subject, run) for run in runs if subject in trace.tables_read(run)]
         is_one_call = len({scope_of(run.site.context) for run in runs}) == 1
         others = list((counterparts if is_one_call else passed_in)(case, needs, subject))

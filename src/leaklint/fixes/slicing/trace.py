@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.record import Binding, Execution, Record
+from leaklint.fixes.reading.nodes import called_name, is_in_place, links_of
 from leaklint.fixes.refusal import present
 
 _time = attrgetter("time")
@@ -84,6 +86,23 @@ class Trace:
             if one.execution and one.rows and later.rows and one.rows != later.rows:
                 found[one.rows].append(Move(one.execution, one.name, later.rows))
         return {rows: sorted(moves, key=lambda it: it.site.time) for rows, moves in found.items()}
+
+    @cached_property
+    def redone(self) -> dict[Rows, list[int]]:
+        """When a shuffle, a sort or `dropna` left these rows. The record takes a repeat for no change."""
+        found, moving = defaultdict(list), KNOWN.shuffles | KNOWN.moves_by_values
+        for execution in self.reads:
+            value = getattr(execution.site.node, "value", None)
+            calls = (
+                [it for it in links_of(value) if type(it) is cst.Call and called_name(it) in moving]
+                if value
+                else []
+            )
+            changed = (it for it in self.tables_read(execution).values() if any(map(is_in_place, calls)))
+            written = (it.rows for it in self.writes.get(execution, {}).values() if calls)
+            for rows in filter(None, (*written, *(self.rows(it, execution.site) for it in changed))):
+                found[rows].append(execution.site.time)
+        return found
 
     @cached_property
     def returns(self) -> dict[Execution, list[Execution]]:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Step, Subset, Where
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const
@@ -48,11 +48,14 @@ class Cut(NamedTuple):
 def cuts_to_training_rows(case: Case, speller: Speller) -> list[Cut]:
     """What narrows the speller's rows until none of them is held out."""
     cuts: list[Cut] = []
-    last_split = None
+    last_split, time = None, speller.site.time
     while evaluation := next((it for it in case.splits if still_leaks(case, speller.rows, it)), None):
         try:
             require(len(cuts) < _MOST_CUTS, _ROWS_CHANGE)
-            more, speller.rows = _Replay(case, speller, evaluation).next_cuts()
+            redone = case.trace.redone.get(speller.rows, ())
+            more, speller.rows, until = _Replay(case, speller, evaluation).next_cuts()
+            require(not any(time < it < until for it in redone), _ROWS_CHANGE)
+            time = max(time, until)
         except NoFixError as refusal:
             is_second = last_split not in (None, evaluation) and not evaluation.is_fold
             raise NoFixError(_SEVERAL_SPLITS if is_second else refusal.reason) from None
@@ -62,7 +65,8 @@ def cuts_to_training_rows(case: Case, speller: Speller) -> list[Cut]:
 
 
 def still_leaks(case: Case, rows: Rows, evaluation: Evaluation) -> bool:
-    if case.study.separation(rows, evaluation.rows):
+    is_apart = case.study.separation(rows, evaluation.rows) or not related(rows, evaluation.rows)
+    if is_apart or rows.parts == evaluation.train.parts:
         return False
     is_mild = case.leak.code in ("LK101", "LK103") and evaluation.is_for_tuning
     return not (is_mild and case.study.scores_untouched_rows(rows))
@@ -74,15 +78,15 @@ class _Replay:
     def __init__(self, case: Case, speller: Speller, evaluation: Evaluation) -> None:
         self.case, self.speller, self.evaluation, self.rows = case, speller, evaluation, speller.rows
 
-    def next_cuts(self) -> tuple[list[Cut], Rows]:
-        """With the rows that they leave."""
+    def next_cuts(self) -> tuple[list[Cut], Rows, int]:
+        """With the rows that they leave, and the time of the code that they repeat."""
         rows, evaluation = self.rows, self.evaluation
         first = rows.pieces[0] if rows.pieces and contains(rows.pieces[0], evaluation.train) else None
         if first and (length := self.speller.length(first)):
-            return [Cut(f"{TABLE}[:{length}]")], first
+            return [Cut(f"{TABLE}[:{length}]")], first, 0
         steps = [it for it in evaluation.train.steps if it not in rows.steps]
         if span := self._fixed_start(steps):
-            return [self._stepped(span, span.frame)], evaluation.train
+            return [self._stepped(span, span.frame)], evaluation.train, self._time_of(span)
         # A test picks the same side whatever is done to the rows on the way.
         steps.sort(key=lambda it: not (isinstance(it, Where) and it in evaluation.separation))
         # Windows and lags trim the first rows, which does not make the split.
@@ -91,13 +95,17 @@ class _Replay:
         is_test = isinstance(step, Where) and step in evaluation.separation
         is_first = move and (not step or isinstance(step, Subset) or move.site.time < step.site.time)
         if move and is_first and not is_test:
-            return list(self._moved(move)), move.after
+            return list(self._moved(move)), move.after, move.site.time
         unknown = "no variable tells how many of the stacked rows are for training"
         require(not first, unknown)
         cut, narrowed = self._stepped(present(step, _ROWS_CHANGE), rows), rows.narrowed(present(step))
         parents = (it.split.parent for it in evaluation.train.steps if isinstance(it, Side))
         is_side = isinstance(step, Side)  # a split shuffles its sides
-        return [cut], next((it for it in parents if is_side and it.parts == narrowed.parts), narrowed)
+        after = next((it for it in parents if is_side and it.parts == narrowed.parts), narrowed)
+        return [cut], after, 0 if is_test else self._time_of(present(step))
+
+    def _time_of(self, step: Step) -> int:
+        return self.case.trace.execution_at(step.site).site.time if not isinstance(step, Subset) else 0
 
     def _fixed_start(self, steps: list[Step]) -> RowRange | None:
         """If a fixed number of first rows is for training, so are as many from before some were dropped."""
@@ -106,7 +114,8 @@ class _Replay:
             return None
         dropping = [it for it in steps if it is not span]
         is_plain = all(isinstance(it, Where) or (isinstance(it, Subset) and not it.opaque) for it in dropping)
-        return span if is_plain and span.frame.order == self.rows.order and not self.rows.pieces else None
+        keeps_order = span.frame.order == self.rows.order and self.rows.order.kind != "shuffled"
+        return span if is_plain and keeps_order and not self.rows.pieces else None
 
     def _is_on_the_way(self, move: Move) -> bool:
         """Whether it leads to the training rows, and leaves no step that says where it is written."""
@@ -137,6 +146,8 @@ class _Replay:
         is_same = frame.order == rows.order and contains(rows, frame) and not rows.pieces
         require(frame == rows or (is_same and all(isinstance(it, RowRange) for it in trimming)), _ROWS_CHANGE)
         code = code_at(case, expect(step, RowRange).site)
+        if (head := method_call(code.node, "head")) and head.call.args:
+            return Cut(f"{TABLE}[:{self.speller.setting(code.part(head.call.args[0].value))}]")
         return self._drawn(code, shuffles=False) if isinstance(code.node, cst.Call) else self._sliced(code)
 
     def _sliced(self, code: Code) -> Cut:

@@ -1,0 +1,161 @@
+"""Statistics that give one value for each column, as in `df["age"].median()` or `np.mean(X, axis=0)`."""
+
+from __future__ import annotations
+
+import re
+
+import libcst as cst
+
+from leaklint.catalog.repairs import KNOWN
+from leaklint.catalog.words import role_in
+from leaklint.fixes.editing.naming import names_for
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
+from leaklint.fixes.reading.visibility import later_uses
+from leaklint.fixes.refusal import expression, present, require, the_only
+from leaklint.fixes.slicing.applicability import require_room_for_change
+from leaklint.fixes.slicing.case import Case
+from leaklint.fixes.slicing.counterparts import makes_own_columns
+from leaklint.fixes.slicing.fits import OTHER_COLUMNS
+from leaklint.fixes.slicing.teacher import Lesson, Teacher
+
+_MAY_BE_EMPTY = "the rows that it summarises may all be held out"
+_ROLE = re.compile(r"test(?:ing)?|valid(?:ation)?|val|tst|holdout", re.IGNORECASE)
+
+
+def summary(case: Case, lesson: Lesson) -> None:
+    statement, call = lesson.statement, lesson.call
+    require_room_for_change(case, None, None, lesson.site)
+    if lesson.what in KNOWN.bounds:
+        _require_only_a_bound(case, lesson)
+    roots = [name for name in nodes.variables_in(call) if name.value in lesson.tables]
+    require(roots, "the rows that it summarises are not in a variable of their own")
+    _require_all_kinds_of_rows(case, lesson)
+    parts = [_columns_around(lesson, root) for root in roots]
+    has_mask = len(roots) > 1 and any(map(nodes.is_row_test, nodes.walk(call)))
+
+    def write(teacher: Teacher) -> None:
+        if has_mask and teacher.cuts:
+            table = the_only(root.value for root in roots)
+            wish = "training_part" if role_in(table) else f"{table}_train"
+            narrowed = teacher.learned(teacher.rows(roots[0]), wish, always=True)
+            replacing: dict[cst.CSTNode, str] = dict.fromkeys(roots, narrowed)
+        else:
+            replacing = {part: _with_own_columns(case, teacher, part) for part in parts}
+        text = statement.text(call, replacing) + _never_zero(case, lesson, parts[0])
+        text = teacher.learned(text, *names_for(parts[0], lesson.what))
+        names = {name.value for name in statement.targets} - lesson.tables.keys()
+        would_lie = teacher.other and any(role_in(name) in ("test", "validation") for name in names)
+        if not (would_lie and _gives_way(case, teacher)):
+            case.draft.replace(statement, call, text)
+
+    lesson.rows = the_only(case.trace.rows(lesson.tables[it.value], lesson.site) for it in roots)
+    lesson.teach(parts, write)
+
+
+def fill_by_column(case: Case, lesson: Lesson, applied: MethodCall) -> None:
+    """As in `df.apply(lambda x: x.fillna(x.median()))`."""
+    statement, table = lesson.statement, applied.receiver
+
+    def write(teacher: Teacher) -> None:
+        require(not name_of(table) or teacher.has_same_columns, OTHER_COLUMNS)
+        learned = teacher.learned(f"{teacher.rows(table)}.{lesson.what}()", *names_for(table, lesson.what))
+        case.draft.replace(statement, applied.call, f"{statement.text(table)}.fillna({learned})")
+
+    lesson.teach([table], write)
+
+
+def _require_only_a_bound(case: Case, lesson: Lesson) -> None:
+    """An extreme value belongs to one row, which the training rows may lack."""
+    statement = lesson.statement
+    outer = next((it for it in statement.around(lesson.call) if type(it) in (cst.Call, cst.Comparison)), None)
+    is_sought = method_call(outer, "replace") or isinstance(outer, cst.Comparison)
+    require(not is_sought, "the code looks for the very row that has this value")
+    kept = (name for name, binding in case.trace.writes[lesson.run].items() if not binding.rows)
+    uses = (use for name in kept for use in later_uses(case.program, name, statement))
+    require(not any("print" in it.words for it in uses), "the value is printed too, as that of all the rows")
+
+
+def _require_all_kinds_of_rows(case: Case, lesson: Lesson) -> None:
+    """Positions and labels mean other rows in another table, and a narrow test may leave it none."""
+    inside = nodes.walk(lesson.call)
+    tests = [node for node in inside if type(node) is cst.Comparison]
+    require(
+        len(tests) <= 1 and all(nodes.names_in(it) <= lesson.tables.keys() for it in tests), _MAY_BE_EMPTY
+    )
+    is_category = any(nodes.text_of(it.comparisons[0].comparator) for it in tests)
+    require(not (is_category and any(it.split_kind == "position" for it in case.splits)), _MAY_BE_EMPTY)
+    for pick in (node for node in inside if type(node) is cst.Subscript):
+        first = getattr(pick.slice[0].slice, "value", None)
+        is_mask = nodes.is_row_test(first) or name_of(first) in lesson.tables
+        require(nodes.takes_every_row(pick) or is_mask, "the rows that it summarises are picked by position")
+    is_own = any(type(it) is cst.Call and called_name(it) in case.program.defined for it in inside)
+    require(not is_own, "its rows come from a function that would have to be called on other ones")
+
+
+def _columns_around(lesson: Lesson, root: cst.Name) -> cst.BaseExpression:
+    pick = lesson.statement.parents[root]
+    is_method = getattr(lesson.statement.parents.get(pick), "func", None) is pick
+    is_column = nodes.is_plain_pick(pick) and lesson.tables.keys() & nodes.names_in(pick) == {root.value}
+    return expression(pick) if is_column and not is_method else root
+
+
+def _with_own_columns(case: Case, teacher: Teacher, part: cst.BaseExpression) -> str:
+    """A statistic of a whole table must not gain the columns that only the training table has."""
+    text, lesson = teacher.rows(part), teacher.lesson
+    statement, call = lesson.statement, lesson.call
+    is_picked = any(
+        type(it) is cst.Subscript and call in statement.around(it) for it in statement.around(part)
+    )
+    if not isinstance(part, cst.Name) or is_picked or teacher.has_same_columns:
+        return text
+    require(case.shape(teacher.subject, lesson.site) == "frame" and case.leak.code == "LK104", OTHER_COLUMNS)
+    is_fill = any(method_call(it, "fillna") for it in statement.around(call))
+    if is_fill and not call.args and lesson.what in KNOWN.numeric_centres:
+        return f'{text}.select_dtypes("number")'
+    is_tolerant = value_given(call, "numeric_only") or lesson.what == "mode"
+    return text if is_fill and is_tolerant else f"{text}.filter({teacher.subject}.columns)"
+
+
+def _never_zero(case: Case, lesson: Lesson, part: cst.BaseExpression) -> str:
+    """A rare flag may not vary among the training rows, and dividing by its spread would leave gaps."""
+    statement, name = lesson.statement, name_of(part)
+    if lesson.what not in ("std", "max") or not case.is_wide(name, lesson.site):
+        return ""
+    if case.shape(name, lesson.site) != "frame" or not method_call(lesson.call, lesson.what):
+        history = case.history.of(lesson.tables[present(name)], None, lesson.site.time)
+        require(
+            not any(map(makes_own_columns, history)), "a rare category may be missing from the training rows"
+        )
+    elif getattr(lesson.call.func, "value", None) is part:
+        span = statement.parents[lesson.call]
+        if lesson.what == "std":
+            return ".replace(0, 1)"
+        if isinstance(span, cst.BinaryOperation) and getattr(statement.parents[span], "right", None) is span:
+            end = statement.span(span.rpar[-1] if span.rpar else span)[1]
+            case.draft.splice(statement, end, end, ".replace(0, 1)" if span.rpar else "")
+    return ""
+
+
+def _gives_way(case: Case, teacher: Teacher) -> bool:
+    """Gives a variable such as `test_mean` a true name. True if the training rows' own takes its place."""
+    lesson, statement = teacher.lesson, teacher.lesson.statement
+    target = the_only(statement.targets)
+    old, name = target.value, _ROLE.sub("train", target.value)
+    twin = case.trace.binding(name, lesson.site)
+    if twin and (run := twin.execution):
+        theirs = case.history.outline(present(nodes.assigned_to(run.site.node, name)), run)
+        is_fresh = theirs == case.history.outline(present(statement.value), lesson.run) and teacher.is_as_at(
+            run
+        )
+        require(is_fresh and not statement.parent, f"`{old}` would hold a statistic of the training rows")
+        case.draft.delete(statement)
+    else:
+        name = case.draft.fresh_name(name, meaning=statement.index)
+        case.draft.replace(statement, target, name)
+    for use in later_uses(case.program, old, statement):
+        is_shown = isinstance(use.node, cst.Expr) and "inplace" not in use.words
+        is_plain = use.tree and not use.binds(old) and statement.always_precedes(use) and not is_shown
+        require(is_plain, f"`{old}` is also shown or set elsewhere, as a statistic of the held-out rows")
+        case.draft.rename(use, old, name)
+    return bool(twin)
