@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from leaklint.catalog.words import Role, qualifiers
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
-from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, Side, Step, Subset
+from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, Side, Step, Subset, complement
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -69,7 +69,14 @@ class Study:
             isinstance(step, Subset) and step.opaque and step not in model_use.rows.steps
             for step in model_use.train.steps
         )
-        return Separation() if is_vague and self.naming(model_use.train)[0] == "train" else None
+        if not is_vague or self.naming(model_use.train)[0] != "train":
+            return None
+        # Held-out rows that were drawn at random make a random split, however the others were listed.
+        own = (step for step in model_use.rows.steps if step not in self.steps_of(model_use.train))
+        drawn = next((it for it in own if isinstance(it, Side) and it.split.kind == "random"), None)
+        if drawn and related(model_use.train, model_use.rows):
+            return Separation(complement((drawn,), drawn.site)[0], drawn)
+        return Separation()
 
     def _is_inner(self, model_use: ModelUse) -> bool:
         shared = set(model_use.train.steps)

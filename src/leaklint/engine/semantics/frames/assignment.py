@@ -122,6 +122,8 @@ def _with_cells_set(
             table = table.row_marked(frozenset([Trait.SERIES]))
         if isinstance(value, Const) and isinstance(value.value, bool) and table.shape == "array":
             kept |= {Trait.FLAG}
+            if mask and mask.shape == "index" and mask.rows.order.kind == "shuffled":
+                table = table.with_rows(table.rows.reordered(mask.rows.order))  # flags at random places
         return table.marked(gained | kept | keeping(column.marks, Predicted))
     columns = table.columns
     for name in names.known:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import gathered
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
 from leaklint.engine.domain.marks import ChangesWithLoop, Evidence, Scored, SharesLabels, Trait, keeping, only
@@ -121,6 +121,12 @@ def sample(call: Call) -> Value:
     is_simulated = call.facts.needs_count and table.rows.is_from("made") and table.shape == "array"
     if is_simulated or (isinstance(subject, Seq) and not tables_in(subject)):
         rows = rows_of_shape(call.get("count"))
+        if rows and all(
+            isinstance(it, Const) and type(it.value) is bool for it in subject.children() or [NONE]
+        ):
+            return Frame(
+                Table(rows.reordered(_shuffled(call)), Columns.unknown(frozenset([Trait.FLAG])), "array")
+            )
         return Frame(Table(rows, table.columns, "array")) if rows else Scalar(call.marks)
     steps = _drawn(call, table)
     if is_count:

@@ -13,7 +13,7 @@ from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.inspection import marks_of, resolved
 from leaklint.engine.domain.marks import NO_MARKS, Compared, Fitted, Marks, Predicted, Scored, has, only
 from leaklint.engine.domain.relations import related, separation
-from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, RowSource, Side
+from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, RowSource, Side, rows_of_length
 from leaklint.engine.domain.sites import Site, tick
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -82,7 +82,9 @@ class PresumedScore:
         marks = without_presumptions(self._machine.record, value.own_marks())  # the outer round says more
         is_tally = isinstance(value, Frame) and is_blank(value.content) and value.content.shape != "index"
         is_number = isinstance(value, Scalar) and not value.text and not value.condition
-        if isinstance(value, Unknown):
+        if isinstance(value, Scalar) and value.size and rows_of_length(value.size):
+            is_number = False  # a count of rows
+        elif isinstance(value, Unknown):
             is_number = is_opaque or has(value.marks, Scored, Predicted, Compared)
         if not (is_tally or is_number) or self._is_accounted_for(marks):
             return value
