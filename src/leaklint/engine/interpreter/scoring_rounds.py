@@ -34,7 +34,7 @@ def call_in_loop(
     is_given_network = any(map(is_network, arguments.values))
     first, started, steps = len(state.record.predictions), tick(), state.steps
     result, changes = _watching(state, call)
-    is_followed = state.steps > steps
+    is_followed = state.steps > steps and name != "len"
     says_so = mentions(name, "scores") or role_in(name) in ("test", "validation")
     if not (is_followed or says_so or is_given_network):
         return result
