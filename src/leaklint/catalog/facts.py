@@ -21,6 +21,9 @@ class Facts(NamedTuple):
     packs: bool = False
     """It puts the columns that it is told into one new column."""
 
+    spreads: bool = False
+    """It gives a function several arguments from each item, or one from each of several lists."""
+
     # Models
     model: str | None = None
     """The name of the model that a function makes."""

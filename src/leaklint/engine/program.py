@@ -23,6 +23,7 @@ from leaklint.engine.interpreter.imports import Finder
 from leaklint.engine.interpreter.loops import within
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Module
 from leaklint.engine.interpreter.queries import evaluate_query
+from leaklint.engine.interpreter.reflection import REFLECTION
 from leaklint.engine.interpreter.state import Activation
 from leaklint.engine.interpreter.uncalled import try_uncalled_functions
 from leaklint.engine.projects import routing
@@ -57,7 +58,7 @@ class Run:
 
 
 class Interpreter(Host):
-    behaviours = MappingProxyType({**BEHAVIOURS, **PROJECT_BEHAVIOURS})
+    behaviours = MappingProxyType({**BEHAVIOURS, **REFLECTION, **PROJECT_BEHAVIOURS})
     expressions = MappingProxyType({**EXPRESSIONS, cst.BinaryOperation: routing.binary_operation})
     statements = MappingProxyType({**STATEMENTS, cst.ClassDef: define_decorated_class})
 

@@ -7,8 +7,17 @@ import libcst as cst
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import Compared, Fitted, Predicted, Scored, has, only, without
-from leaklint.engine.domain.values import NONE, Arguments, Instance, Library, LibraryObject, Unknown, Value
-from leaklint.engine.interpreter.functions import call_function, decorator_names
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Const,
+    Instance,
+    Library,
+    LibraryObject,
+    Unknown,
+    Value,
+)
+from leaklint.engine.interpreter.functions import call_function, decorator_names, parameters_of
 from leaklint.engine.interpreter.objects import Bound, Class, Function, Scope
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.variables import field_of, store
@@ -61,6 +70,8 @@ def _annotated_names(node: cst.ClassDef) -> list[str]:
 
 
 def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
+    if _is_a_dictionary(state, kind):
+        return call_library(state, "builtins.dict", arguments)
     instance = Instance(kind, kind.name)
     initialiser = kind.member("__init__")
     # A network's own arguments are its hyperparameters. An estimator's reach its base through `super()`.
@@ -79,6 +90,18 @@ def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
         if isinstance(finish := kind.member("__post_init__"), Function):
             call_function(state, finish, Arguments([instance]))
     return instance
+
+
+def _is_a_dictionary(state: State, kind: Class) -> bool:
+    """A `TypedDict`, or a dictionary that only adds access by attribute."""
+    entries = (state.catalog.function(base.path, exact=True) for base in kind.library_bases)
+    if not any(entry and entry.does == "dict" for entry in entries):
+        return False
+    initialiser = kind.member("__init__")
+    takes_its_own = isinstance(initialiser, Function) and len(parameters_of(initialiser.node)) > 1
+    return not takes_its_own and all(
+        name.startswith("__") for it in kind.lineage for name in it.scope.variables
+    )
 
 
 def extend_library_class(state: State, instance: Instance, arguments: Arguments) -> None:
@@ -122,6 +145,8 @@ def instance_attribute(state: State, instance: Instance, name: str) -> Value:
         return value
     if instance.base and instance.base.entry.does != "network":
         return get_attribute(state, instance.base, name)
+    if not instance.base and (fallback := state.own_method(instance, "__getattr__")):
+        return state.call(fallback, Arguments([Const(name)]))
     unset = field_of(instance, name).content = Unknown()
     unset.name, unset.born = name, instance.born
     return unset

@@ -43,9 +43,10 @@ def define_function(state: State, node: cst.FunctionDef) -> Exit:
     function = _function(state, node, node.name.value)
     function.decorators = decorator_names(node.decorators)
     state.defined.setdefault(node, function)
-    if "setter" not in function.decorators:
-        value = state.decorated(function, node.decorators) if node.decorators else function
-        state.heap.write(state.scope.cell(node.name.value), value)
+    name = f"{node.name.value}.setter" if "setter" in function.decorators else node.name.value
+    state.heap.write(
+        state.scope.cell(name), state.decorated(function, node.decorators) if node.decorators else function
+    )
     return None
 
 
@@ -101,6 +102,8 @@ def call_function(
         result, name = _run_body(state, node), function.name.rpartition(".")[2]
         if len(state.record.fits) == fits and len(state.record.predictions) > predictions:
             result = as_outcome(state, result, name, predictions)
+        if "contextmanager" in function.decorators and isinstance(result, Seq):
+            return next(iter(result.children()), NONE)
         return result
     finally:
         state.running.discard(function.node)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import libcst as cst
@@ -103,14 +104,14 @@ class Class(Routine):
     fields: list[str] = field(default_factory=list)
     """The annotated names of a dataclass or a named tuple, in order."""
 
-    def lineage(self) -> Iterator[Class]:
-        yield self
-        for base in self.bases:
-            if isinstance(base, Class):
-                yield from base.lineage()
+    @cached_property
+    def lineage(self) -> list[Class]:
+        """The order in which members are looked up. A base comes after all the classes that extend it."""
+        above = [kind for base in self.bases if isinstance(base, Class) for kind in base.lineage]
+        return [self, *reversed(dict.fromkeys(reversed(above)))]
 
     def member(self, name: str, after: Class | None = None) -> Value | None:
-        kinds = list(self.lineage())
+        kinds = self.lineage
         for kind in kinds[kinds.index(after) + 1 :] if after in kinds else kinds:
             if (cell := kind.scope.variables.get(name)) and cell.content is not None:
                 return cell.content
@@ -118,7 +119,7 @@ class Class(Routine):
 
     @property
     def library_bases(self) -> list[Library]:
-        return [base for kind in self.lineage() for base in kind.bases if isinstance(base, Library)]
+        return [base for kind in self.lineage for base in kind.bases if isinstance(base, Library)]
 
 
 @dataclass(eq=False)

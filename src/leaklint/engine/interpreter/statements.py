@@ -11,7 +11,7 @@ from leaklint.engine.domain.guards import Condition, fresh_condition
 from leaklint.engine.domain.inspection import marks_of, with_marks
 from leaklint.engine.domain.marks import Compared, From, Learned, Predicted, Scored, keeping, only
 from leaklint.engine.domain.sites import loops_in
-from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Value
+from leaklint.engine.domain.values import NONE, Arguments, Const, Frame, Scalar, Seq, Value
 from leaklint.engine.interpreter.branching import both_ways, control_marks, decided, follow, merge_blocks
 from leaklint.engine.interpreter.expressions import operate
 from leaklint.engine.interpreter.state import Exit, State
@@ -20,6 +20,7 @@ from leaklint.engine.semantics.calls import invoke, write_through
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.scoring import summed_up
 from leaklint.engine.semantics.python.access import delete_item
+from leaklint.engine.semantics.python.builtins import EXITS
 from leaklint.engine.semantics.python.operators import compare
 
 
@@ -28,8 +29,7 @@ def line(state: State, node: cst.SimpleStatementLine) -> Exit:
 
 
 def expression_statement(state: State, node: cst.Expr) -> Exit:
-    state.evaluate(node.value)
-    return None
+    return "raise" if state.evaluate(node.value) is EXITS else None
 
 
 def assignment(state: State, node: cst.Assign) -> Exit:
@@ -112,6 +112,8 @@ def with_statement(state: State, node: cst.With) -> Exit:
     for item in node.items:
         state.statement = item.item
         value = state.evaluate(item.item)
+        if enter := state.own_method(value, "__enter__"):
+            value = state.call(enter, Arguments())
         if item.asname:
             assign(state, item.asname.name, value)
     return state.run_block(node.body)

@@ -9,12 +9,22 @@ from pathlib import Path
 
 from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.joins import any_of
-from leaklint.engine.domain.values import NONE, Const, Instance, Library, Scalar, Seq, Unknown, Value
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Const,
+    Instance,
+    Library,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.interpreter.imports import import_everything
 from leaklint.engine.interpreter.objects import Class, Function, Module
 from leaklint.engine.interpreter.variables import field_of, store
 from leaklint.engine.projects import project_limits
-from leaklint.engine.projects.host import Command, Host, host_of
+from leaklint.engine.projects.host import Command, Host, Provided, argument, host_of
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python import access, builtins
 from leaklint.engine.semantics.python.file_paths import spelling_of
@@ -100,6 +110,18 @@ def get_attribute(call: Call) -> Value:
         if 0 < len(candidates) <= project_limits.MOST_CANDIDATES
         else builtins.get_attribute(call)
     )
+
+
+def module_variables(call: Call) -> Value:
+    """`globals()`, to look a function or a class up by its name."""
+    host = host_of(call)
+    module = host.scope.module
+
+    def look_up(given: Arguments) -> Value:
+        name = text_of(argument(given, 0))
+        return host.attribute(module, name) if name and module.scope.find(name) else Unknown()
+
+    return Provided("globals", dict.fromkeys(("__getitem__", "get"), look_up))
 
 
 def set_attribute(call: Call) -> Value:

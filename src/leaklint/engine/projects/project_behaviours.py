@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from leaklint.engine.projects import modules, stores
 from leaklint.engine.projects.configuration import command_line, commands, hydra, settings_files
-from leaklint.engine.projects.frameworks import airflow, dagster, kedro, marimo, prefect
+from leaklint.engine.projects.frameworks import airflow, dagster, kedro, marimo, pools, prefect
 from leaklint.engine.semantics.calls import Behaviour
 from leaklint.engine.semantics.python import builtins, file_paths
 
@@ -39,6 +39,7 @@ PROJECT_BEHAVIOURS: Mapping[str, Behaviour] = {
     "import-module": modules.import_module,
     "line-magic": modules.line_magic,
     "locate": modules.locate,
+    "module-variables": modules.module_variables,
     "set-attribute": modules.set_attribute,
     # Frameworks
     "asset-key": dagster.asset_key,
@@ -48,6 +49,8 @@ PROJECT_BEHAVIOURS: Mapping[str, Behaviour] = {
     "node-pipeline": kedro.pipeline,
     "notebook": marimo.notebook,
     "operator": airflow.operator,
+    "pool": pools.pool,
+    "thread": pools.thread,
     # Saved models and arrays
     "evaluate-model": stores.evaluate_model,
     "load-model": stores.load_model,

@@ -51,12 +51,14 @@ def _special_method(host: Host, receiver: Value, name: str, arguments: Arguments
         key = text_of(argument(arguments, 0))
         if key and key not in receiver.content.known and not receiver.content.more:
             return by_default(key, argument(arguments, 1, "default"))  # the user may add the key
+    if name == "__class__":
+        return host.call(host.attribute(receiver, name), arguments)
     if not catalog.has_own_entries:
         return None
     if isinstance(receiver, LibraryObject) and (entry := catalog.own_method(receiver.entry, name)):
         return run(host, entry, name, arguments, receiver)
     kind = receiver.kind if isinstance(receiver, Instance) else receiver
-    for each in kind.lineage() if isinstance(kind, Class) else ():
+    for each in kind.lineage if isinstance(kind, Class) else ():
         if catalog.described_by_user(path := f"{each.scope.module.name}.{each.name}.{name}"):
             return call_library(host, path, arguments)
     return None
@@ -70,6 +72,8 @@ def special_attribute(host: Host, owner: Value, name: str) -> Value | None:
         return (
             _fields(host, owner) if isinstance(owner, Instance) else owner if isinstance(owner, Map) else None
         )
+    if name == "__class__" and isinstance(owner, Instance) and isinstance(owner.kind, Class):
+        return owner.kind
     if name == "__name__" and isinstance(owner, Function | Class):
         return Const(owner.name.rpartition(".")[2])
     if (

@@ -34,16 +34,24 @@ from leaklint.engine.semantics.ml import (
     trainers,
     transformers,
 )
-from leaklint.engine.semantics.python import builtins, collections, dictionaries, file_paths, operators, texts
+from leaklint.engine.semantics.python import (
+    builtins,
+    collections,
+    dictionaries,
+    file_paths,
+    mapping,
+    operators,
+    texts,
+)
 
 BEHAVIOURS: Mapping[str, Behaviour] = {
     # Python itself
     "among": collections.among,
     "append": collections.append,
-    "copy": builtins.copy,
     "default-dict": dictionaries.default_dict,
     "dict": dictionaries.make_dict,
     "entries": dictionaries.entries_of,
+    "exit": builtins.leave,
     "extend": collections.extend,
     "extreme": builtins.extreme,
     "find-item": collections.find_item,
@@ -54,7 +62,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "invert": operators.invert,
     "list": builtins.make_list,
     "look-up": dictionaries.look_up,
-    "map": builtins.map_items,
+    "map": mapping.map_items,
     "namespace": builtins.namespace,
     "next": builtins.next_item,
     "none": builtins.nothing,
@@ -65,6 +73,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "plain": builtins.plain,
     "pop-item": dictionaries.pop_item,
     "queue": builtins.queue,
+    "reduce": mapping.reduce_items,
     "record": builtins.record,
     "remove": collections.remove,
     "rows": on_table(builtins.rows),

@@ -82,6 +82,8 @@ def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) ->
         if isinstance(item, Dataset):
             return item
         item = next(iter(item.children()), item) if isinstance(item, Seq) else Unknown()
+        if _holds_both_sides(item):
+            return Seq.repeating(item)  # it gives folds, and no examples
     picked = [table for table in tables_in(item) if _is_picked(table, loop)]
     if picked:
         loop.stop = _length(machine, dataset, picked[0])
@@ -104,6 +106,11 @@ def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) ->
         return Frame(Table(rows, Columns.unknown(keeping(marks, Learned), sure=False), "batch"))
 
     return Dataset(part(item))
+
+
+def _holds_both_sides(item: Value) -> bool:
+    sides = {step for table in tables_in(item) for step in table.rows.steps if isinstance(step, Side)}
+    return len({side.split for side in sides}) < len(sides)
 
 
 def _length(machine: Machine, dataset: Instance, picked: Table) -> Size | None:

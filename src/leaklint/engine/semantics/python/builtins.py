@@ -19,7 +19,7 @@ from leaklint.engine.domain.marks import (
     keeping,
     only,
 )
-from leaklint.engine.domain.sites import Loop, tick
+from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -48,7 +48,6 @@ from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide, pick_best
 from leaklint.engine.semantics.ml.library_objects import cloned
 from leaklint.engine.semantics.ml.scoring import as_score
-from leaklint.engine.semantics.python.collections import collected
 from leaklint.engine.semantics.python.iteration import Zipped, as_list, listed_items, swept, typical_item
 
 
@@ -56,6 +55,15 @@ from leaklint.engine.semantics.python.iteration import Zipped, as_list, listed_i
 class Partial(Value):
     function: Value
     arguments: Arguments
+
+
+EXITS = Scalar()
+"""What a call gives that ends the program."""
+
+
+def leave(call: Call) -> Value:
+    """With no condition, it is a stop that was put in for debugging, and the code after it still counts."""
+    return EXITS if call.machine.context.guard else Scalar()
 
 
 def size(call: Call) -> Value:
@@ -149,20 +157,6 @@ def next_item(call: Call) -> Value:
     return (
         items[0] if items else call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
     )
-
-
-def map_items(call: Call) -> Value:
-    machine, (function, iterable, *_) = call.machine, [*call.arguments.positional, NONE, NONE]
-    if (items := listed_items(iterable)) is not None:
-        return Seq.of(*(machine.call(function, Arguments([item])) for item in items))
-
-    began = tick()
-
-    def one(loop: Loop) -> Value:
-        item = machine.call(function, Arguments([swept(typical_item(machine, iterable, loop), loop)]))
-        return collected(machine, item, began)[0]
-
-    return Seq.repeating(machine.repeatedly(one))
 
 
 def _key_marks(call: Call, subject: Value) -> Marks:

@@ -107,7 +107,7 @@ def swept(item: Value, loop: Loop) -> Value:
 
 def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     """One value that stands for each item in turn."""
-    value = resolved(value)
+    value = as_dataset(machine, value) if isinstance(value, Instance) else resolved(value)
     if isinstance(value, Either):
         return join_values((guard, typical_item(machine, option, loop)) for guard, option in value.options)
     if isinstance(value, Zipped):
@@ -119,8 +119,6 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
         item = any_item(items_of(value))
         loop.over_folds |= isinstance(item, Seq) and any(map(_is_fold_positions, item.children()))
         return Scalar(item.marks) if isinstance(item, Const) else item
-    if isinstance(value, Instance):
-        value = as_dataset(machine, value)
     value = as_loader(machine, value) or value
     if isinstance(value, Unknown) and side_named(value.name or ""):
         value = as_frame(value) or value
