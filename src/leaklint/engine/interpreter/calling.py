@@ -8,7 +8,8 @@ from functools import partial
 
 import libcst as cst
 
-from leaklint.engine.domain.inspection import resolved
+from leaklint.engine.domain.heap import Ref
+from leaklint.engine.domain.inspection import identity_of, resolved
 from leaklint.engine.domain.joins import narrowed
 from leaklint.engine.domain.values import (
     Arguments,
@@ -37,11 +38,15 @@ from leaklint.engine.semantics.dispatch import call_library, call_method, call_o
 from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.python.builtins import Partial
 
+_REMEMBERING = frozenset(["cache", "lru_cache"])
+
 
 def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
     callee = resolved(callee)
     if isinstance(callee, Member):
         return _call_member(state, resolved(callee.receiver), callee.name, arguments)
+    if isinstance(callee, Function) and callee.decorators & _REMEMBERING:
+        return _call_once(state, callee, arguments)
     if isinstance(callee, Function):
         return _call_for_each_table(state, callee, arguments)
     if isinstance(callee, Bound):
@@ -62,7 +67,7 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
         function, receiver = state.activation.function, state.activation.receiver
         return (
             Super(receiver, function.owner)
-            if function and function.owner and isinstance(receiver, Instance)
+            if function and function.owner and isinstance(receiver, Instance | Class)
             else Unknown()
         )
     if isinstance(callee, Library) and callee.path == "collections.namedtuple":
@@ -71,6 +76,15 @@ def call_value(state: State, callee: Value, arguments: Arguments) -> Value:
         path = callee.path
         return _with_each_choice(state, arguments, partial(_call_library, state, path))
     return _with_each_choice(state, arguments, lambda chosen: call_object(state, callee, chosen))
+
+
+def _call_once(state: State, function: Function, arguments: Arguments) -> Value:
+    """Each caller gets the same rows, even from an unseeded split."""
+    key = (*arguments.keywords, *map(identity_of, arguments.values))
+    cell = function.results.setdefault(key, Ref(None, born=0))
+    result = cell.content or _call_for_each_table(state, function, arguments)
+    state.heap.write(cell, result)
+    return result
 
 
 def _call_library(state: State, path: str, arguments: Arguments) -> Value:
@@ -131,7 +145,11 @@ def _call_member(state: State, receiver: Value, name: str, arguments: Arguments)
     if isinstance(receiver, Instance):
         return call_on_instance(state, receiver, name, arguments, None)
     if isinstance(receiver, Super):
-        return call_on_instance(state, receiver.instance, name, arguments, receiver.after)
+        if isinstance(own := receiver.instance, Class):
+            return call_value(
+                state, class_member(state, own, own, name, receiver.after) or Unknown(), arguments
+            )
+        return call_on_instance(state, own, name, arguments, receiver.after)
     if isinstance(receiver, Module | Class | Library):
         return call_value(state, attribute_of(state, receiver, name), arguments)
     return _with_each_choice(state, arguments, lambda chosen: call_method(state, receiver, name, chosen))

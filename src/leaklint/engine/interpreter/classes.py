@@ -45,12 +45,20 @@ def define_class(state: State, node: cst.ClassDef) -> Exit:
     for cell in kind.scope.variables.values():
         if isinstance(cell.content, Function) and cell.content.scope is kind.scope:
             cell.content.owner = kind
+    for name, cell in kind.scope.variables.items() if _is_enumeration(kind) else ():
+        if isinstance(cell.content, Unknown):
+            cell.content = Const(name.lower())  # from `auto()`
     is_record = any(base.path.endswith(("NamedTuple", "BaseModel")) for base in kind.library_bases)
-    if is_record or decorator_names(node.decorators) & {"dataclass", "define"}:
+    if is_record or decorator_names(node.decorators) & {"dataclass", "define", "frozen", "s"}:
         inherited = [name for base in bases if isinstance(base, Class) for name in base.fields]
         kind.fields = list(dict.fromkeys([*inherited, *_annotated_names(node)]))
     state.heap.write(outer.cell(node.name.value), kind)
     return None
+
+
+def _is_enumeration(kind: Class) -> bool:
+    """Its members are followed as their values."""
+    return any(base.path.startswith("enum.") for base in kind.library_bases)
 
 
 def define_named_tuple(state: State, arguments: Arguments) -> Value:
@@ -70,6 +78,8 @@ def _annotated_names(node: cst.ClassDef) -> list[str]:
 
 
 def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
+    if _is_enumeration(kind) and len(arguments.positional) == 1:
+        return arguments.positional[0]
     if _is_a_dictionary(state, kind):
         return call_library(state, "builtins.dict", arguments)
     instance = Instance(kind, kind.name)
@@ -125,7 +135,10 @@ def class_member(
     if "classmethod" in member.decorators:
         return Bound(member, kind)
     if isinstance(receiver, Instance) and member.decorators & {"property", "cached_property"}:
-        return call_function(state, member, Arguments([receiver]))
+        value = call_function(state, member, Arguments([receiver]))
+        if "cached_property" in member.decorators:
+            state.heap.write(field_of(receiver, name), value)
+        return value
     return Bound(member, receiver) if isinstance(receiver, Instance) else member
 
 
@@ -175,6 +188,10 @@ def call_on_instance(
     if name == "__init__":
         extend_library_class(state, instance, arguments)
         return NONE
+    if name == "_asdict":
+        return call_library(state, "dataclasses.asdict", Arguments([instance]))
+    if name == "_replace":
+        return call_library(state, "dataclasses.replace", arguments.after(instance))
     if (inherited := _mixin_method(state, instance, name, arguments)) is not None:
         return inherited
     if not base:

@@ -240,8 +240,8 @@ def subscript(state: State, node: cst.Subscript) -> Value:
     state.node = node
     if isinstance(container, Instance):
         method = state.own_method(container, "__getitem__")
-        if not method and isinstance(container.kind, Class) and (fields := container.kind.fields):
-            return get_item(state, Seq.of(*(state.attribute(container, name) for name in fields)), key)
+        if not method and (fields := _fields_in_order(state, container)):
+            return get_item(state, Seq.of(*fields), key)
         return state.call(method, Arguments([key])) if method else Unknown()
     if isinstance(key, Axes) and any(isinstance(axis, Either) for axis in key.content.known):
         axes = [container, *key.content.known]
@@ -249,6 +249,11 @@ def subscript(state: State, node: cst.Subscript) -> Value:
             state, axes, lambda each: get_item(state, each[0], Axes(Items(tuple(each[1:]))))
         )
     return for_each_choice(state, [container, key], lambda pair: get_item(state, pair[0], pair[1]))
+
+
+def _fields_in_order(state: State, record: Instance) -> list[Value]:
+    names = record.kind.fields if isinstance(record.kind, Class) else []
+    return [state.attribute(record, name) for name in names]
 
 
 def call(state: State, node: cst.Call) -> Value:
@@ -282,6 +287,8 @@ def _arguments(state: State, nodes: Sequence[cst.Arg]) -> Arguments:
             arguments.unknown += [item for _, item in value.content.more]
         elif isinstance(value, Seq) and value.content.is_complete:
             arguments.positional += value.content.known
+        elif node.star == "*" and isinstance(value, Instance) and (fields := _fields_in_order(state, value)):
+            arguments.positional += fields
         else:
             arguments.unknown.append(value)
     return arguments

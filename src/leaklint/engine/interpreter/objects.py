@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -76,6 +76,8 @@ class Function(Routine):
     defaults: dict[str, Value]
     decorators: frozenset[str] = frozenset()
     owner: Class | None = None
+    results: dict[Hashable, Ref[Value | None]] = field(default_factory=dict)
+    """What a cached function has returned, by its arguments."""
 
     @property
     def postponed(self) -> PostponedBody | None:
@@ -133,5 +135,5 @@ class Bound(Routine):
 
 @dataclass(eq=False)
 class Super(Value):
-    instance: Instance
+    instance: Instance | Class
     after: Class

@@ -83,7 +83,7 @@ def return_statement(state: State, node: cst.Return) -> Exit:
 
 def assertion(state: State, node: cst.Assert) -> Exit:
     state.evaluate(node.test)
-    return None
+    return "raise" if isinstance(node.test, cst.Name) and node.test.value == "False" else None
 
 
 def raise_statement(state: State, node: cst.Raise) -> Exit:
@@ -166,14 +166,20 @@ def match_statement(state: State, node: cst.Match) -> Exit:
         if index == len(node.cases):
             return None
         case = node.cases[index]
-        test: Value = Scalar()
-        if isinstance(case.pattern, cst.MatchValue | cst.MatchSingleton) and not case.guard:
-            test = compare(state, subject, "==", state.evaluate(case.pattern.value))
-        elif isinstance(case.pattern, cst.MatchAs) and not case.pattern.pattern and not case.guard:
-            test = Const(True)
+        test = Scalar() if case.guard else _matches(state, subject, case.pattern)
         return branch(state, test, partial(state.run_block, case.body), partial(from_case, index + 1))
 
     return from_case(0)
+
+
+def _matches(state: State, subject: Value, pattern: cst.MatchPattern) -> Value:
+    if isinstance(pattern, cst.MatchValue | cst.MatchSingleton):
+        return compare(state, subject, "==", state.evaluate(pattern.value))
+    if isinstance(pattern, cst.MatchOr):
+        choices = [each.pattern for each in pattern.patterns]
+        values = [state.evaluate(each.value) for each in choices if isinstance(each, cst.MatchValue)]
+        return compare(state, subject, "in", Seq.of(*values)) if len(values) == len(choices) else Scalar()
+    return Const(True) if isinstance(pattern, cst.MatchAs) and not pattern.pattern else Scalar()
 
 
 def try_statement(state: State, node: cst.Try | cst.TryStar) -> Exit:

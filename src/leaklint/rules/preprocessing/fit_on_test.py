@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.catalog.words import role_in
+from leaklint.engine.domain.marks import Learned, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
@@ -36,6 +37,18 @@ def _fires(step: LearnedStep) -> bool:
         and step.spared_training_rows
         and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
         and not _only_probes(step)
+        and not _fits_only_once(step)
+    )
+
+
+def _fits_only_once(step: LearnedStep) -> bool:
+    """The same code has learned from the training rows, and learns again on a condition that is unclear."""
+    if step.mark.guard | step.learning.site.guard <= step.evaluation.guard:
+        return False
+    return any(
+        other.learning.site.node is step.learning.site.node
+        and step.study.overlaps(other.learning.rows, step.evaluation.train)
+        for other in only(step.evaluation.features.columns.marks, Learned)
     )
 
 

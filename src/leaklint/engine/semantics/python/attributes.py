@@ -54,6 +54,8 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
         parts = {"data": features, "labels": labels, "whole": value.whole or value}
         entry = catalog.method("dataset-attribute", name)
         return parts.get(entry.facts.method or "" if entry else "") or _dataset_field(value, name)
+    if isinstance(value, Const) and name == "value":  # of an enumeration's member
+        return value
     if isinstance(value, Const) and (path := path_attribute(value, name)):
         return path
     if isinstance(value, Frame) and name == "dtype":

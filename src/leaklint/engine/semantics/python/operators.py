@@ -262,6 +262,8 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
             return fresh_condition()
     if operator not in ("==", "is"):
         return fresh_condition()
+    if left is right and (operator == "is" or isinstance(left, Routine)):
+        return True
     if isinstance(left, Const):
         left, right = right, left
     if not isinstance(right, Const):
