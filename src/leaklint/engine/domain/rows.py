@@ -129,6 +129,8 @@ class Copies:
     """These rows are unique by themselves, and only repeat those of another part."""
     adjacent: bool = False
     """Each copy follows its original, so only a random split parts them."""
+    is_draw: bool = False
+    """They were drawn with replacement, without regard to their labels."""
 
 
 Step = Side | RowRange | Where | Outside | Subset | Copies

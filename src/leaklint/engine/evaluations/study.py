@@ -211,6 +211,14 @@ class Study:
     def _is_named_by_file(self, rows: Rows) -> bool:
         return any(it.is_of_file for part in rows.parts[-1:] for _, it in self.record.names_along(part))
 
+    def has_training_side(self, rows: Rows) -> bool:
+        """Whether the program calls other rows of the same table its training rows."""
+        return any(related(train, rows) and self.separation(train, rows) for train in self._named_train)
+
+    @cached_property
+    def _named_train(self) -> list[Rows]:
+        return [Rows((Part(*key),)) for key, naming in self.record.namings.items() if naming.role == "train"]
+
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train":
             return False
@@ -257,7 +265,10 @@ def _fit_that_splits(evaluation: Evaluation) -> Site | None:
 def _is_named_within_a_fit(evaluation: Evaluation) -> bool:
     """Rows that were lost inside an estimator's `fit` only have the names that its helpers give them."""
     call, rows = evaluation.site.context.own_fit, evaluation.rows
-    return call is not None and rows.is_from("opaque") and all(it.born > call.time for it in rows.sources)
+    if call is None:
+        return False
+    is_cut_unseen = not any(evaluation.separation) and related(rows, evaluation.train)
+    return is_cut_unseen or (rows.is_from("opaque") and all(it.born > call.time for it in rows.sources))
 
 
 def is_hidden_from(site: Site, evaluation: Evaluation) -> bool:

@@ -31,4 +31,6 @@ def check(study: Study) -> Iterator[Leak]:
 
 
 def _is_bootstrap(copies: Copies, evaluation: Evaluation) -> bool:
+    if copies.is_draw and len(evaluation.features.rows.parts) == 1:
+        return True  # one draw from all of them keeps the mix of classes
     return any(loop not in evaluation.fit.site.context.loops for loop in copies.site.context.loops)

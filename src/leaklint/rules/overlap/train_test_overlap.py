@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import Predicted, has
 from leaklint.engine.domain.relations import SIDE, contains
-from leaklint.engine.domain.rows import RowRange, Side, Subset, Where
+from leaklint.engine.domain.rows import Copies, RowRange, Side, Subset, Where
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
@@ -93,12 +93,32 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
         or not model_use.train.sources <= model_use.rows.sources
         or (role == "test" and _blends_predictions(study, model_use))
     )
+    if _is_a_helpers_sample(model_use) or _is_only_called_held_out(study, model_use):
+        return False
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
     sides = [step for step in model_use.rows.steps if isinstance(step, Side)]
     if not sides or sides[-1].site.time > model_use.fit.site.time:
         return False  # unnamed rows that are drawn after the fit are a sample to look at
     return sides[-1].index > 0 and sides[-1] not in model_use.train.steps
+
+
+def _is_a_helpers_sample(model_use: ModelUse) -> bool:
+    """A helper that gets a fitted model draws some of the rows that it is given, whatever it calls them."""
+    fit, own = model_use.fit.site, set(model_use.rows.steps).difference(model_use.train.steps)
+    sites = [step.site for step in own if isinstance(step, Side | Copies)]
+    return bool(sites) and all(
+        site.time > fit.time
+        and site.context.calls[:1] == model_use.site.context.calls[:1] != fit.context.calls[:1]
+        for site in sites
+    )
+
+
+def _is_only_called_held_out(study: Study, model_use: ModelUse) -> bool:
+    """Slices that are the model's very training rows are no test set unless other rows are for training."""
+    rows = model_use.rows
+    is_sliced = rows.steps and all(isinstance(step, RowRange | Where) for step in rows.steps)
+    return bool(is_sliced) and contains(rows, model_use.train) and not study.has_training_side(rows)
 
 
 def _blends_predictions(study: Study, model_use: ModelUse) -> bool:

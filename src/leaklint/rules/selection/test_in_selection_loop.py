@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import ChangesWithLoop, Tuned, Varied, only
-from leaklint.engine.domain.relations import related
-from leaklint.engine.domain.rows import Part, Rows, Side
+from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.slicing import is_one_row, moving_spans
 from leaklint.engine.evaluations.study import Study
@@ -132,5 +131,4 @@ def _is_test_side(study: Study, rows: Rows) -> bool:
         return False
     if any(study.naming(Rows((part,)))[0] != "test" for part in rows.parts):
         return False
-    named = (Rows((Part(*key),)) for key, naming in study.record.namings.items() if naming.role == "train")
-    return any(related(train, rows) and study.separation(train, rows) for train in named)
+    return study.has_training_side(rows)

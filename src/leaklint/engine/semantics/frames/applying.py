@@ -9,6 +9,7 @@ from leaklint.engine.domain.marks import (
     ChangesWithLoop,
     Evidence,
     From,
+    InTurn,
     Marks,
     Scored,
     Trait,
@@ -69,7 +70,7 @@ def apply(call: Call, table: Table) -> Value:
         function
     )
     if not is_function:
-        marks = marks_of(function)
+        marks = without(marks_of(function), InTurn)  # a lookup goes by values, not by position
         looked_up = table.marked(as_ingredient(call.machine, marks, "feature") | keeping(marks, Evidence))
         return Frame(_as_lookup_result(looked_up, marks))
     by_element = call.facts.per_row or (_is_one_column(table) and not call.facts.whole)

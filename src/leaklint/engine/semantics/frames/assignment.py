@@ -9,6 +9,7 @@ from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, mad
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    UNLISTED,
     ChangesWithLoop,
     Evidence,
     From,
@@ -25,6 +26,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
+from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Rows, RowSource, Where
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.tables import Shape, Table
@@ -68,7 +70,15 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
     if isinstance(value, Deferred):
         value = value.evaluate(table)
     names = names_of(key)
-    incoming = _incoming(machine, value, "feature")
+    incoming, stored = _incoming(machine, value, "feature"), known_table(value)
+    if (
+        stored
+        and stored.rows.is_from("file")
+        and table.rows.is_from("file")
+        and not related(stored.rows, table.rows)
+    ):
+        # Another file's columns are not this table's, whatever they are called.
+        incoming = incoming.mapped(lambda it: Column(without(it.marks, From) | {UNLISTED}))
     columns = table.columns
     for name in names.known:
         column = incoming.get(name) if len(names.known) > 1 and name in incoming.known else incoming.merged()
@@ -86,7 +96,6 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
         columns = columns.marked(keeping(gained, Learned)).loosely_marked(
             without(gained, From, Trait, Varied)
         )
-    stored = known_table(value)
     evidence = keeping(stored.columns.marks, Evidence) if stored else NO_MARKS
     shape: Shape | None = "frame" if table.shape == "unknown" and names.complete else None
     return table.with_columns(columns, shape).row_marked(evidence)

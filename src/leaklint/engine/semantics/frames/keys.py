@@ -131,6 +131,8 @@ def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:
     names = names_of(key)
     columns = table.columns.dropping(names.known)
     marks = choice_marks(machine, key) | applied(machine, keeping(machine.control, Learned), "select")
+    if not isinstance(key, Seq):  # leaving out one column after another measures their importance
+        marks -= keeping(marks, Varied) - marks_of(key)
     if names.complete:
         return columns.loosely_marked(marks)
     # Names that the code picks from the table's own, or calls its targets, may well be those of the future.

@@ -137,7 +137,7 @@ def sample(call: Call) -> Value:
 def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
     replaces, share, count = call.flag("replace"), call.const("share"), call.get("count")
     if replaces:
-        return (Copies(call.site, "drawing with replacement"),)
+        return (Copies(call.site, "drawing with replacement", is_draw=True),)
     if replaces is None:
         return (Subset(object(), opaque=True),)
     if share == 1 or size_of(count) == table.rows.length or (call.facts.whole_by_default and not count):

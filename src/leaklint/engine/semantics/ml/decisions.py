@@ -51,7 +51,7 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
     parts = value.children() if is_record else [value]
     if Trait.SNAPSHOT in marks:
         decide(machine, tested, "keep")
-    elif has(marks, Fitted) or any(map(_is_a_candidate, parts)):
+    elif has(marks, Fitted) or any(_is_a_candidate(machine, part) for part in parts):
         decide(machine, tested, "pick")
     elif (
         replaced is not None and not isinstance(value, Const) and not _is_corrected(machine, value, replaced)
@@ -60,9 +60,12 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
         decide(machine, (tested & marks or tested) if is_that_score else NO_MARKS, "best")
 
 
-def _is_a_candidate(value: Value) -> bool:
-    marks = marks_of(value)
-    return has(marks, ChangesWithLoop) and not has(marks, Scored)
+def _is_a_candidate(machine: Machine, value: Value) -> bool:
+    """It changes with a loop that is still running, and that the test of the score lies within."""
+    marks, context = marks_of(value), machine.context
+    loops = (mark.loop for mark in only(marks, ChangesWithLoop))
+    is_swept = any(loop in context.loops and loop.outer_guard != context.guard for loop in loops)
+    return is_swept and not has(marks, Scored)
 
 
 def _is_corrected(machine: Machine, value: Value, replaced: Value) -> bool:
