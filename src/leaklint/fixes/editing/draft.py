@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -27,9 +28,17 @@ class _Change(NamedTuple):
     text: str
 
 
+@dataclass
+class Names:
+    """Those that a file's fixes introduce."""
+
+    meanings: dict[str, Hashable] = field(default_factory=dict)
+    numbers: dict[str, dict[Hashable, int]] = field(default_factory=dict)
+    """For a name that is wanted many times, the number for each thing that it stands for."""
+
+
 class Draft:
-    def __init__(self, program: Program, names: dict[str, Hashable]) -> None:
-        """`names` are those that the file's other fixes introduce, with what each stands for."""
+    def __init__(self, program: Program, names: Names) -> None:
         self._program = program
         self._changes: list[_Change] = []
         self._shared: list[_Change] = []
@@ -48,12 +57,17 @@ class Draft:
     def fresh_name(self, *wishes: str, meaning: Hashable) -> str:
         """The first of these that stands for nothing else, or else the last with a number."""
         usable = [wish for wish in wishes if wish.isidentifier()] or ["learned"]
-        names = chain(usable, (f"{usable[-1]}_{number}" for number in count(2)))
+
+        def numbered() -> Iterator[str]:
+            numbers = self._names.numbers.setdefault(usable[-1], {})
+            yield from (f"{usable[-1]}_{it}" for it in count(numbers.setdefault(meaning, len(numbers) + 2)))
+
+        names = chain(usable, numbered())
         return next(name for name in names if self._program.is_free(name) and self.claim(name, meaning))
 
     def claim(self, name: str, meaning: Hashable) -> bool:
         """False if a fix has given this name to something else."""
-        is_open = self._names.get(name, meaning) == meaning
+        is_open = self._names.meanings.get(name, meaning) == meaning
         return is_open and self.new_names.setdefault(name, meaning) == meaning
 
     def splice(self, statement: Statement, start: int, end: int, text: str, *, shared: bool = False) -> None:
@@ -120,7 +134,7 @@ class Draft:
     def finish(self, message: str) -> Fix:
         require(self._changes)
         changes = _joined([_tidied(change) for change in _joined(self._changes)])
-        self._names.update(self.new_names)
+        self._names.meanings.update(self.new_names)
         return Fix(message, tuple(map(self._edit, sorted([*self._shared, *changes], key=_position))))
 
     def _edit(self, change: _Change) -> Edit:

@@ -13,7 +13,15 @@ import libcst as cst
 from leaklint.core.findings import Place
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.syntax import TopStatement
-from leaklint.fixes.reading.nodes import children, elements_of, name_of, variables_in, walk
+from leaklint.fixes.reading.nodes import (
+    changed_by,
+    children,
+    elements_of,
+    name_of,
+    root_of,
+    variables_in,
+    walk,
+)
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.sources import Cell, LogicalLine, SourceFile
 from leaklint.sources.mentions import WORD
@@ -35,6 +43,7 @@ _BINDS_NOTHING = frozenset(
         cst.Index,
     )
 )
+_STORES = (cst.AssignTarget, cst.AugAssign, cst.Del)
 
 NOT_ALONE = "the statement shares its line, or stands in a magic"
 Replacements = Mapping[cst.CSTNode, str]
@@ -167,6 +176,16 @@ class Statement:
             return self.words
         return frozenset(name.value for name in self.variables if name not in self.targets)
 
+    @cached_property
+    def changed(self) -> frozenset[str]:
+        """The variables that it binds, or whose values it changes in place."""
+        stores = (it.target for it in self.nodes if type(it) in _STORES and hasattr(it, "target"))
+        changed = [
+            *(it for store in stores for it in elements_of(store)),
+            *(it for call in self.calls for it in changed_by(call)),
+        ]
+        return frozenset(root.value for it in (*self.targets, *changed) if (root := root_of(it)))
+
     def mentions(self, name: str) -> bool:
         return name in self.words and (name in self.reads or self.binds(name))
 
@@ -267,7 +286,10 @@ class Program:
         return statements
 
     def at(self, site: Site) -> Statement:
-        place = self._place(site)
+        # A finding has often asked where its whole statement is, which is then known.
+        place = self._place(
+            site.whole_statement() if type(site.statement) in (cst.Assign, cst.Expr) else site
+        )
         start = (place.cell or 0, _span_of(place, self.source.cell(place.cell))[0])
         index = bisect_right(self.statements, start, key=lambda each: (each.cell.number or 0, each.start))
         return self.statements[index - 1]

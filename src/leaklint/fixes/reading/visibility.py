@@ -7,12 +7,8 @@ from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
-from leaklint.fixes.reading.nodes import changed_by, elements_of, name_of, root_of
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import present, require
-
-# Looking a type up is many times quicker than `isinstance` on LibCST's abstract classes.
-_MAY_CHANGE = frozenset((cst.AssignTarget, cst.AugAssign, cst.Del, cst.Call))
 
 
 def is_parameter(function: Statement | None, name: str) -> bool:
@@ -115,18 +111,4 @@ def changes_between(program: Program, name: str, origin: Statement, use: Stateme
 
 def changes(statement: Statement, name: str) -> bool:
     """Whether the statement may rebind the variable, or change its value in place."""
-    if not statement.mentions(name):
-        return False
-    if not statement.tree or statement.binds(name):
-        return True
-    return name in _changed_in_place(statement)
-
-
-def _changed_in_place(statement: Statement) -> Iterator[str | None]:
-    for node in statement.nodes:
-        if type(node) not in _MAY_CHANGE:
-            continue
-        if isinstance(node, cst.AssignTarget | cst.AugAssign | cst.Del):
-            yield from (name_of(root_of(target)) for target in elements_of(node.target))
-        elif isinstance(node, cst.Call):
-            yield from (name_of(root_of(it)) for it in changed_by(node))
+    return name in statement.words and (not statement.tree or name in statement.changed)

@@ -37,6 +37,9 @@ class _Stage(NamedTuple):
 
 def repair(case: Case) -> str:
     """The steps stay for whatever else needs them, and there learn from the training rows."""
+    require(
+        case.setting.splits_elsewhere and any(it.is_fold or _is_in_helper(case, it) for it in case.splits)
+    )
     folds = [it for it in case.affected if it.is_fold or _is_in_helper(case, it)]
     handovers = sorted({_handover_of(case, it) for it in folds}, key=lambda sites: sites[0].time)
     site, taker = present(next(iter(handovers), None))

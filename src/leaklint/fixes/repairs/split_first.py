@@ -25,6 +25,7 @@ Rewrites = dict[cst.CSTNode, str]
 
 def repair(case: Case) -> str:
     require(case.leak.code == "LK201" or not case.learning.is_hand_written)
+    require(case.statement.targets or not case.statement.assignment)
     require(
         not case.statement.loops
         or not nodes.names_in(case.call) & {it.value for it in case.statement.targets}

@@ -16,7 +16,9 @@ from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
+from leaklint.sources.mentions import words_in
 
+_MOST_USERS = 20
 _UNKNOWN = "the estimator is not one that a repair knows"
 _WHOLE_NUMBERS = re.compile(r"astype\(\W*int")
 
@@ -108,13 +110,12 @@ def _needs_the_range(case: Case) -> bool:
         if not any(use.binds(it) and use.assignment for use in program.with_word(it))
     )
     binning = (it for it in program.with_word("cut") if any(map(nodes.has_given_bins, it.calls)))
+    calling = (it for it in program.with_any(names - {"cut"}) if names & words_in(it.code))
     checks = (it for it in program.with_word("assert") if it.words & KNOWN.bounds)
-    users = [
-        it
-        for it in (*checks, *program.with_any(names - {"cut"}), *binning)
-        if it.index >= statement.index or it.scope
-    ]
-    return any(not only_scores(case, it.calls, names) and not _reads_other_columns(case, it) for it in users)
+    users = [it for it in (*checks, *calling, *binning) if it.index >= statement.index or it.scope]
+    return len(users) > _MOST_USERS or any(
+        not only_scores(case, it.calls, names) and not _reads_other_columns(case, it) for it in users
+    )
 
 
 def _reads_other_columns(case: Case, user: Statement) -> bool:

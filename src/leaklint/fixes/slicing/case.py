@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
@@ -17,7 +18,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.engine.record import Execution
-from leaklint.fixes.editing.draft import Draft
+from leaklint.fixes.editing.draft import Draft, Names
 from leaklint.fixes.reading.nodes import called_name, method_call
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import present, require
@@ -35,8 +36,7 @@ class Setting:
         self.study = study
         self.leaks = leaks
         self.catalog = catalog
-        self.names: dict[str, Hashable] = {}
-        """The variables that fixes have introduced, with what each stands for."""
+        self.names = Names()
         self.unrepaired: set[object] = set()
         """The nodes of the statements so far that keep learning from held-out rows."""
         self.helpers: dict[str, Statement] = {}
@@ -97,6 +97,11 @@ class Setting:
             for it, value in values
             if isinstance(value, cst.Call) and called_name(value) in KNOWN.split_functions
         ]
+
+    @cached_property
+    def splits_elsewhere(self) -> bool:
+        """Whether a cross-validation or a function of the user's makes any split."""
+        return any(it.is_fold or it.fit.site.context.calls for it in self.study.evaluations)
 
     @cached_property
     def last_fixed_width(self) -> int:
@@ -182,8 +187,13 @@ class Case:
 
     def runs_changing(self, name: str, statement: Statement) -> list[Execution]:
         """The runs of a statement that changes the variable's value in place."""
-        runs = self.history.changed_by.get(present(self.value(name)), ())
-        return present([it for it in runs if self.program.at(it.site) is statement] or None)
+        runs = self.history.changed_by.get(present(self.value(name)), [])
+        later = runs[
+            bisect_left(
+                runs, self.trace.execution_at(self.leak.site).site.time, key=lambda it: it.site.time
+            ) :
+        ]
+        return present([it for it in later if self.program.at(it.site) is statement] or None)
 
     def only(self, evaluations: list[Evaluation]) -> Case:
         """The same leak, as far as it affects these."""

@@ -163,7 +163,11 @@ def slice_back(case: Case, name: str | None, taker: Statement, site: Site) -> Ch
     while not any(step.statement is case.statement for step in steps):
         name = present(name, OTHER_CODE)
         origin = definition(case.program, name, at)
-        at = (origin, *changes_between(case.program, name, origin, at))[-1]
+        changing = changes_between(
+            case.program, name, max(origin, case.statement, key=lambda it: it.index), at
+        )
+        require(len(changing) <= _MOST_STEPS, OTHER_CODE)
+        at = changing[-1] if changing else origin if origin.index > case.statement.index else case.statement
         require(at.index >= case.statement.index and at.parent is case.statement.parent, OTHER_CODE)
         try:
             steps.insert(0, _ChainReader(case, at, site, name).step)

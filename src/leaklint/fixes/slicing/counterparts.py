@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import cache
 from typing import NamedTuple
 
 from leaklint.catalog.repairs import KNOWN
@@ -20,6 +21,7 @@ from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.history import Change
 from leaklint.fixes.slicing.trace import scope_of
 
+_MOST_TABLES = 30
 OTHER_UNITS = "no variable holds the training rows with these columns prepared in the same way"
 
 
@@ -44,11 +46,17 @@ class Counterpart(NamedTuple):
     """Makes the edits that bring the variable in sight."""
 
 
-def training_tables(case: Case, site: Site, like: str) -> list[str]:
-    """The variables with training rows and not only held-out ones, the most alike in name first."""
-    found = [name for name, it in case.trace.tables(site).items() if holds_training_rows(case, it, site)]
-    found = [name for name in found if not case.program.deletes(name)]
-    return sorted(found, key=lambda name: -SequenceMatcher(None, name, like).ratio()) if found[1:] else found
+def training_tables(case: Case, site: Site, like: str, *, apart: bool) -> list[str]:
+    """The variables with training rows, which are `apart` from the held-out ones or not. Like names first."""
+
+    @cache
+    def is_wanted(rows: Rows) -> bool:
+        is_apart = all(case.study.separation(rows, it.rows) for it in case.splits)
+        return is_apart == apart and any(contains(rows, it.train) for it in case.splits)
+
+    found = [name for name, it in case.trace.tables(site).items() if is_wanted(case.trace.rows(it, site))]
+    found = [name for name in found[:_MOST_TABLES] if not case.program.deletes(name)]
+    return sorted(found, key=lambda name: -SequenceMatcher(None, name, like).ratio())
 
 
 def holds_training_rows(case: Case, frame: Frame, site: Site) -> bool:
@@ -56,11 +64,11 @@ def holds_training_rows(case: Case, frame: Frame, site: Site) -> bool:
     return frame.content.by is None and any(contains(rows, each.train) for each in case.splits)
 
 
-def counterparts(case: Case, needs: list[Need], subject: str) -> Iterator[Counterpart]:
+def counterparts(case: Case, needs: list[Need], subject: str, *, apart: bool) -> Iterator[Counterpart]:
     """Each variable that serves every run of the statement: as it is by then, or as it was earlier."""
     first = needs[0].execution.site
     loop_variables = {name.value for loop in case.program.at(first).loops for name in loop.targets}
-    for name in training_tables(case, first, subject):
+    for name in training_tables(case, first, subject, apart=apart):
         if name != subject and name not in loop_variables:
             with suppress(NoFixError):
                 yield _counterpart(case, needs, name)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cache
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 import libcst as cst
@@ -21,6 +24,7 @@ from leaklint.fixes.refusal import require
 from leaklint.fixes.slicing.trace import Trace
 
 _LONGEST_HISTORY = 120
+_time, _when = attrgetter("site.time"), attrgetter("execution.site.time")
 Kind = Literal["origin", "stack", "drop", "pick", "fill", "dummies", "other"]
 
 
@@ -101,7 +105,11 @@ class History:
         self._origin = cache(self._find_origin)
         self.outline = cache(self._outline)
         """Equal for two pieces of code that do the same to their tables."""
-        touched = [(it, *each) for it in trace.reads for each in nodes.changed_in_place(it.site.node)]
+        touched = [
+            (it, *each)
+            for it in sorted(trace.reads, key=_time)
+            for each in nodes.changed_in_place(it.site.node)
+        ]
         for execution, name, _ in touched:
             if value := trace.reads[execution].get(name.value):
                 self.changed_by[value].append(execution)
@@ -116,17 +124,16 @@ class History:
             if not source or len(found) > _LONGEST_HISTORY:
                 break
             keys = ((source, None),) if column is None else ((source, column), (source, ""))
-            timed = (
-                (it.execution.site.time, it) for key in keys for it in self._changes[key] if it.execution
-            )
-            found += (it for when, it in sorted(timed, key=lambda pair: -pair[0]) if when < time)
+            earlier = (it[: bisect_left(it, time, key=_when)] for it in map(self._changes.__getitem__, keys))
+            found += sorted(chain(*earlier), key=_when)[::-1]
             changes, source, time = self._origin(source)
             found += (change for change in changes if change.concerns(column))
         require(not source, "too much has been done to the table to compare it with the training rows")
         return found[::-1]
 
     def is_unchanged(self, value: Value, start: int, end: int) -> bool:
-        return not any(start <= it.site.time < end for it in self.changed_by.get(value, ()))
+        runs = self.changed_by.get(value, [])
+        return bisect_left(runs, start, key=_time) == bisect_left(runs, max(start, end), key=_time)
 
     def keeps_order(self, fit: MethodCall, execution: Execution) -> bool:
         tool = self._trace.reads[execution].get(name_of(fit.receiver) or "")

@@ -18,7 +18,7 @@ from leaklint.fixes.slicing.counterparts import Counterpart, Need, serves, train
 from leaklint.fixes.slicing.trace import scope_of
 
 
-def passed_in(case: Case, needs: list[Need], subject: str) -> Iterator[Counterpart]:
+def passed_in(case: Case, needs: list[Need], subject: str, *, apart: bool) -> Iterator[Counterpart]:
     """A new parameter, for each of the caller's variables that can fill it."""
     with suppress(NoFixError):
         header = present(case.program.at(needs[0].execution.site).scope)
@@ -26,7 +26,7 @@ def passed_in(case: Case, needs: list[Need], subject: str) -> Iterator[Counterpa
         sites = [need.execution.site.context.calls[-1] for need in needs]
         _require_plain_calls(case, header, sites)
         first = case.trace.execution_at(sites[0]).site
-        for name in training_tables(case, first, subject):
+        for name in training_tables(case, first, subject, apart=apart):
             with suppress(NoFixError):
                 yield _parameter(case, header, needs, sites, name)
 

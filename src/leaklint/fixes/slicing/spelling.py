@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 import libcst as cst
@@ -22,7 +23,7 @@ from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import owner
-from leaklint.fixes.refusal import NoFixError, expect, expression, present, require, the_only
+from leaklint.fixes.refusal import expect, expression, present, require, the_only
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.history import Change
 
@@ -33,6 +34,7 @@ OWN = "\1"
 NOT_KNOWN_YET = "where the rows are split is not known yet at this point"
 NOT_FINAL = "a column that decides the split does not exist yet in its final form"
 _MOST_DEFINITIONS = 12
+_MOST_CHANGES = 100
 
 
 class Code(NamedTuple):
@@ -245,9 +247,10 @@ class Speller:
         require(self.case.shape(self.table, self.site) == "frame", NOT_FINAL)
         earlier = self.history.of(expect(own, Frame), column, self.site.time)
         later = self.history.of(table, column, time)
-        if later[: len(earlier)] != earlier:
-            raise NoFixError(NOT_FINAL)
-        return later[len(earlier) :]
+        require(later[: len(earlier)] == earlier and len(later) <= _MOST_CHANGES, NOT_FINAL)
+        # Fills just before are listed too, so that a series of them gets one and the same function.
+        filled = len(list(takewhile(lambda it: it.fills_every_gap and it.columns, reversed(earlier))))
+        return later[len(earlier) - filled :] if later[len(earlier) :] else []
 
 
 def _bracketed(text: str, is_operand: bool) -> str:

@@ -231,16 +231,17 @@ class Teacher:
 def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counterpart | None]:
     """The best first: a variable of training rows, the step's own rows (None), and any other variable."""
     trace, runs = case.trace, case.trace.executions(lesson.run.site.node)
-    others: list[Counterpart] = []
-    if subject and case.value(subject, lesson.site) is lesson.tables[subject]:
-        needs = [_need(case, lesson, subject, run) for run in runs if subject in trace.tables_read(run)]
-        is_one_call = len({scope_of(run.site.context) for run in runs}) == 1
-        others = list((counterparts if is_one_call else passed_in)(case, needs, subject))
-    apart = [it for it in others if all(case.study.separation(it.rows, each.rows) for each in case.splits)]
-    yield from apart
+
+    def others(*, apart: bool) -> Iterator[Counterpart]:
+        if subject and case.value(subject, lesson.site) is lesson.tables[subject]:
+            needs = [_need(case, lesson, subject, run) for run in runs if subject in trace.tables_read(run)]
+            is_one_call = len({scope_of(run.site.context) for run in runs}) == 1
+            yield from (counterparts if is_one_call else passed_in)(case, needs, subject, apart=apart)
+
+    yield from others(apart=True)
     if case.leak.code != "LK104":
         yield None
-    yield from (it for it in others if it not in apart)
+    yield from others(apart=False)
 
 
 def _need(case: Case, lesson: Lesson, name: str, run: Execution) -> Need:

@@ -91,17 +91,16 @@ class Trace:
     def redone(self) -> dict[Rows, list[int]]:
         """When a shuffle, a sort or `dropna` left these rows. The record takes a repeat for no change."""
         found, moving = defaultdict(list), KNOWN.shuffles | KNOWN.moves_by_values
+        moved = {move.execution for moves in self.moves.values() for move in moves}
         for execution in self.reads:
             value = getattr(execution.site.node, "value", None)
-            calls = (
-                [it for it in links_of(value) if type(it) is cst.Call and called_name(it) in moving]
-                if value
-                else []
-            )
-            changed = (it for it in self.tables_read(execution).values() if any(map(is_in_place, calls)))
-            written = (it.rows for it in self.writes.get(execution, {}).values() if calls)
-            for rows in filter(None, (*written, *(self.rows(it, execution.site) for it in changed))):
-                found[rows].append(execution.site.time)
+            calls = [it for it in links_of(value) if type(it) is cst.Call] if value else []
+            if calls := [it for it in calls if called_name(it) in moving]:
+                left = [it.rows for it in self.writes.get(execution, {}).values()]
+                if execution not in moved and any(map(is_in_place, calls)):
+                    left += (self.rows(it, execution.site) for it in self.tables_read(execution).values())
+                for rows in filter(None, left):
+                    found[rows].append(execution.site.time)
         return found
 
     @cached_property

@@ -94,7 +94,8 @@ class _Replay:
         move = next(filter(self._is_on_the_way, self.case.trace.moves.get(rows, ())), None)
         is_test = isinstance(step, Where) and step in evaluation.separation
         is_first = move and (not step or isinstance(step, Subset) or move.site.time < step.site.time)
-        if move and is_first and not is_test:
+        is_direct = rows == (step.split.parent if isinstance(step, Side) else getattr(step, "frame", None))
+        if move and is_first and not is_test and not is_direct:
             return list(self._moved(move)), move.after, move.site.time
         unknown = "no variable tells how many of the stacked rows are for training"
         require(not first, unknown)
