@@ -12,7 +12,7 @@ from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Pred
 from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
 from leaklint.engine.domain.sites import Context, Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Value
+from leaklint.engine.domain.values import LibraryObject, Value
 
 
 @dataclass(eq=False, slots=True)
@@ -243,6 +243,8 @@ class Record:
     """Where a training loop keeps its best score, and that was not followed to any predictions."""
     multiplied: tuple[Site, Table] | None = None
     """The training rows that last went into a matrix product, and where."""
+    graph: LibraryObject | None = None
+    """The network behind the latest run of a graph."""
     same_cause: dict[Learning, Learning] = field(default_factory=dict)
     namings: dict[tuple[RowSource, tuple[Step, ...]], Naming] = field(default_factory=dict)
     _splits: dict[Hashable, Split] = field(default_factory=dict)

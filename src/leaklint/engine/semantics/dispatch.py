@@ -30,6 +30,7 @@ from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.datasets import as_loader
+from leaklint.engine.semantics.ml.graphs import run_graph
 from leaklint.engine.semantics.ml.library_objects import unknown_model
 from leaklint.engine.semantics.ml.networks import as_network, is_network, take_step
 from leaklint.engine.semantics.ml.scoring import score_values
@@ -87,6 +88,8 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return path_method(receiver, name, given) or text_method(machine, receiver, name, given)
     if isinstance(receiver, Deferred):
         return _call_expression(machine, receiver, name, arguments)
+    if fetched := run_graph(machine, receiver, name, arguments):
+        return fetched
     receiver = _by_its_use(machine, receiver, name, arguments)
     if isinstance(receiver, Unknown | Frame) and (score := _as_loss(machine, receiver, name, arguments)):
         return score

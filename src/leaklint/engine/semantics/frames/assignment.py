@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from leaklint.catalog.words import labels_a_split, words
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
@@ -28,7 +30,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Rows, RowSource, Where
-from leaklint.engine.domain.sites import loops_in
+from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.tables import Shape, Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import write_through
@@ -55,6 +57,8 @@ def store_in_table(
     elif stored and not stored.is_summary and is_blank(table):
         whole = gathered(stored, early=True)
         table = table.with_rows(whole.rows).row_marked(whole.row_marks)
+        if column_key is None and isinstance(row_key, Scalar) and isinstance(value, Frame):
+            value = Frame(_without_own_statistics(stored, loops_in(row_key.size)))
     elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
         table = table.with_rows(Rows.of(RowSource("opaque")))
     if column_key is not None and row_key is None and not is_everything(column_key) and indexer != "position":
@@ -63,6 +67,18 @@ def store_in_table(
         table = _with_cells_set(machine, table, row_key, None if indexer == "position" else column_key, value)
         table = table.marked(_spoiled_in_turn(machine, column_key))
     write_through(machine, frame, table)
+
+
+def _without_own_statistics(table: Table, loops: Collection[Loop]) -> Table:
+    """What fits into one row is one example. Statistics of itself, taken in its turn, concern no other."""
+    own = [
+        mark
+        for mark in only(table.columns.marks, Learned)
+        if mark.learning.is_hand_written
+        and mark.learning.rows == table.rows
+        and not set(loops).isdisjoint(mark.learning.site.context.loops)
+    ]
+    return table.with_columns(table.columns.mapped(lambda it: it._replace(marks=it.marks.difference(own))))
 
 
 def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -> Table:

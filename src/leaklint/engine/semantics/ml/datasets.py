@@ -7,7 +7,7 @@ from functools import partial
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, made_in, stacked
-from leaklint.engine.domain.inspection import resolved, size_of
+from leaklint.engine.domain.inspection import marks_of, resolved, size_of
 from leaklint.engine.domain.joins import join_values
 from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
 from leaklint.engine.domain.relations import contains
@@ -35,6 +35,7 @@ from leaklint.engine.semantics.coercion import (
     as_table,
     features_and_labels,
     known_table,
+    role_of_items,
     side_asked_for,
     tables_in,
     with_each_table,
@@ -153,7 +154,8 @@ def dataset(call: Call) -> Value:
     arrays, labels = call.get("arrays"), call.get("labels")
     data = as_dataset(call.machine, arrays or call.get("data") or Unknown())
     if isinstance(data, Seq) and not data.content.is_complete and not tables_in(data):
-        data = Frame(Table.of(RowSource("opaque", call.site), "batch"))  # a list of files
+        files = RowSource("opaque", call.site, role=role_of_items(marks_of(data)))
+        data = Frame(Table.of(files, "batch"))
     if isinstance(data, Frame) and call.facts.loader and data.content.shape != "frame":
         data = Dataset(Frame(data.content._replace(shape="batch")))
     if not isinstance(data, Dataset):
@@ -169,9 +171,14 @@ def dataset(call: Call) -> Value:
 def _unzipped(examples: Value) -> tuple[Value, ...]:
     """Of a list such as `list(zip(X, y))`, a list for each place in its pairs."""
     pairs = examples.content.more if isinstance(examples, Seq) else ()
-    if len(pairs) != 1 or not isinstance(pair := pairs[0], Seq) or not pair.content.is_complete:
+    if (
+        len(pairs) != 1
+        or not isinstance(pair := pairs[0], Seq)
+        or not (pair.content.known and pair.content.is_complete)
+    ):
         return ()
-    return tuple(map(Seq.repeating, pair.content.known))
+    is_numbered = not tables_in(pair.content.known[0]) and len(pair.content.known) == 2  # by `enumerate`
+    return tuple(map(Seq.repeating, pair.content.known[:: -1 if is_numbered else 1]))
 
 
 def _picked(call: Call, table: Table, key: Value) -> Table:

@@ -261,7 +261,8 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
         except TypeError:
             return fresh_condition()
     if operator not in ("==", "is"):
-        return fresh_condition()
+        is_drawn = type(left) is Scalar and has(left.marks, InTurn)
+        return Condition(Scalar(marks_of(left)), identity_of(right), True) if is_drawn else fresh_condition()
     if left is right and (operator == "is" or isinstance(left, Routine)):
         return True
     if isinstance(left, Const):
