@@ -26,6 +26,8 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fixed_width: str
     flattens: str
     bounds: frozenset[str]
+    takes_bound: frozenset[str]
+    takes_clipped: frozenset[str]
     needs_bounds: frozenset[str]
     changes_output: frozenset[str]
     class_of_function: dict[str, str]

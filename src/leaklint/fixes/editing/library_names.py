@@ -8,7 +8,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.editing.draft import Draft
-from leaklint.fixes.reading.nodes import name_of
+from leaklint.fixes.reading.nodes import name_of, root_of
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import require, the_only
 
@@ -42,6 +42,13 @@ def imported(
 def is_imported(program: Program, name: str, at: Statement) -> bool:
     imports = (each for each in program.with_word("import") if name in each.words and _is_import(each))
     return any(each.always_precedes(at) and each.binds(name) for each in imports)
+
+
+def comes_from(program: Program, function: cst.BaseExpression, package: str) -> bool:
+    """Whether no import gives the name from another package, which may have a function that is called so."""
+    name = name_of(root_of(function)) or ""
+    imports = (it for it in program.with_word(name) if _is_import(it) and it.binds(name))
+    return all(package in it.words for it in imports)
 
 
 def module_name(program: Program, at: Statement, module: str) -> str:

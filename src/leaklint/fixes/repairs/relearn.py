@@ -15,7 +15,7 @@ from leaklint.fixes.refusal import present, require
 from leaklint.fixes.repairs import lookups, summaries
 from leaklint.fixes.slicing.applicability import applicable, require_room_for_change
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.fits import OTHER_COLUMNS
+from leaklint.fixes.slicing.fits import OTHER_COLUMNS, FitCall
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _IN_FUNCTION = "the statistic is computed inside a function that the table applies"
@@ -95,8 +95,9 @@ def _fit(case: Case, lesson: Lesson) -> None:
         not any(isinstance(it, cst.GeneratorExp) for it in inputs), "the fit's input can be read only once"
     )
     fit = method_call(call, *KNOWN.fitting_methods)
+    made = ""
     if fit:
-        _require_applicable(case, lesson, fit)
+        made = _estimator(case, lesson, fit)
     elif not only_learns:
         is_known = called_name(call) in KNOWN.class_of_function and len(inputs) == 1
         is_wide = case.is_wide(name_of(inputs[0]), lesson.site)
@@ -111,12 +112,8 @@ def _fit(case: Case, lesson: Lesson) -> None:
             for node in inputs:
                 case.draft.replace(statement, node, _first_piece(teacher, node) or teacher.rows(node))
             return
-        made = (
-            statement.text(fit.receiver)
-            if fit
-            else f"{class_for_function(case.program, case.draft, statement, call)}()"
-        )
-        fitted = f"{made}.fit({', '.join(map(teacher.rows, inputs))})"
+        estimator = made or f"{class_for_function(case.program, case.draft, statement, call)}()"
+        fitted = f"{estimator}.fit({', '.join(map(teacher.rows, inputs))})"
         tool = name_of(fit.receiver) if fit else None
         if teacher.before and tool:
             _fit_earlier(case, teacher, tool, fitted)
@@ -130,14 +127,25 @@ def _fit(case: Case, lesson: Lesson) -> None:
     lesson.teach(inputs, write)
 
 
-def _require_applicable(case: Case, lesson: Lesson, fit: MethodCall) -> None:
+def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
+    """How to spell it, if what it learns from some rows can be applied to all."""
     if fit.method.value == "fit_on_texts":
         entry = case.setting.catalog.function("sklearn.CountVectorizer")
     else:
         entry = applicable(case, fit.receiver, lesson.site)
     is_crossed = lesson.what in KNOWN.cross_fitted and fit.method.value == "fit_transform"
     require(not is_crossed, f"{lesson.what} has to encode the training rows apart from the others")
-    require_room_for_change(case, entry, fit.receiver, lesson.site)
+    tool, text = name_of(fit.receiver), lesson.statement.text(fit.receiver)
+    can_clip = bool(tool) or fit.method.value == "fit_transform"
+    if not require_room_for_change(case, entry, fit.receiver, lesson.site, can_clip=can_clip):
+        return text
+    statement, made = FitCall(lesson.statement, fit.call, lesson.site).made_at(case)
+    require(called_name(made) == lesson.what and not nodes.argument(made, "clip"))
+    settings = [statement.text(it).strip(", ") for it in made.args]
+    clipping = f"{statement.text(made.func)}({', '.join([*settings, 'clip=True'])})"
+    if tool:
+        case.draft.replace(statement, made, clipping)
+    return tool or clipping
 
 
 def _first_piece(teacher: Teacher, node: cst.BaseExpression) -> str | None:

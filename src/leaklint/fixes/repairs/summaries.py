@@ -20,6 +20,7 @@ from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _MAY_BE_EMPTY = "the rows that it summarises may all be held out"
+_NEXT_NUMBER = re.compile(r"\+\s*1(?![\w.])")
 _ROLE = re.compile(r"test(?:ing)?|valid(?:ation)?|val|tst|holdout", re.IGNORECASE)
 
 
@@ -71,9 +72,15 @@ def _require_only_a_bound(case: Case, lesson: Lesson) -> None:
     outer = next((it for it in statement.around(lesson.call) if type(it) in (cst.Call, cst.Comparison)), None)
     is_sought = method_call(outer, "replace") or isinstance(outer, cst.Comparison)
     require(not is_sought, "the code looks for the very row that has this value")
-    kept = (name for name, binding in case.trace.writes[lesson.run].items() if not binding.rows)
-    uses = (use for name in kept for use in later_uses(case.program, name, statement))
+    kept = [name for name, binding in case.trace.writes[lesson.run].items() if not binding.rows]
+    uses = [use for name in kept for use in later_uses(case.program, name, statement)]
     require(not any("print" in it.words for it in uses), "the value is printed too, as that of all the rows")
+    # A bound that scales, fills or clips rows stands in a formula, or is given to a method of theirs.
+    is_given = (
+        isinstance(outer, cst.Call) and called_name(outer) not in KNOWN.row_wise_methods | KNOWN.takes_bound
+    )
+    is_counted = any(_NEXT_NUMBER.search(it.code) for it in (statement, *uses))
+    require(not is_given and not is_counted, "the value may set a size, which all the rows have to fit into")
 
 
 def _require_all_kinds_of_rows(case: Case, lesson: Lesson) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.editing.library_names import imported
+from leaklint.fixes.editing.library_names import comes_from, imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
@@ -27,6 +27,7 @@ def repair(case: Case) -> str:
     arrays = present(
         read_split_call(case.program, at), "resampling by hand cannot be repeated for each fold"
     ).arrays
+    require(comes_from(case.program, call.func, "sklearn"), OTHER_CODE)
     picking = _Picking(case, at)
     for each in call.args:
         picking.text(at, each.value, "")

@@ -78,9 +78,12 @@ def _entry(case: Case, name: str, settings: dict[str | None, str | None], *, is_
 
 
 def require_room_for_change(
-    case: Case, entry: Entry | None, node: cst.BaseExpression | None, site: Site
-) -> None:
-    """Fewer rows can give fewer columns and a narrower range, and later code must not count on either."""
+    case: Case, entry: Entry | None, node: cst.BaseExpression | None, site: Site, *, can_clip: bool = False
+) -> bool:
+    """Fewer rows can give fewer columns and a narrower range, and later code must not count on either.
+
+    True if the scaler has to clip the held-out values for that.
+    """
     program, name = case.program, case.learning.what
     if entry and _may_change_width(case, entry, node, site):
         is_fixed = case.setting.last_fixed_width >= case.statement.index
@@ -94,15 +97,20 @@ def require_room_for_change(
         require(all("get_" in it for it in names), "the columns may change, and their names are written out")
     is_counted = program.with_any(KNOWN.per_row_attributes) and not case.learning.is_hand_written
     require(not is_counted, "the code reads what the fit keeps about the rows that it saw")
-    if name in KNOWN.bounds and "fillna" not in case.statement.words:
-        require(
-            not _needs_the_range(case) and not _WHOLE_NUMBERS.search(case.statement.code),
-            "held-out values may leave the learned range, which later code relies on",
-        )
+    if name not in KNOWN.bounds or "fillna" in case.statement.words:
+        return False
+    users = _users_of_the_range(case)
+    is_clipped = can_clip and all(
+        it.words & KNOWN.needs_bounds <= KNOWN.takes_clipped and it.words & KNOWN.takes_clipped
+        for it in users
+    )
+    is_safe = (is_clipped or not users) and not _WHOLE_NUMBERS.search(case.statement.code)
+    require(is_safe, "held-out values may leave the learned range, which later code relies on")
+    return bool(users)
 
 
-def _needs_the_range(case: Case) -> bool:
-    """Whether a logarithm or the like may get the reported statement's result."""
+def _users_of_the_range(case: Case) -> list[Statement]:
+    """The statements in which a logarithm or the like may get the reported statement's result."""
     program, statement = case.program, case.statement
     names = frozenset(
         it
@@ -113,9 +121,11 @@ def _needs_the_range(case: Case) -> bool:
     calling = (it for it in program.with_any(names - {"cut"}) if names & words_in(it.code))
     checks = (it for it in program.with_word("assert") if it.words & KNOWN.bounds)
     users = [it for it in (*checks, *calling, *binning) if it.index >= statement.index or it.scope]
-    return len(users) > _MOST_USERS or any(
-        not only_scores(case, it.calls, names) and not _reads_other_columns(case, it) for it in users
-    )
+    if len(users) > _MOST_USERS:
+        return users
+    return [
+        it for it in users if not only_scores(case, it.calls, names) and not _reads_other_columns(case, it)
+    ]
 
 
 def _reads_other_columns(case: Case, user: Statement) -> bool:

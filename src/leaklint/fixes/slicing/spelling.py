@@ -15,7 +15,7 @@ from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import RowRange, Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO
-from leaklint.engine.domain.values import Const, Frame, Scalar, Value
+from leaklint.engine.domain.values import Const, Frame, LibraryObject, Scalar, Value
 from leaklint.engine.record import Binding, Execution
 from leaklint.engine.semantics.coercion import as_table
 from leaklint.fixes.editing.library_names import is_imported
@@ -89,12 +89,27 @@ class Speller:
             if table := nodes.counted_by(inner):
                 counted.add(table)
                 replacing[inner] = self._count(code.execution, table.value)
+            elif isinstance(inner, cst.Subscript) and (entry := self._entry(code.execution, inner)):
+                counted.update(nodes.variables_in(inner))
+                replacing[inner] = entry
             elif isinstance(inner, cst.Call):
                 require(called_name(inner) in KNOWN.makes_settings, NOT_KNOWN_YET)
         for name in nodes.variables_in(code.node):
             if name not in counted and name.value != "len":
                 replacing[name] = _bracketed(self._variable(code.part(name)), name is not code.node)
         return code.statement.text(code.node, replacing)
+
+    def _entry(self, execution: Execution, pick: cst.Subscript) -> str | None:
+        """The value of `settings["test_size"]`, if the dictionary is written out further down."""
+        name, key = name_of(pick.value) or "", nodes.text_of(nodes.column_key(pick))
+        value = self.trace.reads[execution].get(name)
+        if not (key and value) or self._is_in_sight(name, value, execution):
+            return None
+        require(self.history.is_unchanged(value, 0, execution.site.time), NOT_KNOWN_YET)
+        origin = self._origin(self.trace.binding(name, execution.site), NOT_KNOWN_YET)
+        entries = expect(origin.node, cst.Dict, NOT_KNOWN_YET).elements
+        given = (it.value for it in entries if nodes.text_of(getattr(it, "key", None)) == key)
+        return _bracketed(self.setting(origin.part(the_only(given, NOT_KNOWN_YET))), is_operand=True)
 
     def _variable(self, code: Code) -> str:
         name = expect(code.node, cst.Name).value
@@ -103,13 +118,15 @@ class Speller:
             at = self.case.program.at(self.site)
             require(hasattr(builtins, name) or is_imported(self.case.program, name, at), NOT_KNOWN_YET)
             return name
-        require(not isinstance(value, Frame), NOT_KNOWN_YET)
+        require(not isinstance(value, Frame | LibraryObject), NOT_KNOWN_YET)
         if self._is_in_sight(name, value, code.execution):
             return name
         if isinstance(value, Const):
             return repr(value.value)
         require(self.history.is_unchanged(value, 0, code.execution.site.time), NOT_KNOWN_YET)
-        return self.setting(self._origin(self.trace.binding(name, code.execution.site), NOT_KNOWN_YET))
+        origin = self._origin(self.trace.binding(name, code.execution.site), NOT_KNOWN_YET)
+        require("\n" not in origin.statement.text(origin.node), NOT_KNOWN_YET)
+        return self.setting(origin)
 
     def _is_in_sight(self, name: str, value: Value, execution: Execution) -> bool:
         binding = self.trace.binding(name, self.site)

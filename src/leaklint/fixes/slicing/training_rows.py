@@ -17,6 +17,7 @@ from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Step, Sub
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const
 from leaklint.engine.evaluations import Evaluation
+from leaklint.fixes.editing.library_names import comes_from
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.script import Statement
@@ -251,6 +252,7 @@ class _Replay:
         function = KNOWN.repeatable_functions.get(called_name(call) or "", "")
         is_sample = method_call(call, "sample") and not nodes.positional(call)
         is_known = function and nodes.positional(call) and called_name(call) not in case.program.defined
+        is_known = is_known and comes_from(case.program, call.func, function.partition(".")[0])
         require((is_sample or is_known) and not nodes.unpacks(call), _UNREPEATABLE)
         require(
             code.statement not in case.setting.shuffled_in_time, "the split itself has to be repaired first"
