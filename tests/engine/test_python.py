@@ -32,6 +32,25 @@ LEAKY = {
             def __getattr__(self, name):
                 return self._held[name]
         X = Bag(rows=scaled(X)).rows""",
+    "setter": """
+        class Holder:
+            @property
+            def rows(self):
+                return self._rows
+            @rows.setter
+            def rows(self, given):
+                self._rows = scaled(given)
+        holder = Holder()
+        holder.rows = X
+        X = holder.rows""",
+    "own items": """
+        class Shelf:
+            def __setitem__(self, name, rows):
+                setattr(self, name, rows)
+        shelf = Shelf()
+        shelf['rows'] = scaled(X)
+        X = shelf.rows""",
+    "zipped dictionary": "X = dict(zip(['raw', 'scaled'], [X, scaled(X)]))['scaled']",
     "diamond": """
         class Base:
             def prepare(self, rows):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from leaklint.catalog.words import Role, qualifiers
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
-from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, Side, Step, Subset, complement
+from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, RowSource, Side, Step, Subset, complement
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -173,18 +173,24 @@ class Study:
         ]
         return {(train, held): site for site, train, held in sorted(consulted, key=lambda each: each[0].time)}
 
+    @cached_property
+    def _consulted_by_source(self) -> dict[RowSource | None, list[tuple[Rows | None, Rows]]]:
+        """By the sources of the study that each belongs to. A test file, under None, belongs to any."""
+        found: dict[RowSource | None, list[tuple[Rows | None, Rows]]] = defaultdict(list)
+        for train, held in self._last_consulted:
+            is_test_file = train is None and any(source.role == "test" for source in held.sources)
+            for source in [None] if is_test_file else (train or held).sources:
+                found[source].append((train, held))
+        return found
+
     def scores_untouched_rows(self, *touched: Rows, after: Site | None = None) -> bool:
         """Whether a model of these rows is scored on rows that are apart from all of them."""
 
         def is_untouched(train: Rows | None, held: Rows) -> bool:
             if any(self._is_test_set_again(rows, held) for rows in touched):
                 return False
-            if train is None:
-                is_test_file = any(source.role == "test" for source in held.sources)
-                is_same_study = is_test_file or any(related(rows, held) for rows in touched)
-                return is_same_study and all(self.separation(rows, held) for rows in touched)
-            is_same_study = any(related(train, rows) for rows in touched)
-            return is_same_study and all(self._may_be_apart(rows, held) for rows in touched)
+            is_apart = self.separation if train is None else self._may_be_apart
+            return all(is_apart(rows, held) for rows in touched)
 
         def is_later(site: Site, held: Rows) -> bool:
             if after is None:
@@ -193,16 +199,19 @@ class Study:
             is_made_up = site.context.uncalled and not after.context.uncalled and held.is_from("opaque")
             return site.time > after.time and not is_made_up
 
-        consulted = self._last_consulted.items()
-        return any(is_later(site, held) and is_untouched(train, held) for (train, held), site in consulted)
+        sources = {None, *(source for rows in touched for source in rows.sources)}
+        consulted = (each for source in sources for each in self._consulted_by_source.get(source, ()))
+        return any(
+            is_later(self._last_consulted[train, held], held) and is_untouched(train, held)
+            for train, held in consulted
+        )
 
     def _is_test_set_again(self, earlier: Rows, later: Rows) -> bool:
         """A test set that was lost and found is no second one, unless a name such as `final_test` says so."""
-        (role, name), (later_role, later_name) = self.naming(earlier), self.naming(later)
-        if related(earlier, later) or not role == later_role == "test":
+        if related(earlier, later) or not (earlier.is_from("opaque") or later.is_from("opaque")):
             return False
-        is_vague = earlier.is_from("opaque") or later.is_from("opaque")
-        return is_vague and qualifiers(later_name or "") <= qualifiers(name or "")
+        (role, name), (later_role, later_name) = self.naming(earlier), self.naming(later)
+        return role == later_role == "test" and qualifiers(later_name or "") <= qualifiers(name or "")
 
     def _may_be_apart(self, first: Rows, second: Rows) -> bool:
         """Rows that are not shown to overlap get the benefit of the doubt, where that keeps a rule silent."""
@@ -229,18 +238,27 @@ class Study:
         ):
             return False
         if self._is_named_by_file(evaluation.rows):  # beside another test set, they are validation rows
-            tests = (other.rows for other in self.evaluations if other.role == "test")
-            return all(map(self._is_named_by_file, tests))
+            return self._are_all_tests_named_by_file
         if evaluation.role == "validation":  # unless they lie inside the test set
-            tests = (
-                it.rows for it in self.scored if it.role == "test" and self.separation(it.train, it.rows)
-            )
+            tests = self._scored_tests.get(evaluation.rows.parts[0].source.root(), ())
             return bool(evaluation.scores) and any(
                 contains(rows, evaluation.rows) and rows != evaluation.rows for rows in tests
             )
         # The caller of a function that nobody here calls may keep a test set of its own.
         is_only_score = self.scored_parts == {evaluation.rows.parts} and not evaluation.site.context.uncalled
         return evaluation.role == "test" or (bool(evaluation.scores) and is_only_score)
+
+    @cached_property
+    def _are_all_tests_named_by_file(self) -> bool:
+        return all(self._is_named_by_file(it.rows) for it in self.evaluations if it.role == "test")
+
+    @cached_property
+    def _scored_tests(self) -> dict[RowSource, set[Rows]]:
+        by_source = defaultdict(set)
+        for it in self.scored:
+            for source in it.rows.sources if it.role == "test" and self.separation(it.train, it.rows) else ():
+                by_source[source].add(it.rows)
+        return by_source
 
     def _has_outer_test_set(self, evaluation: Evaluation) -> bool:
         """Whether these rows come from the training side of a split whose other side is the test set."""

@@ -25,6 +25,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.values import (
     NONE,
+    Arguments,
     Const,
     Dataset,
     Either,
@@ -175,12 +176,16 @@ def _store_item(state: State, container: Value, key: Value, value: Value) -> Val
     known = container.content.known if isinstance(container, Map) else {}
     is_one_slot = isinstance(container, Seq) or (isinstance(container, Frame) and isinstance(key, Const))
     note_kept(state, value, container if is_one_slot else known.get(identity_of(key)))
+    if method := state.own_method(container, "__setitem__"):
+        return state.call(method, Arguments([key, value]))
     set_item(state, container, key, value)
     return NONE
 
 
 def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Value:
-    if isinstance(owner, Instance):
+    if setter := state.own_method(owner, f"{name}.setter"):
+        state.call(setter, Arguments([value]))
+    elif isinstance(owner, Instance):
         adopt_layer(owner, value)
         store(state, field_of(owner, name), name, value)
     elif isinstance(owner, Module | Class):

@@ -35,7 +35,8 @@ from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import note_kept
-from leaklint.engine.semantics.python.collections import index_items, items_of, without_items
+from leaklint.engine.semantics.python.collections import index_items, without_items
+from leaklint.engine.semantics.python.iteration import listed_items
 
 
 def index_entries(entries: Map, key: Value) -> Value:
@@ -130,8 +131,11 @@ def make_dict(call: Call) -> Value:
 def _pairs(value: Value) -> list[tuple[Value, Value]]:
     if isinstance(value, Map):
         return [*((Const(key), item) for key, item in value.content.known.items()), *value.content.more]
-    rows = [item.content.known if isinstance(item, Seq) else () for item in items_of(value).known]
-    if isinstance(value, Seq) and value.content.is_complete and all(len(row) == 2 for row in rows):
+    items = (
+        value.content.known if isinstance(value, Seq) and value.content.is_complete else listed_items(value)
+    )
+    rows = [item.content.known if isinstance(item, Seq) else () for item in items or ()]
+    if items is not None and all(len(row) == 2 for row in rows):
         return [(row[0], row[1]) for row in rows]
     marks = marks_of(value)
     return [(Scalar(), Scalar(marks) if has(marks, Learned, Scored) else Unknown(marks))]
