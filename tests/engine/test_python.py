@@ -121,7 +121,7 @@ print(LogisticRegression().fit(prepare(X_train), y_train).score(prepare(X_test),
 
 
 def codes(program):
-    report = lint_text(START + dedent(program) + "\n", "study.py", Options(isolated=True))
+    report = lint_text(START + dedent(program) + "\n", "/nowhere/study.py", Options(isolated=True))
     assert report.evaluations
     assert not report.problems
     return [finding.code for finding in report.findings]
