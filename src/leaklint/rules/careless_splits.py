@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from leaklint.engine.domain.guards import ALWAYS, compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
-from leaklint.engine.domain.relations import related
+from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
@@ -41,6 +41,7 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         for evidence in (*carried, *of_other_models, *study.record.evidence)
         if evidence.kind == kind
         and related(evidence.rows, evaluation.train)
+        and (evidence.strong or not contains(evaluation.train, evidence.rows))  # or it may be of batches
         and evidence.site.node not in study.shared(calls_of_any_splitter)
         and compatible(evidence.site.guard, guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)

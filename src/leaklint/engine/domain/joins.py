@@ -66,9 +66,9 @@ def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value
     return kept[0][1] if len(kept) == 1 else Either(tuple(kept))
 
 
-def any_of(values: Iterable[Value]) -> Value:
+def any_of(values: Iterable[Value], choice: Guess | None = None) -> Value:
     """One of the values, with guards that keep the choice the same wherever it is used."""
-    choice = Guess()
+    choice = choice or Guess()
     return join_values((frozenset([Condition(choice, i, True)]), value) for i, value in enumerate(values))
 
 

@@ -128,6 +128,8 @@ def window_overlap(start: Size, stop: Size | None) -> Overlap | None:
 
 def is_one_row(part: Part) -> bool:
     return any(
-        isinstance(step, RowRange) and not step.loops and step.stop == step.start.plus(ONE)
+        isinstance(step, RowRange)
+        and not step.loops
+        and (step.stop or step.frame.length) == step.start.plus(ONE)
         for step in part.steps
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.rows import Copies, Rows, Step, Subset
+from leaklint.engine.domain.slicing import is_one_row
 
 
 def copies_before(rows: Rows, step: Step | None) -> set[Copies]:
@@ -18,6 +19,9 @@ def copies_before(rows: Rows, step: Step | None) -> set[Copies]:
 
 def repeats_rows(copies: Copies, rows: Rows) -> bool:
     """Copies that were cut off from their originals again repeat nothing."""
-    sources = {part.source for part in rows.parts if copies in part.steps}
+    copied = [part for part in rows.parts if copies in part.steps]
+    if all(is_one_row(part._replace(steps=part.steps[: part.steps.index(copies)])) for part in copied):
+        return False  # one row is repeated to pad a batch
+    sources = {part.source for part in copied}
     originals = (part for part in rows.parts if part.source in sources and copies not in part.steps)
     return not copies.beside_originals or any(originals)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from leaklint.catalog.words import role_in, side_named
 from leaklint.engine import limits
+from leaklint.engine.domain.guards import Guess
 from leaklint.engine.domain.inspection import identity_of, marks_of, text_of, with_marks
 from leaklint.engine.domain.joins import any_of, stand_in_entries
 from leaklint.engine.domain.marks import (
@@ -57,7 +60,14 @@ def index_entries(entries: Map, key: Value) -> Value:
     else:
         same = [value for other, value in more if identity_of(other) == identity_of(key)]
         options = same[-1:] or [*known.values(), *(value for _, value in more)]
-    return with_marks(any_of(options), marks) if options else Unknown(marks)
+    choice = None if more else _choice_by(entries, key.option if isinstance(key, Configured) else key)
+    return with_marks(any_of(options, choice), marks) if options else Unknown(marks)
+
+
+@lru_cache(maxsize=64)
+def _choice_by(entries: Map, key: Value) -> Guess:
+    """One unknown key picks the same entry each time."""
+    return Guess()
 
 
 def _are_several_sides(values: list[Value]) -> bool:
