@@ -102,6 +102,11 @@ CLEAN = {
     "isinstance": "scaler = None\nif isinstance(scaler, str):\n    X = scaled(X)",
     "copy": "raw = Data(X)\ncopy.copy(raw).rows = scaled(X)\nX = raw.rows",
     "deep copy": "other = copy.deepcopy(Data(X)).rows\nother['a'] = other['a'] - other['a'].mean()",
+    "list of columns": "some = X[['a', 'b']]\nsome['a'] = some['a'] / some['a'].max()",
+    "reversed": "X = list(reversed([scaled(X), X]))[0]",
+    "sorted": "X = {'a': X, 'b': scaled(X)}[sorted(['b', 'a'])[0]]",
+    "cleared": "kept = [scaled(X)]\nkept.clear()\nkept.append(X)\nX = kept[0]",
+    "next": "versions = iter([scaled(X), X])\nnext(versions)\nX = next(versions)",
     "match": "match 'raw':\n    case 'scaled' | 'both':\n        X = scaled(X)",
     "enumeration": """
         class Mode(enum.Enum):

@@ -189,3 +189,29 @@ def test_a_model_goes_with_the_test_rows_that_its_own_program_saved(project):
     )
     project.write({"score.py": "import joblib\nprint(joblib.load('m.pkl').score(*joblib.load('test.pkl')))"})
     assert found(project) == []
+
+
+@pytest.mark.parametrize(
+    ("saving", "loading"),
+    [
+        (
+            "with open('d.pkl', 'wb') as file:\n    pickle.dump(X, file)\n    pickle.dump(y, file)",
+            "with open('d.pkl', 'rb') as file:\n    X = pickle.load(file)\n    y = pickle.load(file)",
+        ),
+        ("pickle.dump((X, y), open('d.pkl', 'wb'))", "X, y = pickle.loads(Path('d.pkl').read_bytes())"),
+        (
+            "if input():\n    pickle.dump((X, y), open('out' + os.sep + 'd.pkl', 'wb'))\n    exit()",
+            "X, y = pickle.load(open('out/d.pkl', 'rb'))",
+        ),
+        (
+            "pq.write_table(pa.Table.from_pandas(pd.DataFrame(X).assign(label=y)), 'd.parquet')",
+            "X = pq.read_table('d.parquet').to_pandas()\ny = X.pop('label')",
+        ),
+    ],
+)
+def test_other_ways_to_hand_rows_on(project, saving, loading):
+    head = f"{IMPORTS}import os, pickle, pyarrow as pa, pyarrow.parquet as pq\nfrom pathlib import Path\n"
+    project.write(
+        {"prepare.py": f"{head}{LOAD}{SCALE}{saving}\n", "train.py": f"{head}{loading}\n{EVALUATE}"}
+    )
+    assert found(project) == ["prepare.py LK101"]

@@ -133,6 +133,8 @@ def define_flag(call: Call) -> Value:
 def library_value(call: Call) -> Value:
     """An attribute of a library that holds what the program is told."""
     host = host_of(call)
+    if constant := call.get("value"):
+        return constant
     if call.facts.method == "flags":
         return flags(host)
     if call.facts.method == "environment":

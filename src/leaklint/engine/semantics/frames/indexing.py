@@ -81,7 +81,8 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
         result = result.row_marked(_windows_along_columns(machine, table, column_key))
     if table.shape == "unknown" and row_key is None and _may_pick_rows(column_key):
         result = result.with_rows(result.rows.narrowed(Subset(identity_of(column_key), opaque=True)))
-    return Frame(result, view_of=(frame, column_key) if row_key is None else None)
+    is_copy = row_key is not None or isinstance(column_key, Seq)
+    return Frame(result, view_of=None if is_copy else (frame, column_key))
 
 
 def _is_counter(key: Value) -> bool:

@@ -40,7 +40,7 @@ from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.frames.masks import side_by_name
-from leaklint.engine.semantics.frames.saved_files import fetch, file_at, key_of, put
+from leaklint.engine.semantics.frames.saved_files import fetch, file_at, key_of, next_part, put
 from leaklint.engine.semantics.ml.decisions import decide
 
 
@@ -128,7 +128,8 @@ def _named_side(call: Call, table: Table) -> Table:
 
 def load(call: Call) -> Value:
     """Reading something that may be a table or a model."""
-    key, name = key_of(call.get("path")), _file_name(call.get("path"))
+    path = call.get("path")
+    key, name = key_of(path, next_part(call.machine, path)), _file_name(path)
     if saved := fetch(call.machine, key):
         return saved
     suffix = PurePosixPath(name or "").suffix
@@ -250,7 +251,11 @@ def save(call: Call) -> Value:
     if only(marks, Fitted) or Trait.SNAPSHOT in marks:
         decide(machine, machine.control, "keep")
     if path := call.get("path"):
-        keep(call, _as_saved(call, key_of(path, identity_of(call.get("part")))), saved)
+        keep(
+            call,
+            _as_saved(call, key_of(path, identity_of(call.get("part")) or next_part(machine, path))),
+            saved,
+        )
         tables = tables_in(saved)
         if len(tables) == 1 and (text := text_of(path)) and role_in(name := PurePosixPath(text).stem):
             machine.record.name(tables[0].rows, name)

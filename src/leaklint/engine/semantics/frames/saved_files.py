@@ -9,7 +9,8 @@ from collections.abc import Hashable
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Value
+from leaklint.engine.domain.values import Const, Unknown, Value
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import passed_through_unknown_code, tables_in, with_each_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.python.file_paths import spelling_of
@@ -23,6 +24,28 @@ class SavedFile(Ref[Value | None]):
     @property
     def is_output(self) -> bool:
         return self.saved_at is not None
+
+
+class OpenFile(Const):
+    """A path that `open` was given. Several objects may be pickled into it, one after another."""
+
+    def __init__(self, path: Const) -> None:
+        super().__init__(path.value, path.marks)
+        self.objects_passed = Ref(0)
+
+
+def open_file(call: Call) -> Value:
+    path = call.subject or Unknown()
+    return OpenFile(path) if isinstance(path, Const) else path
+
+
+def next_part(machine: Machine, file: Value | None) -> str | None:
+    """Which of an open file's objects is read or written now. The first goes by the path alone."""
+    if not isinstance(file, OpenFile):
+        return None
+    passed = file.objects_passed.content
+    machine.heap.write(file.objects_passed, passed + 1)
+    return str(passed) if passed else None
 
 
 def key_of(path: Value | None, part: Hashable = None) -> Hashable:

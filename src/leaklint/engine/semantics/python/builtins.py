@@ -43,6 +43,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.reshaping import combine_arguments, same
+from leaklint.engine.semantics.frames.saved_files import SavedFile
 from leaklint.engine.semantics.frames.statistics import statistic
 from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide, pick_best
@@ -62,8 +63,10 @@ EXITS = Scalar()
 
 
 def leave(call: Call) -> Value:
-    """With no condition, it is a stop that was put in for debugging, and the code after it still counts."""
-    return EXITS if call.machine.context.guard else Scalar()
+    """With no condition, it is a stop for debugging. A path that has saved a file still counts too."""
+    guard = call.machine.context.guard
+    saves = (file.saved_at for file in call.machine.record.files.values() if isinstance(file, SavedFile))
+    return EXITS if guard and not any(site and site.guard >= guard for site in saves) else Scalar()
 
 
 def size(call: Call) -> Value:
@@ -154,9 +157,15 @@ def next_item(call: Call) -> Value:
         call.machine.context.loops[-1].over_batches |= call.machine.context.loops[-1].stop == size_of(
             size(call)
         )
+    if items and len(items) > 1 and isinstance(subject, Seq) and not _is_in_a_typical_pass(call):
+        call.machine.heap.write(subject, subject.content._replace(known=subject.content.known[1:]))
     return (
         items[0] if items else call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
     )
+
+
+def _is_in_a_typical_pass(call: Call) -> bool:
+    return any(loop.symbolic for loop in call.machine.context.loops)
 
 
 def _key_marks(call: Call, subject: Value) -> Marks:
@@ -196,6 +205,11 @@ def sort_items(call: Call) -> Value:
     marks = _key_marks(call, subject) | marks_of(subject)
     result = subject if call.receiver else as_list(call.machine, subject)
     added = keeping(marks, Learned) | ({Trait.RANKED, *only(marks, Scored)} if only(marks, Scored) else set())
+    if isinstance(result, Seq) and not call.get("key") and all(map(text_of, result.content.known)):
+        names = sorted(
+            result.content.known, key=lambda it: text_of(it) or "", reverse=bool(call.flag("reverse"))
+        )
+        call.machine.heap.write(result, result.content._replace(known=tuple(names)))
     if isinstance(result, Seq) and added:
         call.machine.heap.write(result, result.content._replace(marks=result.content.marks | added))
     return NONE if call.receiver else with_marks(result, added) if isinstance(result, Scalar) else result

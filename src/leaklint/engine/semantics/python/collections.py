@@ -32,6 +32,7 @@ from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
     Const,
+    Entries,
     Frame,
     Items,
     Map,
@@ -225,3 +226,22 @@ def among(call: Call) -> Value:
     """The column names that are among the given ones."""
     given = items_of(next(iter(call.arguments.values), NONE))
     return Seq(given._replace(marks=given.marks | keeping(marks_of(call.receiver), ColumnsOf, Learned)))
+
+
+def reverse(call: Call) -> Value:
+    sequence = call.subject
+    if not isinstance(sequence, Seq):
+        return sequence or NONE
+    items = sequence.content._replace(known=sequence.content.known[::-1])
+    if not call.facts.in_place:
+        return Seq(items)
+    call.machine.heap.write(sequence, items)
+    return NONE
+
+
+def clear(call: Call) -> Value:
+    if isinstance(call.receiver, Seq):
+        call.machine.heap.write(call.receiver, Items())
+    elif isinstance(call.receiver, Map):
+        call.machine.heap.write(call.receiver, Entries({}))
+    return NONE

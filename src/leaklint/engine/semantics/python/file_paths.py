@@ -14,7 +14,7 @@ from leaklint.engine.semantics.calls import Call
 
 _PARENTS_LISTED = 8
 _UNKNOWN_PIECE = re.compile(r"\{\d*\}|%[sd]|\0")
-_SAME_PATH = ("resolve", "absolute", "expanduser", "as_posix", "open", "__str__", "__fspath__")
+_SAME_PATH = ("resolve", "absolute", "expanduser", "as_posix", "open", "read_bytes", "__str__", "__fspath__")
 
 
 def path_attribute(path: Const, name: str) -> Value | None:
