@@ -62,7 +62,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     centres: frozenset[str]
     numeric_centres: frozenset[str]
-    group_summaries: frozenset[str]
+    group_summaries: dict[str, str]
     summaries: frozenset[str]
     takes_commonest: frozenset[str]
     scores_columns: frozenset[str]

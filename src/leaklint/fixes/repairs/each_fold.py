@@ -57,7 +57,8 @@ def _learning(case: Case, step: Step, training: dict[str, str]) -> dict[cst.CSTN
 
 def _rewrite_readers(case: Case, chain: Chain, loop: Statement, names: dict[str, tuple[str, str]]) -> None:
     """For each variable that the step stores, `names` has that of the raw rows and that of the fold's."""
-    positions = nodes.names_in(expect(loop.tree, cst.For).target)
+    header = expect(loop.tree, cst.For)
+    positions = nodes.names_in(header.target)
     for reader in chain.readers(case):
         require(reader.tree, USED_ELSEWHERE)
         counted = set() if chain.resampler else set(map(nodes.counted_by, reader.nodes))
@@ -76,9 +77,11 @@ def _rewrite_readers(case: Case, chain: Chain, loop: Statement, names: dict[str,
                 require(is_whole and key in positions, USED_ELSEWHERE)
                 is_training = key == _training_positions(loop)
                 case.draft.replace(reader, pick, own if is_training else case.rows_at(raw, key))
-    # Anything else that the positions pick was as long as the resampled rows.
-    pickers = (it for it in case.program.body_of(loop) if chain.resampler and it.words & positions)
-    require(all(it.reads & names.keys() or "[" not in it.code for it in pickers), USED_ELSEWHERE)
+    # The positions are those of the raw rows now, so they may serve nothing but the picks.
+    sides = positions - {name_of(nodes.elements_of(header.target)[0])} if len(positions) > 2 else positions
+    for statement in case.program.body_of(loop) if chain.resampler else ():
+        read = [name.value for name in statement.variables]
+        require(sum(map(sides.__contains__, read)) == sum(map(names.__contains__, read)), USED_ELSEWHERE)
 
 
 def _training_positions(loop: Statement) -> str:

@@ -17,6 +17,7 @@ from leaklint.fixes.editing.naming import names_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, method_call, name_of, value_given
 from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
@@ -58,10 +59,13 @@ def bins(case: Case, lesson: Lesson) -> None:
 
 
 def frequencies(case: Case, lesson: Lesson) -> None:
-    """As in `df["city"].map(df["city"].value_counts())`. A new category gets 0."""
+    """As in `df["city"].map(df["city"].value_counts())`. A new category counts as the rarest."""
     statement, call, column = lesson.statement, lesson.call, present(method_call(lesson.call)).receiver
     is_mapped = any(method_call(it, "map") for it in statement.around(call))
-    is_feature = is_mapped and not any(type(it) is cst.Comparison for it in statement.nodes)
+    stored = nodes.columns_picked(statement.assignment[0]) if statement.assignment else None
+    users = case.program.with_any(stored or ())
+    is_compared = any(type(it) is cst.Comparison for user in (statement, *users) for it in user.nodes)
+    is_feature = is_mapped and stored and not is_compared
     is_share = name_of(value_given(call, "normalize")) == "True"
     require(is_share or is_feature, "`value_counts` depends on how many rows there are")
     require(nodes.picks_one_column(column))
@@ -71,7 +75,7 @@ def frequencies(case: Case, lesson: Lesson) -> None:
         counted = statement.text(call, {column: teacher.rows(column)})
         counts = teacher.learned(counted, *names_for(column, "counts"), always=True)
         every = f"{statement.text(column)}.dropna().unique()"
-        case.draft.replace(statement, call, f"{counts}.reindex({every}, fill_value=0)")
+        case.draft.replace(statement, call, f"{counts}.reindex({every}, fill_value={counts}.min())")
 
     lesson.teach([column], write)
 
@@ -95,6 +99,7 @@ def groups(case: Case, lesson: Lesson, called: MethodCall, *, fills: bool = Fals
     require(not is_transform or not (column is grouped or is_list(picked)), _ODD_GROUPS)
     require(set(keys).isdisjoint(case.history.columns(column, run) or ()), _ODD_GROUPS)
     _require_familiar(case, keys)
+    require_room_for_change(case, None, None, lesson.site)
 
     def write(teacher: Teacher) -> None:
         learned = statement.text(column if is_transform else called.call, {table: teacher.rows(table)})
@@ -110,7 +115,7 @@ def groups(case: Case, lesson: Lesson, called: MethodCall, *, fills: bool = Fals
             found = statement.text(column, {grouped: f"{table.value}[{listed}].join({values}, on={by})"})
         else:
             found = f"{table.value}[{by}].map({values})"
-        found += f".fillna({values}.{what if what in KNOWN.numeric_centres else 'median'}())"
+        found += f".fillna({values}.{KNOWN.group_summaries.get(what, 'median(numeric_only=True)')})"
         own = statement.text(column, {grouped: table.value})
         case.draft.replace(statement, called.call, f"{own}.fillna({found})" if fills else found)
 
@@ -124,7 +129,7 @@ def _named_statistic(called: MethodCall) -> str:
     given = [nodes.elements_of(it.value)[-1] if it.keyword else it.value for it in called.call.args]
     listed = [it.value for it in given[0].elements] if isinstance(given[0], cst.Dict) else given
     named = [name for node in listed for name in present(nodes.texts_of(node), _ODD_GROUPS)]
-    require(KNOWN.group_summaries.issuperset(named), _ODD_GROUPS)
+    require(KNOWN.group_summaries.keys() >= set(named), _ODD_GROUPS)
     require(len(named) == 1 or called.method.value != "transform", _ODD_GROUPS)
     return named[0] if len(named) == 1 else "statistics"
 

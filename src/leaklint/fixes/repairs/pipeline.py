@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import libcst as cst
@@ -14,12 +12,13 @@ from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.editing.library_names import imported
 from leaklint.fixes.editing.naming import class_for_function, says_prepared, variable_for
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, text_of, value_given
+from leaklint.fixes.reading.nodes import called_name, method_call, name_of, text_of, value_given
 from leaklint.fixes.reading.scoring_helper import Handover, read_helper_call
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import changes, definition, later_uses, owner
+from leaklint.fixes.reading.visibility import later_uses, mentions_of, owner
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.repairs import relearn
+from leaklint.fixes.repairs.searches import SearchRewriter
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.chain import OTHER_CODE, USED_ELSEWHERE, Chain, Step, first_chain, taken_at
 from leaklint.fixes.slicing.training_rows import still_leaks
@@ -27,7 +26,6 @@ from leaklint.sources.mentions import words_in
 
 _NEEDS_NAMES = "the model may need the columns' names, which a Pipeline would not pass on"
 _ODD_CALL = "the cross-validation takes arguments that a Pipeline would not pass on"
-_SEARCH_IN_USE = "later code uses the search, or its grid, in a way that a Pipeline would break"
 
 
 class _Stage(NamedTuple):
@@ -46,9 +44,14 @@ def repair(case: Case) -> str:
     given = [it.value for it in case.program.call_at(site)[1].args if case.shape(name_of(it.value), site)]
     chain = first_chain(case, given, case.program.at(taker), site)
     builder = PipelineBuilder(case, chain)
-    for at, before in dict.fromkeys(
-        (case.program.call_at(one), case.program.at(other)) for one, other in handovers
-    ):
+    takers = [(case.program.call_at(one), case.program.at(other)) for one, other in handovers]
+    for at, before in dict.fromkeys(takers):
+        if function := at[0].scope if at[0] is not before else None:
+            callers = set(mentions_of(case.program, function.targets[0].value, before)) - {function}
+            require(
+                callers <= {it for _, it in takers},
+                "the function that cross-validates is also called on other rows",
+            )
         builder.hand_pipeline_to(*at, before)
     message, others = builder.finish(), [it for it in case.affected if it not in folds]
     if case.leak.code != "LK201" and any(still_leaks(case, case.learning.rows, it) for it in others):
@@ -102,7 +105,7 @@ class PipelineBuilder:
         self.stages = self._stages()
 
     def _stages(self) -> list[_Stage]:
-        steps = [step for step in self.chain.steps if step.fit or step.made or step.function]
+        steps = [step for step in self.chain.steps if step.learns]
         stages = list(map(self._stage, steps))
         if not (columns := self.chain.columns):
             require(len({it.label for it in stages}) == len(stages), "one transformer is fitted twice")
@@ -145,34 +148,34 @@ class PipelineBuilder:
         if fit := method_call(call, "fit"):
             require(len(call.args) <= 2, _ODD_CALL)
             self._pass_unprepared(statement, value_given(call, "X", at=0), value_given(call, "y", at=1))
-            self._wrap_search(statement, fit)
+            search = SearchRewriter(self.case, self.chain, statement, fit)
+            self._require_plain_model(search.call)
+            search.wrap(self._imported("Pipeline", search.statement), dict(self.stages))
+            self.handled |= search.handled
+            self.applied |= search.applied
+            self.fits_the_steps = True
             return
         model, rows, labels = self._handover(call)
-        self._require_plain_model(statement, call)
+        self._require_plain_model(call)
         self._pass_unprepared(statement, rows, labels)
         parts = ", ".join([*(stage.code for stage in self.stages), statement.text(model)])
         self.draft.replace(statement, model, f"{self._imported('make_pipeline', statement)}({parts})")
 
-    def _require_plain_model(self, statement: Statement, call: cst.Call) -> None:
+    def _require_plain_model(self, call: cst.Call) -> None:
         """The user's own code may look inside the model that it is given, or pick columns by name."""
         scoring, program = value_given(call, "scoring"), self.case.program
         is_own = isinstance(scoring, cst.Lambda) or name_of(scoring) in program.defined
         require(not is_own, "a scoring function of the file's own may not expect a Pipeline")
-        has_own_model = any(
-            it.keyword == "def" and it.code.startswith("def fit(") for it in program.with_word("fit")
-        )
+        has_own_model = "fit" in program.defined
         require(not (self.loses_names and has_own_model), _NEEDS_NAMES)
 
     def _handover(self, call: cst.Call) -> Handover:
         if called_name(call) in self.case.program.defined:
             self.fits_the_steps = True
             models = {each.fit.model for each in self.case.affected}
-            is_known = self.case.setting.catalog.function
+            paths = ([f"{package}.{it}" for package in KNOWN.model_packages] for it in models)
             require(
-                all(
-                    any(is_known(f"{it}.{model}", exact=True) for it in KNOWN.model_packages)
-                    for model in models
-                )
+                all(any(self.case.setting.catalog.function(it, exact=True) for it in some) for some in paths)
             )
             return read_helper_call(self.case.program, call, self.chain.result)
         require(called_name(call) in KNOWN.takes_pipeline, "this cross-validation does not take a Pipeline")
@@ -185,11 +188,8 @@ class PipelineBuilder:
     def _imported(self, name: str, at: Statement | None = None) -> str:
         """A name without its module is that of a kind of Pipeline."""
         if name not in self._imports:
-            path = (
-                name
-                if "." in name
-                else f"{'imblearn' if self.chain.resampler else 'sklearn'}.pipeline.{name}"
-            )
+            package = "imblearn" if self.chain.resampler else "sklearn"
+            path = name if "." in name else f"{package}.pipeline.{name}"
             first = min(at or self.case.statement, self.case.statement, key=lambda each: each.index)
             self._imports[name] = imported(self.case.program, self.draft, first, path)
         return self._imports[name]
@@ -213,97 +213,15 @@ class PipelineBuilder:
         mentions = (name for name in statement.variables if name.value in self.chain.prepared)
         require(not self.chain.resampler or all(name in self.handled for name in mentions), _ODD_CALL)
 
-    def _wrap_search(self, fitted_at: Statement, fit: MethodCall) -> None:
-        program, named = self.case.program, name_of(fit.receiver)
-        statement = definition(program, named, fitted_at) if named else fitted_at
-        call = expect(present(statement.assignment)[1] if named else fit.receiver, cst.Call)
-        # `fit` returns the search, which may get a second name.
-        names = {it.value: fitted_at for it in fitted_at.targets} | ({named: statement} if named else {})
-        require(not nodes.unpacks(call) and fitted_at.value is fit.call and names, _SEARCH_IN_USE)
-        self._require_plain_model(statement, call)
-        for name in {
-            name for step in self.chain.steps if step.fit for name in nodes.names_in(step.fit.receiver)
-        }:
-            bindings = (each for each in program.with_word(name) if each.binds(name))
-            require(not any(statement.index < each.index < fitted_at.index for each in bindings))
-        model = present(value_given(call, "estimator", at=0))
-        quote = self._prefix_parameters(statement, present(value_given(call, *KNOWN.grid_parameters, at=1)))
-        stages = [*self.stages, _Stage("model", statement.text(model))]
-        require(all(stage.label != "model" for stage in self.stages))
-        listed = ", ".join(f"({quote}{stage.label}{quote}, {stage.code})" for stage in stages)
-        name = self.draft.fresh_name("pipeline", f"{next(iter(names))}_pipeline", meaning=statement.index)
-        self.draft.insert_before(statement, [f"{name} = {self._imported('Pipeline', statement)}([{listed}])"])
-        self.draft.replace(statement, model, name)
-        self.fits_the_steps = True
-        for search, origin in names.items():
-            for use in later_uses(program, search, origin):
-                if use is not fitted_at:
-                    self._adapt_use(use, search)
-
-    def _prefix_parameters(self, search: Statement, grid: cst.BaseExpression) -> str:
-        """Returns the quote that the user writes."""
-        statement, quote = search, '"'
-        if isinstance(grid, cst.Name):
-            statement = definition(self.case.program, grid.value, search)
-            require(later_uses(self.case.program, grid.value, statement) == [search], _SEARCH_IN_USE)
-            grid = present(statement.assignment)[1]
-        for table in [each.value for each in grid.elements] if isinstance(grid, cst.List) else [grid]:
-            if isinstance(table, cst.Call) and name_of(table.func) == "dict":
-                for keyword in (present(each.keyword) for each in table.args):
-                    self.draft.replace(statement, keyword, f"model__{keyword.value}")
-                continue
-            for entry in expect(table, cst.Dict).elements:
-                key = expect(expect(entry, cst.DictElement).key, cst.SimpleString)
-                quote = key.quote[0]
-                self.draft.replace(statement, key, f"{quote}model__{present(text_of(key))}{quote}")
-        return quote
-
-    def _adapt_use(self, statement: Statement, search: str) -> None:
-        """The search now prepares its own input, and its parameters have new names."""
-        accepted = set()
-        for node in statement.nodes:
-            if (called := method_call(node, *KNOWN.search_methods)) and name_of(called.receiver) == search:
-                self._pass_raw_rows(statement, called.call)
-                accepted.add(called.receiver)
-            elif isinstance(node, cst.Attribute) and node.attr.value in KNOWN.search_scores:
-                accepted.add(node.value)
-            elif isinstance(node, cst.Attribute) and node.attr.value == "cv_results_":
-                later = self.case.program.statements[statement.index :]
-                require(not any(re.search(KNOWN.reads_parameters, it.code) for it in later), _SEARCH_IN_USE)
-                accepted.add(node.value)
-        for shown in _shown(statement):
-            if isinstance(shown, cst.Attribute) and shown.attr.value in KNOWN.search_descriptions:
-                accepted.add(shown.value)
-        require(all(name in accepted for name in statement.variables if name.value == search), _SEARCH_IN_USE)
-
-    def _pass_raw_rows(self, statement: Statement, call: cst.Call) -> None:
-        rows = present(value_given(call, "X", at=0))
-        tools = [step for step in self.chain.steps if step.fit and not step.new_labels]
-        if not tools:  # a resampler does nothing to rows that are predicted
-            return
-        tool = tools[0].tool
-        require(len(tools) == 1 and tool, _SEARCH_IN_USE)
-        origin, value = statement, rows
-        if isinstance(rows, cst.Name):
-            origin = definition(self.case.program, rows.value, statement)
-            value = present(origin.assignment)[1]
-        applied = present(method_call(value, "transform"), _SEARCH_IN_USE)
-        require(name_of(applied.receiver) == tool and origin.index > tools[0].statement.index, _SEARCH_IN_USE)
-        raw = expect(value_given(applied.call, at=0), cst.Name)
-        between = self.case.program.between(origin, statement)
-        require(not any(changes(each, raw.value) for each in between))
-        self.draft.replace(statement, rows, raw.value)
-        self.handled.update([rows, applied.receiver])
-        if origin is not statement:
-            self.applied[origin] = expect(rows, cst.Name).value
-
     def finish(self) -> str:
         """The steps stay where other code reads their results, and the unprepared rows then need a name."""
         chain, first = self.chain, self.chain.steps[0]
         raw = first.statement.text(chain.start)
         selections = [step for step in chain.steps if step.selection]
         self._require_plain_selections(selections)
-        self.keeps_steps = self._are_steps_needed() or bool(selections and not chain.columns)
+        # The whole table is sliced as it is prepared, and columns may be read through another name.
+        has_alias = chain.columns and len(self.case.trace.names_of(self.case.value(first.target))) > 1
+        self.keeps_steps = bool(self._are_steps_needed() or has_alias or (selections and not chain.columns))
         if self.keeps_steps:
             in_use = "other code uses the prepared rows, or a model that expects them"
             require(not (chain.resampler and self.predicts_each_row) and not self.fits_the_steps, in_use)
@@ -325,13 +243,10 @@ class PipelineBuilder:
         else:
             for statement in (*self.applied, *(it.statement for it in chain.steps if not it.selection)):
                 self.draft.delete(statement)
-            raw = (
-                chain.result
-                if selections
-                else raw
-                if isinstance(chain.start, cst.Name)
-                else self._name_the_input(raw)
-            )
+            if selections:
+                raw = chain.result
+            elif not isinstance(chain.start, cst.Name):
+                raw = self._name_the_input(raw)
         for rows, statement in self.handed.items():
             self.draft.replace(statement, rows, raw)
         names = " and ".join(f"`{stage.code.partition('(')[0]}`" for stage in self.stages)
@@ -397,16 +312,3 @@ def _is_bare(step: Step) -> bool:
     calls += [step.fit] if step.fit else []
     is_direct = all(value_given(each.call, "X", at=0) in step.data for each in calls)
     return bool(found) and is_direct
-
-
-def _shown(statement: Statement) -> Iterator[cst.BaseExpression]:
-    """The expressions that the statement only displays."""
-    if isinstance(statement.node, cst.Expr):
-        yield statement.node.value
-    for node in statement.nodes:
-        if isinstance(node, cst.Call) and called_name(node) in ("print", "display", "format"):
-            for each in node.args:
-                items = each.value.elements if isinstance(each.value, cst.Tuple) else [each]
-                yield from (item.value for item in items if not each.star)
-        elif isinstance(node, cst.FormattedStringExpression):
-            yield node.expression

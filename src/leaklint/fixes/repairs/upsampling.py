@@ -125,6 +125,9 @@ def _drawing(case: Case, stacking: Statement) -> tuple[str, list[Statement]]:
     while waiting:
         statement = waiting.pop()
         require(statement.pairs and all(called_name(it) in allowed for it in statement.calls), _NOT_ONE_TABLE)
+        draws = (it for it in statement.calls if called_name(it) in KNOWN.draws)
+        is_limited = any(_without_replacement(it) and not nodes.value_given(it, "frac") for it in draws)
+        require(not is_limited, "the training rows may be fewer than are drawn from them")
         for name in statement.reads:
             site = case.leak.site
             if case.shape(name) or case.trace.next_binding(name, site):
@@ -144,11 +147,14 @@ def _drawing(case: Case, stacking: Statement) -> tuple[str, list[Statement]]:
     return table, statements
 
 
+def _without_replacement(call: cst.Call) -> bool:
+    default = "True" if called_name(call) == "resample" else "False"
+    return (name_of(nodes.value_given(call, "replace")) or default) != "True"
+
+
 def _is_part(statement: Statement) -> bool:
     """Whether it draws rows, or picks those of one class."""
-    if any(
-        called_name(call) in KNOWN.draws and nodes.value_given(call, "replace") for call in statement.calls
-    ):
+    if any(called_name(it) in KNOWN.draws and not _without_replacement(it) for it in statement.calls):
         return True
     tests = [node for node in statement.nodes if isinstance(node, cst.ComparisonTarget)]
     return bool(tests) and all(isinstance(it.operator, cst.Equal) for it in tests)

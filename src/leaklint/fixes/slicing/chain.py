@@ -24,7 +24,7 @@ from leaklint.fixes.slicing.case import Case
 OTHER_CODE = "other code works on the rows between this step and the split"
 USED_ELSEWHERE = "other code uses the prepared rows too"
 _MOST_STEPS = 12
-_OPTIONS = re.compile(r"axis=0|numeric_only=True|value=|,inplace=True")
+_OPTIONS = re.compile(r"axis=0|value=|,inplace=True")
 
 
 @dataclass(eq=False)
@@ -53,6 +53,10 @@ class Step:
     """It changes only these, in place."""
     selection: cst.BaseExpression | None = None
     """It only takes some rows or columns, with this expression."""
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.fit or self.made or self.function)
 
     @property
     def stored(self) -> list[str]:

@@ -158,6 +158,10 @@ class Trace:
             name: it for key in keys for name in self._names.get(key, ()) if (it := self.value(name, site))
         }
 
+    def names_of(self, table: Value | None) -> set[str]:
+        """All that a table is ever read by."""
+        return {it.name for it in self._sightings.get(table, ())} if isinstance(table, Frame) else set()
+
     def tables_read(self, execution: Execution) -> dict[str, Frame]:
         """Those with rows of data, and so no lookups from groups to values."""
         reads = self.reads[execution].items()
