@@ -12,6 +12,8 @@ from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.reading.split_statement import read_split_call
 from leaklint.fixes.refusal import expect, present, require, the_only
 
+_DOES_MORE = "the function that gets the rows does more than split, fit and score a model that it is given"
+
 
 class Handover(NamedTuple):
     """The arguments of a call that cross-validates, or splits and scores."""
@@ -23,14 +25,14 @@ class Handover(NamedTuple):
 
 def read_helper_call(program: Program, call: cst.Call, rows_variable: str) -> Handover:
     """The helper must do nothing with the model and the rows that a Pipeline and raw rows would break."""
-    name = present(name_of(call.func))
+    name = present(name_of(call.func), _DOES_MORE)
     header = the_only(each for each in program.with_word(name) if each.binds(name))
     require(not program.statements[header.index - 1].code.startswith("@"))
     given = _arguments(expect(header.tree, cst.FunctionDef), call)
     rows = the_only(parameter for parameter, value in given.items() if name_of(value) == rows_variable)
     body = _Body(program, program.body_of(header), rows)
-    model = the_only(body.models)
-    require(model in given and body.uses_only_as_noted({model, *body.tables}))
+    model = the_only(body.models, _DOES_MORE)
+    require(model in given and body.uses_only_as_noted({model, *body.tables}), _DOES_MORE)
     require(
         not any(each.binds(it) for each in body.statements for it in (model, *body.labels & given.keys()))
     )

@@ -94,6 +94,7 @@ class PipelineBuilder:
         self.raw = raw
         self.handed: dict[cst.CSTNode, Statement] = {}
         """Where the prepared rows are handed over."""
+        self.labels: dict[cst.CSTNode, Statement] = {}
         self.handled: set[cst.CSTNode] = set()
         """The names of prepared variables that the edits have dealt with."""
         self.predicts_each_row = self.keeps_steps = False
@@ -208,7 +209,9 @@ class PipelineBuilder:
                 labels and statement.text(labels) == spellings[1],
                 "the step and the model learn from different labels",
             )
-            self.draft.replace(statement, present(labels), spellings[0])
+            self.labels[present(labels)] = statement
+            if self.raw:
+                self.draft.replace(statement, present(labels), spellings[0])
             self.handled.add(present(labels))
         mentions = (name for name in statement.variables if name.value in self.chain.prepared)
         require(not self.chain.resampler or all(name in self.handled for name in mentions), _ODD_CALL)
@@ -216,7 +219,7 @@ class PipelineBuilder:
     def finish(self) -> str:
         """The steps stay where other code reads their results, and the unprepared rows then need a name."""
         chain, first = self.chain, self.chain.steps[0]
-        raw = first.statement.text(chain.start)
+        raw, labels = first.statement.text(chain.start), chain.labels[0] if chain.labels else ""
         selections = [step for step in chain.steps if step.selection]
         self._require_plain_selections(selections)
         # The whole table is sliced as it is prepared, and columns may be read through another name.
@@ -225,12 +228,14 @@ class PipelineBuilder:
         if self.keeps_steps:
             in_use = "other code uses the prepared rows, or a model that expects them"
             require(not (chain.resampler and self.predicts_each_row) and not self.fits_the_steps, in_use)
-            require(not chain.labels or chain.labels[0] not in chain.prepared, in_use)
+            if labels in chain.prepared:
+                labels = self._named_before(first, labels, labels)
             if chain.columns:
                 raw = self._named_before(first, f"{first.target}.copy()", present(first.target))
             elif raw in chain.prepared or not isinstance(chain.start, cst.Name):
-                require(all(called_name(it) == "drop" for it in nodes.calls_in(chain.start)), in_use)
                 raw = self._name_the_input(raw)
+                if any(called_name(it) != "drop" for it in nodes.calls_in(chain.start)):  # run them once
+                    self.draft.replace(first.statement, chain.start, raw)
             for step in selections:
                 statement, selection = step.statement, present(step.selection)
                 cut = nodes.row_slice(selection) if not chain.columns else None
@@ -249,6 +254,8 @@ class PipelineBuilder:
                 raw = self._name_the_input(raw)
         for rows, statement in self.handed.items():
             self.draft.replace(statement, rows, raw)
+        for node, statement in self.labels.items():
+            self.draft.replace(statement, node, labels)
         names = " and ".join(f"`{stage.code.partition('(')[0]}`" for stage in self.stages)
         return f"Put {names} in a Pipeline with the model"
 

@@ -81,11 +81,13 @@ class SearchRewriter:
         return quote
 
     def _adapt_use(self, statement: Statement, search: str) -> None:
-        accepted, shown = set(), set(_shown(statement))
+        accepted: set[cst.CSTNode | None] = set()
+        shown = set(_shown(statement))
         for node in statement.nodes:
-            if (called := method_call(node, *KNOWN.search_methods)) and name_of(called.receiver) == search:
+            called = method_call(node, *KNOWN.search_methods)
+            if called and statement.text(called.receiver) in (search, f"{search}.best_estimator_"):
                 self._pass_raw_rows(statement, called.call)
-                accepted.add(called.receiver)
+                accepted.add(nodes.root_of(called.receiver))
             elif isinstance(node, cst.Attribute):
                 is_shown = node.attr.value in KNOWN.search_descriptions and node in shown
                 is_table = node.attr.value == "cv_results_" and not self._reads_parameters(statement)

@@ -77,7 +77,7 @@ class Speller:
         """At the `site`, the variable `table` holds the `rows`, if any does."""
         self.case, self.trace, self.history = case, case.trace, case.history
         self.site, self.table = case.trace.execution_at(site).site, table
-        self.rows = self._all_rows = rows
+        self.rows = rows
         """The caller narrows them."""
         self._definitions = 0
 
@@ -181,7 +181,7 @@ class Speller:
         tables = self.trace.tables_read(execution)
         table = tables.get(name_of(nodes.root_of(node)) or "")
         if table and isinstance(node, cst.Name):
-            if self._has_the_rows(node.value, table) and self._is_in_sight(node.value, table, execution):
+            if self._has_the_rows(table) and self._is_in_sight(node.value, table, execution):
                 return node.value
             require(self.history.is_unchanged(table, 0, execution.site.time), NOT_FINAL)
             return self.column(
@@ -198,9 +198,8 @@ class Speller:
         inner = nodes.operands_of(node)
         return statement.text(node, {it: _bracketed(self.column(code.part(it)), not it.lpar) for it in inner})
 
-    def _has_the_rows(self, name: str, table: Frame) -> bool:
-        is_whole = self.rows is self._all_rows and table.content.by is None
-        return is_whole and self.trace.rows(table, self.site) == self.rows
+    def _has_the_rows(self, table: Frame) -> bool:
+        return table.content.by is None and self.trace.rows(table, self.site) == self.rows
 
     def _picked(self, code: Code, table: Frame, *, any_scale: bool) -> str:
         """As in `df["label"]` or `data[:, -1]`. Later assignments to the column are written out."""
@@ -248,7 +247,7 @@ class Speller:
 
         wanted, tables = changes(table, time), self.trace.tables(self.site)
         for name in sorted(tables, key=lambda it: (tables[it] is not table, it != self.table)):
-            is_whole = self._has_the_rows(name, tables[name])
+            is_whole = self._has_the_rows(tables[name])
             is_named = self.case.shape(name, self.site) == "frame" or not column
             if (
                 is_named

@@ -138,7 +138,8 @@ class _Replay:
             raise NoFixError(by_hand if case.learning.is_hand_written else None)
         if isinstance(step, Side) and not isinstance(step.site.node, cst.Comparison):
             require(step.split.parent == rows, _ROWS_CHANGE)
-            require(step.index == 0 and step.split.kind == "random", _UNREPEATABLE)
+            is_first = step.index == 0 and not isinstance(step.site.statement, cst.For)
+            require(is_first and step.split.kind == "random", _UNREPEATABLE)
             return self._drawn(code_at(case, step.site), shuffles=True)
         if isinstance(step, Where | Outside | Side):
             require(step.site.guard <= evaluation.fit.site.guard, _ROWS_CHANGE)
