@@ -173,12 +173,13 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
     training = set(only(fit.features.marks, Learned))
     if fit.labels and not fit.labels.rows.is_from("made"):  # a simulation makes its labels as it likes
         training.update(_learned_by_labels(fit.labels))
-    if evaluation.is_export and _only_shift(training):
-        return  # nothing tells which of the saved columns are class codes
     training.update(_earlier_models(study, evaluation) if evaluation.scores else ())
     training = {mark for mark in training if reaches(mark, evaluation.train)}
     held = (mark for mark in only(evaluation.features.marks, Learned) if reaches(mark, evaluation.rows))
-    for mark in sorted(training.union(held), key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
+    marks = training.union(held)
+    if evaluation.is_export and _only_shift(marks):
+        return  # nothing tells which of the saved columns are class codes
+    for mark in sorted(marks, key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
         guards = (evaluation.guard, mark.guard, mark.learning.site.guard)
         if all(compatible(*pair) for pair in combinations(guards, 2)):
             yield LearnedStep(study, mark, evaluation, feeds_training=mark in training)

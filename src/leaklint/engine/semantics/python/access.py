@@ -5,7 +5,9 @@ from __future__ import annotations
 from leaklint.catalog.words import picks_rows, role_in, side_named
 from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.marks import ChangesWithLoop, Learned, Marks, Scored, Trait, keeping, only
+from leaklint.engine.domain.rows import Subset
 from leaklint.engine.domain.sizes import ONE, Size
+from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
@@ -212,9 +214,22 @@ def delete_item(machine: Machine, container: Value, key: Value) -> None:
         remove_entry(machine, container, key)
     elif isinstance(container, Seq):
         items = container.content
-        machine.heap.write(container, items._replace(known=(), more=(*items.known, *items.more, Scalar())))
+        left = [*items.known, *items.more]
+        left = [with_each_table(item, _thinned) for item in left] if isinstance(key, Slice) else left
+        machine.heap.write(container, items._replace(known=(), more=(*left, Scalar())))
     elif frame := as_frame(container):
-        machine.heap.write(frame, frame.content.with_columns(drop_columns(machine, frame.content, key)))
+        table = frame.content
+        left_over = (
+            _thinned(table)
+            if isinstance(key, Slice)
+            else table.with_columns(drop_columns(machine, table, key))
+        )
+        machine.heap.write(frame, left_over)
+
+
+def _thinned(table: Table) -> Table:
+    """Some rows were deleted, which may be how a side was held out."""
+    return table.with_rows(table.rows.narrowed(Subset(object(), opaque=True)))
 
 
 def set_attribute(machine: Machine, owner: Value, name: str, value: Value) -> None:
