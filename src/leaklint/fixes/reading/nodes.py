@@ -126,7 +126,7 @@ def links_of(node: cst.CSTNode) -> list[cst.BaseExpression]:
 
 
 def is_formula(node: cst.CSTNode) -> bool:
-    return type(node) in _TESTS or (isinstance(node, cst.Attribute) and not columns_picked(node))
+    return type(node) in _TESTS or (isinstance(node, cst.Attribute) and not is_plain_pick(node))
 
 
 def operands_of(node: cst.BaseExpression) -> list[cst.BaseExpression]:

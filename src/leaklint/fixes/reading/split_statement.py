@@ -7,8 +7,9 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.reading.nodes import called_name, name_of, positional, unpacks
+from leaklint.fixes.reading.nodes import called_name, name_of, positional, unpacks, value_given
 from leaklint.fixes.reading.script import Program, Statement
+from leaklint.fixes.refusal import require
 
 
 class SplitArray(NamedTuple):
@@ -22,6 +23,13 @@ class SplitCall(NamedTuple):
     statement: Statement
     call: cst.Call
     arrays: list[SplitArray]
+
+    def require_sized_by_shares(self) -> None:
+        """For a split that is to get the rows from before their resampling."""
+        sizes = (value_given(self.call, it) for it in ("train_size", "test_size"))
+        require(
+            not any(type(it) is cst.Integer for it in sizes), "the split's sizes count the resampled rows"
+        )
 
 
 def read_split_call(program: Program, statement: Statement) -> SplitCall | None:

@@ -12,7 +12,8 @@ from leaklint.fixes.reading.visibility import changes, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.chain import OTHER_CODE, USED_ELSEWHERE, Chain, Step, slice_back
+from leaklint.fixes.slicing.chain import USED_ELSEWHERE, Chain, slice_back
+from leaklint.fixes.slicing.steps import OTHER_CODE, Step
 
 
 def repair(case: Case) -> str:

@@ -20,7 +20,8 @@ from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.repairs import relearn
 from leaklint.fixes.repairs.searches import SearchRewriter
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.chain import OTHER_CODE, USED_ELSEWHERE, Chain, Step, first_chain, taken_at
+from leaklint.fixes.slicing.chain import USED_ELSEWHERE, Chain, first_chain, taken_at
+from leaklint.fixes.slicing.steps import OTHER_CODE, Step
 from leaklint.fixes.slicing.training_rows import still_leaks
 from leaklint.sources.mentions import words_in
 

@@ -18,7 +18,8 @@ from leaklint.fixes.reading.visibility import later_uses
 from leaklint.fixes.refusal import present, require, the_only
 from leaklint.fixes.repairs.pipeline import PipelineBuilder
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.chain import OTHER_CODE, USED_ELSEWHERE, Chain, Step, first_chain, taken_at
+from leaklint.fixes.slicing.chain import USED_ELSEWHERE, Chain, first_chain, taken_at
+from leaklint.fixes.slicing.steps import OTHER_CODE, Step
 
 Rewrites = dict[cst.CSTNode, str]
 
@@ -207,9 +208,8 @@ class _Mover:
         require(not is_renumbered, "the data frame that is rebuilt here would get another index")
         rows, labels = self._array(split, chain.result), chain.labels and self._array(split, chain.labels[1])
         require(not chain.resampler or len(split.arrays) == 2, "further arrays are split along with the rows")
-        sizes = (nodes.value_given(split.call, it) for it in ("train_size", "test_size"))
-        is_counted = any(isinstance(it, cst.Integer) for it in sizes)
-        require(not (chain.resampler and is_counted), "the split's sizes count the resampled rows")
+        if chain.resampler:
+            split.require_sized_by_shares()
         self._use_raw_rows(split.statement, {rows.given})
         self.draft.insert_after(split.statement, self._moved_lines(split, rows, labels))
 

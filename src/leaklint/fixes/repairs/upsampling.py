@@ -13,7 +13,7 @@ from leaklint.fixes.reading.split_statement import read_split_call
 from leaklint.fixes.reading.visibility import changes_between, definition, later_uses
 from leaklint.fixes.refusal import present, require, the_only
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.chain import OTHER_CODE
+from leaklint.fixes.slicing.steps import OTHER_CODE
 
 _NOT_ONE_TABLE = "the rows that are stacked are not simply drawn from one table"
 
@@ -24,9 +24,8 @@ def repair(case: Case) -> str:
     require(len(sites) == 1, "the resampled rows go to several splits, or to a cross-validation")
     [site] = sites.values()
     at, call = case.program.call_at(site)
-    arrays = present(
-        read_split_call(case.program, at), "resampling by hand cannot be repeated for each fold"
-    ).arrays
+    split = present(read_split_call(case.program, at), "resampling by hand cannot be repeated for each fold")
+    split.require_sized_by_shares()
     require(comes_from(case.program, call.func, "sklearn"), OTHER_CODE)
     picking = _Picking(case, at)
     for each in call.args:
@@ -38,10 +37,6 @@ def repair(case: Case) -> str:
         all(it.parent is at.parent for it in (*drawing, *picking.statements)) and not at.loops, OTHER_CODE
     )
     require(not changes_between(case.program, stacked, stacking, at), OTHER_CODE)
-    sizes = (nodes.value_given(call, it) for it in ("train_size", "test_size"))
-    require(
-        not any(isinstance(it, cst.Integer) for it in sizes), "the split's sizes count the resampled rows"
-    )
     train, held = (
         case.draft.fresh_name(f"{table}_{side}", meaning=(at.index, side)) for side in ("train", "test")
     )
@@ -65,7 +60,7 @@ def repair(case: Case) -> str:
     sides = (train if stacked == table else stacked, held)
     lines = [
         f"{it.train}, {it.held} = {', '.join(picking.text(at, it.given, side) for side in sides)}"
-        for it in arrays
+        for it in split.arrays
     ]
     case.draft.splice(at, at.start, at.end, f"\n{at.indent}".join(lines))
     for statement in picking.statements:

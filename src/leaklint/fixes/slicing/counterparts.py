@@ -166,15 +166,12 @@ def has_same_columns(case: Case, one: tuple[Frame, Site], other: tuple[Frame, Si
         for frame, site in (one, other)
     ]
     # What one fitted transformer gives has the same columns, whatever went before.
-    tools = [[case.history.transformer_of(it) for it in changes] for changes in histories]
-    shared = (
-        {tool for tool, is_fit in tools[0] + tools[1] if not is_fit}
-        & {it for it, _ in tools[0]}
-        & {it for it, _ in tools[1]} - {None}
-    )
+    tools = [list(map(case.history.transformer_of, changes)) for changes in histories]
+    applied = {tool for some in tools for tool, is_fit in some if tool and not is_fit}
+    shared = applied.intersection(*({tool for tool, _ in some} for some in tools))
     ways = []
-    for changes, applied in zip(histories, tools, strict=True):
-        starts = (at for at, it in enumerate(changes) if _picks_by_name(it) or applied[at][0] in shared)
+    for changes, used in zip(histories, tools, strict=True):
+        starts = (at for at, it in enumerate(changes) if _picks_by_name(it) or used[at][0] in shared)
         start = max(starts, default=0)
         if any(map(makes_own_columns, changes[start:])):
             return False

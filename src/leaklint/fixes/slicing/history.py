@@ -138,7 +138,10 @@ class History:
     def keeps_order(self, fit: MethodCall, execution: Execution) -> bool:
         tool = self._trace.reads[execution].get(name_of(fit.receiver) or "")
         made = called_name(fit.receiver) if isinstance(fit.receiver, cst.Call) else None
-        return (tool.name if isinstance(tool, LibraryObject) else made) in KNOWN.keeps_order
+        return (
+            bool(fit.call.args)
+            and (tool.name if isinstance(tool, LibraryObject) else made) in KNOWN.keeps_order
+        )
 
     def transformer_of(self, change: Change) -> tuple[Value | None, bool]:
         """The one that made the whole table, and whether it was fitted on it."""

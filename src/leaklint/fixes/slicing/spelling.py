@@ -22,7 +22,7 @@ from leaklint.fixes.editing.library_names import is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import owner
+from leaklint.fixes.reading.visibility import changes_between, owner
 from leaklint.fixes.refusal import expect, expression, present, require, the_only
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.history import Change
@@ -187,6 +187,9 @@ class Speller:
             return self.column(
                 self._origin(self.trace.first_binding.get(table), NOT_FINAL), any_scale=any_scale
             )
+        if table and isinstance(node, cst.Attribute) and node.attr.value == "index":
+            self.require_same_labels(statement, node.value)
+            return f"{TABLE}.index"
         if table and nodes.picks_one_column(node):
             return self._picked(code.part(node), table, any_scale=any_scale)
         if not tables.keys() & nodes.names_in(node):
@@ -197,6 +200,16 @@ class Speller:
         )
         inner = nodes.operands_of(node)
         return statement.text(node, {it: _bracketed(self.column(code.part(it)), not it.lpar) for it in inner})
+
+    def require_same_labels(self, statement: Statement, table: cst.BaseExpression) -> None:
+        """A later statement picks rows by the labels of the step's own table, which must be there by now."""
+        at, unknown = (
+            self.case.program.at(self.site),
+            "the rows are split by labels that they do not have yet",
+        )
+        require(self.table and name_of(table) == self.table and statement.scope is at.scope, unknown)
+        between = (at, *changes_between(self.case.program, present(self.table), at, statement))
+        require(not any(it.words & KNOWN.changes_index or ".index =" in it.code for it in between), unknown)
 
     def _has_the_rows(self, table: Frame) -> bool:
         return table.content.by is None and self.trace.rows(table, self.site) == self.rows

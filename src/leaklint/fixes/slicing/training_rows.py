@@ -6,6 +6,7 @@ keeps its rows, its index and its type.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -21,13 +22,14 @@ from leaklint.fixes.editing.library_names import comes_from
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import changes_between
 from leaklint.fixes.refusal import NoFixError, expect, expression, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.spelling import NOT_FINAL, NOT_KNOWN_YET, OWN, TABLE, Code, Speller, code_at
 from leaklint.fixes.slicing.trace import Move
+from leaklint.sources.mentions import words_in
 
 _MOST_CUTS = 6
+_GIVES_ARRAY = re.compile(r"\.(?:values|to_numpy)\b")
 _ROWS_CHANGE = (
     "rows are dropped, added or reordered on the way to the split, in a way that cannot be repeated"
 )
@@ -164,12 +166,9 @@ class _Replay:
 
     def _labelled(self, code: Code) -> Cut:
         """As in `both.loc["train"]` or `df.loc[:"2020"]`."""
-        pick, at = expect(code.node, cst.Subscript), self.case.program.at(self.speller.site)
-        name, key = name_of(nodes.without_indexer(pick.value)), pick.slice[0].slice
-        require(name == self.speller.table and code.statement.scope is at.scope, _ROWS_CHANGE)
-        between = (at, *changes_between(self.case.program, present(name), at, code.statement))
-        is_relabelled = any(it.words & KNOWN.changes_index or ".index =" in it.code for it in between)
-        require(not is_relabelled, "the rows are split by labels that they do not have yet")
+        pick = expect(code.node, cst.Subscript)
+        self.speller.require_same_labels(code.statement, nodes.without_indexer(pick.value))
+        key = pick.slice[0].slice
         labels = filter(None, (key.lower, key.upper) if isinstance(key, cst.Slice) else nodes.children(key))
         spelled = {it: self.speller.setting(code.part(expression(it))) for it in labels}
         return Cut(f"{TABLE}.loc[{code.statement.text(key, spelled).strip()}]", "pandas")
@@ -193,12 +192,11 @@ class _Replay:
         else:
             require(nodes.is_row_test(code.node), "the rows are split by a condition that cannot be repeated")
             mask = self.speller.column(code)
-        if OWN in mask:
-            return Cut(f"{OWN}[{mask}]", "pandas")
-        tables = self.case.trace.tables(self.speller.site).keys() & nodes.names_in(
-            cst.parse_expression(f"({mask})")
-        )
-        is_pandas = all(self.case.is_pandas(it, self.speller.site) for it in tables)
+        if OWN in mask or f"{TABLE}.index" in mask:
+            return Cut(f"{TABLE}[{mask}]", "pandas")
+        site = self.speller.site
+        tables = self.case.trace.tables(site).keys() & words_in(mask)
+        is_pandas = all(self.case.is_pandas(it, site) for it in tables) and not _GIVES_ARRAY.search(mask)
         return Cut(f"{TABLE}[({mask}).to_numpy()]" if is_pandas else f"{TABLE}[{mask}]", "array")
 
     def _moved(self, move: Move) -> Iterator[Cut]:
