@@ -193,11 +193,11 @@ class Study:
             return all(is_apart(rows, held) for rows in touched)
 
         def is_later(site: Site, held: Rows) -> bool:
-            if after is None:
-                return True
             # The made-up arguments of a function that nobody calls are no rows of the program.
-            is_made_up = site.context.uncalled and not after.context.uncalled and held.is_from("opaque")
-            return site.time > after.time and not is_made_up
+            is_made_up = site.context.uncalled and held.is_from("opaque")
+            if after is None:
+                return not (is_made_up and all(rows.is_from("file") for rows in touched))
+            return site.time > after.time and not (is_made_up and not after.context.uncalled)
 
         sources = {None, *(source for rows in touched for source in rows.sources)}
         consulted = (each for source in sources for each in self._consulted_by_source.get(source, ()))

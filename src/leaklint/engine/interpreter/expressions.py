@@ -8,9 +8,10 @@ from functools import partial
 
 import libcst as cst
 
+from leaklint.catalog.words import mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import fresh_condition
-from leaklint.engine.domain.inspection import marks_of
+from leaklint.engine.domain.inspection import is_none, marks_of
 from leaklint.engine.domain.joins import stand_in_entries
 from leaklint.engine.domain.marks import Scored, has
 from leaklint.engine.domain.sites import tick
@@ -149,6 +150,8 @@ def comparison(state: State, node: cst.Comparison) -> Value:
     for target in node.comparisons:
         right, symbol = state.evaluate(target.comparator), SYMBOLS[type(target.operator)]
         state.node = node
+        if symbol.startswith("is") and is_none(left) and _is_running_best(state, node.left):
+            left = Unknown()
         results.append(_compared(state, left, symbol, right))
         left = right
     return (
@@ -156,6 +159,13 @@ def comparison(state: State, node: cst.Comparison) -> Value:
         if len(results) == 1
         else Scalar(frozenset().union(*(control_marks(state, it) for it in results)))
     )
+
+
+def _is_running_best(state: State, node: cst.BaseExpression) -> bool:
+    """It is None in the first pass only, and the typical pass is a later one."""
+    last = node.attr if isinstance(node, cst.Attribute) else node
+    is_repeated = state.record.scores and any(loop.symbolic for loop in state.context.loops)
+    return bool(is_repeated) and isinstance(last, cst.Name) and mentions(last.value, "best")
 
 
 def _compared(state: State, left: Value, symbol: str, right: Value) -> Value:
@@ -168,7 +178,7 @@ def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
     left = state.evaluate(node.left)
     outcome, stops_on = decided(state, left), isinstance(node.operator, cst.Or)
     if outcome is stops_on:
-        return left
+        return _in_later_passes(state, node) or left
     right = state.evaluate(node.right)
     if isinstance(outcome, bool):
         return right
@@ -185,6 +195,26 @@ def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
     if isinstance(other, bool):
         return right if other is stops_on else left
     return Scalar(control_marks(state, left) | control_marks(state, right), condition=fresh_condition())
+
+
+def _in_later_passes(state: State, node: cst.BooleanOperation) -> Value | None:
+    """As in `not scores or score > max(scores)`, whose left half only holds until there is a score."""
+    if not state.record.scores or not any(loop.symbolic for loop in state.context.loops):
+        return None
+    match node.left:
+        case (
+            cst.UnaryOperation(cst.Not(), kept)
+            | cst.Comparison(cst.Call(cst.Name("len"), [cst.Arg(kept)]))
+            | cst.Comparison(_, [cst.ComparisonTarget(cst.In() | cst.NotIn(), kept)])
+        ) if isinstance(node.right, cst.Comparison) and isinstance(kept, cst.Name | cst.Attribute):
+            if isinstance(state.evaluate(kept), Seq | Map) and _mentions_node(node.right, kept):
+                marks = control_marks(state, state.evaluate(node.right))
+                return Scalar(marks, condition=fresh_condition()) if has(marks, Scored) else None
+    return None
+
+
+def _mentions_node(node: cst.CSTNode, part: cst.CSTNode) -> bool:
+    return node.deep_equals(part) or any(_mentions_node(child, part) for child in node.children)
 
 
 def conditional(state: State, node: cst.IfExp) -> Value:

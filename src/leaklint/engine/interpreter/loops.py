@@ -15,7 +15,7 @@ from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
 from leaklint.engine.domain.marks import ChangesWithLoop, Learned, Trait, keeping
 from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
-from leaklint.engine.domain.values import Const, Items, Map, Scalar, Seq, Value
+from leaklint.engine.domain.values import Const, Instance, Items, Map, Scalar, Seq, Value
 from leaklint.engine.interpreter.branching import control_marks
 from leaklint.engine.interpreter.objects import Scope
 from leaklint.engine.interpreter.scoring_rounds import loop_in_loop
@@ -23,6 +23,7 @@ from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.statements import branch
 from leaklint.engine.interpreter.variables import assign
 from leaklint.engine.semantics.calls import invoke
+from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.python.collections import collected
 from leaklint.engine.semantics.python.dictionaries import store_entry
 from leaklint.engine.semantics.python.iteration import listed_items, swept, typical_item
@@ -87,9 +88,17 @@ def while_loop(state: State, node: cst.While) -> Exit:
     def one_pass() -> Exit:
         state.statement = node.test
         state.evaluate(node.test)
-        return state.run_block(node.body)
+        outcome = state.run_block(node.body)
+        if state.record.scores and outcome in (None, "continue") and not _has_call(node.test):
+            state.statement = node.test
+            decide(state, marks_of(state.evaluate(node.test)), "stop")
+        return outcome
 
     return _after_loop(state, node, within(state, loop, one_pass))
+
+
+def _has_call(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Call | cst.NamedExpr) or any(map(_has_call, node.children))
 
 
 def _after_loop(state: State, node: cst.For | cst.While, outcome: Exit) -> Exit:
@@ -114,6 +123,20 @@ def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
             state.heap.write(
                 cell, Scalar(cell.content.marks.union([ChangesWithLoop(loop)] if is_stepped else ()))
             )
+    for owner, name in _stepped_fields(body):
+        holder = (variable := state.scope.variables.get(owner)) and variable.content
+        cell = holder.fields.get(name) if isinstance(holder, Instance) else None
+        if cell and isinstance(cell.content, Const) and isinstance(cell.content.value, int):
+            state.heap.write(cell, Scalar(cell.content.marks))
+
+
+def _stepped_fields(body: cst.BaseSuite) -> Iterator[tuple[str, str]]:
+    """As in `self.epoch += 1`."""
+    for line in body.body:
+        for small in line.body if isinstance(line, cst.SimpleStatementLine) else ():
+            match small:
+                case cst.AugAssign(cst.Attribute(cst.Name(owner), cst.Name(name))):
+                    yield owner, name
 
 
 def _cursors(state: State, body: cst.BaseSuite) -> Iterator[tuple[str, Size]]:

@@ -76,6 +76,8 @@ def deletion(state: State, node: cst.Del) -> Exit:
 
 def return_statement(state: State, node: cst.Return) -> Exit:
     value = state.evaluate(node.value) if node.value else NONE
+    if state.control and any(loop.born > state.activation.born for loop in state.context.loops):
+        decide(state, state.control, "stop")
     kinds = (Learned, From, Predicted, Compared, *([Scored] if isinstance(value, Const) else []))
     state.activation.returned.append((state.context.guard, with_marks(value, keeping(state.control, *kinds))))
     return "return"
@@ -135,11 +137,13 @@ def if_statement(state: State, node: cst.If) -> Exit:
 def _sets_once(node: cst.If) -> bool:
     """As in `if self.best is None: self.best = score`, followed by what to do in the other passes."""
     test = node.test
-    tested = test.left if isinstance(test, cst.Comparison) else getattr(test, "expression", None)
+    tested = test.left if isinstance(test, cst.Comparison) else getattr(test, "expression", test)
     if not node.orelse or not isinstance(tested, cst.Attribute):
         return False
     simple = (
-        small for line in node.body.body if isinstance(line, cst.SimpleStatementLine) for small in line.body
+        small
+        for line in node.body.body
+        for small in (line.body if isinstance(line, cst.SimpleStatementLine) else [line])
     )
     return any(isinstance(each, cst.Assign) and each.targets[0].target.deep_equals(tested) for each in simple)
 

@@ -175,11 +175,17 @@ def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
 def _store_item(state: State, container: Value, key: Value, value: Value) -> Value:
     known = container.content.known if isinstance(container, Map) else {}
     is_one_slot = isinstance(container, Seq) or (isinstance(container, Frame) and isinstance(key, Const))
-    note_kept(state, value, container if is_one_slot else known.get(identity_of(key)))
+    is_named_slot = isinstance(container, Map) and isinstance(key, Const) and _outlives_pass(state, container)
+    replaced = known.get(identity_of(key), NONE if is_named_slot else None)
+    note_kept(state, value, container if is_one_slot else replaced)
     if method := state.own_method(container, "__setitem__"):
         return state.call(method, Arguments([key, value]))
     set_item(state, container, key, value)
     return NONE
+
+
+def _outlives_pass(state: State, value: Map) -> bool:
+    return any(loop.symbolic and value.born < loop.born for loop in state.context.loops[-1:])
 
 
 def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Value:

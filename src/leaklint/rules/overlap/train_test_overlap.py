@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.marks import Predicted, has
+from leaklint.engine.domain.marks import ChangesWithLoop, Predicted, Varied, has
 from leaklint.engine.domain.relations import SIDE, contains
 from leaklint.engine.domain.rows import Copies, RowRange, Side, Subset, Where
+from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.values import Value
-from leaklint.engine.evaluations.model import ModelUse
+from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak, judged_note, split_note
 
@@ -144,11 +145,29 @@ def _overlap(study: Study, model_use: ModelUse) -> Leak:
 
 def _kept_across_folds(study: Study) -> Iterator[Leak]:
     for evaluation in study.scored:
-        fit, folds, split = evaluation.fit, evaluation.fold_loop, evaluation.split
+        fit, split = evaluation.fit, evaluation.split
+        folds = evaluation.fold_loop or _loop_that_splits_anew(evaluation)
         goes_on = (
             folds and fit.continues and fit.born < folds.born and fit.born not in study.record.maybe_reset
         )
         if goes_on and not (split and split.kind == "time"):
-            message = f"{fit.model} goes on training from fold to fold, so it has seen the rows that score it"
+            part = "fold" if evaluation.fold_loop else "split"
+            message = (
+                f"{fit.model} goes on training from {part} to {part}, so it has seen the rows that score it"
+            )
             trace = [split_note(evaluation), judged_note(evaluation)]
-            yield Leak("LK202", fit.site, message, "Make a new model inside the loop, for each fold.", trace)
+            yield Leak(
+                "LK202", fit.site, message, f"Make a new model inside the loop, for each {part}.", trace
+            )
+
+
+def _loop_that_splits_anew(evaluation: Evaluation) -> Loop | None:
+    """Each pass draws other held-out rows from the very same table."""
+    split, site = evaluation.split, evaluation.split_site
+    if not (split and site and split.kind == "random" and split.seed is None) or split.parent.steps:
+        return None
+    if has(evaluation.features.marks, ChangesWithLoop, Varied) or not split.parent.is_from("file"):
+        return None
+    loops = (loop for loop in site.context.loops[-1:] if loop in evaluation.fit.site.context.loops)
+    repeated = (loop for loop in loops if loop.symbolic or loop.passes > 1)
+    return next((loop for loop in repeated if all(it.born < loop.born for it in split.parent.sources)), None)

@@ -135,6 +135,8 @@ def _with_cells_set(
     if isinstance(value, Const) and value.value is None:
         marks = without(marks, From)
     column = column._replace(marks=column.marks | marks)
+    if has(marks_of(value), Scored) and isinstance(row_key, Scalar) and loops_in(row_key.size):
+        table = table.row_marked(frozenset([Trait.SERIES]))
     names = names_of(key)
     if not names.known or not names.complete or (table.columns.only_one and not table.name):
         gained = without(column.marks - table.columns.marks, From, Trait, Varied)
@@ -143,8 +145,6 @@ def _with_cells_set(
         )
         if is_blank(table):  # a tally, such as a confusion matrix
             kept |= keeping(marks_of(row_key, key), Predicted)
-        if has(kept, Scored) and isinstance(row_key, Scalar) and loops_in(row_key.size):
-            table = table.row_marked(frozenset([Trait.SERIES]))
         if isinstance(value, Const) and isinstance(value.value, bool) and table.shape == "array":
             kept |= {Trait.FLAG}
             if mask and mask.shape == "index" and mask.rows.order.kind == "shuffled":

@@ -76,7 +76,10 @@ def _is_corrected(machine: Machine, value: Value, replaced: Value) -> bool:
 
 def _is_among(value: Value, operands: Sequence[Value]) -> bool:
     options = value.children() if isinstance(value, Either) else [value]
-    return not set(map(resolved, options)).isdisjoint(map(resolved, operands))
+    # A look-up by a loop's key gives a marked copy.
+    copies = (it.value for it in operands if isinstance(it, Const) and has(it.marks, ChangesWithLoop))
+    is_copied = isinstance(value, Const) and value.value in copies
+    return is_copied or not set(map(resolved, options)).isdisjoint(map(resolved, operands))
 
 
 def take_extreme(machine: Machine, marks: Marks, end: str) -> None:
