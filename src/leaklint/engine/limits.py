@@ -32,6 +32,8 @@ MOST_STEPS_INHERITED = 32
 """The earlier fits and statistics that a statistic depends on. Each fill of a column would copy them all."""
 MOST_MARKS_LEFT_APART = 32
 """The marks that two paths share. With more, those of one fact are joined too."""
+MOST_MARKS_WITH_REPEATS = 96
+"""The marks that a join gives. With more, code that has learned many times keeps only three of them."""
 MOST_WAYS_FROM_COLUMNS = 64
 """The marks of a new column. With more, a source that its statement reads directly is traced only there."""
 MOST_PREDICTIONS_CARRIED = 8
@@ -42,6 +44,8 @@ MOST_PREDICTIONS_CARRIED = 8
 STEPS_FOR_ANY_FILE = 60_000
 STEPS_FOR_EACH_LINE = 20
 """What calls and unrolled loops may add, so that no program takes exponential time."""
+MARKS_IN_A_STEP = 40
+"""Joining so many counts as a step."""
 STEPS_FOR_AN_UNCALLED_RUN = 1000
 """What it does not reach gets a run of its own."""
 DEEPEST_CALL = 500

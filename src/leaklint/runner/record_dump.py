@@ -70,7 +70,7 @@ class _Names:
 
 def _fields(thing: Any) -> list[tuple[str, object]]:
     if dataclasses.is_dataclass(thing):
-        names = [field.name for field in dataclasses.fields(thing)]
+        names = [field.name for field in dataclasses.fields(thing) if field.init]
     else:
         names = getattr(thing, "_fields", [])
     return [(name, getattr(thing, name)) for name in names if not name.startswith("_")]

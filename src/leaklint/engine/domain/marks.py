@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
 from itertools import chain
@@ -41,25 +41,41 @@ class Learning:
     """The columns that a statistic was grouped by."""
     counts_rows: bool = False
     is_spread: bool = False
+    marks: dict[Hashable, Learned] = field(default_factory=dict, init=False)
 
     @property
     def is_hand_written(self) -> bool:
         return self.kind in ("statistic", "correlation")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True, init=False)
 class Learned(Mark):
-    learning: Learning
-    use: Use | None = None
-    about: frozenset[str] = frozenset()
-    """The columns that a statistic summarises."""
-    guard: Guard = ALWAYS
-    only_on: Rows | None = None
-    """In a stack of tables, the piece that it was applied to, if the others were spared."""
+    """These are by far the commonest marks. Equal ones are one object, so sets compare them by identity."""
 
-    @property
-    def fact(self) -> Hashable:
-        return self.learning, self.use, self.about, self.only_on
+    learning: Learning
+    use: Use | None
+    about: frozenset[str]
+    """The columns that a statistic summarises."""
+    guard: Guard
+    only_on: Rows | None
+    """In a stack of tables, the piece that it was applied to, if the others were spared."""
+    fact: Hashable = field(init=False)
+    """The same for the marks that differ only in their guards."""
+
+    def __new__(
+        cls,
+        learning: Learning,
+        use: Use | None = None,
+        about: frozenset[str] = frozenset(),
+        guard: Guard = ALWAYS,
+        only_on: Rows | None = None,
+    ) -> Learned:
+        key = (use, about, guard, only_on)
+        if (mark := learning.marks.get(key)) is None:
+            mark = learning.marks[key] = object.__new__(cls)
+            mark.learning, mark.use, mark.about, mark.guard, mark.only_on = learning, *key
+            mark.fact = mark.under(ALWAYS) if guard else mark
+        return mark
 
     def under(self, guard: Guard) -> Learned:
         return Learned(self.learning, self.use, self.about, guard, self.only_on)
@@ -344,4 +360,16 @@ def joined(first: Marks, second: Marks, first_guard: Guard, second_guard: Guard)
         else PAST_LIMIT
         for mark, guard in facts.values()
     )
-    return (first | second).difference(replaced).union(renewed)
+    marks = (first | second).difference(replaced).union(renewed)
+    return _without_repeats(marks) if len(marks) > limits.MOST_MARKS_WITH_REPEATS else marks
+
+
+def _without_repeats(marks: Marks) -> Marks:
+    """Of code that has learned again and again, only the first time and the last two are kept."""
+    learned = only(marks, Learned)
+    times: dict[object, set[int]] = defaultdict(set)
+    for mark in learned:
+        times[mark.learning.site.node].add(mark.learning.site.time)
+    between = {time for each in times.values() for time in sorted(each)[1:-2]}
+    repeats = [mark for mark in learned if mark.learning.site.time in between]
+    return marks.difference(repeats) | {PAST_LIMIT} if repeats else marks

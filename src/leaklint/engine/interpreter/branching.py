@@ -26,6 +26,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.rows import Step, Where
 from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Either, Frame, LibraryObject, Scalar, Value
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.semantics.coercion import known_table
@@ -91,6 +92,14 @@ def merge(state: State, paths: Sequence[Path[T]]) -> None:
             content = join_contents(cell, content, path.changes.get(cell, cell.content), (guard, path.guard))
             guard &= path.guard
         state.heap.write(cell, content)
+        _count_work(state, content if isinstance(cell, Frame) else known_table(content), len(paths))
+
+
+def _count_work(state: State, table: object, paths: int) -> None:
+    """Joining a table with very many marks takes as long as many statements do."""
+    if isinstance(table, Table):
+        marks = sum([len(column.marks) for column in table.columns.all])
+        state.steps += marks * (paths - 1) // limits.MARKS_IN_A_STEP
 
 
 def merge_blocks(state: State, paths: Sequence[Path[Exit]]) -> Exit:
@@ -121,7 +130,9 @@ def both_ways(state: State, condition: Condition, control: Marks, *actions: Call
 
 def merge_values(state: State, paths: Sequence[Path[Value]]) -> Value:
     merge(state, paths)
-    return join_values((path.guard, path.result) for path in paths)
+    value = join_values((path.guard, path.result) for path in paths)
+    _count_work(state, known_table(value), len(paths))
+    return value
 
 
 def each_option(state: State, choice: Either, action: Callable[[Value], Value]) -> Value:
