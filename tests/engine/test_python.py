@@ -103,6 +103,8 @@ CLEAN = {
     "copy": "raw = Data(X)\ncopy.copy(raw).rows = scaled(X)\nX = raw.rows",
     "deep copy": "other = copy.deepcopy(Data(X)).rows\nother['a'] = other['a'] - other['a'].mean()",
     "list of columns": "some = X[['a', 'b']]\nsome['a'] = some['a'] / some['a'].max()",
+    "reindexed": "X['rank'] = X['a'].rank()\nX = X.reindex(columns=['a', 'b'])",
+    "blanked target": "X = pd.read_csv('all.csv')\ny = X['label'].copy()\nX['label'] = 0",
     "reversed": "X = list(reversed([scaled(X), X]))[0]",
     "sorted": "X = {'a': X, 'b': scaled(X)}[sorted(['b', 'a'])[0]]",
     "cleared": "kept = [scaled(X)]\nkept.clear()\nkept.append(X)\nX = kept[0]",

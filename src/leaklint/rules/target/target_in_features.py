@@ -29,7 +29,9 @@ def _holds_target(fit: Fit, target: str) -> bool:
     if not columns.surely_holds(target) or (Trait.NUMERIC in columns.marks and not _has_numeric_labels(fit)):
         return False
     if target in columns.known:
-        return not has(columns.known[target].marks, Predicted)  # a stack's input under the target's name
+        marks = columns.known[target].marks  # it may have become a constant, or a stack's input
+        is_blanked = Trait.FLAG in marks and not (fit.labels and Trait.FLAG in fit.labels.columns.marks)
+        return not is_blanked and not has(marks, Predicted)
     # A file's unnamed columns include only those that it came with.
     is_named_by_code = fit.labels and fit.labels.columns.marks & {Trait.APPENDED, Trait.RENAMED}
     return target in columns.names or not is_named_by_code

@@ -241,6 +241,8 @@ def make_slice(call: Call) -> Value:
 
 
 def reindex(call: Call, table: Table) -> Value:
+    if (names := names_of(call.get("columns"))).known and names.complete:
+        return Frame(table.with_columns(table.columns.picked(names.known)))
     if call.get("columns") or call.is_across_columns:
         return Frame(table.with_columns(table.columns.blurred()))
     index = known_table(call.get("labels") or call.get("index"))
