@@ -44,7 +44,7 @@ MOST_PREDICTIONS_CARRIED = 8
 STEPS_FOR_ANY_FILE = 60_000
 STEPS_FOR_EACH_LINE = 20
 """What calls and unrolled loops may add, so that no program takes exponential time."""
-MARKS_IN_A_STEP = 40
+MARKS_IN_A_STEP = 20
 """Joining so many counts as a step."""
 STEPS_FOR_AN_UNCALLED_RUN = 1000
 """What it does not reach gets a run of its own."""

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from leaklint.core.findings import FileAnalysis
+from leaklint.engine.domain.marks import forget_sorted_marks
 from leaklint.engine.evaluations import Study
 from leaklint.engine.evaluations.coverage import checked, unchecked
 from leaklint.engine.program import follow_program
@@ -62,7 +63,7 @@ def analyse(
         way = way_of_leak(study, leak) if diagrams else ()
         findings.append((leak.uncalled, replace(with_leaking_argument(finding, leak, study), way=way)))
     way_of = partial(way_of_evaluation, study) if coverage else None
-    return FileAnalysis(
+    analysis = FileAnalysis(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
         called=run.called,
@@ -72,3 +73,5 @@ def analyse(
         unchecked=tuple(it for it in unchecked(study) if it.if_uncalled not in run.superseded),
         problems=(*run.problems, *(data.problems if data else ())),
     )
+    forget_sorted_marks()
+    return analysis

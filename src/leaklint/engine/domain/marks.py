@@ -302,6 +302,11 @@ def _by_kind(marks: Marks) -> Mapping[type, list[Mark]]:
     return kinds
 
 
+def forget_sorted_marks() -> None:
+    """Or they would keep a finished program's whole record alive."""
+    _by_kind.cache_clear()
+
+
 def _of_kinds(marks: Marks, kinds: tuple[type[Mark], ...]) -> list[Any]:
     if len(marks) <= _FEW:
         return [mark for mark in marks if type(mark) in kinds]
