@@ -281,6 +281,8 @@ class Record:
                 and (source.role or (steps and source.kind != "opaque"))
             ):
                 continue
+            if role == "test" and source.kind == "opaque" and source.role == "validation" and not has_side:
+                continue  # the rows came under a name of their own, which is the first
             naming = self.namings.setdefault((source, steps), Naming(name))
             if source.role == "test" and role == "validation" and not steps and not naming.role:
                 naming.name, naming.role, naming.is_of_file = "test", "test", True

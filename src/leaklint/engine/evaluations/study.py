@@ -144,6 +144,8 @@ class Study:
         return is_first_side or "train" in named or any(source.role == "train" for source in rows.sources)
 
     def _is_a_pair(self, train: Rows, held: Rows, apart: Separation) -> bool:
+        if not any(apart) and not any(source.role for source in held.sources):
+            return False  # any two files are apart, and two unknown paths may even be one
         roles = (self.naming(train, held)[0], self.naming(held, train)[0])
         is_also_test = any(naming.is_disputed for _, naming in self.record.names_along(held.parts[-1]))
         if roles[0] == "train" and (roles[1] in ("test", "validation") or is_also_test):
@@ -215,7 +217,11 @@ class Study:
 
     def _may_be_apart(self, first: Rows, second: Rows) -> bool:
         """Rows that are not shown to overlap get the benefit of the doubt, where that keeps a rule silent."""
-        return not self.overlaps(first, second) and not self.overlaps(second, first)
+        if self.separation(first, second) or not related(first, second):
+            return True
+        one, other = self.steps_of(first), self.steps_of(second)
+        are_drawn = all(any(isinstance(step, Side) for step in own) for own in (one - other, other - one))
+        return not (are_drawn or self.overlaps(first, second) or self.overlaps(second, first))
 
     def _is_named_by_file(self, rows: Rows) -> bool:
         return any(it.is_of_file for part in rows.parts[-1:] for _, it in self.record.names_along(part))

@@ -120,6 +120,8 @@ def store(state: State, cell: Ref[Value | None], name: str, value: Value) -> Non
 
 def note_name(state: State, name: str, value: Value, given_by: NameGiver = "variable") -> None:
     if isinstance(value, Frame):
+        if state.context.loops and state.record.role_of(value.content.rows) == "validation":
+            return  # a batch of validation rows stays one, whatever it is called
         if not (state.record.predictions and has(value.content.columns.marks, Predicted, Compared)):
             state.record.name(value.content.rows, name, given_by)
     elif isinstance(value, Either):

@@ -117,7 +117,9 @@ def _scored_elsewhere(study: Study, on_train: list[ModelUse]) -> set[str]:
     helpers = {model_use.site.node for model_use in on_train if model_use.site.context.calls}
 
     def may_be_scored(model_use: ModelUse) -> bool:
-        is_meant_to_be = model_use.site.node in helpers or study.naming(model_use.rows)[0] == "validation"
+        role = study.naming(model_use.rows)[0]
+        is_unknown = role is None and model_use.rows.is_from("opaque") and not model_use.rows.steps
+        is_meant_to_be = model_use.site.node in helpers or role == "validation" or is_unknown
         return bool(model_use.scores or model_use.implied) or (
             is_meant_to_be and not contains(model_use.train, model_use.rows)
         )

@@ -184,6 +184,8 @@ def _stored_as(machine: Machine, column: Column, name: str) -> Marks:
         if (not mark.site or mark.column == name if type(mark) is From else type(mark) in (Evidence, Varied))
     ]
     unplaced = [mark.column for mark in stale if isinstance(mark, From) and mark.column != name]
+    if column.name == name:
+        unplaced = []  # a column that is only converted gains no sources here
     site = machine.site().whole_statement() if unplaced else None
     if len(marks) > limits.MOST_WAYS_FROM_COLUMNS:
         direct = set(unplaced)

@@ -61,11 +61,10 @@ def note_kept(machine: Machine, value: Value, replaced: Value | None = None) -> 
 
 
 def _is_a_candidate(machine: Machine, value: Value) -> bool:
-    """It changes with a loop that is still running, and that the test of the score lies within."""
+    """It changes with a loop, other than one that only began once the score had been tested."""
     marks, context = marks_of(value), machine.context
     loops = (mark.loop for mark in only(marks, ChangesWithLoop))
-    is_swept = any(loop in context.loops and loop.outer_guard != context.guard for loop in loops)
-    return is_swept and not has(marks, Scored)
+    return any(loop.outer_guard != context.guard for loop in loops) and not has(marks, Scored)
 
 
 def _is_corrected(machine: Machine, value: Value, replaced: Value) -> bool:

@@ -61,7 +61,7 @@ def index_entries(entries: Map, key: Value) -> Value:
         same = [value for other, value in more if identity_of(other) == identity_of(key)]
         options = same[-1:] or [*known.values(), *(value for _, value in more)]
     choice = None if more else _choice_by(entries, key.option if isinstance(key, Configured) else key)
-    return with_marks(any_of(options, choice), marks) if options else Unknown(marks)
+    return with_marks(any_of(dict.fromkeys(options), choice), marks) if options else Unknown(marks)
 
 
 @lru_cache(maxsize=64)

@@ -96,6 +96,8 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
         return plain
     result = combine(machine, [left, right], "scale" if operator in ("-", "/") else "feature")
     one, other = known_table(left), known_table(right)
+    if operator == "*" and isinstance(result, Frame) and result.content.shape == "index":
+        result = Frame(result.content._replace(shape="array"))  # such as where each batch starts
     if isinstance(result, Frame) and one and other:
         if operator in ("&", "*") and any(map(_is_verdict, (one, other))):
             result = Frame(note_comparison(machine, result.content, one, other))
