@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from leaklint.engine.domain.guards import ALWAYS, compatible
+from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
@@ -34,8 +34,7 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         return None  # the order and the groups lie within each row
     carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
     of_other_models = study.shared(_time_evidence_in_fits) if kind == "time" and not carried else []
-    split = evaluation.split_site
-    guard = evaluation.guard | (split.guard if split else ALWAYS)
+    guard = evaluation.guard | evaluation.split_guard
     found = [
         evidence
         for evidence in (*carried, *of_other_models, *study.record.evidence)

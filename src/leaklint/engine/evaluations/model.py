@@ -8,7 +8,7 @@ from functools import cached_property
 from leaklint.catalog.words import Role
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
-from leaklint.engine.domain.guards import Guard, Guess
+from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
 from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
 from leaklint.engine.domain.relations import Separation, is_vaguer_than
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
@@ -121,6 +121,11 @@ class Evaluation(ModelUse):
     @property
     def is_for_tuning(self) -> bool:
         return self.is_fold or self.role == "validation"
+
+    @cached_property
+    def split_guard(self) -> Guard:
+        """The conditions under which the rows were put apart, which a loop over them may have lost."""
+        return self.split_site.guard if self.split_site else ALWAYS
 
     @property
     def split_site(self) -> Site | None:

@@ -180,7 +180,7 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
     if evaluation.is_export and _only_shift(marks):
         return  # nothing tells which of the saved columns are class codes
     for mark in sorted(marks, key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
-        guards = (evaluation.guard, mark.guard, mark.learning.site.guard)
+        guards = (evaluation.guard, evaluation.split_guard, mark.guard, mark.learning.site.guard)
         if all(compatible(*pair) for pair in combinations(guards, 2)):
             yield LearnedStep(study, mark, evaluation, feeds_training=mark in training)
 
