@@ -118,7 +118,7 @@ def called_names(tree):
 def test_masking_keeps_the_calls_that_ipython_keeps_and_their_places(lines):
     text = "\n".join(lines)
     parsed = parse(replace(source_from(notebook(text), "a.ipynb"), parse_all=True))
-    assert parsed.problems == ()
+    assert parsed.problems == []
     found = []
     for statement in parsed.statements:
         for call in matchers.findall(statement.node, matchers.Call(func=matchers.Name())):
@@ -137,4 +137,4 @@ def test_what_python_accepts_is_not_refused(text):
             ast.parse(text)
     except (SyntaxError, ValueError):
         assume(False)
-    assert parse(source_from(text, "a.py")).problems == ()
+    assert parse(source_from(text, "a.py")).problems == []

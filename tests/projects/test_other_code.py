@@ -229,3 +229,11 @@ def test_a_module_that_one_uncalled_function_uses_first_is_there_for_the_next(pr
     caller = f"{IMPORTS}import helper\ndef study(path):\n{run}{other}"
     project.write({"helper.py": f"{HELPER}\ndef untouched(X):\n    return X\n", "train.py": caller})
     assert found(project) == ["helper.py LK101"]
+
+
+def test_a_function_that_the_parser_refuses_is_told_and_the_rest_is_checked(project):
+    project.write({"train.py": f"def odd():\n    (size): int = 1\nodd()\n{LEAKY}"})
+    report = project.report()
+    assert places(report) == ["train.py:10 LK101"]
+    [problem] = report["problems"]
+    assert (problem["line"], problem["message"].endswith("this function was skipped")) == (1, True)

@@ -68,6 +68,7 @@ class Interpreter(Host):
         self.problems = []
         self.unknown_imports = {}
         self.disk = Disk()
+        self.parsed: dict[SourceFile, ParsedFile] = {}
 
     def run_stage(self, source: SourceFile, stage: Stage) -> list[Module]:
         """Run a program once for each command that starts it. Gives the file's modules in the last run."""
@@ -106,8 +107,7 @@ class Interpreter(Host):
     def run_module(self, module: Module, source: SourceFile) -> None:
         if source not in _parsed:
             _parsed[source] = parse(source)
-        parsed = _parsed[source]
-        self.problems += parsed.problems
+        parsed = self.parsed[source] = _parsed[source]
         self.step_limit += limits.STEPS_FOR_EACH_LINE * sum(len(cell.masked.lines) for cell in source.cells)
         saved = (self.scope, self.activation, self.locator, self.context, self.node, self.statement)
         outer = (self.control, self.statement_began, self.choices_open)
@@ -161,7 +161,7 @@ def follow_program(source: SourceFile, project: Project, hints: Hints) -> Run:
     superseded = frozenset().union(*[try_uncalled_functions(interpreter, module) for module in modules])
     links = _links(interpreter)._replace(steps=steps)
     del interpreter.finder  # without this cycle, the trees are freed at once rather than by the collector
-    problems = interpreter.problems
+    problems = [*(it for file in interpreter.parsed.values() for it in file.problems), *interpreter.problems]
     if site := interpreter.gave_up_at:
         place = site.place()
         message = "the program's calls are too many or too deep: from this one on, some were not followed"

@@ -76,12 +76,19 @@ class TopStatement:
         return self._places[node]
 
     def _find(self, node: cst.CSTNode) -> Place:
+        first, last = self._ends_of(node)
+        line, column = self._cell.position(first)
+        end_line, end_column = self._cell.position(last)
+        return Place(self.path, self.cell, line, column, end_line, end_column + 1)
+
+    def _ends_of(self, node: cst.CSTNode) -> tuple[int, int]:
+        """Where its first and its last character stand in the cell."""
+        if type(self.node) is cst.SimpleStatementLine and self.node.body[0] is node is self.node.body[-1]:
+            whole = self._lines[0]
+            return whole.offsets[0], whole.offsets[len(whole.code.rstrip("; \t")) - 1]
         first, end = self._found_by_text(node) or self._found_by_layout(node)
         first = min(first, len(self._offsets) - 1)
-        last = min(max(first, end - 1), len(self._offsets) - 1)
-        line, column = self._cell.position(self._offsets[first])
-        end_line, end_column = self._cell.position(self._offsets[last])
-        return Place(self.path, self.cell, line, column, end_line, end_column + 1)
+        return self._offsets[first], self._offsets[min(max(first, end - 1), len(self._offsets) - 1)]
 
     @cached_property
     def _offsets(self) -> list[int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -28,7 +28,8 @@ _REMEMBERED_CELLS = 2048
 class ParsedFile:
     path: str
     statements: Sequence[TopStatement]
-    problems: tuple[Problem, ...]
+    problems: list[Problem]
+    """More may join them as the bodies of functions are parsed."""
 
 
 class _RefusedError(Exception):
@@ -45,13 +46,13 @@ def parse(source: SourceFile) -> ParsedFile:
     for cell in source.cells:
         repeats[cell.text] += 1
         try:
-            statements += _parse_cell(source, cell, repeats[cell.text])
+            statements += _parse_cell(source, cell, repeats[cell.text], problems)
         except _RefusedError as refusal:
             line = cell.position(refusal.line.offsets[0])[0] if refusal.line else 1
             is_script = cell.number is None
             message = f"{refusal.reason}: this {'file' if is_script else 'cell'} was skipped"
             problems.append(Problem(source.path, message, cell.number, line, whole_file=is_script))
-    return ParsedFile(source.path, statements, tuple(problems))
+    return ParsedFile(source.path, statements, problems)
 
 
 def parse_expression(text: str) -> cst.BaseExpression | None:
@@ -64,7 +65,7 @@ def parse_expression(text: str) -> cst.BaseExpression | None:
         return None
 
 
-def _parse_cell(source: SourceFile, cell: Cell, repeat: int) -> list[TopStatement]:
+def _parse_cell(source: SourceFile, cell: Cell, repeat: int, problems: list[Problem]) -> list[TopStatement]:
     if cell.masked.skipped:
         raise _RefusedError(cell.masked.skipped)
     if excess := too_deep(cell.masked.lines):
@@ -76,7 +77,8 @@ def _parse_cell(source: SourceFile, cell: Cell, repeat: int) -> list[TopStatemen
         _FUNCTION_HEADER.match(line.code) for line in cell.masked.lines
     )
     if has_functions and not source.parse_all and compiles(_code_of(cell.masked.lines)):
-        statements = [_without_bodies(source, cell, lines, bodies) for lines in statements]
+        parse_body = partial(_parse_body, source.path, cell, source.trees, problems)
+        statements = [_without_bodies(lines, bodies, parse_body) for lines in statements]
     try:
         if cell.number is None:
             nodes = _nodes_of(statements, source.trees)
@@ -92,7 +94,9 @@ def _parse_cell(source: SourceFile, cell: Cell, repeat: int) -> list[TopStatemen
 
 
 def _without_bodies(
-    source: SourceFile, cell: Cell, lines: list[LogicalLine], bodies: dict[str, PostponedBody]
+    lines: list[LogicalLine],
+    bodies: dict[str, PostponedBody],
+    parse_body: Callable[[list[LogicalLine], str], TopStatement],
 ) -> list[LogicalLine]:
     """The lines with a placeholder for each outermost function's body, which is added to `bodies`."""
     kept: list[LogicalLine] = []
@@ -108,21 +112,34 @@ def _without_bodies(
             body = lines[at:end]
             name = f"postponed_body_{len(bodies)}"
             bodies[name] = PostponedBody(
-                body, partial(_parse_body, source.path, cell, header, body, source.trees, name)
+                body, partial(parse_body, [_in_place_of(header, "def _():", ""), *body], name)
             )
-            kept.append(LogicalLine(body[0].indent, name, [body[0].offsets[0]] * len(name)))
+            kept.append(_in_place_of(body[0], name, body[0].indent))
             at = end
     return kept
 
 
+def _in_place_of(line: LogicalLine, code: str, indent: str) -> LogicalLine:
+    return LogicalLine(indent, code, [line.offsets[0]] * len(code))
+
+
 def _parse_body(
-    path: str, cell: Cell, header: LogicalLine, body: list[LogicalLine], trees: dict[Hashable, Any], name: str
+    path: str,
+    cell: Cell,
+    trees: dict[Hashable, Any],
+    problems: list[Problem],
+    lines: list[LogicalLine],
+    name: str,
 ) -> TopStatement:
-    lines = [LogicalLine("", "def _():", [header.offsets[0]] * len("def _():")), *body]
-    key = (code := _code_of(lines)), name
-    if key not in trees:
-        trees[key] = _parse_code(code)[0]
-    return TopStatement(trees[key], path, cell, lines, {})
+    key = _code_of(lines), name
+    try:
+        node = trees[key] = trees.get(key) or _parse_lines(lines)[0]
+    except _RefusedError:  # LibCST refuses a few things that Python accepts
+        message = "the parser does not know some syntax here: this function was skipped"
+        problems.append(Problem(path, message, None, cell.position(lines[0].offsets[0])[0]))
+        lines = [_in_place_of(lines[0], "def _(): pass", "")]
+        node = _parse_lines(lines)[0]
+    return TopStatement(node, path, cell, lines, {})
 
 
 def _nodes_of(statements: list[list[LogicalLine]], trees: dict[Hashable, Any]) -> Sequence[Statement]:
