@@ -76,7 +76,8 @@ def deletion(state: State, node: cst.Del) -> Exit:
 
 def return_statement(state: State, node: cst.Return) -> Exit:
     value = state.evaluate(node.value) if node.value else NONE
-    if state.control and any(loop.born > state.activation.born for loop in state.context.loops):
+    is_training = state.control and any(fit.continues for fit in state.record.fits[-1:])
+    if is_training and any(loop.born > state.activation.born for loop in state.context.loops):
         decide(state, state.control, "stop")
     kinds = (Learned, From, Predicted, Compared, *([Scored] if isinstance(value, Const) else []))
     state.activation.returned.append((state.context.guard, with_marks(value, keeping(state.control, *kinds))))

@@ -8,7 +8,7 @@ import libcst as cst
 
 from leaklint.catalog.words import mentions, role_in
 from leaklint.engine.domain.heap import Ref
-from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, with_marks
+from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, text_of, with_marks
 from leaklint.engine.domain.joins import join_values, narrowed
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
@@ -177,17 +177,12 @@ def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
 def _store_item(state: State, container: Value, key: Value, value: Value) -> Value:
     known = container.content.known if isinstance(container, Map) else {}
     is_one_slot = isinstance(container, Seq) or (isinstance(container, Frame) and isinstance(key, Const))
-    is_named_slot = isinstance(container, Map) and isinstance(key, Const) and _outlives_pass(state, container)
-    replaced = known.get(identity_of(key), NONE if is_named_slot else None)
+    replaced = known.get(identity_of(key), NONE if mentions(text_of(key), "best") else None)
     note_kept(state, value, container if is_one_slot else replaced)
     if method := state.own_method(container, "__setitem__"):
         return state.call(method, Arguments([key, value]))
     set_item(state, container, key, value)
     return NONE
-
-
-def _outlives_pass(state: State, value: Map) -> bool:
-    return any(loop.symbolic and value.born < loop.born for loop in state.context.loops[-1:])
 
 
 def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Value:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from leaklint.catalog import Entry
-from leaklint.catalog.words import mentions
+from leaklint.catalog.words import listed, mentions
 from leaklint.engine.domain.inspection import marks_of, resolved, text_of
-from leaklint.engine.domain.marks import Marks, Predicted, has
+from leaklint.engine.domain.marks import Marks, Predicted, Scored, has
 from leaklint.engine.domain.values import (
     Arguments,
     Const,
@@ -48,12 +48,18 @@ def run(
 
 def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:
     entry = machine.catalog.function(path)
+    if path.rpartition(".")[2] in listed("sanity-checks") and _is_given_a_score(arguments):
+        return Scalar()  # whether training has diverged says nothing of how good the model is
     if entry is None:
         return call_unknown(machine, None, arguments, path.rpartition(".")[2], origin=path)
     name = path.rpartition(".")[2]
     if entry.facts.on_columns or (entry.does == "combine" and _has_expression(arguments)):
         return _column_function(machine, entry, name, arguments)
     return run(machine, entry, name, arguments)
+
+
+def _is_given_a_score(arguments: Arguments) -> bool:
+    return any(isinstance(value, Scalar) and has(value.marks, Scored) for value in arguments.values)
 
 
 def _has_expression(arguments: Arguments) -> bool:

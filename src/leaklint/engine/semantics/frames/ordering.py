@@ -13,7 +13,7 @@ from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import NONE, Const, Frame, Range, Scalar, Seq, Slice, Value
+from leaklint.engine.domain.values import NONE, Const, Frame, Library, Range, Scalar, Seq, Slice, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import (
     as_frame,
@@ -36,6 +36,8 @@ def seed_of(value: Value | None) -> Hashable:
     """What makes a draw repeatable. A generator that has state does not."""
     if isinstance(value, Const):
         return value.value
+    if isinstance(value, Library):
+        return value.path  # a constant of a module that is out of sight
     return identity_of(value) if isinstance(value, Scalar) else None
 
 

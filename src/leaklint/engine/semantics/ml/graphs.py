@@ -67,6 +67,8 @@ def run_graph(machine: Machine, receiver: Value, name: str, arguments: Arguments
             return Map(Entries({key: fetched(it) for key, it in fetch.content.known.items()}))
         if _is_step(fetch):
             return NONE
+        if (unknown := _unknown(fetch)) and mentions(unknown.name, "not-scores"):
+            return Scalar()
         if not _is_score(fetch):
             return Frame(output)
         return record_score(machine, output.marks, labels, site, "loss" if trains else "explicit")
