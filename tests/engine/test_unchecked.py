@@ -26,6 +26,8 @@ DEEP = "def main(o):\n" + "".join(f"    if o.k{n}:\n        return\n" for n in r
         ("acme.compare(a, b)", 0, ["unknown-library"]),
         ("acme.judge(Ridge().fit(a, c), b, d)", 0, ["lost-model"]),
         ("Ridge().fit(a, c).predict(acme.rows())", 0, ["lost-rows"]),
+        ("e, f = X.dropna(), X[X.a == 1]\nRidge().fit(e, y).score(f, y)", 0, ["lost-rows"]),
+        ("Ridge().fit(a, c).score(*train_test_split(X, y)[1::2])", 0, []),  # it is LK202
         ("r2_score(y, acme.answers())", 0, ["lost-model"]),
         ("acme.loss().backward()", 0, ["lost-model"]),
         (

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from leaklint.core.findings import Checked, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -100,7 +101,7 @@ def _fits(study: Study) -> Iterator[Doubt]:
         if fit.site.node in evaluated or fit.features.rows.are_presumed:
             continue
         rows = fit.features.rows
-        if lost := next((use for use in uses[fit] if not study.overlaps(rows, use.rows)), None):
+        if lost := next((use for use in uses[fit] if _may_be_held_out(study, use)), None):
             line = lost.site.place().line
             message = (
                 f"leaklint cannot tell whether the rows that {fit.model} predicts at line {line} are held out"
@@ -117,6 +118,12 @@ def _fits(study: Study) -> Iterator[Doubt]:
         elif _comes_from_nowhere(rows):
             message = f"{fit.model} is trained on rows whose origin leaklint does not see"
             yield fit.site, "lost-rows", f"{message}: lint the code that loads them too, or {_DESCRIBE}"
+
+
+def _may_be_held_out(study: Study, use: ModelUse) -> bool:
+    """Two different filters of one table may well be meant to share no rows."""
+    are_nested = contains(use.train, use.rows) or contains(use.rows, use.train)
+    return not study.overlaps(use.train, use.rows) or bool(use.scores and not are_nested)
 
 
 def _comes_from_nowhere(rows: Rows) -> bool:

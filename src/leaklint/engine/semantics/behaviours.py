@@ -47,6 +47,7 @@ from leaklint.engine.semantics.python import (
 
 BEHAVIOURS: Mapping[str, Behaviour] = {
     # Python itself
+    "absolute": builtins.absolute,
     "among": collections.among,
     "append": collections.append,
     "clear": collections.clear,

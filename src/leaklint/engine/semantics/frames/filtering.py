@@ -40,6 +40,8 @@ def subset(call: Call, table: Table) -> Value:
     """Dropping incomplete or repeated rows, which makes no split."""
     if call.is_across_columns:
         return call.result(table.with_columns(table.columns.blurred()))
+    if call.facts.deduplicates and table.shape == "series" and call.machine.hints.is_entity(table.name or ""):
+        return distinct(call, table)
     step = Subset((call.name, identity_of(call.get("subset"))), without_copies=call.facts.deduplicates)
     if step.without_copies:
         keys = names_of(call.get("subset")).known or ([] if table.columns.rest else table.columns.known)

@@ -50,6 +50,7 @@ from leaklint.engine.semantics.ml.decisions import decide, pick_best
 from leaklint.engine.semantics.ml.library_objects import cloned
 from leaklint.engine.semantics.ml.scoring import as_score
 from leaklint.engine.semantics.python.iteration import Zipped, as_list, listed_items, swept, typical_item
+from leaklint.engine.semantics.python.operators import unary
 
 
 @dataclass(eq=False)
@@ -104,6 +105,12 @@ def plain(call: Call) -> Value:
     if isinstance(subject, Scalar) and not holds_data(subject):
         return Scalar(subject.marks, size=size_of(subject), text=subject.text)
     return subject if subject and holds_data(subject) else Scalar(call.marks)
+
+
+def absolute(call: Call) -> Value:
+    subject = call.subject
+    is_negative = type(subject) is Const and isinstance(subject.value, int | float) and subject.value < 0
+    return unary(call.machine, "-", subject) if subject and is_negative else plain(call)
 
 
 def opaque_setting(call: Call) -> Value:
