@@ -27,7 +27,7 @@ DEEP = "def main(o):\n" + "".join(f"    if o.k{n}:\n        return\n" for n in r
         ("acme.judge(Ridge().fit(a, c), b, d)", 0, ["lost-model"]),
         ("Ridge().fit(a, c).predict(acme.rows())", 0, ["lost-rows"]),
         ("e, f = X.dropna(), X[X.a == 1]\nRidge().fit(e, y).score(f, y)", 0, ["lost-rows"]),
-        ("Ridge().fit(a, c).score(*train_test_split(X, y)[1::2])", 0, []),  # it is LK202
+        ("Ridge().fit(a, c).score(*train_test_split(X, y)[1::2])", 0, ["lost-rows"]),
         ("r2_score(y, acme.answers())", 0, ["lost-model"]),
         ("acme.loss().backward()", 0, ["lost-model"]),
         (
@@ -42,6 +42,12 @@ def test_what_is_checked(code, evaluations, reasons):
     report = leaklint.lint_text(HEAD + code, "/nowhere/project/a.py", leaklint.Options(isolated=True))
     assert not report.findings
     assert (len(report.evaluations), [each.reason for each in report.unchecked]) == (evaluations, reasons)
+
+
+def test_a_model_whose_sides_overlap_is_a_finding_and_not_unchecked():
+    code = "_, X_test, _, y_test = train_test_split(X, y)\nRidge().fit(a, c).score(X_test, y_test)"
+    report = leaklint.lint_text(HEAD + code, "/nowhere/project/a.py", leaklint.Options(isolated=True))
+    assert ([finding.code for finding in report.findings], report.unchecked) == (["LK202"], ())
 
 
 @pytest.mark.parametrize("key", ["engine_id", "pump_id", "rig"])
