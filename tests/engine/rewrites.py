@@ -5,7 +5,9 @@ import re
 
 from cases import notebook
 
-_TELLING = re.compile(r"calib|train|test|val|hold|dev|tr\b|te\b|idx|ind|mask|rows|ids|ix|cv", re.IGNORECASE)
+_TELLING = re.compile(
+    r"calib|train|test|val|hold|dev|tr\b|te\b|idx|ind|mask|rows|ids|ix|cv|slowest", re.IGNORECASE
+)
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 

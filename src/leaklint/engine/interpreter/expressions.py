@@ -24,6 +24,7 @@ from leaklint.engine.domain.values import (
     Extreme,
     Instance,
     Items,
+    Library,
     Map,
     Member,
     Scalar,
@@ -296,6 +297,8 @@ def call(state: State, node: cst.Call) -> Value:
     state.node = node
     last = function.attr if isinstance(function, cst.Attribute) else function
     name = last.value if isinstance(last, cst.Name) else ""
+    if isinstance(callee, Library):
+        name = callee.path.rpartition(".")[2]  # whatever it was imported as
     if state.context.loops and state.sides.network:
         result = call_in_loop(state, name, arguments, began, partial(state.call, callee, arguments))
     else:
