@@ -167,7 +167,9 @@ class Speller:
             else:
                 text = name if isinstance(value, Scalar) and value.size == rows.length else None
             is_local = bool(present(self.trace.binding(name, self.site)).context.calls)
-            if text and not program.deletes(name) and (is_local or not owner(program, at, name)):
+            # A function that others call is too general to be tied to a global variable.
+            is_near = len(self.site.context.calls) <= 1 and not owner(program, at, name)
+            if text and not program.deletes(name) and (is_local or is_near):
                 return text
         return None
 

@@ -82,6 +82,17 @@ class Teacher:
         require(other or self.cuts, _SEVERAL_TABLES)
         if not other:
             self._require_alike_for_each_table()
+            self._require_no_unseen_call()
+
+    def _require_no_unseen_call(self) -> None:
+        """A function whose caller makes the split must not also get rows in a way that was not followed."""
+        program, function, own = self.case.program, self.lesson.statement.scope, self.site.context.calls
+        splits = (it.split_site or it.fit.site for it in self.case.splits)
+        if function and own and any(it.context.calls[: len(own)] != own for it in splits):
+            runs = self.case.trace.executions(self.site.statement)
+            seen = {program.at(call) for run in runs for call in run.site.context.calls[-1:]}
+            mentions = program.with_word(function.targets[0].value)
+            require(all(it in seen or it is function or not it.calls for it in mentions), _SEVERAL_TABLES)
 
     def _require_alike_for_each_table(self) -> None:
         """A function or a loop may run the statement on several, which must be split by the same code."""
