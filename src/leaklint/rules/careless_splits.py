@@ -10,6 +10,7 @@ from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
 from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study, is_hidden_from
 from leaklint.rules.leak import Note, judged_note
@@ -89,7 +90,7 @@ def careless_splits(study: Study) -> list[CarelessSplit]:
     found: dict[object, CarelessSplit] = {}
     for evaluation in study.evaluations:
         how, site, split = manner(evaluation), evaluation.split_site, _identity(evaluation)
-        if not how or not site or split in found:
+        if not how or not site or split in found or all(map(is_one_row, evaluation.train.parts)):
             continue
         evidence = evidence_for(study, evaluation, "time")
         if not evidence and split not in ignoring_groups:

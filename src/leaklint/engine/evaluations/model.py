@@ -50,7 +50,9 @@ class ModelUse:
     def is_proven(self) -> bool:
         """Whether these very rows meet this very fit, with no guess and no unknown code between."""
         is_guessed = any(isinstance(condition.subject, Guess) for condition in self.guard)
-        is_vague = is_blank(self.features) or is_vaguer_than(self.rows, self.train)
+        is_vague = (
+            is_blank(self.features) or self.features.transposed or is_vaguer_than(self.rows, self.train)
+        )
         return not (is_guessed or self.is_deep or self.is_past_a_limit or is_vague)
 
     @property

@@ -24,6 +24,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
+from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -37,7 +38,7 @@ from leaklint.engine.domain.values import (
     Value,
 )
 from leaklint.engine.record import Lost, Record
-from leaklint.engine.semantics.coercion import side_asked_for, tables_in
+from leaklint.engine.semantics.coercion import as_table, holds_data, side_asked_for, tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import setting_marks
@@ -59,7 +60,7 @@ def call_unknown(
     _note_training(machine, arguments, tables, name, origin)
     if machine.control and mentions(name, "saves") and has(marks_of(*values), Fitted):
         decide(machine, machine.control, "keep")
-    score = _as_score(machine, values, tables, name)
+    score = _as_score(machine, _with_labels(tables, arguments, name), name)
     _keep_scores(callee, score or Seq.of(*arguments.values))
     if score:
         return score
@@ -136,10 +137,19 @@ def _is_training_side(rows: Rows) -> bool:
     return any(isinstance(step, Side) and step.index == 0 for part in rows.parts[:1] for step in part.steps)
 
 
-def _as_score(machine: Machine, values: list[Value], tables: list[Table], name: str) -> Scalar | None:
+def _with_labels(tables: list[Table], arguments: Arguments, name: str) -> list[Table]:
+    """What a metric gets beside predictions is their labels, even if nothing else has shown it to be rows."""
+    unknown = [
+        value for value in arguments.positional[:2] if isinstance(value, Unknown) and not holds_data(value)
+    ]
+    is_metric = mentions(name, "scores") and len(tables) == 1 and has(tables[0].columns.marks, Predicted)
+    return [*tables, *filter(None, map(as_table, unknown))] if is_metric else tables
+
+
+def _as_score(machine: Machine, tables: list[Table], name: str) -> Scalar | None:
     """Whatever depends on predictions and on the labels of the same rows is a score."""
     predicted = [table for table in tables if has(table.columns.marks, Predicted)]
-    if len(predicted) != 1 or len(tables) != 2 or not _could_be_scored(machine.record, *tables):
+    if len(predicted) != 1 or len(tables) != 2 or not _could_be_scored(machine.record, name, *tables):
         return None
     earlier = len(machine.record.scores)
     score = Scalar(marks_of(score_values(machine, list(map(Frame, tables)), machine.site())))
@@ -148,12 +158,13 @@ def _as_score(machine: Machine, values: list[Value], tables: list[Table], name: 
     return score
 
 
-def _could_be_scored(record: Record, one: Table, other: Table) -> bool:
+def _could_be_scored(record: Record, name: str, one: Table, other: Table) -> bool:
     """Predictions beside the very features that they came from are being plotted."""
     inputs = (
         record.predictions[mark.prediction].features for mark in only(one.marks | other.marks, Predicted)
     )
-    return same_rows([one, other]) and not any(
+    may_line_up = mentions(name, "scores") and not related(one.rows, other.rows)
+    return (may_line_up or same_rows([one, other])) and not any(
         each.columns is one.columns or each.columns is other.columns for each in inputs
     )
 

@@ -13,7 +13,7 @@ from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Subset, Where
+from leaklint.engine.domain.rows import Rows, Side, Subset, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
@@ -74,7 +74,12 @@ class LearnedStep:
 
     @property
     def spared_training_rows(self) -> bool:
-        return bool(self.study.separation(self.learning.rows, self.evaluation.train))
+        rows, held = self.learning.rows, self.study.steps_of(self.evaluation.rows)
+        # Where the training rows were lost, what came before the split is still both sides.
+        is_unsplit = any(isinstance(step, Side) for step in held.difference(rows.steps))
+        if is_unsplit and self.study.naming(rows)[0] not in ("test", "validation"):
+            return False
+        return bool(self.study.separation(rows, self.evaluation.train))
 
     def _saw(self, side: Rows, other_side: Rows) -> bool:
         return self.study.overlaps(self.learning.rows, side, ignoring=self.study.steps_of(other_side))

@@ -62,6 +62,7 @@ def _is_reported(study: Study, score: Score, evaluation: Evaluation) -> bool:
     """Rows that only stop a library's training are validation rows under another name."""
     record = study.record
     logged = {index for each in record.scores if each.kind == "logged" for index in each.predictions}
-    again = (each.features.rows for index, each in enumerate(record.predictions) if index not in logged)
+    later = enumerate(record.predictions[min(score.predictions) :], min(score.predictions))
+    again = (each.features.rows for index, each in later if index not in logged)
     escaped = (rows for site, rows in record.escaped_rows if site.time > score.site.time)
     return score.is_read or any(study.overlaps(rows, evaluation.rows) for rows in (*again, *escaped))

@@ -55,6 +55,8 @@ def fit_model(
         labels = features.with_column(features.columns.get(label))
         packed = features.columns.known.get(text_of(setting(tool, "packed")) or "")
         names_label = not (packed and From(label) in packed.marks)
+        if setting(tool, "packed") and not packed:  # any of the columns may have been packed into its input
+            features = features.with_columns(features.columns.blurred())
     fit = Fit(
         site,
         tool.name,
