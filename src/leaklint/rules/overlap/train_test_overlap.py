@@ -108,11 +108,8 @@ def _is_a_helpers_sample(model_use: ModelUse) -> bool:
     """A helper that gets a fitted model draws some of the rows that it is given, whatever it calls them."""
     fit, own = model_use.fit.site, set(model_use.rows.steps).difference(model_use.train.steps)
     sites = [step.site for step in own if isinstance(step, Side | Copies)]
-    return bool(sites) and all(
-        site.time > fit.time
-        and site.context.calls[:1] == model_use.site.context.calls[:1] != fit.context.calls[:1]
-        for site in sites
-    )
+    helper = next((call for call in model_use.site.context.calls if call not in fit.context.calls), None)
+    return bool(sites) and all(site.time > fit.time and helper in site.context.calls for site in sites)
 
 
 def _is_only_called_held_out(study: Study, model_use: ModelUse) -> bool:

@@ -55,8 +55,9 @@ def fit_model(
         labels = features.with_column(features.columns.get(label))
         packed = features.columns.known.get(text_of(setting(tool, "packed")) or "")
         names_label = not (packed and From(label) in packed.marks)
-        if setting(tool, "packed") and not packed:  # any of the columns may have been packed into its input
-            features = features.with_columns(features.columns.blurred())
+        if names_label and (name := text_of(setting(tool, "packed"))):  # it reads that one column
+            others = features.columns.blurred()
+            features = features.with_columns(others.setting(name, packed) if packed else others)
     fit = Fit(
         site,
         tool.name,
