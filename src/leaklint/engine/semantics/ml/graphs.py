@@ -44,16 +44,16 @@ def run_graph(machine: Machine, receiver: Value, name: str, arguments: Arguments
         _start_afresh(machine, fetches)
         return None
     tables = _fed_tables(feed)
-    if not tables:
-        return None
+    record, trains = machine.record, any(map(_is_step, walk(fetches)))
+    if not tables or (not trains and not record.graph):
+        return None  # its training was missed, so the code around it says more
     session = arguments.keywords.get("session") or (None if fetches is receiver else receiver)
     graph, site = _graph_in(machine, session), machine.site()
     features, labels = tables[0], next((it for it in tables[1:] if it.rows == tables[0].rows), None)
     if features.shape != "array":
         features = features.with_columns(features.columns.blurred())
     output = predict(machine, graph, features, site)._replace(shape="batch")
-    record = machine.record
-    if trains := any(map(_is_step, walk(fetches))):
+    if trains:
         record.predictions[-1].trains = True
         fit_model(machine, graph, features, labels, site, more=True)
         record.cross_validated.add(_NAME)  # other rows may reach it by a queue or an iterator
