@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from leaklint.catalog.words import words
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import gathered
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
@@ -36,7 +37,7 @@ def seed_of(value: Value | None) -> Hashable:
     """What makes a draw repeatable. A generator that has state does not."""
     if isinstance(value, Const):
         return value.value
-    if isinstance(value, Library):
+    if isinstance(value, Library) and "seed" in words(value.path):
         return value.path  # a constant of a module that is out of sight
     return identity_of(value) if isinstance(value, Scalar) else None
 
