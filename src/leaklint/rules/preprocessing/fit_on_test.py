@@ -37,7 +37,6 @@ def _fires(step: LearnedStep) -> bool:
         and step.spared_training_rows
         and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
         and not _only_probes(step)
-        and not _is_another_simulation(step.evaluation)
         and not _fits_only_once(step)
     )
 
@@ -51,10 +50,6 @@ def _fits_only_once(step: LearnedStep) -> bool:
         and step.study.overlaps(other.learning.rows, step.evaluation.train)
         for other in only(step.evaluation.features.columns.marks, Learned)
     )
-
-
-def _is_another_simulation(evaluation: Evaluation) -> bool:
-    return evaluation.split_kind == "sources" and evaluation.rows.is_from("made")
 
 
 def _only_probes(step: LearnedStep) -> bool:
