@@ -10,7 +10,7 @@ from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
 from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
-from leaklint.engine.domain.relations import Separation, is_vaguer_than
+from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans
@@ -117,7 +117,7 @@ class Evaluation(ModelUse):
             is_backtest = len(self.train.parts) == 1 and isinstance(self.separation.first, RowRange)
             return next((loop for loop in loops if loop in step.loops and not is_backtest), None)
         changing = {mark.loop for mark in only(self.features.row_marks, ChangesWithLoop)}
-        by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != "<side>"
+        by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != SIDE
         return next((loop for loop in loops if by_value and loop in changing), None)
 
     @property

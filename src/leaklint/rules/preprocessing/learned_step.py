@@ -176,7 +176,7 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
 
     fit = evaluation.fit
     training = set(only(fit.features.marks, Learned))
-    if fit.labels and not fit.labels.rows.is_from("made"):  # a simulation makes its labels as it likes
+    if fit.labels:
         training.update(_learned_by_labels(fit.labels))
     training.update(_earlier_models(study, evaluation) if evaluation.scores else ())
     training = {mark for mark in training if reaches(mark, evaluation.train)}
@@ -217,7 +217,9 @@ def _learned_by_labels(labels: Table) -> list[Learned]:
     """A statistic that draws the line between classes, or starts their codes at zero, defines the task."""
     marks = only(labels.columns.marks, Learned)
     marks = [mark for mark in marks if mark.use in ("fill", "scale") or not mark.learning.is_hand_written]
-    return [*only(labels.row_marks, Learned), *(() if _only_shift(marks) else marks)]
+    marks = [*only(labels.row_marks, Learned), *(() if _only_shift(marks) else marks)]
+    may_be_simulated = labels.rows.is_from("made")  # a simulation works out its labels as it likes
+    return [mark for mark in marks if not (may_be_simulated and mark.learning.is_hand_written)]
 
 
 def _only_shift(marks: Collection[Learned]) -> bool:
