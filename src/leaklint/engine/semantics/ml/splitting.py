@@ -213,7 +213,9 @@ def fold_split(
         )
     elif split.kind == "group":
         split.group_key = table.name if (table := known_table(groups)) else None
-        machine.record.evidence.append(Evidence("group", rows, site, f"{name} keeps groups of rows together"))
+        if not site.context.own_fit:  # an estimator may only be ready for groups
+            reason = f"{name} keeps groups of rows together"
+            machine.record.evidence.append(Evidence("group", rows, site, reason))
     elif groups is not None and split.kind != "unknown" and (holds_data(groups) or not site.context.uncalled):
         machine.record.ignored_groups.append(IgnoredGroups(site, name, split))
     return split
