@@ -9,7 +9,8 @@ from leaklint.engine import limits
 from leaklint.engine.domain.guards import TRUTHY, Condition
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.joins import join_values, stand_ins
-from leaklint.engine.domain.marks import PAST_LIMIT, Fitted, joined
+from leaklint.engine.domain.mark_joins import joined
+from leaklint.engine.domain.marks import PAST_LIMIT, Fitted
 from leaklint.engine.domain.relations import contains, separation
 from leaklint.engine.domain.rows import Rows, RowSource, Side, Split, Where, complement
 from leaklint.engine.domain.sites import Context, Site

@@ -15,7 +15,7 @@ WordList = Literal[
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
     "about-models", "regressor", "showcase",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
-    "not-rows", "best", "not-scores", "graph-steps", "sanity-checks",
+    "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
 ]  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

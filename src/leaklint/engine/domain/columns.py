@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from leaklint.engine.domain.guards import Guard
-from leaklint.engine.domain.marks import NO_MARKS, From, Future, Marks, Trait, joined, keeping, only, without
+from leaklint.engine.domain.mark_joins import joined
+from leaklint.engine.domain.marks import NO_MARKS, From, Future, Marks, Trait, keeping, only, without
 
 
 class Column(NamedTuple):

@@ -9,7 +9,8 @@ from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition, Guard, Guess, compatible, contradicts
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of, is_none, walk
-from leaklint.engine.domain.marks import PAST_LIMIT, joined
+from leaklint.engine.domain.mark_joins import joined
+from leaklint.engine.domain.marks import PAST_LIMIT
 from leaklint.engine.domain.values import (
     Const,
     Dataset,

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.guards import Guard
-from leaklint.engine.domain.marks import NO_MARKS, Marks, joined
+from leaklint.engine.domain.mark_joins import joined
+from leaklint.engine.domain.marks import NO_MARKS, Marks
 from leaklint.engine.domain.rows import Part, Rows, RowSource, Step, Subset
 
 Shape = Literal["frame", "series", "array", "row", "batch", "index", "unknown"]

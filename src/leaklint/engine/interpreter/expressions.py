@@ -293,12 +293,15 @@ def call(state: State, node: cst.Call) -> Value:
         callee: Value = Member(state.evaluate(function.value), function.attr.value)
     else:
         callee = state.evaluate(function)
+    decided_before = len(state.record.decisions)
     arguments = _arguments(state, node.args)
     state.node = node
     last = function.attr if isinstance(function, cst.Attribute) else function
     name = last.value if isinstance(last, cst.Name) else ""
     if isinstance(callee, Library):
         name = callee.path.rpartition(".")[2]  # whatever it was imported as
+    if len(state.record.decisions) > decided_before and mentions(name, "axis-limits"):
+        del state.record.decisions[decided_before:]  # the highest score only frames a plot
     if state.context.loops and state.sides.network:
         result = call_in_loop(state, name, arguments, began, partial(state.call, callee, arguments))
     else:
