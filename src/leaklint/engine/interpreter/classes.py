@@ -24,11 +24,11 @@ from leaklint.engine.interpreter.variables import field_of, store
 from leaklint.engine.semantics.calls import invoke
 from leaklint.engine.semantics.coercion import holds_data, tables_in
 from leaklint.engine.semantics.dispatch import call_library, call_method, call_object
-from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.library_objects import CONSTRUCTORS, unknown_model, update_settings
 from leaklint.engine.semantics.ml.models import fit_model
-from leaklint.engine.semantics.ml.networks import is_network, new_network, take_step
 from leaklint.engine.semantics.ml.scoring import score_values
+from leaklint.engine.semantics.networks.datasets import data_and_labels
+from leaklint.engine.semantics.networks.passes import is_network, new_network, take_step
 from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.unknown import call_unknown
 

@@ -16,8 +16,8 @@ from leaklint.engine.domain.marks import Compared, Scored, has
 from leaklint.engine.domain.sites import tick
 from leaklint.engine.domain.values import Arguments, Map, Scalar, Seq, Value
 from leaklint.engine.interpreter.state import State
-from leaklint.engine.semantics.ml.networks import is_network
-from leaklint.engine.semantics.ml.presumed_scores import PresumedScore, presumed_score
+from leaklint.engine.semantics.networks.passes import is_network
+from leaklint.engine.semantics.networks.presumed_scores import PresumedScore, presumed_score
 
 T = TypeVar("T")
 

@@ -20,7 +20,7 @@ from leaklint.engine.domain.values import Frame, Library, Unknown, Value
 from leaklint.engine.interpreter.objects import Function, Module, Scope
 from leaklint.engine.record import Binding, Execution, Record
 from leaklint.engine.semantics.machine import Hints, Machine
-from leaklint.engine.semantics.ml.sides_read import SidesRead
+from leaklint.engine.semantics.networks.sides_read import SidesRead
 
 Exit = Literal["return", "break", "continue", "raise"] | None
 """How a statement leaves its block, if it does on every path."""

@@ -20,7 +20,7 @@ from leaklint.engine.interpreter.state import State
 from leaklint.engine.interpreter.variables import note_name
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.coercion import tables_in
-from leaklint.engine.semantics.ml.datasets import as_dataset
+from leaklint.engine.semantics.networks.datasets import as_dataset
 
 _TEST_FOLDERS = frozenset(["tests", "testing"])
 _TEST_RUNNERS = ("pytest", "unittest")

@@ -46,12 +46,12 @@ from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import NameGiver
 from leaklint.engine.semantics.coercion import known_table, tables_in
 from leaklint.engine.semantics.frames.indexing import Axes
-from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.ml.named_cuts import as_named_cut
-from leaklint.engine.semantics.ml.networks import adopt_layer
 from leaklint.engine.semantics.ml.outcomes import as_named_score
-from leaklint.engine.semantics.ml.presumed_scores import note_blind_best
+from leaklint.engine.semantics.networks.datasets import as_dataset
+from leaklint.engine.semantics.networks.passes import adopt_layer
+from leaklint.engine.semantics.networks.presumed_scores import note_blind_best
 from leaklint.engine.semantics.python.access import set_attribute, set_item
 from leaklint.engine.semantics.python.iteration import unpacked
 

@@ -21,20 +21,17 @@ from leaklint.engine.semantics.frames import (
 )
 from leaklint.engine.semantics.ml import (
     cross_validation,
-    datasets,
     estimators,
     eval_sets,
     forecasts,
-    gradients,
     hold_outs,
     library_objects,
-    networks,
     own_models,
     scoring,
     splitting,
-    trainers,
     transformers,
 )
+from leaklint.engine.semantics.networks import datasets, gradients, passes, trainers
 from leaklint.engine.semantics.python import (
     builtins,
     collections,
@@ -169,7 +166,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "with-columns": on_table(column_expressions.with_columns),
     # Machine learning
     "add-step": library_objects.add_step,
-    "backward": networks.backward,
+    "backward": passes.backward,
     "clone": library_objects.clone,
     "cross-validation": cross_validation.cross_validation,
     "concat-datasets": datasets.concat_datasets,
@@ -181,7 +178,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "fit": estimators.fit,
     "fit-predict": estimators.fit_predict,
     "fit-transform": estimators.fit_transform,
-    "forward": networks.forward,
+    "forward": passes.forward,
     "folder-subset": hold_outs.folder_subset,
     "folds": splitting.folds,
     "freeze": library_objects.freeze,
@@ -211,7 +208,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "snapshot": library_objects.snapshot,
     "split": splitting.split,
     "split-in-time": on_table(splitting.split_in_time),
-    "step": networks.step,
+    "step": passes.step,
     "step-of": cross_validation.step_of,
     "stream-order": hold_outs.stream_order,
     "stream-share": hold_outs.stream_share,

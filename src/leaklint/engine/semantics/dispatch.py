@@ -29,11 +29,11 @@ from leaklint.engine.semantics.frames.column_expressions import column_expressio
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.datasets import as_loader
-from leaklint.engine.semantics.ml.graphs import run_graph
 from leaklint.engine.semantics.ml.library_objects import unknown_model
-from leaklint.engine.semantics.ml.networks import as_network, is_network, take_step
 from leaklint.engine.semantics.ml.scoring import score_values
+from leaklint.engine.semantics.networks.datasets import as_loader
+from leaklint.engine.semantics.networks.graphs import run_graph
+from leaklint.engine.semantics.networks.passes import as_network, is_network, take_step
 from leaklint.engine.semantics.python.file_paths import path_method
 from leaklint.engine.semantics.python.texts import text_method
 from leaklint.engine.semantics.unknown import call_unknown

@@ -34,12 +34,12 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.record import Search
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import tables_in
-from leaklint.engine.semantics.ml.datasets import data_and_labels, dataset
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import cloned, library_object, setting, settings_of
 from leaklint.engine.semantics.ml.models import fitted_rows
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import fold_split, line_up, side_of
+from leaklint.engine.semantics.networks.datasets import data_and_labels, dataset
 
 
 class GroupedDataset(Dataset):

@@ -38,7 +38,6 @@ from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.frames.keys import select_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.cross_validation import fit_search
-from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.eval_sets import Watched, given_sets, watch
 from leaklint.engine.semantics.ml.forecasts import as_series, forecast
 from leaklint.engine.semantics.ml.library_objects import (
@@ -60,6 +59,7 @@ from leaklint.engine.semantics.ml.models import (
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share
 from leaklint.engine.semantics.ml.transformers import importances, learn, transformed
+from leaklint.engine.semantics.networks.datasets import data_and_labels
 from leaklint.engine.semantics.unknown import call_unknown
 
 

@@ -12,11 +12,11 @@ from leaklint.engine.domain.values import Dataset, Instance, LibraryObject, Map,
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import LOG, option, setting, update_settings
 from leaklint.engine.semantics.ml.models import predict
 from leaklint.engine.semantics.ml.scoring import record_score
+from leaklint.engine.semantics.networks.datasets import data_and_labels
 
 
 class Watched(NamedTuple):

@@ -26,11 +26,11 @@ from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.frames.loading import features_with_labels, labelled_data, read_table
 from leaklint.engine.semantics.frames.ordering import seed_of
 from leaklint.engine.semantics.ml.cross_validation import across_folds
-from leaklint.engine.semantics.ml.datasets import dataset_method
 from leaklint.engine.semantics.ml.library_objects import library_object, option, setting, settings_of
 from leaklint.engine.semantics.ml.models import fit_model, predict, with_predictions
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share, fold_split, held_share, side_of, split_of
+from leaklint.engine.semantics.networks.datasets import dataset_method
 
 
 def table_or_file(call: Call) -> Value:

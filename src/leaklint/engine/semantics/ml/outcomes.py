@@ -15,8 +15,8 @@ from leaklint.engine.domain.rows import NAMED_BY_SCORE, Rows, Where
 from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Value
 from leaklint.engine.record import Record, Score
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.presumed_scores import without_presumptions
 from leaklint.engine.semantics.ml.scoring import network_outputs
+from leaklint.engine.semantics.networks.presumed_scores import without_presumptions
 
 
 def as_outcome(machine: Machine, result: Value, name: str, first: int) -> Value:

@@ -31,8 +31,8 @@ from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, with_each_table
 from leaklint.engine.semantics.frames.ordering import seed_of, seed_of_draw
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.library_objects import setting
+from leaklint.engine.semantics.networks.datasets import as_dataset
 
 
 def line_up(tables: Sequence[Table | None]) -> None:

@@ -45,10 +45,10 @@ from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.frames.reshaping import combine_arguments, same
 from leaklint.engine.semantics.frames.saved_files import SavedFile
 from leaklint.engine.semantics.frames.statistics import statistic
-from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide, pick_best
 from leaklint.engine.semantics.ml.library_objects import cloned
 from leaklint.engine.semantics.ml.scoring import as_score
+from leaklint.engine.semantics.networks.datasets import as_dataset
 from leaklint.engine.semantics.python.iteration import Zipped, as_list, listed_items, swept, typical_item
 from leaklint.engine.semantics.python.operators import unary
 

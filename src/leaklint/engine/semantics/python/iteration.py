@@ -49,10 +49,10 @@ from leaklint.engine.semantics.coercion import (
 )
 from leaklint.engine.semantics.frames.keys import list_columns
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.datasets import as_dataset, as_loader
 from leaklint.engine.semantics.ml.library_objects import setting
-from leaklint.engine.semantics.ml.networks import is_network
 from leaklint.engine.semantics.ml.splitting import fold_positions
+from leaklint.engine.semantics.networks.datasets import as_dataset, as_loader
+from leaklint.engine.semantics.networks.passes import is_network
 from leaklint.engine.semantics.python.collections import any_item, items_of
 
 

@@ -30,11 +30,11 @@ from leaklint.engine.record import Gradient, Lost
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.datasets import as_dataset
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import library_object, tuning_marks
 from leaklint.engine.semantics.ml.models import fit_model, predict
 from leaklint.engine.semantics.ml.scoring import as_score, network_outputs, score_values, summed_up
+from leaklint.engine.semantics.networks.datasets import as_dataset
 
 
 def new_network(machine: Machine, name: str, born: int, marks: Marks = NO_MARKS) -> LibraryObject:

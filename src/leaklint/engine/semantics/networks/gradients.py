@@ -7,8 +7,8 @@ from leaklint.engine.domain.marks import Scored, has, keeping
 from leaklint.engine.domain.values import Arguments, LibraryObject, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call, truth_of_setting
 from leaklint.engine.semantics.ml.library_objects import library_object, setting, update_settings
-from leaklint.engine.semantics.ml.networks import backward, take_step
 from leaklint.engine.semantics.ml.scoring import metric
+from leaklint.engine.semantics.networks.passes import backward, take_step
 
 
 def gradient(call: Call) -> Value:

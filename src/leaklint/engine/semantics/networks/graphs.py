@@ -26,8 +26,8 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.semantics.coercion import as_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.models import fit_model, predict
-from leaklint.engine.semantics.ml.networks import new_network
 from leaklint.engine.semantics.ml.scoring import record_score
+from leaklint.engine.semantics.networks.passes import new_network
 
 _NAME = "the graph"
 

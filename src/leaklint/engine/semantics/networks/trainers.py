@@ -9,7 +9,6 @@ from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import holds_data
 from leaklint.engine.semantics.machine import Machine
-from leaklint.engine.semantics.ml.datasets import data_and_labels
 from leaklint.engine.semantics.ml.eval_sets import watch, watched_sets
 from leaklint.engine.semantics.ml.library_objects import (
     library_object,
@@ -18,8 +17,9 @@ from leaklint.engine.semantics.ml.library_objects import (
     update_settings,
 )
 from leaklint.engine.semantics.ml.models import fit_model, predict
-from leaklint.engine.semantics.ml.networks import as_network
 from leaklint.engine.semantics.ml.scoring import record_score
+from leaklint.engine.semantics.networks.datasets import data_and_labels
+from leaklint.engine.semantics.networks.passes import as_network
 
 
 def trainer(call: Call) -> Value:

@@ -1,0 +1,1 @@
+"""Networks, their datasets and the loops that train them."""
