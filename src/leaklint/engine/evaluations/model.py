@@ -58,7 +58,7 @@ class ModelUse:
     @property
     def is_deep(self) -> bool:
         """So many calls lead here that some of them were surely not followed exactly."""
-        return len(self.site.context.calls) > limits.DEEPEST_PROOF
+        return len(self.site.context.calls) >= limits.DEEPEST_PROOF
 
     @property
     def judged_at(self) -> Site:

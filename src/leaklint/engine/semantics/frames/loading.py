@@ -199,6 +199,7 @@ def labelled_data(call: Call) -> Value:
 
 def split_data(call: Call) -> Value:
     sides = [Table.of(RowSource("made", call.site, role=role)) for role in ("train", "test")]
+    call.machine.record.name(sides[1].rows, "test", "flag")  # programs load validation rows this way too
     return Seq.of(*(Seq.of(*features_with_labels(side)) for side in sides))
 
 

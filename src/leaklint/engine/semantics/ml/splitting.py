@@ -216,9 +216,14 @@ def fold_split(
         if not site.context.own_fit:  # an estimator may only be ready for groups
             reason = f"{name} keeps groups of rows together"
             machine.record.evidence.append(Evidence("group", rows, site, reason))
-    elif groups is not None and split.kind != "unknown" and (holds_data(groups) or not site.context.uncalled):
+    elif groups is not None and split.kind != "unknown" and _are_really_given(groups, site):
         machine.record.ignored_groups.append(IgnoredGroups(site, name, split))
     return split
+
+
+def _are_really_given(groups: Value, site: Site) -> bool:
+    """An estimator's `fit`, and a function that nobody calls, pass on groups that are often None."""
+    return not site.context.own_fit and (holds_data(groups) or not site.context.uncalled)
 
 
 def fold_positions(
