@@ -36,16 +36,15 @@ def joined(first: Marks, second: Marks, first_guard: Guard, second_guard: Guard)
     for mark in shared:
         if (type(mark) is Learned or type(mark) is Fitted) and (is_crowded or mark.fact in facts):
             note(mark, mark.guard)
-    renewed = (
-        mark
-        if guard == mark.guard
-        else mark.under(guard)
-        if len(guard) <= limits.LONGEST_GUARD
-        else PAST_LIMIT
-        for mark, guard in facts.values()
-    )
+    renewed = (_guarded(mark, guard) for mark, guard in facts.values())
     marks = (first | second).difference(replaced).union(renewed)
     return _without_repeats(marks) if len(marks) > limits.MOST_MARKS_WITH_REPEATS else marks
+
+
+def _guarded(mark: Learned | Fitted, guard: Guard) -> Mark:
+    if guard == mark.guard:
+        return mark
+    return mark.under(guard) if len(guard) <= limits.LONGEST_GUARD else PAST_LIMIT
 
 
 def _without_repeats(marks: Marks) -> Marks:

@@ -289,8 +289,8 @@ class Trait(Mark, Enum):
 M = TypeVar("M", bound=Mark)
 
 
-# No kind of mark has subclasses, and comparing types is several times quicker than `isinstance`.
 _FEW = 24
+"""So many marks are quicker to scan than to sort by kind."""
 
 
 @lru_cache(32)  # one statement asks many questions of the same large set
@@ -307,6 +307,7 @@ def forget_sorted_marks() -> None:
 
 
 def _of_kinds(marks: Marks, kinds: tuple[type[Mark], ...]) -> list[Any]:
+    """No kind of mark has subclasses, and comparing types is several times quicker than `isinstance`."""
     if len(marks) <= _FEW:
         return [mark for mark in marks if type(mark) in kinds]
     by_kind = _by_kind(marks)

@@ -59,6 +59,11 @@ class Context(NamedTuple):
     own_fit: Site | None = None
     """The outermost call of a `fit` that the project defines, when this happens within one."""
 
+    @property
+    def is_typical_pass(self) -> bool:
+        """Whether this is in a loop whose body runs once, standing for every pass."""
+        return any(loop.symbolic for loop in self.loops)
+
     def under(self, guard: Guard) -> Context:
         if len(self.guard) + len(guard) > limits.LONGEST_GUARD:
             return self._replace(past_limit=True)

@@ -60,11 +60,12 @@ def control_marks(state: State, value: Value) -> Marks:
         marks = as_score(state, marks, table.rows)  # only a single number has a truth
     elif not table and isinstance(value, Scalar) and not has(marks, Compared):
         marks = as_score(state, marks)
+    kept = keeping(marks, Scored, From, Learned, Compared)
     if table and moving_spans(table.rows) and any(map(_is_ordering, table.selects or ())):
         # One row's prediction, or its anomaly score, is held against a threshold.
         verdicts = map(Predicted, predictions_behind(state, without(marks, Scored)))
-        return keeping(marks, Scored, From, Learned, Compared).union(verdicts)
-    return keeping(marks, Scored, From, Learned, Compared)
+        return kept.union(verdicts)
+    return kept
 
 
 def _is_ordering(step: Step) -> bool:

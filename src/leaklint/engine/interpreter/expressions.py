@@ -165,7 +165,7 @@ def comparison(state: State, node: cst.Comparison) -> Value:
 def _is_running_best(state: State, node: cst.BaseExpression) -> bool:
     """It is None in the first pass only, and the typical pass is a later one."""
     last = node.attr if isinstance(node, cst.Attribute) else node
-    is_repeated = state.record.scores and any(loop.symbolic for loop in state.context.loops)
+    is_repeated = state.record.scores and state.context.is_typical_pass
     return bool(is_repeated) and isinstance(last, cst.Name) and mentions(last.value, "best")
 
 
@@ -200,7 +200,7 @@ def boolean_operation(state: State, node: cst.BooleanOperation) -> Value:
 
 def _in_later_passes(state: State, node: cst.BooleanOperation) -> Value | None:
     """As in `not scores or score > max(scores)`, whose left half only holds until there is a score."""
-    if not state.record.scores or not any(loop.symbolic for loop in state.context.loops):
+    if not state.record.scores or not state.context.is_typical_pass:
         return None
     match node.left:
         case (

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from copy import copy as shallow_copy
 
 from leaklint.engine.domain.heap import Ref
-from leaklint.engine.domain.inspection import resolved
+from leaklint.engine.domain.inspection import is_none, resolved
 from leaklint.engine.domain.sites import tick
 from leaklint.engine.domain.values import Configured, Const, Frame, Instance, Library, Map, Scalar, Seq, Value
 from leaklint.engine.interpreter.objects import Class
@@ -38,12 +38,12 @@ def _is_a(value: Value, kind: Value) -> bool | None:
     if isinstance(kind, Class):
         if isinstance(value, Instance) and isinstance(value.kind, Class) and kind in value.kind.lineage:
             return True
-        return False if isinstance(value, Const) and value.value is None else None
+        return False if is_none(value) else None
     if not isinstance(kind, Library):
         return None
     name = kind.path.removeprefix("builtins.")
     if isinstance(value, Const):
-        if value.value is None:
+        if is_none(value):
             return name == "object"
         return False if name in ("list", "tuple", "dict", "set") else None
     is_table = isinstance(value, Frame) and not value.guessed_from and value.content.shape == "frame"

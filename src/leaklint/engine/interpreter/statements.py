@@ -57,7 +57,7 @@ def augmented_assignment(state: State, node: cst.AugAssign) -> Exit:
     if isinstance(old, Frame) and isinstance(new, Frame) and isinstance(node.target, cst.Name):
         write_through(state, old, new.content)
         return None
-    if isinstance(new, Const | Scalar) and any(loop.symbolic for loop in state.context.loops):
+    if isinstance(new, Const | Scalar) and state.context.is_typical_pass:
         size = new.size if isinstance(new, Scalar) and loops_in(new.size) else None
         new = Scalar(new.marks | keeping(state.control, Scored), size=size)
     assign(state, node.target, new)
@@ -125,7 +125,7 @@ def with_statement(state: State, node: cst.With) -> Exit:
 def if_statement(state: State, node: cst.If) -> Exit:
     state.statement = node.test
     test = state.evaluate(node.test)
-    if isinstance(test, Const) and any(loop.symbolic for loop in state.context.loops) and _sets_once(node):
+    if isinstance(test, Const) and state.context.is_typical_pass and _sets_once(node):
         test = Scalar(test.marks)  # true in the first pass only, and the typical pass is a later one
     return branch(
         state,

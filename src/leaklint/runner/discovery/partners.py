@@ -79,9 +79,8 @@ class Partners:
             content = self._listing.content(path)
             if head not in content:
                 continue
-            if "." not in name and self._holds(
-                path, _WIRES
-            ):  # an asset is named by a function or a parameter
+            # An asset is named by a function or a parameter.
+            if "." not in name and self._holds(path, _WIRES):
                 found.append(path)
             elif any(start + head in content for start in (b'"', b"'", b"/", b": ")):
                 lines = (_around(content, mention) for mention in spellings.finditer(content))

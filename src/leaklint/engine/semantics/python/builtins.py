@@ -164,15 +164,11 @@ def next_item(call: Call) -> Value:
         call.machine.context.loops[-1].over_batches |= call.machine.context.loops[-1].stop == size_of(
             size(call)
         )
-    if items and len(items) > 1 and isinstance(subject, Seq) and not _is_in_a_typical_pass(call):
+    if items and len(items) > 1 and isinstance(subject, Seq) and not call.machine.context.is_typical_pass:
         call.machine.heap.write(subject, subject.content._replace(known=subject.content.known[1:]))
     return (
         items[0] if items else call.machine.repeatedly(lambda loop: typical_item(call.machine, subject, loop))
     )
-
-
-def _is_in_a_typical_pass(call: Call) -> bool:
-    return any(loop.symbolic for loop in call.machine.context.loops)
 
 
 def _key_marks(call: Call, subject: Value) -> Marks:
