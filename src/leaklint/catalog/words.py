@@ -31,22 +31,25 @@ def listed(kind: WordList) -> frozenset[str]:
     return frozenset(_document()["lists"][kind])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name.replace("hold_out", "holdout")))
+    return tuple(map(str.lower, _WORD.findall(name.replace("hold_out", "holdout"))))
 
 
+@lru_cache(maxsize=16384)
 def mentions(name: str | None, kind: WordList) -> bool:
     return not listed(kind).isdisjoint(words(name or ""))
 
 
-@lru_cache(maxsize=4096)
+@cache
+def _roles() -> dict[Role, re.Pattern[str]]:
+    return {role: re.compile(pattern) for role, pattern in _document()["roles"].items()}
+
+
+@lru_cache(maxsize=16384)
 def role_in(name: str) -> Role | None:
     """The part that rows of this name are meant to play, if the name tells exactly one."""
-    patterns: dict[Role, str] = _document()["roles"]
-    roles = [
-        role for role, pattern in patterns.items() if any(map(re.compile(pattern).fullmatch, words(name)))
-    ]
+    roles = [role for role, pattern in _roles().items() if any(map(pattern.fullmatch, words(name)))]
     if roles == ["train", "validation"]:
         return "train"
     return roles[0] if len(roles) == 1 else None

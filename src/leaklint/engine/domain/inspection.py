@@ -21,6 +21,8 @@ from leaklint.engine.domain.values import (
     Value,
 )
 
+_HOLD_NOTHING = frozenset([Const, Scalar, Frame])
+
 
 def marks_of(*values: Value | None) -> Marks:
     """The marks of the values and of all that they contain."""
@@ -42,7 +44,7 @@ def walk(*values: Value) -> list[Value]:
     seen = dict.fromkeys(values)
     found = list(seen)
     for value in found:
-        for child in value.children():
+        for child in () if type(value) in _HOLD_NOTHING else value.children():
             if child not in seen:
                 seen[child] = None
                 found.append(child)

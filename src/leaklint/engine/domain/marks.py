@@ -260,6 +260,8 @@ ALTERED = Altered()
 
 
 class Trait(Mark, Enum):
+    __hash__ = Mark.__hash__  # `Enum` hashes the name, in Python
+
     TIME = "holds dates or times"
     FLAG = "is one constant for a whole table"
     RANDOM = "is drawn at random"
@@ -319,7 +321,9 @@ def only(marks: Marks, kind: type[M]) -> list[M]:
 
 
 def has(marks: Marks, *kinds: type[Mark]) -> bool:
-    return bool(marks and _of_kinds(marks, kinds))
+    if len(marks) > _FEW:
+        return not _by_kind(marks).keys().isdisjoint(kinds)
+    return bool(marks) and not set(map(type, marks)).isdisjoint(kinds)
 
 
 def keeping(marks: Marks, *kinds: type[Mark]) -> Marks:

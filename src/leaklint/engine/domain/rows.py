@@ -227,6 +227,8 @@ class Rows:
         return len(self.parts) == 1 and self.parts[0].steps == (NAMED_BY_SCORE,)
 
     def is_from(self, *kinds: SourceKind) -> bool:
+        if len(self.parts) == 1:
+            return self.parts[0].source.kind in kinds
         return bool(self.parts) and all(part.source.kind in kinds for part in self.parts)
 
     def narrowed(self, *steps: Step, length: Size | None = None) -> Rows:

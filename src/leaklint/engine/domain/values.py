@@ -98,7 +98,7 @@ class Unknown(Scalar):
         self.tool: LibraryObject | None = None
 
     def children(self) -> Iterable[Value]:
-        return [known for known in (self.frame, self.tool) if known]
+        return [known for known in (self.frame, self.tool) if known] if self.frame or self.tool else ()
 
 
 class Extreme(Scalar):
@@ -116,7 +116,7 @@ class Frame(Value, Ref[Table]):
     def __init__(
         self, table: Table, view_of: tuple[Frame, Value] | None = None, born: int | None = None
     ) -> None:
-        super().__init__(table, born)
+        Ref.__init__(self, table, born)
         self.view_of = view_of
         """The frame and the columns that a change in place is written through to."""
 

@@ -124,9 +124,13 @@ def merge_blocks(state: State, paths: Sequence[Path[Exit]]) -> Exit:
     return "continue" if any(path.result == "continue" for path in staying) else (staying or live)[0].result
 
 
-def both_ways(state: State, condition: Condition, control: Marks, *actions: Callable[[], T]) -> list[Path[T]]:
-    guards = (frozenset([condition]), frozenset([condition.negated()]))
-    return [follow(state, guard, action, control) for guard, action in zip(guards, actions, strict=True)]
+def both_ways(
+    state: State, condition: Condition, control: Marks, then: Callable[[], T], otherwise: Callable[[], T]
+) -> list[Path[T]]:
+    return [
+        follow(state, frozenset([condition]), then, control),
+        follow(state, frozenset([condition.negated()]), otherwise, control),
+    ]
 
 
 def merge_values(state: State, paths: Sequence[Path[Value]]) -> Value:
@@ -157,9 +161,9 @@ def for_each_choice(
     state: State, values: Sequence[Value], action: Callable[[Sequence[Value]], Value]
 ) -> Value:
     """Run `action` on the values, once for each option of those that differ by path."""
-    choice = next((value for value in values if type(value) is Either), None)
-    if choice is None:
+    if Either not in map(type, values):
         return action(values)
+    choice = next(value for value in values if type(value) is Either)
 
     def given(option: Value) -> Value:
         return for_each_choice(state, [option if value is choice else value for value in values], action)

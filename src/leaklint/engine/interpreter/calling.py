@@ -157,7 +157,7 @@ def _call_member(state: State, receiver: Value, name: str, arguments: Arguments)
 
 def _with_each_choice(state: State, arguments: Arguments, action: Callable[[Arguments], Value]) -> Value:
     values = [*arguments.positional, *arguments.keywords.values()]
-    if not any(type(value) is Either for value in values):
+    if Either not in map(type, values):
         return action(arguments)
     count = len(arguments.positional)
 

@@ -61,6 +61,7 @@ SYMBOLS: dict[type, str] = {
     cst.GreaterThan: ">", cst.GreaterThanEqual: ">=", cst.In: "in", cst.NotIn: "not in", cst.Is: "is",
     cst.IsNot: "is not", cst.Not: "not", cst.Minus: "-", cst.BitInvert: "~", cst.MatrixMultiply: "@",
 }  # fmt: skip
+_NO_ITEMS = Items()
 
 
 def number(state: State, node: cst.Integer | cst.Float) -> Value:
@@ -70,8 +71,9 @@ def number(state: State, node: cst.Integer | cst.Float) -> Value:
 
 
 def string(state: State, node: cst.SimpleString) -> Value:
-    if "\\" not in node.value:
-        return Const(node.raw_value)
+    if "\\" not in (text := node.value):
+        is_plain = text[0] in "'\"" and text[1] != text[0]
+        return Const(text[1:-1] if is_plain else node.raw_value)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # invalid escapes, which Windows paths are full of
         try:
@@ -91,7 +93,7 @@ def concatenated(state: State, node: cst.ConcatenatedString) -> Value:
 def formatted(state: State, node: cst.FormattedString) -> Value:
     pieces: list[Value] = []
     for part in node.parts:
-        if isinstance(part, cst.FormattedStringExpression):
+        if type(part) is cst.FormattedStringExpression:
             pieces.append(state.evaluate(part.expression))
         elif isinstance(part, cst.FormattedStringText):
             pieces.append(Const(part.value))
@@ -100,14 +102,14 @@ def formatted(state: State, node: cst.FormattedString) -> Value:
 
 def display(state: State, node: cst.List | cst.Tuple | cst.Set) -> Value:
     plain: list[Value] = []
-    items = Items()
+    items = _NO_ITEMS
     for element in node.elements:
         value = state.evaluate(element.value)
-        if isinstance(element, cst.StarredElement):
+        if type(element) is cst.StarredElement:
             items, plain = joined_items(Seq(joined_items(Seq(items), Seq.of(*plain))), value), []
         else:
             plain.append(value)
-    return Seq(joined_items(Seq(items), Seq.of(*plain))) if items != Items() else Seq.of(*plain)
+    return Seq(joined_items(Seq(items), Seq.of(*plain))) if items != _NO_ITEMS else Seq.of(*plain)
 
 
 def dictionary(state: State, node: cst.Dict) -> Value:
@@ -289,15 +291,14 @@ def _fields_in_order(state: State, record: Instance) -> list[Value]:
 
 def call(state: State, node: cst.Call) -> Value:
     function, began = node.func, tick()
-    if isinstance(function, cst.Attribute):
-        callee: Value = Member(state.evaluate(function.value), function.attr.value)
+    if type(function) is cst.Attribute:
+        name = function.attr.value
+        callee: Value = Member(state.evaluate(function.value), name)
     else:
-        callee = state.evaluate(function)
+        name, callee = function.value if type(function) is cst.Name else "", state.evaluate(function)
     decided_before = len(state.record.decisions)
     arguments = _arguments(state, node.args)
     state.node = node
-    last = function.attr if isinstance(function, cst.Attribute) else function
-    name = last.value if isinstance(last, cst.Name) else ""
     if isinstance(callee, Library):
         name = callee.path.rpartition(".")[2]  # whatever it was imported as
     if len(state.record.decisions) > decided_before and mentions(name, "axis-limits"):

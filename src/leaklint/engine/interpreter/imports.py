@@ -25,7 +25,7 @@ _DEFINES_ANY_NAME = re.compile(r"import\s*\*|__getattr__|globals\(|setattr\(|sys
 
 
 def dotted(node: cst.BaseExpression | None) -> str:
-    if isinstance(node, cst.Attribute):
+    if type(node) is cst.Attribute:
         return f"{dotted(node.value)}.{node.attr.value}"
     return node.value if isinstance(node, cst.Name) else ""
 
@@ -135,6 +135,11 @@ def _works_by_being_imported(text: str) -> bool:
     return bool(_WORKS_BY_BEING_IMPORTED.search(text))
 
 
+@lru_cache(1024)
+def _defines_any_name(text: str) -> bool:
+    return bool(_DEFINES_ANY_NAME.search(text))
+
+
 class Finder:
     """Finds the project's modules, and has each one followed once."""
 
@@ -195,11 +200,11 @@ class Finder:
         """The names that are neither modules of a package nor anywhere in its `__init__.py`."""
         if not (package.folder and members):
             return []
-        source = self._read(package.folder / "__init__.py")
-        text = "".join(cell.text for cell in source.cells) if source else ""
-        if _DEFINES_ANY_NAME.search(text) or (source and source.problems):
-            return []
         folder = package.folder
+        source = self._read(module_files(folder, "")[0][0])
+        text = "".join(cell.text for cell in source.cells) if source else ""
+        if _defines_any_name(text) or (source and source.problems):
+            return []
         return [
             name
             for name in members

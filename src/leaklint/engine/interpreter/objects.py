@@ -79,7 +79,7 @@ class Function(Routine):
     results: dict[Hashable, Ref[Value | None]] = field(default_factory=dict)
     """What a cached function has returned, by its arguments."""
 
-    @property
+    @cached_property
     def postponed(self) -> PostponedBody | None:
         node, locator = self.node, self.locator
         if isinstance(node, cst.FunctionDef) and isinstance(locator, TopStatement):
@@ -114,12 +114,12 @@ class Class(Routine):
 
     def member(self, name: str, after: Class | None = None) -> Value | None:
         kinds = self.lineage
-        for kind in kinds[kinds.index(after) + 1 :] if after in kinds else kinds:
+        for kind in kinds[kinds.index(after) + 1 :] if after and after in kinds else kinds:
             if (cell := kind.scope.variables.get(name)) and cell.content is not None:
                 return cell.content
         return None
 
-    @property
+    @cached_property
     def library_bases(self) -> list[Library]:
         return [base for kind in self.lineage for base in kind.bases if isinstance(base, Library)]
 

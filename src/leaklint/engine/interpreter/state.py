@@ -106,7 +106,8 @@ class State(Machine):
         self.statement = self.node = node
         self.statement_began = tick()
         handler = self.statements.get(type(node))
-        outer, self.execution = self.execution, Execution(self.site(), self.execution)
+        site = Site(node, node, self.locator, self.context, tick())
+        outer, self.execution = self.execution, Execution(site, self.execution)
         outcome = handler(self, node) if handler else None
         self.execution = outer
         return outcome

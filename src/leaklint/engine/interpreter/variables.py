@@ -64,11 +64,14 @@ def load(state: State, node: cst.Name) -> Value:
         return _KEYWORDS[name]
     cell = state.scope.find(name)
     value = cell.content if cell and cell.content is not None else _undefined(state, name)
+    if type(value) is Library:
+        return value
     if type(value) is Either:
         value = narrowed(value, state.context.guard)
     if type(value) is Either and any(type(option) is Imported for option in value.children()):
         return join_values((guard, _fetched(state, option)) for guard, option in value.options)
-    value = resolved(_fetched(state, value))
+    if type(value) is Imported or type(value) is Unknown:
+        value = resolved(_fetched(state, value))
     state.note_read(name, value)
     state.sides.note(state.record, name, value)
     return value
@@ -158,17 +161,17 @@ def _is_examples(items: Seq) -> bool:
 
 
 def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
-    if isinstance(target, cst.Name):
+    if type(target) is cst.Name:
         store(state, state.scope.cell(target.value), target.value, value)
         state.note_binding(target.value, value)
-    elif isinstance(target, cst.Tuple | cst.List):
+    elif type(target) is cst.Tuple or type(target) is cst.List:
         _assign_each(state, target, value)
-    elif isinstance(target, cst.Attribute):
+    elif type(target) is cst.Attribute:
         name = target.attr.value
         owner = state.evaluate(target.value)
         state.node = target
         for_each_choice(state, [owner], lambda owners: _store_attribute(state, owners[0], name, value))
-    elif isinstance(target, cst.Subscript):
+    elif type(target) is cst.Subscript:
         operands = [state.evaluate(target.value), key_of(state, target), value]
         state.node = target
         for_each_choice(state, operands, lambda values: _store_item(state, *values))
@@ -212,7 +215,7 @@ def _assign_each(state: State, target: cst.Tuple | cst.List, value: Value) -> No
     elements = target.elements
     if isinstance(value, Instance) and isinstance(value.kind, Class) and value.kind.fields:
         value = Seq.of(*(field_of(value, name).content or Unknown() for name in value.kind.fields))
-    star = next((i for i, element in enumerate(elements) if isinstance(element, cst.StarredElement)), None)
+    star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
     if star is not None and isinstance(value, Seq) and value.content.is_complete:
         known = value.content.known
         stop = len(known) - (len(elements) - star - 1)
@@ -233,12 +236,12 @@ def _name_in(target: cst.BaseExpression) -> str:
 def key_of(state: State, node: cst.Subscript) -> Value:
     keys = [_axis(state, element.slice) for element in node.slice]
     state.sides.note_text(keys[0])
-    is_tuple = len(keys) > 1 or isinstance(node.slice[0].comma, cst.Comma)
+    is_tuple = len(keys) > 1 or type(node.slice[0].comma) is cst.Comma
     return Axes(Seq.of(*keys).content) if is_tuple else keys[0]
 
 
 def _axis(state: State, node: cst.BaseSlice) -> Value:
-    if isinstance(node, cst.Slice):
+    if type(node) is cst.Slice:
         return Slice(
             *(state.evaluate(bound) if bound else None for bound in (node.lower, node.upper, node.step))
         )

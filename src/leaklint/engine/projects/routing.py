@@ -101,7 +101,7 @@ def _fields(host: Host, instance: Instance) -> Value:
 def binary_operation(state: State, node: cst.BinaryOperation) -> Value:
     """`>>` and `<<` also order Airflow's operators."""
     left, right = state.evaluate(node.left), state.evaluate(node.right)
-    if isinstance(node.operator, cst.RightShift | cst.LeftShift) and airflow.operators_in(right):
+    if type(node.operator) in (cst.RightShift, cst.LeftShift) and airflow.operators_in(right):
         airflow.order(*((left, right) if isinstance(node.operator, cst.RightShift) else (right, left)))
         return right
     return operate(state, node, left, node.operator, right)
