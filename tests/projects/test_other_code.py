@@ -237,3 +237,10 @@ def test_a_function_that_the_parser_refuses_is_told_and_the_rest_is_checked(proj
     assert places(report) == ["train.py:10 LK101"]
     [problem] = report["problems"]
     assert (problem["line"], problem["message"].endswith("this function was skipped")) == (1, True)
+
+
+@pytest.mark.parametrize(("module", "findings"), [("datasets", ["lib/datasets.py LK101"]), ("helper", [])])
+def test_an_example_follows_only_the_data_of_a_large_library(project, module, findings):
+    library = {f"lib/part{n}.py": "" for n in range(50)} | {"lib/__init__.py": "", f"lib/{module}.py": HELPER}
+    project.write(library | {"examples/main.py": importing(f"from lib.{module} import prepare")})
+    assert found(project) == findings

@@ -13,7 +13,7 @@ Role = Literal["train", "validation", "test"]
 WordList = Literal[
     "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
-    "about-models", "regressor", "showcase",
+    "about-models", "regressor", "showcase", "data-modules",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
     "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
 ]  # fmt: skip

@@ -12,7 +12,7 @@ from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.evaluations.model import Evaluation
-from leaklint.engine.evaluations.study import Study, is_hidden_from
+from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Note, judged_note
 
 
@@ -43,6 +43,7 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         and related(evidence.rows, evaluation.train)
         and (evidence.strong or not contains(evaluation.train, evidence.rows))  # or it may be of batches
         and evidence.site.node not in study.shared(calls_of_any_splitter)
+        and not (kind == "group" and evidence.key and evaluation.has_one_row_for(evidence.key))
         and compatible(evidence.site.guard, guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]
@@ -95,7 +96,7 @@ def careless_splits(study: Study) -> list[CarelessSplit]:
         evidence = evidence_for(study, evaluation, "time")
         if not evidence and split not in ignoring_groups:
             evidence = evidence_for(study, evaluation, "group")
-        if evidence and not is_hidden_from(evidence.site, evaluation):
+        if evidence:
             found[split] = CarelessSplit(site, evaluation, evidence, how == "random")
     # Once an outer split has mixed the rows, mending it is the one thing to do.
     return [

@@ -50,7 +50,8 @@ class ModuleSearch(NamedTuple):
         roots = list(
             dict.fromkeys([start, *self.source_roots, *above, folders[0], *holder, *self.last_resorts])
         )
-        return [] if any(_is_shown_off(root, package, home) for root in roots) else roots
+        is_left_out = any(_is_shown_off(root, package, home) for root in roots)
+        return [] if is_left_out and not mentions(name.partition(".")[2], "data-modules") else roots
 
     def files_of(self, importer: str, imported: Import, exists: Callable[[Path], object]) -> list[Path]:
         """The project's files that an import runs: the packages on its way, the module, and its members."""

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 
 from leaklint.catalog.words import Role
 from leaklint.engine.domain.guards import ALWAYS, Guard
-from leaklint.engine.domain.rows import Copies, Rows
+from leaklint.engine.domain.rows import Copies, Rows, Step
 from leaklint.engine.domain.sites import Loop, Site
 
 Use = Literal["fill", "scale", "bin", "filter", "select", "feature"]
@@ -39,6 +39,8 @@ class Learning:
     by: tuple[str, ...] = ()
     """The columns that a statistic was grouped by."""
     counts_rows: bool = False
+    counted: tuple[str, ...] = ()
+    """The columns whose values a statistic counts."""
     is_spread: bool = False
     marks: dict[Hashable, Learned] = field(default_factory=dict, init=False)
 
@@ -201,6 +203,13 @@ class Within(Mark):
 
 
 @dataclass(frozen=True, slots=True)
+class KnownOnlyFor(Mark):
+    """On a column: it was blanked in the rows that do not pass these steps, so a statistic skips those."""
+
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class ColumnsOf(Mark):
     """On column names: they were listed from a table of these rows."""
 
@@ -271,6 +280,7 @@ class Trait(Mark, Enum):
     COUNT = "is the length of a literal list"
     ONE_OF_MANY = "was made afresh in each pass of a loop, as an image is that is read from a file"
     APPENDED = "is a column that the code added after those that were loaded"
+    ENCODED = "has had its text columns replaced by dummies"
     RENAMED = "is a column whose name the code gave, which its source's columns do not go by"
     WIDTH = "is a table's number of columns"
     SEQUENCES = "has a whole run of its source's rows in each row"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from leaklint.catalog.words import Role
@@ -35,6 +35,7 @@ class RowSource:
     same_as: RowSource | None = None
     """A source that is known to line up with this one, as a file of features does with its labels."""
     reading: Reading | None = None
+    is_simulated: bool = False
     born: int = field(default_factory=tick)
 
     def root(self) -> RowSource:
@@ -91,6 +92,8 @@ class Where:
     """The test is about an ordinary feature, so it cuts across any split rather than making one."""
     on_time: bool = field(default=False, compare=False)
     windowed: bool = field(default=False, compare=False)
+    one_for_each: frozenset[str] = field(default=frozenset(), compare=False)
+    """With `==`, the test may leave only one row for each value of these columns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,8 +153,7 @@ _OPPOSITE = {
 def complement(steps: tuple[Step, ...], site: Site) -> tuple[Step, ...]:
     match steps:
         case [Where() as test]:
-            opposite = _OPPOSITE[test.operator]
-            return (Where(test.subject, opposite, test.operand, site, test.incidental, test.on_time),)
+            return (replace(test, operator=_OPPOSITE[test.operator], site=site, windowed=False),)
         case [Side(split, index) as side] if index < 2:
             return (Side(split, 1 - index, side.site),)
         case [Outside(inner)]:
@@ -225,6 +227,10 @@ class Rows:
     def are_presumed(self) -> bool:
         """Whether they only stand for rows that the analysis never saw."""
         return len(self.parts) == 1 and self.parts[0].steps == (NAMED_BY_SCORE,)
+
+    @property
+    def are_simulated(self) -> bool:
+        return bool(self.parts) and all(part.source.is_simulated for part in self.parts)
 
     def is_from(self, *kinds: SourceKind) -> bool:
         if len(self.parts) == 1:

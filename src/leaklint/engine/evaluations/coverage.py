@@ -93,7 +93,7 @@ def _unknown_steps(study: Study) -> Iterator[Doubt]:
 
 
 def _fits(study: Study) -> Iterator[Doubt]:
-    evaluated = {evaluation.fit.site.node for evaluation in _followed(study.evaluations)}
+    evaluated = {it.fit.site.node for it in _followed([*study.evaluations, *study.internal])}
     uses: dict[Fit, list[ModelUse]] = defaultdict(list)
     for model_use in _followed(study.model_uses):
         uses[model_use.fit].append(model_use)
@@ -146,7 +146,7 @@ def _scores(study: Study) -> Iterator[Doubt]:
 
 
 def _unknown_code(study: Study) -> Iterator[Doubt]:
-    trained = {evaluation.train.parts for evaluation in study.evaluations}
+    trained = {evaluation.train.parts for evaluation in (*study.evaluations, *study.internal)}
     understood = {score.site.node for score in study.record.scores if score.kind != "implied"}
     understood |= {fit.site.node for fit in study.record.fits if not fit.features.rows.are_presumed}
     for site, name, library, rows in study.record.lost:
@@ -164,7 +164,7 @@ def _unknown_code(study: Study) -> Iterator[Doubt]:
 def _choices(study: Study) -> Iterator[Doubt]:
     """A model may be checked on some rows, and chosen by others."""
     record = study.record
-    placed = {score for each in study.evaluations for score in (*each.scores, *each.implied)}
+    placed = {score for it in (*study.evaluations, *study.internal) for score in (*it.scores, *it.implied)}
 
     def is_lost(score: Score) -> bool:
         predictions = (record.predictions[index] for index in score.predictions)

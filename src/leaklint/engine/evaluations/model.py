@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from leaklint.catalog.words import Role
+from leaklint.catalog.words import Role, is_identifier
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
 from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
 from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
-from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
+from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
@@ -41,6 +41,11 @@ class ModelUse:
     def trains_on_sequences(self) -> bool:
         """Each training row is a whole run of its source's rows."""
         return Trait.SEQUENCES in self.fit.features.row_marks
+
+    @property
+    def is_scored_while_fitting(self) -> bool:
+        """An estimator may note, within its own `fit`, how well it fits the rows that it was given."""
+        return all(score.site.context.own_fit for score in self.scores)
 
     @property
     def is_past_a_limit(self) -> bool:
@@ -119,6 +124,16 @@ class Evaluation(ModelUse):
         changing = {mark.loop for mark in only(self.features.row_marks, ChangesWithLoop)}
         by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != SIDE
         return next((loop for loop in loops if by_value and loop in changing), None)
+
+    def has_one_row_for(self, key: str) -> bool:
+        """Whether the rows may have been cut down to one for each value of the column."""
+        steps = (step for step in self.rows.steps if isinstance(step, Subset | Where) and step.one_for_each)
+        return any(
+            key in step.one_for_each
+            and (is_identifier(key) or len(step.one_for_each) == 1)
+            and (isinstance(step, Subset) or (step.operator == "==" and step in self.train.steps))
+            for step in steps
+        )
 
     @property
     def is_for_tuning(self) -> bool:

@@ -34,7 +34,11 @@ class Study:
             for model_use in self.model_uses
             if model_use.scores or model_use.implied or unlabelled_held_out
         )
-        self.evaluations = [*filter(None, evaluations), *self._exported()]
+        self.internal: list[Evaluation] = []
+        """Those that an estimator makes for itself while it is fitted. Its caller holds the real ones."""
+        self.evaluations: list[Evaluation] = []
+        for evaluation in (*filter(None, evaluations), *self._exported()):
+            (self.internal if _is_internal(evaluation) else self.evaluations).append(evaluation)
 
     def shared(self, question: Callable[[Study], T]) -> T:
         """The answer to a question that several rules ask, worked out once."""
@@ -235,13 +239,7 @@ class Study:
         return [Rows((Part(*key),)) for key, naming in self.record.namings.items() if naming.role == "train"]
 
     def is_test_set(self, evaluation: Evaluation) -> bool:
-        if evaluation.is_fold or evaluation.role == "train":
-            return False
-        if (
-            _fit_that_splits(evaluation)
-            or _is_named_within_a_fit(evaluation)
-            or self._has_outer_test_set(evaluation)
-        ):
+        if evaluation.is_fold or evaluation.role == "train" or self._has_outer_test_set(evaluation):
             return False
         if self._is_named_by_file(evaluation.rows):  # beside another test set, they are validation rows
             return self._are_all_tests_named_by_file
@@ -281,23 +279,15 @@ class Study:
         return {evaluation.rows.parts for evaluation in self.scored}
 
 
-def _fit_that_splits(evaluation: Evaluation) -> Site | None:
-    site = evaluation.split_site
-    return site.context.own_fit if site else None
-
-
-def _is_named_within_a_fit(evaluation: Evaluation) -> bool:
-    """Rows that were lost inside an estimator's `fit` only have the names that its helpers give them."""
-    call, rows = evaluation.site.context.own_fit, evaluation.rows
-    if call is None:
-        return False
+def _is_internal(evaluation: Evaluation) -> bool:
+    """Within an estimator's `fit`, only rows that the caller put apart and that are scored are held out."""
+    split, call, rows = evaluation.split_site, evaluation.site.context.own_fit, evaluation.rows
+    if call is None or (split and split.context.own_fit):
+        return bool(split and split.context.own_fit)
+    # Rows that were lost in there only have the names that its helpers give them.
     is_cut_unseen = not any(evaluation.separation) and related(rows, evaluation.train)
-    return is_cut_unseen or (rows.is_from("opaque") and all(it.born > call.time for it in rows.sources))
-
-
-def is_hidden_from(site: Site, evaluation: Evaluation) -> bool:
-    """An estimator that splits rows within its own `fit` reports no score to the code outside it."""
-    return _fit_that_splits(evaluation) not in (None, site.context.own_fit)
+    is_lost = rows.is_from("opaque") and all(it.born > call.time for it in rows.sources)
+    return is_cut_unseen or is_lost or not (evaluation.scores or evaluation.implied)
 
 
 def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:

@@ -253,8 +253,28 @@ def _filtered_column_names(state: State, node: cst.BaseSimpleComp, names: Value)
     marks |= keeping(marks_of(*(item for item in removed if isinstance(item, Value))), Learned)
     kept = tuple(item for item in known if identity_of(item) not in texts)
     if len(texts) < len(removed):
-        kept, more = (), (Scalar(),)
+        outcomes = {item: _passes(state, clause, item) for item in kept}
+        texts |= {str(identity_of(item)) for item, passes in outcomes.items() if passes is False}
+        kept, more = tuple(item for item, passes in outcomes.items() if passes), (Scalar(),)
     return Seq(Items(kept, more, marks, (excluded or frozenset()) | texts))
+
+
+def _passes(state: State, clause: cst.CompFor, name: Value) -> bool | None:
+    """Whether a known name passes the clause's tests, if its text decides that."""
+    assign(state, clause.target, name)
+    tests = (part for each in clause.ifs for part in _conjuncts(each.test))
+    outcomes = [truth(state.evaluate(test)) if _reads_only_text(test) else None for test in tests]
+    return False if False in outcomes else all(outcome is True for outcome in outcomes) or None
+
+
+def _reads_only_text(test: cst.BaseExpression) -> bool:
+    """As `not name.startswith("lag_")` and `"lag" in name` do. Other tests may compute statistics."""
+    if isinstance(test, cst.UnaryOperation):
+        return _reads_only_text(test.expression)
+    if isinstance(test, cst.Comparison):
+        return isinstance(test.left, cst.SimpleString | cst.Name)
+    method = test.func if isinstance(test, cst.Call) else None
+    return isinstance(method, cst.Attribute) and method.attr.value in ("startswith", "endswith")
 
 
 def _keeps_numbers(outcome: bool | Condition) -> bool:

@@ -11,7 +11,7 @@ from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit, Score
 from leaklint.rules.leak import Leak, fit_note
-from leaklint.rules.overlap.train_test_overlap import is_goodness_of_fit, scored_on_fitted_rows
+from leaklint.rules.overlap.train_test_overlap import scored_on_fitted_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -34,7 +34,7 @@ def check(study: Study) -> Iterator[Leak]:
             and fit.predictive
             and not fit.reconstructs
             and not fit.imitates
-            and not is_goodness_of_fit(model_use)
+            and not model_use.is_scored_while_fitting
             and not _is_left_to_the_caller(fit)
             and fit.model not in excused
             and fit.born not in reported

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from leaklint.engine.domain.marks import ChangesWithLoop, Predicted, Varied, has
-from leaklint.engine.domain.relations import SIDE, contains
-from leaklint.engine.domain.rows import Copies, RowRange, Side, Subset, Where
+from leaklint.engine.domain.relations import SIDE, contains, overlaps
+from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -28,18 +28,12 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
         and not model_use.fit.imitates
         and not _studies_residuals(model_use)
         and not _is_watched_series(model_use)
-        and not is_goodness_of_fit(model_use)
+        and not model_use.is_scored_while_fitting
         and not study.separation(model_use.train, model_use.rows)
         and _rows_are_exact(model_use)
         and _is_held_out_side(study, model_use)
         and study.overlaps(model_use.train, model_use.rows)
     ]
-
-
-def is_goodness_of_fit(model_use: ModelUse) -> bool:
-    """An estimator may note, within its own `fit`, how well it fits the rows that it was given."""
-    is_inside = all(score.site.context.own_fit for score in model_use.scores)
-    return is_inside and contains(model_use.rows, model_use.train)
 
 
 def _studies_residuals(model_use: ModelUse) -> bool:
@@ -67,17 +61,25 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
 
 
 def _cuts_must_cross(model_use: ModelUse) -> bool:
-    """A filter on one side may leave out just what the other holds, and so may a branch that adds a piece."""
-    train, rows = model_use.train.steps, model_use.rows.steps
+    """A branch that adds a piece may leave out just what the other side holds."""
+    train, rows = model_use.train, model_use.rows
+    is_pieced = len(train.parts) > 1 and any(
+        isinstance(step, Side) and not step.site.guard <= model_use.guard for step in train.steps
+    )
+    meeting = (part for part in train.parts if overlaps(Rows((part,)), rows))
+    return not is_pieced and any(_filters_agree(part.steps, rows.steps) for part in meeting)
+
+
+def _filters_agree(train: Sequence[Step], rows: Sequence[Step]) -> bool:
+    """A filter on only one side may leave out just what the other holds."""
+    if any(isinstance(step, Subset) and step.opaque for step in set(train).symmetric_difference(rows)):
+        return False
     one, other = (
         [step for step in own if isinstance(step, Where) and step not in theirs]
         for own, theirs in ((train, rows), (rows, train))
     )
     only_thins = not other and all(step.incidental and not isinstance(step.operand, Value) for step in one)
-    is_pieced = len(model_use.train.parts) > 1 and any(
-        isinstance(step, Side) and not step.site.guard <= model_use.guard for step in train
-    )
-    return not is_pieced and (only_thins or {it.subject for it in one} == {it.subject for it in other})
+    return only_thins or {it.subject for it in one} == {it.subject for it in other}
 
 
 def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:

@@ -13,13 +13,13 @@ from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Side, Subset, Where
+from leaklint.engine.domain.rows import Rows, Side, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject, Value
 from leaklint.engine.evaluations.model import Evaluation
-from leaklint.engine.evaluations.study import Study, is_hidden_from
+from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 
@@ -111,12 +111,7 @@ class LearnedStep:
             return False
         if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or self.spared_training_rows):
             return True
-        once = (
-            step.one_for_each for step in self.study.steps_of(evaluation.rows) if isinstance(step, Subset)
-        )
-        if any(
-            key in columns and (is_identifier(key) or len(columns) == 1) for columns in once for key in keys
-        ):
+        if any(map(evaluation.has_one_row_for, keys)):
             return True
         if split and split.kind == "group":
             return split.group_key in (None, *keys) or any(map(is_identifier, keys))
@@ -131,10 +126,27 @@ class LearnedStep:
         return step.subject in self.mark.about or any(mark.learning is self.learning for mark in bound)
 
     @property
+    def only_drops_rare_kinds(self) -> bool:
+        """Keeping the classes or the entities that have enough rows defines the task."""
+        fit = self.evaluation.fit
+        counts_kinds = any(key in fit.targets or is_identifier(key) for key in self.learning.counted)
+        return counts_kinds and self.mark not in fit.features.columns.marks
+
+    @property
     def summarises_one_example(self) -> bool:
         """Each held-out row is all that is left of a table of its own."""
         parts = self.evaluation.rows.parts
         return self.is_hand_written and self.spared_training_rows and all(map(is_one_row, parts))
+
+    @property
+    def needs_labels_that_are_absent(self) -> bool:
+        """A file that is only predicted has no labels to learn from, even when it is stacked with others."""
+        evaluation, fit = self.evaluation, self.evaluation.fit
+        is_of_target = self.is_hand_written and bool(self.mark.about) and self.mark.about <= fit.targets
+        if evaluation.scores or evaluation.implied or not (is_of_target or self.uses_labels):
+            return False
+        is_split = isinstance(evaluation.separation.second, Side)
+        return not is_split and not evaluation.is_export and len(self.learning.rows.sources) > 1
 
 
 def _model_fits(study: Study) -> set[object]:
@@ -155,7 +167,7 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
             it.site.context.uncalled,
         ): it
         for it in reversed(study.evaluations)
-        if it.scores or not (it.is_deep or (it.is_export and it.rows.is_from("made")))
+        if it.scores or not (it.is_deep or it.rows.are_simulated)
     }
     steps = (step for evaluation in reversed(distinct.values()) for step in _steps_before(study, evaluation))
     return [
@@ -163,10 +175,11 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
         for step in steps
         if step.learning.kind != "unknown"
         and step.saw_held_out_rows
-        and not is_hidden_from(step.learning.site, step.evaluation)
         and not step.stays_within_entities
         and not step.only_places_the_cut
+        and not step.only_drops_rare_kinds
         and not step.summarises_one_example
+        and not step.needs_labels_that_are_absent
     ]
 
 
@@ -218,8 +231,8 @@ def _learned_by_labels(labels: Table) -> list[Learned]:
     marks = only(labels.columns.marks, Learned)
     marks = [mark for mark in marks if mark.use in ("fill", "scale") or not mark.learning.is_hand_written]
     marks = [*only(labels.row_marks, Learned), *(() if _only_shift(marks) else marks)]
-    may_be_simulated = labels.rows.is_from("made")  # a simulation works out its labels as it likes
-    return [mark for mark in marks if not (may_be_simulated and mark.learning.is_hand_written)]
+    # A simulation works out its labels as it likes.
+    return [mark for mark in marks if not (labels.rows.are_simulated and mark.learning.is_hand_written)]
 
 
 def _only_shift(marks: Collection[Learned]) -> bool:

@@ -46,7 +46,6 @@ def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:
     choices = [
         it for it in study.shared(all_choices) if it.used[0].evaluation.is_fold and it.is_between_epochs
     ]
-    choices = [it for it in choices if not it.decision.site.context.own_fit]  # an estimator reports none
     if any(choice.decision.kind in ("keep", "stop") for choice in choices):
         choices = [choice for choice in choices if _is_called_test(study, choice.used[0].evaluation)]
     for decision, (first, *_) in choices:

@@ -28,6 +28,8 @@ def _holds_target(fit: Fit, target: str) -> bool:
     columns = fit.features.columns
     if not columns.surely_holds(target) or (Trait.NUMERIC in columns.marks and not _has_numeric_labels(fit)):
         return False
+    if Trait.ENCODED in columns.marks and any(name.startswith(f"{target}_") for name in columns.dropped):
+        return False  # it was text, and its dummies are gone
     if target in columns.known:
         marks = columns.known[target].marks  # it may have become a constant, or a stack's input
         is_blanked = Trait.FLAG in marks and not (fit.labels and Trait.FLAG in fit.labels.columns.marks)

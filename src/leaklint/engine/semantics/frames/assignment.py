@@ -32,13 +32,13 @@ from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Rows, RowSource, Where
 from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.tables import Shape, Table
-from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, Unknown, Value
+from leaklint.engine.domain.values import Const, Deferred, Frame, Library, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import write_through
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient
 from leaklint.engine.semantics.frames.indexing import is_everything, split_key
 from leaklint.engine.semantics.frames.keys import is_placeholder, names_of
-from leaklint.engine.semantics.frames.masks import MISSING
+from leaklint.engine.semantics.frames.masks import MISSING, blanked
 from leaklint.engine.semantics.machine import Machine
 
 
@@ -134,6 +134,8 @@ def _with_cells_set(
         marks |= keeping(mask.columns.merged().lineage, From, Learned, Future)
     if isinstance(value, Const) and value.value is None:
         marks = without(marks, From)
+    if isinstance(value, Const | Library):
+        marks |= blanked(mask, machine.site(), keeps=False)
     column = column._replace(marks=column.marks | marks)
     if has(marks_of(value), Scored) and isinstance(row_key, Scalar) and loops_in(row_key.size):
         table = table.row_marked(frozenset([Trait.SERIES]))

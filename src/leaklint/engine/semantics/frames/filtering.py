@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
@@ -28,8 +29,14 @@ from leaklint.engine.semantics.calls import Call, on_table
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, combine
 from leaklint.engine.semantics.frames.indexing import select_rows
-from leaklint.engine.semantics.frames.keys import drop_columns, names_of, select_columns
-from leaklint.engine.semantics.frames.masks import nonzero, steps_beyond
+from leaklint.engine.semantics.frames.keys import (
+    drop_columns,
+    list_columns,
+    matching,
+    names_of,
+    select_columns,
+)
+from leaklint.engine.semantics.frames.masks import blanked, nonzero, steps_beyond
 from leaklint.engine.semantics.ml.decisions import pick_best
 
 _MOST_KEYS = 3
@@ -120,7 +127,10 @@ def filter_table(call: Call, table: Table) -> Value:
     if isinstance(condition, Seq):
         return Frame(table.with_columns(select_columns(call.machine, table, condition)))
     if condition is None:
-        return Frame(table.with_columns(table.columns.blurred()))
+        pattern = call.text("regex") or re.escape(call.text("like") or "")
+        return Frame(
+            table.with_columns(select_columns(call.machine, table, matching(list_columns(table), pattern)))
+        )
     if table.by is not None:
         return Frame(table.with_rows(table.rows.narrowed(Subset(condition))))
     return Frame(_filtered(call, table, condition))
@@ -175,4 +185,8 @@ def where(call: Call) -> Value:
     mask = known_table(condition or call.subject)
     fills = mask and Trait.GAPS in mask.columns.marks
     operands = [value for value in (call.receiver, *call.arguments.values) if value]
-    return combine(call.machine, operands, "fill" if fills else "feature")
+    result = combine(call.machine, operands, "fill" if fills else "feature")
+    then, other = (known_table(it) for it in (call.receiver or call.get("then"), call.get("other")))
+    if isinstance(result, Frame) and bool(then) != bool(other):
+        return Frame(result.content.marked(blanked(mask, call.site, keeps=bool(then) != call.facts.negated)))
+    return result

@@ -175,7 +175,10 @@ def select_rows(machine: Machine, table: Table, key: Value, *, by_label: bool = 
     if position and (not position.terms or loops_in(position)):
         rows = table.rows.narrowed(RowRange(table.rows, position, position.plus(ONE), site))
         return table.with_rows(rows)._replace(shape="index" if table.shape == "index" else "row")
-    step = Subset(identity_of(key), opaque=not only(marks, Learned))
+    learned = only(marks, Learned)
+    # A summary by group, such as `idxmax`, picks one row of each.
+    keys = frozenset(name for mark in learned for name in mark.learning.by)
+    step = Subset(identity_of(key), opaque=not learned, one_for_each=keys)
     return table.with_rows(table.rows.narrowed(step)).row_marked(marks)
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.inspection import marks_of, walk
+from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
     ColumnsOf,
@@ -29,8 +30,11 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import NONE, Const, Deferred, Items, Scalar, Seq, Unknown, Value
+from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.frames.elementwise import applied
 from leaklint.engine.semantics.machine import Machine
+
+_PLAIN_PATTERN = re.compile(r"(?:[\w^$|-]|\\\W)+")
 
 
 class Names(NamedTuple):
@@ -167,6 +171,23 @@ def list_columns(table: Table) -> Seq:
     marks = keeping(columns.loose, Learned, Varied) | {ColumnsOf(table.rows)}
     others = None if is_exact and not columns.rest else columns.dropped
     return Seq(Items(tuple(map(Const, sure)), () if is_exact else (Scalar(),), marks, others))
+
+
+def matching(names: Seq, pattern: str) -> Seq:
+    """The names in which the pattern is found. Only plain words, anchors and `|` are tried."""
+    known, _, marks, excluded = names.content
+    texts = [text for item in known if (text := text_of(item))] if _PLAIN_PATTERN.fullmatch(pattern) else []
+    found = tuple(Const(text) for text in texts if re.search(pattern, text))
+    others = frozenset(texts).difference(item.value for item in found)
+    return Seq(Items(found, (Scalar(),), marks, others.union(excluded or ())))
+
+
+def named_like(call: Call) -> Value:
+    """As in `table.columns.str.startswith("lag_")`."""
+    text, template = text_of(next(iter(call.arguments.values), None)), call.facts.method
+    if not isinstance(call.receiver, Seq) or not text:
+        return Scalar(call.marks)
+    return matching(call.receiver, template.format(re.escape(text)) if template else text)
 
 
 def _all_but(table: Table, items: Items, listed: list[str]) -> Columns:

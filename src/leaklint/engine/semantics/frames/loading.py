@@ -204,7 +204,8 @@ def split_data(call: Call) -> Value:
 
 
 def generated(call: Call) -> Value:
-    table = Table.of(RowSource("made", call.site)).row_marked(keeping(call.marks, ChangesWithLoop))
+    table = Table.of(RowSource("made", call.site, is_simulated=True))
+    table = table.row_marked(keeping(call.marks, ChangesWithLoop))
     return Seq.of(*features_with_labels(table))
 
 
@@ -233,7 +234,7 @@ def random(call: Call) -> Value:
     if not dimensions or learned:
         in_turn = frozenset([InTurn(call.site)] if call.machine.context.loops else [])
         return Scalar(learned or drawn_afresh(call) | in_turn)
-    rows = rows_of_shape(shape) or Rows.of(RowSource("made", call.site))
+    rows = rows_of_shape(shape) or Rows.of(RowSource("made", call.site, is_simulated=True))
     if len(dimensions) > 1:
         return Frame(Table(rows, Columns.unknown(sure=False), "array"))
     return Frame(Table(rows, Columns.single(Column(frozenset([Trait.RANDOM]))), "array"))

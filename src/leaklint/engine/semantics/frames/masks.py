@@ -11,9 +11,11 @@ from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
 from leaklint.engine.domain.marks import (
+    NO_MARKS,
     ChangesWithLoop,
     Evidence,
     InTurn,
+    KnownOnlyFor,
     Learned,
     Marks,
     Trait,
@@ -42,6 +44,7 @@ from leaklint.engine.domain.values import Frame, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine, derived
+from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import note_comparison
 
@@ -61,6 +64,8 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     other = known_table(right)
     operand = (other.name or right) if other and not other.is_summary else identity_of(right)
     steps = _steps_of_test(machine, tested, tested.name or left, operator, operand, right)
+    if isinstance(step := steps[0], Where) and (keys := _computed_within(tested, other)):
+        steps = (replace(step, one_for_each=keys),)
     mask = result.content.row_marked(keeping(marks_of(right), ChangesWithLoop))
     if other and not other.is_summary:
         # Each row's position is set against its group's size, which only places a cut.
@@ -71,6 +76,17 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     if other and operator in ("==", "!="):
         mask = note_comparison(machine, mask, tested, other)
     return Frame(mask._replace(selects=steps, shape="series" if mask.shape == "index" else mask.shape))
+
+
+def _computed_within(*tables: Table | None) -> frozenset[str]:
+    """The keys within which a rank, a running count or an extreme was computed."""
+    keys: set[str] = set()
+    for table in filter(None, tables):
+        marks = table.columns.marks
+        keys.update(key for mark in only(marks, Learned) for key in mark.learning.by)
+        if Trait.RUNNING in marks:
+            keys.update(mark.key for mark in only(table.marks, Evidence) if mark.key)
+    return frozenset(keys)
 
 
 def _steps_of_test(
@@ -205,6 +221,24 @@ def test(call: Call, table: Table) -> Value:
         return _mask(table, result.columns.marks, low + high)
     step = Where((subject, call.name, *map(identity_of, others)), "==", True, call.site, incidental=True)
     return _mask(table, result.columns.marks, (step,))
+
+
+def duplicated(call: Call, table: Table) -> Value:
+    keys = frozenset(names_of(call.get("subset")).known or [table.name or ""])
+    subject = (call.name, keys, *map(identity_of, call.others))
+    step = Where(subject, "!=", "first", call.site, incidental=True, one_for_each=keys)
+    return _mask(table, derived(table).columns.marks, (step,))
+
+
+def blanked(mask: Table | None, site: Site, *, keeps: bool) -> Marks:
+    """The mark of a column that is blanked where the mask holds or, if it `keeps`, where it does not."""
+    if not mask or not mask.selects or any(isinstance(it, Where) and _is_ordinary(it) for it in mask.selects):
+        return NO_MARKS
+    return frozenset([KnownOnlyFor(mask.selects if keeps else complement(mask.selects, site))])
+
+
+def _is_ordinary(test: Where) -> bool:
+    return test.incidental or test.operand == MISSING
 
 
 def member_of(call: Call, table: Table) -> Value:

@@ -145,6 +145,8 @@ def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
         return (Subset(object(), opaque=True),)
     if share == 1 or size_of(count) == table.rows.length or (call.facts.whole_by_default and not count):
         return ()
+    if table.by and not call.get("share") and (not count or call.const("count") == 1):
+        return (Subset(object(), opaque=True, one_for_each=frozenset(table.by)),)
     sizes = (identity_of(call.get("share")), identity_of(count))
     seed = seed_of(call.get("seed"))
     # Two draws with one seed and different sizes share rows, as independent draws do.

@@ -159,6 +159,7 @@ def dummies(call: Call, table: Table) -> Value:
     encoded = names_of(call.get("columns"))
     marks = table.columns.picked(encoded.known).marks
     columns = table.columns.dropping(encoded.known).loosely_marked(without(marks, Trait))
+    columns = columns.loosely_marked(frozenset([Trait.ENCODED]))
     # A text target is encoded along with the rest, and is then no longer there under its name.
     return Frame(table.with_columns(columns.opened() if encoded.complete else columns.blurred()))
 

@@ -19,6 +19,7 @@ from leaklint.engine.domain.marks import (
     Evidence,
     From,
     Future,
+    KnownOnlyFor,
     Learned,
     Learning,
     Marks,
@@ -150,8 +151,11 @@ def _of_plain(call: Call, marks: Marks) -> Value:
 
 def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     kind: Literal["statistic", "correlation"] = "correlation" if call.facts.correlation else "statistic"
-    learning = Learning(call.site, call.name, table.rows, kind, group_keys(table))
+    blanks = only(table.columns.marks, KnownOnlyFor) if table.columns.only_one else []
+    rows = table.rows.narrowed(*blanks[0].steps) if len(blanks) == 1 else table.rows
+    learning = Learning(call.site, call.name, rows, kind, group_keys(table))
     learning.counts_rows = call.facts.counts and call.facts.only_grouped
+    learning.counted = (learning.by or (table.name or "",)) if call.facts.counts else ()
     learning.is_spread = call.facts.spread
     if call.facts.per_row:
         use = call.facts.use
@@ -194,7 +198,10 @@ def _aggregated(call: Call, table: Table, learning: Learning | None) -> Table:
     def summarise(column: Column) -> Column:
         about = frozenset() if call.facts.counts else _summarised(column)
         learned = {Learned(learning, None, about)} if learning else NO_MARKS
-        return Column(without(column.marks, From, Future, Trait, Evidence) | evidence | learned, column.name)
+        return Column(
+            without(column.marks, From, Future, Trait, Evidence, KnownOnlyFor) | evidence | learned,
+            column.name,
+        )
 
     columns = Columns.single(Column()) if call.facts.counts and not table.name else table.columns
     rows = Rows.of(RowSource("aggregate", call.site, parent=table.rows))

@@ -23,7 +23,8 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.rows import Order, Subset
-from leaklint.engine.domain.sizes import ONE, ZERO
+from leaklint.engine.domain.sites import loops_in
+from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Dataset, Frame, Seq, Value
 from leaklint.engine.semantics.calls import Call
@@ -51,7 +52,7 @@ def order_evidence(call: Call, table: Table) -> Marks:
 def shift(call: Call, table: Table) -> Value:
     if call.is_across_columns:
         return Frame(table.with_columns(table.columns.mixed()))
-    periods = size_of(call.get("periods")) or ONE
+    periods = _at_its_lowest(size_of(call.get("periods")) or ONE)
     if periods == ZERO:
         return Frame(table._replace(by=None))
     if (table.rows.order.kind == "newest first") != call.facts.negated:
@@ -75,6 +76,16 @@ def shift(call: Call, table: Table) -> Value:
         return Column((kept if periods.is_negative else _lagged(kept, distance)) | marks)
 
     return Frame(table.with_columns(_renamed(table.columns.mapped(shifted), keeps_row)))
+
+
+def _at_its_lowest(periods: Size) -> Size:
+    """Unknowns are taken to be positive, which a counter that starts below zero is not."""
+    for loop in loops_in(periods):
+        if loop.start and loop.start.is_negative:
+            last = loop.stop.minus(loop.step or ONE) if loop.stop else loop.start
+            ends = [periods.with_value(loop, end) for end in (loop.start, last)]
+            periods = next((end for end in ends if end.is_negative), ends[0])
+    return periods
 
 
 def roll(call: Call, table: Table) -> Value:

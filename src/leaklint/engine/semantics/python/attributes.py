@@ -63,6 +63,8 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
     entry = None if holds_options(value) else catalog.method("table-attribute", name)
     if entry and (isinstance(value, Frame | Unknown) or entry.does in ("same", "shape", "transpose")):
         return run(machine, entry, name, Arguments(), value)
+    if entry and entry.does == "accessor" and isinstance(value, Seq) and "names" in kinds_of(value):
+        return value
     if isinstance(value, Frame) and value.guessed_from and side_named(name):
         value = value.guessed_from  # an object that holds the sides of a split
     if isinstance(value, Frame):
