@@ -13,7 +13,7 @@ Role = Literal["train", "validation", "test"]
 WordList = Literal[
     "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
-    "about-models", "regressor", "showcase", "data-modules",
+    "about-models", "near-models", "model-calls", "regressor", "showcase", "data-modules",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
     "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
 ]  # fmt: skip
@@ -104,5 +104,10 @@ def picks_rows(name: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def is_about_models(name: str) -> bool:
+    return name in listed("model-calls") or mentions(name, "about-models") or role_in(name) == "train"
+
+
+@lru_cache(maxsize=16384)
+def may_be_about_models(name: str) -> bool:
     is_ordinary = hasattr(str, name) or hasattr(re, name)  # `split` and `search`, by themselves
-    return not is_ordinary and (mentions(name, "about-models") or role_in(name) == "train")
+    return not is_ordinary and (is_about_models(name) or mentions(name, "near-models"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from leaklint.catalog.words import is_about_models, mentions
+from leaklint.catalog.words import may_be_about_models, mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.rows import Rows, Side
@@ -24,8 +24,8 @@ from leaklint.engine.interpreter.state import Progress, State
 from leaklint.engine.syntax.locating import PostponedBody
 
 
-def speaks_of_models(body: PostponedBody | None) -> bool:
-    return body is None or any(map(is_about_models, body.names))
+def _may_lead_to_a_model(body: PostponedBody | None) -> bool:
+    return body is None or any(map(may_be_about_models, body.names))
 
 
 def is_worth_following(state: State, function: Function, arguments: Arguments) -> bool:
@@ -34,7 +34,7 @@ def is_worth_following(state: State, function: Function, arguments: Arguments) -
         return True
     if state.context.uncalled and state.context.calls and not any(map(is_loaded, arguments.values)):
         # Made-up arguments would teach nothing that the callee's own run does not.
-        return speaks_of_models(function.postponed) or _belongs_to_data(function)
+        return _may_lead_to_a_model(function.postponed) or _belongs_to_data(function)
     record = state.record
     events = len(record.fits) + len(record.predictions) + len(record.scores) + len(record.files)
     if events > state.progress.events or any(map(_is_loaded_table, arguments.values)):
@@ -42,7 +42,7 @@ def is_worth_following(state: State, function: Function, arguments: Arguments) -
     idle = state.steps - state.progress.steps
     if idle <= limits.IDLE_STEPS:
         return True
-    depth, speaks = len(state.context.calls), speaks_of_models(function.postponed)
+    depth, speaks = len(state.context.calls), _may_lead_to_a_model(function.postponed)
     if idle > limits.IDLE_STEPS_NEAR_A_MODEL:
         return speaks and depth <= 1
     return speaks or depth <= 1 or _belongs_to_data(function) or any(map(_may_be_data, arguments.values))

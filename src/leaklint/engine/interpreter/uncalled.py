@@ -7,13 +7,12 @@ from pathlib import PurePath
 
 import libcst as cst
 
-from leaklint.catalog.words import mentions, role_in, words
+from leaklint.catalog.words import is_about_models, mentions, role_in, words
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.sites import Context
 from leaklint.engine.domain.values import Arguments, Const, Instance, Library, Unknown, Value
 from leaklint.engine.interpreter.classes import extend_library_class, instantiate
-from leaklint.engine.interpreter.effort import speaks_of_models
 from leaklint.engine.interpreter.functions import call_function, parameters_of
 from leaklint.engine.interpreter.objects import Class, Function, Imported, Module
 from leaklint.engine.interpreter.state import State
@@ -51,7 +50,7 @@ def _may_reach_a_model(state: State, function: Function) -> bool:
     """A function that neither speaks of models nor calls one that does need not be parsed."""
     body = function.postponed
     is_entry_point = not function.owner and len(function.defaults) == len(parameters_of(function.node))
-    if body is None or is_entry_point or speaks_of_models(body):
+    if body is None or is_entry_point or _speaks_of_models(function):
         return True
     scopes = (function.scope.module.scope, function.scope)
     named = (
@@ -63,7 +62,11 @@ def _may_reach_a_model(state: State, function: Function) -> bool:
         named = (
             state.attribute(each.module, each.name) if isinstance(each, Imported) else each for each in named
         )
-    return any(isinstance(each, Function) and speaks_of_models(each.postponed) for each in named)
+    return any(isinstance(each, Function) and _speaks_of_models(each) for each in named)
+
+
+def _speaks_of_models(function: Function) -> bool:
+    return not function.postponed or any(map(is_about_models, function.postponed.names))
 
 
 def _is_skipped(function: Function) -> bool:
