@@ -16,6 +16,8 @@ WordList = Literal[
     "about-models", "near-models", "model-calls", "regressor", "showcase", "data-modules",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
     "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
+    "results", "tools", "files", "sizes", "epochs", "folds", "rates", "backward-passes", "checkpoints",
+    "loads", "collects", "empties", "extremes", "cuts", "predicts", "schedulers", "stoppers",
 ]  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

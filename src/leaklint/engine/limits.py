@@ -71,3 +71,13 @@ DEEPEST_CHOICE = 2
 MOST_PASSES = 24
 MOST_NESTED_PASSES = 64
 """The passes of a loop over a literal list that are followed one by one. Otherwise one stands for all."""
+
+
+# Skimming
+
+STEPS_FOR_SKIMMING = 20_000
+MOST_SKIMS_OF_A_FUNCTION = 24
+DEEPEST_SKIM = 12
+"""Past any of these, a call is taken to depend on its arguments."""
+MOST_SKIMMED_PASSES = 4
+"""The passes of a loop over the names of sides, as in `for phase in ["train", "test"]`."""

@@ -10,7 +10,7 @@ from leaklint.catalog.words import Role, picks_rows, role_in
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Predicted, Quantile, has
 from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
-from leaklint.engine.domain.sites import Context, Site
+from leaklint.engine.domain.sites import Context, Loop, Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject, Value
 
@@ -133,6 +133,18 @@ class Decision:
     what: str = ""
 
 
+class SkimmedChoice(NamedTuple):
+    """A training loop acts on a number that it makes from rows which are called the test set."""
+
+    score: Site
+    decision: Site
+    kind: DecisionKind
+    what: str
+    name: str
+    loop: Loop
+    is_fold: bool
+
+
 @dataclass(eq=False, slots=True)
 class Search:
     site: Site
@@ -211,6 +223,7 @@ class Record:
     predictions: list[Prediction] = field(default_factory=list)
     scores: list[Score] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
+    skimmed: list[SkimmedChoice] = field(default_factory=list)
     searches: list[Search] = field(default_factory=list)
     exports: list[Export] = field(default_factory=list)
     ignored_groups: list[IgnoredGroups] = field(default_factory=list)

@@ -38,6 +38,8 @@ class Loop:
     step: Size | None = None
     walked: Any = None
     """The first rows that the loop was seen to take one by one."""
+    node: object = None
+    """What it runs over, or its test."""
 
 
 def loops_in(size: Size | None) -> list[Loop]:

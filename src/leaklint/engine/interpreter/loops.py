@@ -51,7 +51,7 @@ def _iterate(
 ) -> Exit:
     items = listed_items(iterable)
     passes = prod(loop.passes for loop in state.context.loops) * len(items or ())
-    loop = Loop(tick(), state.context.guard)
+    loop = Loop(tick(), state.context.guard, node=state.node)
 
     def one_pass(item: Value | None) -> Exit:
         typical = item or typical_item(state, iterable, loop)
@@ -82,7 +82,7 @@ def for_loop(state: State, node: cst.For) -> Exit:
 
 
 def while_loop(state: State, node: cst.While) -> Exit:
-    loop = Loop(tick(), state.context.guard)
+    loop = Loop(tick(), state.context.guard, node=node.test)
     _widen(state, node.body, loop)
 
     def one_pass() -> Exit:

@@ -30,7 +30,7 @@ def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
     tried: list[Function] = []
     for function in list(state.defined.values()):
         is_unused = function.scope.module is module and function.node not in state.entered
-        if is_unused and (option := _side_option(function)) and not _is_skipped(function):
+        if is_unused and (option := _side_option(function)) and not is_skipped(function):
             state.heap.tentatively(partial(_try, state, function, option))
     # Callers tend to be defined after their helpers.
     for function in reversed(list(state.defined.values())):
@@ -38,7 +38,7 @@ def try_uncalled_functions(state: State, module: Module) -> frozenset[str]:
         if (
             is_own
             and function.node not in state.entered
-            and not _is_skipped(function)
+            and not is_skipped(function)
             and _may_reach_a_model(state, function)
         ):
             tried.append(function)
@@ -69,7 +69,7 @@ def _speaks_of_models(function: Function) -> bool:
     return not function.postponed or any(map(is_about_models, function.postponed.names))
 
 
-def _is_skipped(function: Function) -> bool:
+def is_skipped(function: Function) -> bool:
     """A network's layers hold no leak, and a unit test is no program."""
     if function.owner and function.name.endswith((".forward", ".call")):
         return True
