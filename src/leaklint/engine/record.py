@@ -46,6 +46,11 @@ class Fit:
         return self.labels is not None and has(self.labels.columns.marks, Predicted)
 
     @property
+    def is_for_reference(self) -> bool:
+        """It is a baseline, or is fitted for inference, so nobody tunes it to predict."""
+        return not (self.predictive or self.forecasts or self.is_duck)
+
+    @property
     def targets(self) -> set[str]:
         return self.labels.columns.names if self.labels else set()
 

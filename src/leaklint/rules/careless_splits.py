@@ -43,7 +43,9 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         and related(evidence.rows, evaluation.train)
         and (evidence.strong or not contains(evaluation.train, evidence.rows))  # or it may be of batches
         and evidence.site.node not in study.shared(calls_of_any_splitter)
-        and not (kind == "group" and evidence.key and evaluation.has_one_row_for(evidence.key))
+        and not (
+            kind == "group" and evidence.key and evaluation.has_one_row_for(evidence.key, evidence.merges)
+        )
         and compatible(evidence.site.guard, guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]

@@ -39,6 +39,8 @@ class Learning:
     by: tuple[str, ...] = ()
     """The columns that a statistic was grouped by."""
     counts_rows: bool = False
+    merges: Marks = NO_MARKS
+    """The merges on its keys that the rows had been through."""
     counted: tuple[str, ...] = ()
     """The columns whose values a statistic counts."""
     is_spread: bool = False
@@ -129,6 +131,8 @@ class Evidence(Mark):
     what: str
     strong: bool = True
     key: str | None = None
+    merges: Marks = NO_MARKS
+    """The merges on its key that the rows had been through."""
     along_columns: bool = False
     """Windows were cut along another axis. That shows time order only once they are stacked as rows."""
 
@@ -200,6 +204,13 @@ class Within(Mark):
     keys: tuple[str, ...]
     entities: tuple[str, ...]
     """Those of the keys that name an entity."""
+
+
+@dataclass(frozen=True, slots=True)
+class MergedOn(Mark):
+    """On rows: they were merged on this column, which may have made several rows of each."""
+
+    key: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from leaklint.catalog.words import Role, is_identifier
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
-from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
+from leaklint.engine.domain.marks import ChangesWithLoop, Marks, Trait, has, only
 from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop, Site
@@ -125,8 +125,10 @@ class Evaluation(ModelUse):
         by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != SIDE
         return next((loop for loop in loops if by_value and loop in changing), None)
 
-    def has_one_row_for(self, key: str) -> bool:
-        """Whether the rows may have been cut down to one for each value of the column."""
+    def has_one_row_for(self, key: str, merges: Marks) -> bool:
+        """Whether the rows were cut down to one for each value, or only `merges` that they lack made more."""
+        if is_identifier(key) and not merges <= self.fit.features.row_marks:
+            return True
         steps = (step for step in self.rows.steps if isinstance(step, Subset | Where) and step.one_for_each)
         return any(
             key in step.one_for_each

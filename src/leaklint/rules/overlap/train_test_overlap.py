@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
+from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import ChangesWithLoop, Predicted, Varied, has
 from leaklint.engine.domain.relations import SIDE, contains, overlaps
-from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where
+from leaklint.engine.domain.rows import Copies, Part, RowRange, Rows, Side, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -38,9 +40,7 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
 
 def _studies_residuals(model_use: ModelUse) -> bool:
     """A model for inference is fitted on the very rows whose residuals it is to give."""
-    fit = model_use.fit
-    is_inference = not (fit.predictive or fit.forecasts or fit.is_duck)
-    return is_inference and all(score.is_hand_written for score in model_use.scores)
+    return model_use.fit.is_for_reference and all(score.is_hand_written for score in model_use.scores)
 
 
 def _is_watched_series(model_use: ModelUse) -> bool:
@@ -50,13 +50,17 @@ def _is_watched_series(model_use: ModelUse) -> bool:
 
 def _rows_are_exact(model_use: ModelUse) -> bool:
     """Windows share their history on purpose, and what unknown code made may be any rows."""
-    for step in (*model_use.rows.steps, *model_use.train.steps):
+    steps = (*model_use.rows.steps, *model_use.train.steps)
+    for step in steps:
         if (isinstance(step, RowRange | Where) and step.windowed) or (
             isinstance(step, RowRange) and step.loops
         ):
             return False
         if isinstance(step, Where) and step.subject == SIDE and model_use.train.is_from("opaque"):
             return False  # code that was not followed may have applied the training mask
+    guards = {step.site.guard for step in steps if isinstance(step, Side | RowRange)}
+    if not all(compatible(*pair) for pair in combinations(guards, 2)):
+        return False  # the sides are those of two branches
     return model_use.is_proven and (contains(model_use.train, model_use.rows) or _cuts_must_cross(model_use))
 
 
@@ -96,7 +100,7 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
         or not model_use.train.sources <= model_use.rows.sources
         or (role == "test" and _blends_predictions(study, model_use))
     )
-    if _is_a_helpers_sample(model_use) or _is_only_called_held_out(study, model_use):
+    if _is_a_helpers_sample(model_use) or _is_only_called_held_out(study, model_use, named):
         return False
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
@@ -114,11 +118,13 @@ def _is_a_helpers_sample(model_use: ModelUse) -> bool:
     return bool(sites) and all(site.time > fit.time and helper in site.context.calls for site in sites)
 
 
-def _is_only_called_held_out(study: Study, model_use: ModelUse) -> bool:
+def _is_only_called_held_out(study: Study, model_use: ModelUse, named: list[Part]) -> bool:
     """Slices that are the model's very training rows are no test set unless other rows are for training."""
-    rows = model_use.rows
-    is_sliced = rows.steps and all(isinstance(step, RowRange | Where) for step in rows.steps)
-    return bool(is_sliced) and contains(rows, model_use.train) and not study.has_training_side(rows)
+    slices = (
+        part for part in named if part.steps and all(isinstance(it, RowRange | Where) for it in part.steps)
+    )
+    rows = Rows(tuple(slices))
+    return contains(rows, model_use.train) and not study.has_training_side(rows)
 
 
 def _blends_predictions(study: Study, model_use: ModelUse) -> bool:

@@ -36,6 +36,7 @@ def _fires(step: LearnedStep) -> bool:
         and not step.uses_labels
         and step.spared_training_rows
         and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
+        and not (step.learning.kind == "categories" and step.feeds_training)  # both sides get the same codes
         and not _only_probes(step)
         and not _fits_only_once(step)
     )

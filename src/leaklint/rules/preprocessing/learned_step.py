@@ -111,7 +111,7 @@ class LearnedStep:
             return False
         if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or self.spared_training_rows):
             return True
-        if any(map(evaluation.has_one_row_for, keys)):
+        if any(evaluation.has_one_row_for(key, self.learning.merges) for key in keys):
             return True
         if split and split.kind == "group":
             return split.group_key in (None, *keys) or any(map(is_identifier, keys))
@@ -195,8 +195,8 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
     training = {mark for mark in training if reaches(mark, evaluation.train)}
     held = (mark for mark in only(evaluation.features.marks, Learned) if reaches(mark, evaluation.rows))
     marks = training.union(held)
-    if evaluation.is_export and _only_shift(marks):
-        return  # nothing tells which of the saved columns are class codes
+    if evaluation.is_export:  # nothing tells which of the saved columns are labels or class codes
+        marks = set() if _only_shift(marks) else marks - _lines_between_classes(fit.features)
     for mark in sorted(marks, key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
         guards = (evaluation.guard, evaluation.split_guard, mark.guard, mark.learning.site.guard)
         if all(compatible(*pair) for pair in combinations(guards, 2)):
@@ -233,6 +233,11 @@ def _learned_by_labels(labels: Table) -> list[Learned]:
     marks = [*only(labels.row_marks, Learned), *(() if _only_shift(marks) else marks)]
     # A simulation works out its labels as it likes.
     return [mark for mark in marks if not (labels.rows.are_simulated and mark.learning.is_hand_written)]
+
+
+def _lines_between_classes(table: Table) -> set[Learned]:
+    """The statistics that values were compared with to make a column."""
+    return {mark for mark in only(table.columns.marks, Learned) if mark.use == "filter"}
 
 
 def _only_shift(marks: Collection[Learned]) -> bool:

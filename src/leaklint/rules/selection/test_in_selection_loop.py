@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.marks import ChangesWithLoop, Tuned, Varied, only
+from leaklint.engine.domain.marks import NO_MARKS, ChangesWithLoop, Tuned, Varied, only
 from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.slicing import is_one_row, moving_spans
@@ -30,9 +30,10 @@ def check(study: Study) -> Iterator[Leak]:
 def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
     for score, evaluation in study.shared(consultations_of_test_set):
         fit, loops = evaluation.fit, score.site.context.loops
-        varied = [
-            mark for mark in only(fit.settings | fit.features.columns.marks, Varied) if mark.loop in loops
-        ]
+        marks = fit.features.columns.marks | (
+            NO_MARKS if fit.is_for_reference and fit.labels else fit.settings
+        )
+        varied = [mark for mark in only(marks, Varied) if mark.loop in loops]
         # A loop over targets or data sets poses a new problem on each pass.
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import (
     gathered,
@@ -16,10 +17,12 @@ from leaklint.engine.domain.gathering import (
 from leaklint.engine.domain.inspection import marks_of, size_of
 from leaklint.engine.domain.marks import (
     ALTERED,
+    NO_MARKS,
     Evidence,
     From,
     Future,
     Learned,
+    MergedOn,
     Predicted,
     Repeats,
     Scored,
@@ -61,7 +64,7 @@ def concat(call: Call) -> Value:
         return Scalar(marks)
     is_across = call.is_across_columns or call.text("how") == "horizontal"
     if is_across and not (call.facts.flat_rows and _are_apart(tables)):
-        return Frame(with_windows_as_columns(side_by_side(tables)))
+        return Frame(with_windows_as_columns(_aligned(side_by_side(tables), tables)))
     if all(table.shape == "row" for table in tables) and len({ALTERED in it.marks for it in tables}) > 1:
         versions = frozenset([Repeats(Copies(call.site, ADDING_VERSIONS, adjacent=True))])
         is_noted = any(has(table.marks, Repeats) for table in tables)
@@ -73,6 +76,15 @@ def concat(call: Call) -> Value:
     if call.const("ignore_index"):
         whole = whole._replace(row_marks=without(whole.row_marks, SharesLabels))
     return Frame(whole)
+
+
+def _aligned(whole: Table, pieces: list[Table]) -> Table:
+    """Rows that line up with a summary by group are one for each group."""
+    learned = (mark for it in pieces if it.is_summary for mark in only(it.columns.marks, Learned))
+    keys = frozenset(key for mark in learned for key in mark.learning.by if is_identifier(key))
+    if not keys or whole.is_summary:
+        return whole
+    return whole.with_rows(whole.rows.narrowed(Subset(keys, one_for_each=keys)))
 
 
 def _is_plain_list(value: Value) -> bool:
@@ -130,7 +142,8 @@ def merge(call: Call) -> Value:
     is_sure = bool(left.columns.rest and left.columns.rest.sure)
     columns = columns._replace(rest=(columns.rest or Column())._replace(sure=is_sure))
     evidence = keeping(right.columns.marks, Evidence)
-    return Frame(left.with_columns(columns, "frame").row_marked(evidence))
+    merges = NO_MARKS if right.is_summary else frozenset(map(MergedOn, keys))
+    return Frame(left.with_columns(columns, "frame").row_marked(evidence | merges))
 
 
 def _is_forecast(call: Call, table: Table) -> bool:

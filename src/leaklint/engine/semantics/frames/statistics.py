@@ -42,7 +42,7 @@ from leaklint.engine.semantics.coercion import as_table, known_table, passed_thr
 from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.keys import name_of, names_of
-from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, over_window
+from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, merges_on_keys, over_window
 from leaklint.engine.semantics.ml.decisions import decide, pick_best, take_extreme
 from leaklint.engine.semantics.ml.scoring import (
     as_score,
@@ -153,7 +153,7 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     kind: Literal["statistic", "correlation"] = "correlation" if call.facts.correlation else "statistic"
     blanks = only(table.columns.marks, KnownOnlyFor) if table.columns.only_one else []
     rows = table.rows.narrowed(*blanks[0].steps) if len(blanks) == 1 else table.rows
-    learning = Learning(call.site, call.name, rows, kind, group_keys(table))
+    learning = Learning(call.site, call.name, rows, kind, group_keys(table), merges=merges_on_keys(table))
     learning.counts_rows = call.facts.counts and call.facts.only_grouped
     learning.counted = (learning.by or (table.name or "",)) if call.facts.counts else ()
     learning.is_spread = call.facts.spread

@@ -15,6 +15,7 @@ from leaklint.engine.domain.marks import (
     From,
     Future,
     Marks,
+    MergedOn,
     Predicted,
     Scored,
     Trait,
@@ -34,10 +35,15 @@ def group_keys(table: Table) -> tuple[str, ...]:
     return (*(table.by or ()), *(key for mark in only(table.row_marks, Within) for key in mark.keys))
 
 
+def merges_on_keys(table: Table) -> Marks:
+    return table.row_marks.intersection(map(MergedOn, group_keys(table)))
+
+
 def group_evidence(call: Call, table: Table) -> Marks:
     """A feature that is computed within each entity shows that an entity has several rows."""
+    what, merges = "a feature is computed within each `{}`", merges_on_keys(table)
     return frozenset(
-        Evidence("group", table.rows, call.site, f"a feature is computed within each `{key}`", key=key)
+        Evidence("group", table.rows, call.site, what.format(key), key=key, merges=merges)
         for key in filter(call.machine.hints.is_entity, group_keys(table))
     )
 
