@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections import OrderedDict
 from dataclasses import replace
 from typing import NamedTuple
 
 from leaklint.core.errors import UnreadableError
-from leaklint.core.files import Unsaved, digest, read_code
+from leaklint.core.files import Unsaved, digest, exists, read_code
 from leaklint.sources import SourceFile, source_from
 from leaklint.sources.reading import refused
 
@@ -32,7 +33,9 @@ class SharedSources:
         self._bytes = 0
 
     def program(self, path: str, shortcuts: bool) -> ReadFile:
-        """Most programs are nobody's module, so they are not kept."""
+        """Outside a package, most programs are nobody's module, so they are not kept."""
+        if path.endswith(".py") and exists(os.path.join(os.path.dirname(path), "__init__.py"), self._unsaved):
+            return self.module(path, shortcuts)
         return self._kept.get(path) or self._read(path, shortcuts)
 
     def module(self, path: str, shortcuts: bool) -> ReadFile:
