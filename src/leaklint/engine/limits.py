@@ -81,3 +81,5 @@ DEEPEST_SKIM = 12
 """Past any of these, a call is taken to depend on its arguments."""
 MOST_SKIMMED_PASSES = 4
 """The passes of a loop over the names of sides, as in `for phase in ["train", "test"]`."""
+STEPS_FOR_PASSES = 3000
+"""After so many steps in such loops, one pass stands for the numbers that are left."""

@@ -30,6 +30,8 @@ class Loop:
     symbolic: bool = True
     """The body ran once, standing for every pass. Otherwise it ran once for each item."""
     passes: int = 1
+    steps_before: int = 0
+    """The steps that had been taken when the outermost loop with passes of its own began."""
     over_batches: bool = False
     over_folds: bool = False
     running: bool = False

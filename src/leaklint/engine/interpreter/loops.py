@@ -65,10 +65,18 @@ def _iterate(
     ):
         return within(state, loop, partial(one_pass, None))
     loop.symbolic, loop.passes = False, len(items)
-    for item in items:
+    loop.steps_before = next((it.steps_before for it in state.context.loops if not it.symbolic), state.steps)
+    for index, item in enumerate(items):
+        if state.steps - loop.steps_before > limits.STEPS_FOR_PASSES and _are_numbers(rest := items[index:]):
+            return _iterate(state, target, Seq.repeating(Scalar(marks_of(*rest))), body, widen)
         if (outcome := within(state, loop, partial(one_pass, item))) in ("break", "return", "raise"):
             return outcome
     return None
+
+
+def _are_numbers(items: Sequence[Value]) -> bool:
+    """One pass can stand for several numbers. A text may name a column or a side of a split."""
+    return len(items) > 1 and all(isinstance(it, Const) and size_of(it) for it in items)
 
 
 def for_loop(state: State, node: cst.For) -> Exit:
