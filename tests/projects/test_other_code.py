@@ -244,3 +244,13 @@ def test_an_example_follows_only_the_data_of_a_large_library(project, module, fi
     library = {f"lib/part{n}.py": "" for n in range(50)} | {"lib/__init__.py": "", f"lib/{module}.py": HELPER}
     project.write(library | {"examples/main.py": importing(f"from lib.{module} import prepare")})
     assert found(project) == findings
+
+
+@pytest.mark.parametrize(
+    ("classifier", "findings"), [("Development Status :: 4 - Beta", []), ("Private", ["lib/helper.py LK101"])]
+)
+def test_notebooks_are_examples_only_of_a_published_library(project, classifier, findings):
+    library = {f"lib/part{n}.py": "" for n in range(50)} | {"lib/__init__.py": "", "lib/helper.py": HELPER}
+    packaging = {"pyproject.toml": f'[project]\nclassifiers = ["{classifier}"]\n'}
+    project.write(library | packaging | {"notebooks/main.py": importing("from lib.helper import prepare")})
+    assert found(project) == findings

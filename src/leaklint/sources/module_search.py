@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,9 +14,9 @@ from leaklint.catalog import Catalog
 from leaklint.catalog.words import mentions
 from leaklint.sources import SourceFile
 from leaklint.sources.mentions import without_strings
+from leaklint.sources.showcases import Read, is_shown_off
 
 _FOLDERS_ABOVE = 3
-_MODULES_OF_A_LIBRARY = 50
 _IMPORT = re.compile(r"(?:^|[;:])\s*(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\n]*)", re.MULTILINE)
 _DOTTED = re.compile(r"(?:^|[,(])\s*([\w.]+)")
 
@@ -34,6 +33,7 @@ class ModuleSearch(NamedTuple):
     """The file that is run."""
     source_roots: Sequence[Path]
     catalog: Catalog
+    read: Read
     last_resorts: Sequence[Path] = ()
 
     def roots(self, importer: str, name: str, level: int) -> Sequence[Path]:
@@ -50,7 +50,7 @@ class ModuleSearch(NamedTuple):
         roots = list(
             dict.fromkeys([start, *self.source_roots, *above, folders[0], *holder, *self.last_resorts])
         )
-        is_left_out = any(_is_shown_off(root, package, home) for root in roots)
+        is_left_out = any(is_shown_off(root, package, home, self.read) for root in roots)
         return [] if is_left_out and not mentions(name.partition(".")[2], "data-modules") else roots
 
     def files_of(self, importer: str, imported: Import, exists: Callable[[Path], object]) -> list[Path]:
@@ -77,31 +77,6 @@ def _upwards(folder: str) -> list[Path]:
 @lru_cache(256)
 def _around(home: str) -> list[Path]:
     return [root for each in _upwards(home)[: 1 + _FOLDERS_ABOVE] for root in (each, each / "src")]
-
-
-@lru_cache(4096)
-def _is_shown_off(root: Path, package: str, home: str) -> bool:
-    """Whether a program in `home` is an example of a large library beside it.
-
-    The example uses the library as its users do, and the library's own files are linted by themselves.
-    """
-    if not mentions(home, "showcase"):
-        return False
-    shared = os.path.commonpath([root / package, home])
-    folders = Path(home).relative_to(shared).parts
-    return (
-        any(mentions(name, "showcase") for name in folders)
-        and _is_large(root / package)
-        and Path(shared) != root / package
-    )
-
-
-@lru_cache(256)
-def _is_large(package: Path) -> bool:
-    modules = (
-        islice(package.rglob("*.py"), _MODULES_OF_A_LIBRARY) if (package / "__init__.py").is_file() else ()
-    )
-    return len(list(modules)) == _MODULES_OF_A_LIBRARY
 
 
 def imports_in(source: SourceFile) -> Iterator[Import]:

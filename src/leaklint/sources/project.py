@@ -29,7 +29,7 @@ class Project:
 
     def search_from(self, program: str) -> ModuleSearch:
         last_resorts = tuple(map(Path, self.surroundings.import_roots))
-        return ModuleSearch(program, self._source_roots, self.catalog, last_resorts)
+        return ModuleSearch(program, self._source_roots, self.catalog, self.read, last_resorts)
 
     def holds(self, path: str) -> bool:
         """Whether the path is inside the project, wherever its links lead."""
