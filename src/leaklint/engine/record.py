@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from leaklint.catalog.words import Role, picks_rows, role_in
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Predicted, Quantile, has
+from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
 from leaklint.engine.domain.sites import Context, Loop, Site
 from leaklint.engine.domain.tables import Table
@@ -122,6 +123,14 @@ class Score:
     is_read: bool = False
     """The code looks at a logged score."""
 
+    def surely_judges(self, fit: Fit) -> bool:
+        """An error against something other than the fit's labels is no score."""
+        if self.is_assumed or not (self.labels and fit.labels):
+            return not self.is_assumed
+        names, rows = self.labels.columns.names, self.labels.rows
+        is_foreign = rows.is_from("file", "positions") and not related(rows, fit.labels.rows)
+        return not is_foreign and not (names and names.isdisjoint(fit.targets))
+
     @property
     def is_presumed(self) -> bool:
         """A round of testing left this number behind, and nothing more is known about it."""
@@ -184,6 +193,7 @@ class Naming:
     is_provisional: bool = False
     """A flag such as `train=False` loaded the rows, which programs do for validation rows too."""
 
+    is_of_parameter: bool = False
     is_of_file: bool = False
     """Their file or folder is called test, and the code goes on to call them validation rows."""
     is_disputed: bool = False
@@ -307,7 +317,7 @@ class Record:
             naming.is_disputed |= given_by != "parameter" and {role, naming.role} == {"train", "test"}
             if role and naming.gives_way_to(name, role):
                 naming.is_provisional |= given_by == "flag" and role == "test"
-                naming.name, naming.role = name, role
+                naming.name, naming.role, naming.is_of_parameter = name, role, given_by == "parameter"
                 if not steps:
                     source.role = role
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.relations import contains, related
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows, Subset
 from leaklint.engine.domain.values import LibraryObject
 from leaklint.engine.evaluations.model import ModelUse
@@ -68,15 +68,7 @@ def _may_be_conflated(study: Study, rows: Rows) -> bool:
 
 
 def _is_a_result(score: Score, fit: Fit) -> bool:
-    """An error against something other than the fit's labels is no score."""
     names = score.labels.columns.names if score.labels else set()
-    is_of_other_labels = bool(names and fit.labels and names.isdisjoint(fit.targets))
-    is_of_other_labels |= bool(
-        score.labels
-        and score.labels.rows.is_from("file")
-        and fit.labels
-        and not related(score.labels.rows, fit.labels.rows)
-    )
     # Within a helper or a loop, arithmetic on residuals is as likely to be a diagnostic as a score.
     context = score.site.context
     if score.is_hand_written and not fit.continues:
@@ -86,7 +78,7 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
         is_breakdown = context.loops != fit.site.context.loops
         if context.uncalled or len(context.calls) > 1 or is_breakdown or not is_of_the_labels:
             return False
-    return score.kind == "explicit" and not score.is_assumed and not is_of_other_labels
+    return score.kind == "explicit" and score.surely_judges(fit)
 
 
 def _may_have_missed_a_score(study: Study, on_train: list[ModelUse]) -> bool:

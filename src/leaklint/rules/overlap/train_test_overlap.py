@@ -8,11 +8,12 @@ from itertools import combinations
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import ChangesWithLoop, Predicted, Varied, has
 from leaklint.engine.domain.relations import SIDE, contains, overlaps
-from leaklint.engine.domain.rows import Copies, Part, RowRange, Rows, Side, Step, Subset, Where
+from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Score
 from leaklint.rules.leak import Leak, judged_note, split_note
 
 
@@ -25,17 +26,22 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
     return [
         model_use
         for model_use in study.model_uses
-        if model_use.scores
+        if any(_is_of_these_rows(score, model_use) for score in model_use.scores)
         and model_use.fit.labels
         and not model_use.fit.imitates
         and not _studies_residuals(model_use)
         and not _is_watched_series(model_use)
         and not model_use.is_scored_while_fitting
+        and model_use.rows.parts
         and not study.separation(model_use.train, model_use.rows)
         and _rows_are_exact(model_use)
         and _is_held_out_side(study, model_use)
         and study.overlaps(model_use.train, model_use.rows)
     ]
+
+
+def _is_of_these_rows(score: Score, model_use: ModelUse) -> bool:
+    return score.surely_judges(model_use.fit) and (not score.rows or contains(model_use.rows, score.rows))
 
 
 def _studies_residuals(model_use: ModelUse) -> bool:
@@ -100,7 +106,7 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
         or not model_use.train.sources <= model_use.rows.sources
         or (role == "test" and _blends_predictions(study, model_use))
     )
-    if _is_a_helpers_sample(model_use) or _is_only_called_held_out(study, model_use, named):
+    if _is_a_helpers_sample(model_use) or _is_only_called_held_out(study, model_use):
         return False
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
@@ -118,13 +124,15 @@ def _is_a_helpers_sample(model_use: ModelUse) -> bool:
     return bool(sites) and all(site.time > fit.time and helper in site.context.calls for site in sites)
 
 
-def _is_only_called_held_out(study: Study, model_use: ModelUse, named: list[Part]) -> bool:
-    """Slices that are the model's very training rows are no test set unless other rows are for training."""
-    slices = (
-        part for part in named if part.steps and all(isinstance(it, RowRange | Where) for it in part.steps)
-    )
-    rows = Rows(tuple(slices))
-    return contains(rows, model_use.train) and not study.has_training_side(rows)
+def _is_only_called_held_out(study: Study, model_use: ModelUse) -> bool:
+    """Unless a split made them, rows need more than a name to be a test set."""
+    rows = model_use.rows
+    if any(isinstance(step, Side) for step in rows.steps):
+        return False
+    first = next((it for _, it in study.record.names_along(rows.parts[-1]) if it.role), None)
+    is_sliced = rows.steps and all(isinstance(step, RowRange | Where) for step in rows.steps)
+    is_doubtful = (first and first.is_of_parameter) or (is_sliced and contains(rows, model_use.train))
+    return bool(is_doubtful) and not study.has_training_side(rows)
 
 
 def _blends_predictions(study: Study, model_use: ModelUse) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from leaklint.catalog.words import is_identifier
+from leaklint.catalog.words import is_identifier, is_time_column
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
@@ -104,7 +104,7 @@ class LearnedStep:
 
     @property
     def stays_within_entities(self) -> bool:
-        """A statistic within each entity cannot cross a split that keeps entities whole."""
+        """A statistic within each entity, or each date, cannot cross a split that keeps those whole."""
         evaluation, keys = self.evaluation, self.learning.by
         split, step = evaluation.split, evaluation.separation.first
         if not keys:
@@ -112,6 +112,9 @@ class LearnedStep:
         if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or self.spared_training_rows):
             return True
         if any(evaluation.has_one_row_for(key, self.learning.merges) for key in keys):
+            return True
+        is_by_time = split.kind == "time" if split else isinstance(step, Where) and not step.incidental
+        if is_by_time and any(map(is_time_column, keys)):
             return True
         if split and split.kind == "group":
             return split.group_key in (None, *keys) or any(map(is_identifier, keys))

@@ -38,7 +38,7 @@ from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import cloned, library_object, setting, settings_of
 from leaklint.engine.semantics.ml.models import fitted_rows
 from leaklint.engine.semantics.ml.scoring import record_score
-from leaklint.engine.semantics.ml.splitting import fold_split, line_up, side_of
+from leaklint.engine.semantics.ml.splitting import fold_split, groups_of, line_up, side_of
 from leaklint.engine.semantics.networks.datasets import data_and_labels, dataset
 
 
@@ -56,7 +56,7 @@ def _split_for(call: Call, cv: Value | None, features: Table) -> Split:
         # The positions that a splitter's `split` has already made.
         if sides := [step for step in table.rows.steps if isinstance(step, Side)]:
             return sides[-1].split
-    return fold_split(call.machine, cv, features.rows, call.get("groups"), call.site)
+    return fold_split(call.machine, cv, features.rows, groups_of(call), call.site)
 
 
 def across_folds(

@@ -221,6 +221,12 @@ def fold_split(
     return split
 
 
+def groups_of(call: Call) -> Value | None:
+    """Labels that are passed as groups too only fill the place of an argument."""
+    groups = call.get("groups")
+    return None if groups is call.get("labels") else groups
+
+
 def _are_really_given(groups: Value, site: Site) -> bool:
     """An estimator's `fit`, and a function that nobody calls, pass on groups that are often None."""
     return not site.context.own_fit and (holds_data(groups) or not site.context.uncalled)
@@ -240,4 +246,4 @@ def folds(call: Call) -> Value:
     if not table or not isinstance(call.receiver, LibraryObject):
         return Unknown()
     line_up([table, call.table("labels")])
-    return fold_positions(call.machine, call.receiver, table, call.get("groups"), call.site)
+    return fold_positions(call.machine, call.receiver, table, groups_of(call), call.site)
