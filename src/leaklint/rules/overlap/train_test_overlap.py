@@ -41,7 +41,8 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
 
 
 def _is_of_these_rows(score: Score, model_use: ModelUse) -> bool:
-    return score.surely_judges(model_use.fit) and (not score.rows or contains(model_use.rows, score.rows))
+    has_others = score.rows and not model_use.fit.forecasts and not contains(model_use.rows, score.rows)
+    return score.surely_judges(model_use.fit) and not has_others
 
 
 def _studies_residuals(model_use: ModelUse) -> bool:
