@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import tomli
 
@@ -127,6 +127,10 @@ class Catalog:
     def is_data_library(self, package: str) -> bool:
         library = _library_of_package().get(package)
         return library is not None and headers()[library].get("about_data") is not False
+
+    def makes_class(self, kind: Literal["enumeration", "record"], names: Iterable[str]) -> bool:
+        """Whether one of these base classes or decorators gives a class of this kind."""
+        return any(name.rpartition(".")[2] in _index()["classes"][kind] for name in names)
 
     def conventional_import(self, name: str) -> str | None:
         """What nearly everybody means by this name, for code whose imports are out of sight."""

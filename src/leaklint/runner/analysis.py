@@ -64,7 +64,6 @@ def analyse(
         findings.append((leak.uncalled, replace(with_leaking_argument(finding, leak, study), way=way)))
     way_of = partial(way_of_evaluation, study) if coverage else None
     overlapping = {finding.place for _, finding in findings if finding.code == "LK202"}
-    doubts = (it for it in unchecked(study) if it.reason != "lost-rows" or it.place not in overlapping)
     analysis = FileAnalysis(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
@@ -72,7 +71,7 @@ def analyse(
         links=run.links,
         saves=run.saves,
         evaluations=tuple(it for it in checked(study, way_of) if it.if_uncalled not in run.superseded),
-        unchecked=tuple(it for it in doubts if it.if_uncalled not in run.superseded),
+        unchecked=tuple(it for it in unchecked(study, overlapping) if it.if_uncalled not in run.superseded),
         problems=(*run.problems, *(data.problems if data else ())),
     )
     forget_sorted_marks()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
-from leaklint.core.findings import Checked, Reason, Unchecked, WayStep
+from leaklint.core.findings import Checked, Place, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset
@@ -51,8 +51,11 @@ _DESCRIBE = "describe it in a `[[catalog]]` entry of your settings"
 _NAME_THEM = "call them `train` and `test`, or describe the code that makes them in a `[[catalog]]` entry"
 
 
-def unchecked(study: Study) -> list[Unchecked]:
-    """Each place that trains or scores a model, is in no evaluation, and may have held-out rows."""
+def unchecked(study: Study, overlapping: Collection[Place]) -> list[Unchecked]:
+    """Each place that trains or scores a model, is in no evaluation, and may have held-out rows.
+
+    The fits in `overlapping` are reported as having seen them, so their rows are not in doubt.
+    """
     doubts = (
         *_past_limits(study),
         *_unknown_steps(study),
@@ -67,6 +70,7 @@ def unchecked(study: Study) -> list[Unchecked]:
     return [
         Unchecked(site.place(), reason, message, site.context.uncalled)
         for site, reason, message in first.values()
+        if reason != "lost-rows" or site.place() not in overlapping
     ]
 
 

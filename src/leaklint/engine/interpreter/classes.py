@@ -45,20 +45,20 @@ def define_class(state: State, node: cst.ClassDef) -> Exit:
     for cell in kind.scope.variables.values():
         if isinstance(cell.content, Function) and cell.content.scope is kind.scope:
             cell.content.owner = kind
-    for name, cell in kind.scope.variables.items() if _is_enumeration(kind) else ():
+    for name, cell in kind.scope.variables.items() if _is_enumeration(state, kind) else ():
         if isinstance(cell.content, Unknown):
             cell.content = Const(name.lower())  # from `auto()`
-    is_record = any(base.path.endswith(("NamedTuple", "BaseModel")) for base in kind.library_bases)
-    if is_record or decorator_names(node.decorators) & {"dataclass", "define", "frozen", "s"}:
+    makers = (*(base.path for base in kind.library_bases), *decorator_names(node.decorators))
+    if state.catalog.makes_class("record", makers):
         inherited = [name for base in bases if isinstance(base, Class) for name in base.fields]
         kind.fields = list(dict.fromkeys([*inherited, *_annotated_names(node)]))
     state.heap.write(outer.cell(node.name.value), kind)
     return None
 
 
-def _is_enumeration(kind: Class) -> bool:
+def _is_enumeration(state: State, kind: Class) -> bool:
     """Its members are followed as their values."""
-    return any(base.path.startswith("enum.") for base in kind.library_bases)
+    return state.catalog.makes_class("enumeration", (base.path for base in kind.library_bases))
 
 
 def define_named_tuple(state: State, arguments: Arguments) -> Value:
@@ -78,7 +78,7 @@ def _annotated_names(node: cst.ClassDef) -> list[str]:
 
 
 def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
-    if _is_enumeration(kind) and len(arguments.positional) == 1:
+    if _is_enumeration(state, kind) and len(arguments.positional) == 1:
         return arguments.positional[0]
     if _is_a_dictionary(state, kind):
         return call_library(state, "builtins.dict", arguments)

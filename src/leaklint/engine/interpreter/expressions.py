@@ -40,10 +40,9 @@ from leaklint.engine.interpreter.branching import (
     merge,
     merge_values,
 )
-from leaklint.engine.interpreter.objects import Class
 from leaklint.engine.interpreter.scoring_rounds import call_in_loop
 from leaklint.engine.interpreter.state import State
-from leaklint.engine.interpreter.variables import assign, key_of
+from leaklint.engine.interpreter.variables import assign, fields_in_order, key_of
 from leaklint.engine.semantics.frames.elementwise import depending_on
 from leaklint.engine.semantics.frames.indexing import Axes
 from leaklint.engine.semantics.python.access import get_item
@@ -273,7 +272,7 @@ def subscript(state: State, node: cst.Subscript) -> Value:
     state.node = node
     if isinstance(container, Instance):
         method = state.own_method(container, "__getitem__")
-        if not method and (fields := _fields_in_order(state, container)):
+        if not method and (fields := fields_in_order(state, container)):
             return get_item(state, Seq.of(*fields), key)
         return state.call(method, Arguments([key])) if method else Unknown()
     if isinstance(key, Axes) and any(isinstance(axis, Either) for axis in key.content.known):
@@ -282,11 +281,6 @@ def subscript(state: State, node: cst.Subscript) -> Value:
             state, axes, lambda each: get_item(state, each[0], Axes(Items(tuple(each[1:]))))
         )
     return for_each_choice(state, [container, key], lambda pair: get_item(state, pair[0], pair[1]))
-
-
-def _fields_in_order(state: State, record: Instance) -> list[Value]:
-    names = record.kind.fields if isinstance(record.kind, Class) else []
-    return [state.attribute(record, name) for name in names]
 
 
 def call(state: State, node: cst.Call) -> Value:
@@ -324,7 +318,7 @@ def _arguments(state: State, nodes: Sequence[cst.Arg]) -> Arguments:
             arguments.unknown += [item for _, item in value.content.more]
         elif isinstance(value, Seq) and value.content.is_complete:
             arguments.positional += value.content.known
-        elif node.star == "*" and isinstance(value, Instance) and (fields := _fields_in_order(state, value)):
+        elif node.star == "*" and isinstance(value, Instance) and (fields := fields_in_order(state, value)):
             arguments.positional += fields
         else:
             arguments.unknown.append(value)

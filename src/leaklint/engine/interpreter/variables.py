@@ -211,10 +211,15 @@ def field_of(instance: Instance, name: str) -> Ref[Value | None]:
     return instance.fields[name]
 
 
+def fields_in_order(state: State, record: Instance) -> list[Value]:
+    names = record.kind.fields if isinstance(record.kind, Class) else []
+    return [state.attribute(record, name) for name in names]
+
+
 def _assign_each(state: State, target: cst.Tuple | cst.List, value: Value) -> None:
     elements = target.elements
-    if isinstance(value, Instance) and isinstance(value.kind, Class) and value.kind.fields:
-        value = Seq.of(*(field_of(value, name).content or Unknown() for name in value.kind.fields))
+    if isinstance(value, Instance) and (fields := fields_in_order(state, value)):
+        value = Seq.of(*fields)
     star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
     if star is not None and isinstance(value, Seq) and value.content.is_complete:
         known = value.content.known

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Arguments, Instance, Map, Routine, Unknown, Value
+from leaklint.engine.domain.values import NONE, Arguments, Instance, Map, Routine, Unknown, Value
 from leaklint.engine.interpreter.imports import Importer
 from leaklint.engine.interpreter.objects import Function, Module
 from leaklint.engine.semantics.calls import Behaviour, Call
@@ -86,6 +86,15 @@ class Provided(Instance):
         super().__init__(Routine(), name)
         for key, member in members.items():
             self.fields[key] = Ref(member if isinstance(member, Value) else Native(member), self.born)
+
+
+class Finished(Provided):
+    """A future. Its work has been followed already."""
+
+    def __init__(self, result: Value) -> None:
+        self.result = result
+        giving = dict.fromkeys(("result", "get"), lambda _: result)
+        super().__init__("future", {**giving, "wait": lambda _: NONE, "value": result})
 
 
 def argument(arguments: Arguments, position: int, *names: str) -> Value | None:

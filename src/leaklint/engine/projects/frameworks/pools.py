@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.values import NONE, Arguments, Map, Seq, Unknown, Value
-from leaklint.engine.projects.host import Provided, argument
+from leaklint.engine.projects.host import Finished, Provided, argument
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.python.iteration import Zipped
 from leaklint.engine.semantics.python.mapping import mapped, spread
-
-
-def _finished(result: Value) -> Value:
-    return Provided("future", {"result": lambda _: result, "get": lambda _: result})
 
 
 def _with_keywords(positional: Value | None, keywords: Value | None) -> Arguments:
@@ -29,7 +25,7 @@ def pool(call: Call) -> Value:
 
     def submit(given: Arguments) -> Value:
         rest = Arguments(given.positional[1:], given.keywords, given.unknown)
-        return _finished(machine.call(function_in(given), rest))
+        return Finished(machine.call(function_in(given), rest))
 
     def apply(given: Arguments) -> Value:
         return machine.call(
@@ -50,10 +46,10 @@ def pool(call: Call) -> Value:
         {
             "submit": submit,
             "apply": apply,
-            "apply_async": lambda given: _finished(apply(given)),
+            "apply_async": lambda given: Finished(apply(given)),
             "starmap": star_map,
-            "starmap_async": lambda given: _finished(star_map(given)),
-            "map_async": lambda given: _finished(plain_map(given)),
+            "starmap_async": lambda given: Finished(star_map(given)),
+            "map_async": lambda given: Finished(plain_map(given)),
             **dict.fromkeys(("map", "imap", "imap_unordered"), plain_map),
             **dict.fromkeys(("close", "join", "terminate", "shutdown"), lambda _: NONE),
         },

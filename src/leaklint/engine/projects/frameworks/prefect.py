@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.values import NONE, Arguments, Seq, Value
+from leaklint.engine.domain.values import Arguments, Seq, Value
 from leaklint.engine.interpreter.objects import Function
-from leaklint.engine.projects.host import Provided, decorator, host_of
+from leaklint.engine.projects.host import Finished, Provided, decorator, host_of
 from leaklint.engine.semantics.calls import Call
 
 
-class _Future(Provided):
-    def __init__(self, result: Value) -> None:
-        self.result = result
-        super().__init__("future", {"result": lambda _: result, "wait": lambda _: NONE, "value": result})
-
-
 def _awaited(value: Value) -> Value:
-    if isinstance(value, Seq) and any(isinstance(item, _Future) for item in value.children()):
+    if isinstance(value, Seq) and any(isinstance(item, Finished) for item in value.children()):
         items = value.content
         return Seq(
             items._replace(known=tuple(map(_awaited, items.known)), more=tuple(map(_awaited, items.more)))
         )
-    return value.result if isinstance(value, _Future) else value
+    return value.result if isinstance(value, Finished) else value
 
 
 @decorator
@@ -37,7 +31,7 @@ def task(call: Call, function: Function) -> Value:
         function.name,
         {
             "__call__": run,
-            "submit": lambda given: _Future(run(given)),
+            "submit": lambda given: Finished(run(given)),
             "with_options": lambda _: wrapped,
             "fn": function,
         },
