@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
+from leaklint.engine.domain.gathering import lags_among
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
+from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Note, judged_note
@@ -34,6 +36,8 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
     if evaluation.trains_on_sequences:
         return None  # the order and the groups lie within each row
     carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
+    if fit.labels and fit.labels.rows.parts != fit.features.rows.parts:
+        carried += only(lags_among(map(_before_any_split, (fit.features, fit.labels))), Evidence)
     of_other_models = study.shared(_time_evidence_in_fits) if kind == "time" and not carried else []
     guard = evaluation.guard | evaluation.split_guard
     found = [
@@ -50,6 +54,12 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]
     return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)
+
+
+def _before_any_split(table: Table) -> Table:
+    """As far as its first slice, by which `X[:-1]` and `y[1:]` make a forecast."""
+    spans = [step for step in table.rows.steps if isinstance(step, RowRange)]
+    return table.with_rows(spans[0].frame.narrowed(spans[0])) if spans else table
 
 
 def calls_of_any_splitter(study: Study) -> set[object]:

@@ -79,10 +79,10 @@ class Columns(_Layout):
         return Column(without(self.marks, From, Future, Trait), name)
 
     def surely_holds(self, name: str) -> bool:
+        if name.startswith("{") and self.dropped and (name.startswith("{column") or name not in self.names):
+            return False  # a position, or an unknown name, may be that of a dropped column
         if any(column.name == name and column.sure for column in self.known.values()):
             return True
-        if name.startswith("{") and self.dropped:
-            return False  # a position, or an unknown name, may be that of a dropped column
         return bool(self.rest and self.rest.sure) and name not in self.dropped and name not in self.known
 
     def picked(self, names: Iterable[str]) -> Columns:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.marks import (
+    NO_MARKS,
     ChangesWithLoop,
     Evidence,
     Learned,
@@ -18,10 +19,11 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Part, Rows, Subset, Where
+from leaklint.engine.domain.rows import Part, RowRange, Rows, Subset, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import (
     Overlap,
+    are_lags,
     as_history,
     is_one_row,
     moving_spans,
@@ -34,6 +36,11 @@ from leaklint.engine.domain.tables import Table
 def is_per_row(table: Table) -> bool:
     """Whether this is one row, or one window, of many that are treated alike."""
     return table.shape == "row" or bool(moving_spans(table.rows))
+
+
+def is_one_example(table: Table) -> bool:
+    """A window that a loop moves may be more: all the rows of one round of a backtest."""
+    return table.shape == "row" or (table.shape == "batch" and is_per_row(table))
 
 
 def same_rows(tables: Sequence[Table]) -> bool:
@@ -50,10 +57,11 @@ def gathered(table: Table, *, early: bool = False) -> Table:
     if spans and table.shape == "row":
         table = table._replace(shape="array")
     for span in spans[:1]:
-        rows = swept_by(table.rows, span)
-        table = table.with_rows(rows)
+        table = table.with_rows(swept_by(table.rows, span))
         if (overlap := window_overlap(span.start, span.stop)) is not None:
             table = as_windows(table, span.site, overlap)
+        elif len(span.loops) > 1 and not early:  # an inner loop has built a window, row by row
+            table = gathered(table)
     if within := only(table.row_marks, Within):
         keys = within[0].keys
         parts = tuple(_of_every_group(part, keys) for part in table.rows.parts)
@@ -129,7 +137,7 @@ def _confined(table: Table, shared: Marks) -> Table:
 def side_by_side(tables: list[Table]) -> Table:
     """The tables' columns together, on the rows of the first that has rows of data."""
     main = next((table for table in tables if not table.is_summary and not is_blank(table)), tables[0])
-    columns, row_marks = tables[0].columns, main.row_marks
+    columns, row_marks = tables[0].columns, main.row_marks | lags_among(tables)
     for table in tables[1:]:
         is_foreign = table.columns.rest and table.rows.sources != main.rows.sources
         columns = columns.beside(table.columns.blurred() if is_foreign else table.columns)
@@ -146,3 +154,14 @@ def with_windows_as_columns(table: Table) -> Table:
     """Windows that were cut from each row, and are set side by side, show nothing about the rows' order."""
     windows = [mark for mark in only(table.row_marks, Evidence) if mark.along_columns]
     return table._replace(row_marks=table.row_marks.difference(windows))
+
+
+def lags_among(tables: Iterable[Table]) -> Marks:
+    """Values that are taken from the same rows at different offsets make a window, as lags do."""
+    first: dict[Rows, RowRange] = {}
+    for table in tables:
+        for span in table.rows.steps[-1:]:
+            if isinstance(span, RowRange) and are_lags(first.setdefault(span.frame, span), span):
+                what = "each row gets the values of its neighbours"
+                return frozenset([Evidence("time", span.frame, span.site, what)])
+    return NO_MARKS

@@ -119,6 +119,8 @@ class Future(Mark):
     may_be_dropped: bool = False
     """Its column was there when columns of unknown names were dropped."""
     advice: str = "Build features from the current and earlier rows only."
+    window: Rows | None = None
+    """It looks no further than the end of these rows, which a loop moves along."""
 
 
 @dataclass(eq=False, slots=True)

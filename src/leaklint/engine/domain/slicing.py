@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-from leaklint.engine.domain.rows import Part, RowRange, Rows, Where
-from leaklint.engine.domain.sites import Site, loops_in
+from leaklint.engine.domain.rows import Part, RowRange, Rows, Step, Where
+from leaklint.engine.domain.sites import Loop, Site, loops_in
 from leaklint.engine.domain.sizes import ONE, ZERO, Product, Size
 
 
@@ -40,7 +40,10 @@ def moving_spans(rows: Rows) -> list[RowRange]:
 
 def swept_by(rows: Rows, span: RowRange) -> Rows:
     """All the rows that a moving span visits."""
-    parts = tuple(part._replace(steps=tuple(s for s in part.steps if s != span)) for part in rows.parts)
+    parts = tuple(
+        part._replace(steps=tuple(it for it in part.steps if it != span and not _is_one_row_of(span, it)))
+        for part in rows.parts
+    )
     if parts != span.frame.parts:
         return Rows(parts, rows.order)
     loop = span.loops[0]
@@ -127,9 +130,29 @@ def window_overlap(start: Size, stop: Size | None) -> Overlap | None:
 
 
 def is_one_row(part: Part) -> bool:
-    return any(
-        isinstance(step, RowRange)
-        and not step.loops
-        and (step.stop or step.frame.length) == step.start.plus(ONE)
-        for step in part.steps
-    )
+    return any(map(_keeps_one_row, part.steps))
+
+
+def _keeps_one_row(step: Step) -> bool:
+    if not isinstance(step, RowRange) or step.loops:
+        return False
+    return (step.stop or step.frame.length) == step.start.plus(ONE)
+
+
+def _is_one_row_of(window: RowRange, step: Step) -> bool:
+    """As in `window[-1]`, which moves along with its window."""
+    return isinstance(step, RowRange) and _keeps_one_row(step) and window in step.frame.steps
+
+
+def are_lags(one: RowRange, other: RowRange) -> bool:
+    """Whether these are the same run of rows, or the same moving row, a few places apart."""
+    offset = other.start.minus(one.start)
+    if one.frame != other.frame or offset == ZERO or one.frame.order.kind == "shuffled":
+        return False
+    if any(isinstance(symbol, Rows | Loop) for symbol in offset.symbols):
+        return False
+    early, late = (other, one) if offset.is_negative else (one, other)
+    lengths = {(span.stop or span.frame.length).minus(span.start) for span in (one, other)}
+    if one.loops:
+        return lengths == {ONE} and window_overlap(early.start, late.stop) == "sure"
+    return len(lengths) == 1 and one.frame.length.terms <= lengths.pop().terms

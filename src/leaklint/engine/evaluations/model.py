@@ -137,6 +137,11 @@ class Evaluation(ModelUse):
             for step in steps
         )
 
+    def is_one_example(self, rows: Rows) -> bool:
+        """A moving window is, unless the model is fitted within it on each pass, as in a backtest."""
+        spans, loops = moving_spans(rows), self.fit.site.context.loops
+        return any(span.loops[0].over_batches or span.loops[0] not in loops for span in spans)
+
     @property
     def is_for_tuning(self) -> bool:
         return self.is_fold or self.role == "validation"

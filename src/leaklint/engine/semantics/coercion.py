@@ -11,6 +11,7 @@ from leaklint.engine.domain.gathering import (
     as_one_row,
     gathered,
     is_blank,
+    lags_among,
     same_rows,
     side_by_side,
     stacked,
@@ -224,19 +225,23 @@ def _table_behind(value: Unknown) -> Table:
 
 
 def _table_of_items(items: Seq) -> Table:
-    tables = [as_one_row(t) if Trait.ONE_OF_MANY in t.row_marks else gathered(t) for t in tables_in(items)]
+    collected = tables_in(items)
     plain_marks = marks_of(
         *(item for item in walk(items) if isinstance(item, Const | Unknown) or not item.children())
     )
-    if not tables:
+    if not collected:
         return _table_of_plain(items, plain_marks)
+    tables = [_of_many(it) if Trait.ONE_OF_MANY in it.row_marks else gathered(it) for it in collected]
     tables = [table for table in tables if not is_blank(table)] or tables
-    extra = without(
-        plain_marks.difference(*(table.marks for table in tables_in(items))), ChangesWithLoop, Trait
-    )
-    if len(tables) > 1 and all(table.rows.parts == tables[0].rows.parts for table in tables):
-        return side_by_side(tables).marked(extra)
-    return stacked(tables).marked(extra)
+    extra = without(plain_marks.difference(*(table.marks for table in collected)), ChangesWithLoop, Trait)
+    is_across = len(tables) > 1 and all(table.rows.parts == tables[0].rows.parts for table in tables)
+    whole = side_by_side(tables) if is_across else stacked(tables)
+    return whole.marked(extra).row_marked(lags_among(collected))
+
+
+def _of_many(example: Table) -> Table:
+    """The table of the examples that a loop has made one by one, as it read one file after another."""
+    return as_one_row(example)._replace(shape="array" if example.shape == "row" else example.shape)
 
 
 def _table_of_plain(items: Seq, marks: Marks) -> Table:

@@ -178,6 +178,7 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
         for step in steps
         if step.learning.kind != "unknown"
         and step.saw_held_out_rows
+        and not step.evaluation.is_one_example(step.learning.rows)
         and not step.stays_within_entities
         and not step.only_places_the_cut
         and not step.only_drops_rare_kinds

@@ -39,18 +39,36 @@ from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import ADDING_VERSIONS, as_table, tables_in
+from leaklint.engine.semantics.coercion import (
+    ADDING_VERSIONS,
+    as_table,
+    known_table,
+    passed_through_unknown_code,
+    tables_in,
+)
 from leaklint.engine.semantics.frames.elementwise import applied
 from leaklint.engine.semantics.frames.keys import names_of
+from leaklint.engine.semantics.frames.reshaping import is_row_time, time_indexed
 
 
 def _pieces(call: Call) -> list[Value]:
-    values = [call.receiver, call.get("data"), call.get("other")]
+    other = call.get("other")
+    is_list_of_tables = isinstance(other, Seq) and all(map(_is_whole_table, other.children() or [NONE]))
+    values = [
+        call.receiver,
+        call.get("data"),
+        *(other.children() if other and is_list_of_tables else [other]),
+    ]
     if isinstance(pieces := call.get("pieces"), Seq):
         values += pieces.children()
     else:
         values.append(pieces)
     return [value for value in values if value]
+
+
+def _is_whole_table(value: Value) -> bool:
+    table = known_table(value)
+    return table is not None and table.shape == "frame" and not is_per_row(table)
 
 
 def concat(call: Call) -> Value:
@@ -207,11 +225,17 @@ def explode(call: Call, table: Table) -> Value:
 
 
 def pivot(call: Call, table: Table) -> Value:
-    """A table with other rows, whose relation to these the analysis does not follow."""
+    """A table with other rows, which depend on these. What held within a group may now hold within a row."""
     if table.is_summary:
         return Frame(table.with_columns(table.columns.mixed(), "frame"))
-    rows = Rows.of(RowSource("opaque", call.site))
-    return Frame(Table(rows, Columns.unknown(keeping(table.marks, Scored), sure=False), "frame"))
+    learned = (mark for mark in only(table.marks, Learned) if not mark.learning.by)
+    marks = keeping(table.marks, Scored).union(learned)
+    rows = passed_through_unknown_code(table).rows if has(marks, Learned) else None
+    result = Table(
+        rows or Rows.of(RowSource("opaque", call.site)), Columns.unknown(marks, sure=False), "frame"
+    )
+    is_timed = any(is_row_time(call, table, name) for name in names_of(call.get("index")).known)
+    return Frame(time_indexed(result, call.site) if is_timed else result)
 
 
 def sections(call: Call, table: Table) -> Value:

@@ -242,7 +242,9 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
         columns = columns.loosely_marked(choice_marks(machine, _bounds(key)))
         if is_number:
             marks = without(columns.marks, From, Future, Trait)
-            return table.with_column(Column(marks, f"{{column {name_of(key)}}}", sure=False))
+            return table.with_column(Column(marks, _name_at(table, name_of(key)), sure=False))
+        for end in (_name_at(table, position) for position in _ends_of(table, key)):
+            columns = columns.setting(end, Column(name=end))
         return table.with_columns(columns)
     if isinstance(key, Const) and (name := name_of(key)) is not None:
         return table.with_column(column_named(table, name)).marked(choice_marks(machine, key))
@@ -251,6 +253,27 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
         return table.with_columns(column, "row" if table.shape == "row" else "unknown")
     shape = "frame" if table.shape == "unknown" and isinstance(key, Seq) else table.shape
     return table.with_columns(select_columns(machine, table, key), shape)
+
+
+def _name_at(table: Table, position: object) -> str:
+    """A position means one column only for as long as the table has all that it came with."""
+    is_whole = table.columns.rest and table.columns.rest.sure and not table.columns.dropped
+    return f"{{column {position}}}" if is_whole else f"{{column {position} of some}}"
+
+
+def _ends_of(table: Table, key: Value) -> list[int]:
+    """The first and the last position that a literal slice keeps, where a target is apt to be left in."""
+    bounds, columns = literal_slice(key) if isinstance(key, Slice) else None, table.columns
+    if (
+        not bounds
+        or bounds.step
+        or columns.known
+        or columns.dropped
+        or not (columns.rest and columns.rest.sure)
+    ):
+        return []
+    is_flat = not table.row_marks & {Trait.WINDOWS, Trait.SEQUENCES} and table.rows.is_from("file")
+    return [bounds.start or 0, (bounds.stop or 0) - 1] if is_flat and bounds.start != bounds.stop else []
 
 
 def _has_names(key: Value) -> bool:

@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.gathering import is_one_example, is_per_row
 from leaklint.engine.domain.marks import (
     UNLISTED,
     Evidence,
@@ -55,22 +55,21 @@ def _as_many_as_it_gives(call: Call, result: Frame) -> Value:
 
 def _runs_along_rows(call: Call, table: Table) -> bool:
     """Along any other axis, it stays within each example."""
-    if is_per_row(table) or table.transposed or has(table.columns.marks, Predicted, Scored):
+    if is_one_example(table) or table.transposed or has(table.columns.marks, Predicted, Scored):
         return False
     return not call.is_across_columns or (bool(table.columns.only_one) and call.const("axis") == -1)
 
 
 def _look_ahead(call: Call, table: Table) -> set[Mark]:
-    if call.facts.time:
+    if call.facts.time and not is_per_row(table):
         call.machine.record.evidence.append(
             Evidence(
                 "time", table.rows, call.site, f"`{call.name}` treats the rows as a time series", strong=False
             )
         )
     advice = "Compute each row's value from that row and earlier ones only, as a trailing window does."
-    return {
-        Future(call.site, call.facts.what or "a two-sided filter", math.inf, needs_order=True, advice=advice)
-    }
+    what, window = call.facts.what or "a two-sided filter", table.rows if is_per_row(table) else None
+    return {Future(call.site, what, math.inf, needs_order=True, advice=advice, window=window)}
 
 
 def indicator(call: Call) -> Value:

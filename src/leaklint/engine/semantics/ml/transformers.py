@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.gathering import is_one_example
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -58,7 +58,7 @@ def learn(
 ) -> None:
     learns = _learns(tool)
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
-    if learns != "nothing" and not is_per_row(data) and not data.transposed:
+    if learns != "nothing" and not is_one_example(data) and not data.transposed:
         has_labels = labels or tool.entry.facts.names_label
         kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
         marks |= {Learned(Learning(site, tool.name, _behind_distinct_values(data.rows), kind))}
