@@ -10,7 +10,6 @@ import tomli
 
 class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     estimator_packages: tuple[str, ...]
-    model_packages: tuple[str, ...]
     without_transform: frozenset[str]
     cross_fitted: frozenset[str]
     fitting_methods: frozenset[str]
@@ -20,10 +19,18 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     names_columns: frozenset[str]
     width_settings: frozenset[str]
     reads_text: frozenset[str]
-    gives_choice: frozenset[str]
+    gives_choice: str
     makes_sparse: frozenset[str]
+    makes_tables: frozenset[str]
+    makes_dense: frozenset[str]
     keeps_order: frozenset[str]
+    drops_empty_columns: frozenset[str]
+    fits_alike: frozenset[str]
     fixed_width: str
+    fixed_vocabulary: str
+    checks_bounds: str
+    checks_share: str
+    usual_neighbours: dict[str, int]
     flattens: str
     bounds: frozenset[str]
     takes_bound: frozenset[str]
@@ -31,7 +38,6 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     needs_bounds: frozenset[str]
     changes_output: frozenset[str]
     class_of_function: dict[str, str]
-    class_of_formula: dict[str, str]
 
     label_encoders: frozenset[str]
     one_column_for_each_category: frozenset[str]
@@ -41,7 +47,6 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     row_wise_attributes: frozenset[str]
     row_wise_methods: frozenset[str]
-    row_wise_functions: frozenset[str]
     table_attributes: frozenset[str]
     changes_units: frozenset[str]
     keeps_values: frozenset[str]
@@ -51,6 +56,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mutating_methods: frozenset[str]
     mutating_functions: frozenset[str]
     draws: frozenset[str]
+    around_draws: frozenset[str]
     makes_settings: frozenset[str]
     looks_back: frozenset[str]
     changes_index: frozenset[str]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.core.findings import Edit, Fix, Place
+from leaklint.fixes.editing.rewriting import spliced
 from leaklint.fixes.reading.script import NOT_ALONE, Program, Statement
 from leaklint.fixes.refusal import NoFixError, require
 from leaklint.sources import Cell
@@ -130,6 +131,16 @@ class Draft:
         cell = statement.cell
         start = _start_of_lines(statement, comment_lines)
         self.splice(statement, start, min(line_end(cell.text, statement.end) + 1, len(cell.text)), "")
+
+    def taken_from(self, statement: Statement) -> str:
+        """Undoes the statement's edits so far, and gives its lines as they left them, without the indent."""
+        cell, start = statement.cell, _start_of_lines(statement, 0)
+        end = line_end(cell.text, statement.end)
+        own = [it for it in self._changes if it.cell is cell and start <= it.start <= end]
+        self._changes = [it for it in self._changes if it not in own]
+        text = spliced(cell.text[start:end], ((it.start - start, it.end - start, it.text) for it in own))
+        require("leaklint:" not in text and '"""' not in text, "a comment or a string would have to move")
+        return "\n".join(line.removeprefix(statement.indent) for line in text.split("\n"))
 
     def finish(self, message: str) -> Fix:
         require(self._changes)

@@ -19,7 +19,7 @@ _Splice = tuple[int, int, str]
 
 
 def edited_text(cell: Cell, edits: Iterable[Edit]) -> str:
-    return _spliced(cell.text, _in_cell(cell, edits))
+    return spliced(cell.text, _in_cell(cell, edits))
 
 
 def rewritten(path: str, content: bytes, edits: Sequence[Edit]) -> bytes:
@@ -30,7 +30,7 @@ def rewritten(path: str, content: bytes, edits: Sequence[Edit]) -> bytes:
     if text.encode(encoding, "surrogatepass") != content:
         raise UnreadableError(f"its encoding, {encoding}, would not be written back byte for byte")
     splices = _in_notebook(text, source, edits) if is_notebook(path) else _in_script(text, edits)
-    result = _spliced(text, splices).encode(encoding, "surrogatepass")
+    result = spliced(text, splices).encode(encoding, "surrogatepass")
     expected = [edited_text(cell, edits) for cell in source.cells]
     if [cell.text for cell in source_from(result, path).cells] != expected:
         raise UnreadableError("it is saved in a way that cannot be edited in place")
@@ -43,7 +43,7 @@ def encoding_of(path: str, content: bytes) -> str:
     return tokenize.detect_encoding(io.BytesIO(content).readline)[0]
 
 
-def _spliced(text: str, splices: Iterable[_Splice]) -> str:
+def spliced(text: str, splices: Iterable[_Splice]) -> str:
     """Insertions at one place keep their order."""
     pieces: list[str] = []
     position = 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from typing import NamedTuple
@@ -80,6 +80,19 @@ def variables_in(node: cst.CSTNode) -> list[cst.Name]:
     ]
 
 
+def renamed(code: str, *, reading: Mapping[str, str], binding: Mapping[str, str]) -> str:
+    """Simple statements with other names for the variables that they read, and for those that they bind."""
+    module = cst.parse_module(code)
+    bound = {it for node in walk(module) if type(node) is cst.AssignTarget for it in elements_of(node.target)}
+    names = {it: (binding if it in bound else reading).get(it.value, it.value) for it in variables_in(module)}
+
+    class Renamer(cst.CSTTransformer):
+        def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> cst.Name:
+            return updated_node.with_changes(value=names.get(original_node, original_node.value))
+
+    return module.visit(Renamer()).code
+
+
 def names_in(node: cst.CSTNode) -> set[str]:
     return {name.value for name in variables_in(node)}
 
@@ -101,7 +114,7 @@ def texts_of(node: cst.CSTNode | None) -> list[str] | None:
     return texts if len(texts) == len(items) else None
 
 
-def spelled(texts: list[str]) -> str:
+def spelled(texts: Sequence[str]) -> str:
     return json.dumps(texts, ensure_ascii=False)
 
 
@@ -309,6 +322,26 @@ def without_conversions(node: cst.BaseExpression) -> cst.BaseExpression:
             return node
 
 
+def unwrapped(node: cst.BaseExpression) -> tuple[cst.BaseExpression, list[str]]:
+    """The `X` of `pd.DataFrame(X.toarray(), columns=names)`, and the names of those conversions."""
+    node, name = without_conversions(node), called_name(node) if isinstance(node, cst.Call) else None
+    called = method_call(node, *KNOWN.makes_dense)
+    inner = (
+        value_given(node, "data", at=0) if isinstance(node, cst.Call) and name in KNOWN.makes_tables else None
+    )
+    if not (name and (called or inner)):
+        return node, []
+    core, names = unwrapped(called.receiver if called else inner or node)
+    return core, [*names, name]
+
+
+def only_selects(node: cst.BaseExpression) -> bool:
+    """Whether it is a slice of rows, columns by name, or all but some columns."""
+    if dropping := method_call(node, "drop"):
+        return bool(name_of(dropping.receiver) and dropped_columns(dropping.call))
+    return bool(row_slice(node)) or (is_plain_pick(node) and not name_of(node))
+
+
 def counted_by(node: cst.CSTNode) -> cst.Name | None:
     """The variable in `len(X)` or `X.shape[0]`."""
     table = None
@@ -326,7 +359,12 @@ def elements_of(node: cst.BaseExpression) -> list[cst.BaseExpression]:
 
 
 def stacked_by(node: cst.CSTNode) -> list[cst.BaseExpression]:
-    """The tables of `concat([train, test])`."""
+    """The tables of `concat([train, test])`, `train.append(test)` or `list(train) + list(test)`."""
+    if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
+        is_list = isinstance(node.right, cst.Call) and called_name(node.right) in ("list", "tolist")
+        return [*(stacked_by(node.left) or [node.left]), node.right] if is_list else []
+    if (appended := method_call(node, "append")) and len(positional(appended.call)) == 1:
+        return [appended.receiver, appended.call.args[0].value]
     is_stack = isinstance(node, cst.Call) and called_name(node) in KNOWN.stacks and is_down_rows(node)
     pieces = value_given(node, at=0) if isinstance(node, cst.Call) and is_stack else None
     return elements_of(pieces) if isinstance(pieces, cst.List | cst.Tuple) else []
@@ -362,13 +400,15 @@ def changed_in_place(statement: object) -> Iterator[tuple[cst.Name, cst.BaseExpr
 def changed_by(call: cst.Call) -> list[cst.BaseExpression | None]:
     """Its receiver or its arguments, if it changes them."""
     if is_in_place(call) or method_call(call, *KNOWN.mutating_methods):
-        return [call.func]
+        receiver = getattr(call.func, "value", None)
+        is_new = isinstance(receiver, cst.Call) and (called_name(receiver) or "")[:1].isupper()
+        return [] if is_new else [call.func]
     keeps_no_copy = name_of(value_given(call, "copy")) == "False"
     is_mutating = called_name(call) in KNOWN.mutating_functions and not argument(call, "random_state")
     return [value_given(call, at=0) if keeps_no_copy or is_mutating else value_given(call, "out")]
 
 
-def fills(statement: cst.CSTNode) -> bool:
+def fills(statement: cst.CSTNode, condition: cst.CSTNode | None) -> bool:
     """Whether an assignment to columns only gives values to their gaps."""
     if not isinstance(statement, cst.Assign):
         return False
@@ -377,4 +417,5 @@ def fills(statement: cst.CSTNode) -> bool:
     if filled and name_of(root_of(filled.receiver)) == name_of(root_of(target)):
         picked = columns_picked(target)
         return picked == columns_picked(filled.receiver) if picked else target.deep_equals(filled.receiver)
-    return any(called_name(call) in ("isnull", "isna") for call in calls_in(target))
+    tests = [*calls_in(target), condition] if not is_plain_pick(target) else []
+    return any(isinstance(it, cst.Call) and called_name(it) in ("isnull", "isna", "isnan") for it in tests)

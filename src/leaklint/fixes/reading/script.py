@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 import libcst as cst
 
@@ -272,6 +272,7 @@ class Program:
         """For each of the engine's simple statements, the own node that stands for each of its nodes."""
         self.mentions: dict[tuple[str, Statement | None], list[Statement]] = {}
         """The statements about each variable, by its name and its function, once they are looked for."""
+        self.matching = cache(lambda pattern: [it for it in self.statements if re.search(pattern, it.code)])
 
     @cached_property
     def statements(self) -> list[Statement]:

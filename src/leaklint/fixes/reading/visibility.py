@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
+from leaklint.fixes.reading.nodes import assigned_to
 from leaklint.fixes.reading.script import Program, Statement
-from leaklint.fixes.refusal import present, require
+from leaklint.fixes.refusal import expect, present, require
 
 
 def is_parameter(function: Statement | None, name: str) -> bool:
@@ -93,6 +94,16 @@ def definition(program: Program, name: str, before: Statement) -> Statement:
     again = _between(mentions, before.index, _reach(program, last, before))
     require(not any(each.binds(name) for each in again), varies)
     return last
+
+
+def construction(
+    program: Program, estimator: cst.BaseExpression, at: Statement
+) -> tuple[Statement, cst.Call]:
+    """The call that makes an estimator, which is given as that call or as a variable."""
+    if isinstance(estimator, cst.Name):
+        at = definition(program, estimator.value, at)
+        return at, expect(assigned_to(at.node, estimator.value), cst.Call)
+    return at, expect(estimator, cst.Call)
 
 
 def _reach(program: Program, origin: Statement, use: Statement) -> int:

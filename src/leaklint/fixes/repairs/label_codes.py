@@ -18,9 +18,9 @@ from leaklint.fixes.editing.library_names import module_name
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import changes_between, definition, later_uses
+from leaklint.fixes.reading.visibility import changes_between, construction, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
-from leaklint.fixes.slicing.applicability import only_scores
+from leaklint.fixes.slicing.applicability import users_of
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import Need, serves
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
@@ -35,8 +35,22 @@ def repair(case: Case) -> str:
     require([it.keyword for it in fit.call.args] == [None])
     statement, call = _encoding(case, fit)
     data, tool = fit.call.args[0].value, name_of(fit.receiver)
-    access = nodes.first_access(data)
-    require(nodes.is_plain_pick(access) and case.is_pandas(name_of(nodes.root_of(data))))
+    is_listed = isinstance(data, cst.Call) and name_of(data.func) == "list" and len(data.args) == 1
+    column = nodes.without_conversions(
+        data.args[0].value if isinstance(data, cst.Call) and is_listed else data
+    )
+    access, table = nodes.first_access(column), present(nodes.root_of(column))
+    is_column = nodes.is_plain_pick(access) or (
+        isinstance(access, cst.Subscript) and nodes.takes_every_row(access)
+    )
+    require(is_column and case.kind(table) == "pandas")
+    if is_listed:  # as in the encoder, a gap among texts becomes the text "nan"
+        listed = call.args[0].value
+        case.draft.replace(
+            statement,
+            listed,
+            f"{module_name(case.program, statement, 'numpy')}.array({statement.text(listed)})",
+        )
     runs = case.trace.executions(case.leak.site.statement)
     if statement is not case.statement:
         case.draft.delete(case.statement)
@@ -45,13 +59,17 @@ def repair(case: Case) -> str:
     _require_no_other_use(case, tool, statement)
 
     wish = f"{nodes.snake_case(columns[0])}_classes" if nodes.columns_picked(access) else "classes"
-    twin = _twin(case, runs, access, present(nodes.root_of(data)).value)
+    twin = _twin(case, runs, access, table.value)
 
     def write(teacher: Teacher) -> None:
         require(not teacher.cuts, "the training rows' own codes are learned from held-out rows too")
         pandas = module_name(case.program, teacher.before or statement, "pandas")
-        is_there = not tool or case.value(tool, teacher.site)
-        encoder = case.statement.text(fit.receiver) if is_there else _constructor(case, present(tool))
+        made = (
+            construction(case.program, fit.receiver, case.statement)
+            if tool and not case.value(tool, teacher.site)
+            else None
+        )
+        encoder = Statement.text(*made or (case.statement, fit.receiver))
         classes = teacher.learned(
             f"{pandas}.Index({encoder}.fit({teacher.rows(data)}).classes_)", wish, skip=tool
         )
@@ -60,7 +78,9 @@ def repair(case: Case) -> str:
     if classes := _from_twin(case, twin, wish):
         case.draft.replace(statement, call.func, f"{classes}.get_indexer")
     else:
-        Lesson(case, case.learning).teach([data], write)
+        lesson = Lesson(case, case.learning)
+        lesson.columns = [access]
+        lesson.teach([data], write)
     if not trailing_comment(statement):
         case.draft.splice(statement, statement.end, statement.end, _NOTE)
     return "Give the held-out categories the training rows' codes"
@@ -122,11 +142,6 @@ def _from_twin(case: Case, twin: Execution, wish: str) -> str | None:
     return name
 
 
-def _constructor(case: Case, tool: str) -> str:
-    made = definition(case.program, tool, case.statement)
-    return made.text(present(made.value))
-
-
 def _require_shared_categories(case: Case, columns: Sequence[str], run: Execution) -> None:
     """Dates, identifiers and each table's own bins would all be new, and all get -1."""
     unshared = "the held-out column is likely to hold other values than the training rows do"
@@ -149,7 +164,7 @@ def _require_shared_categories(case: Case, columns: Sequence[str], run: Executio
 def _require_no_other_use(case: Case, tool: str | None, statement: Statement) -> None:
     """Nothing may need what the removed fit learned, or codes from 0 up."""
     program = case.program
-    for use in later_uses(program, tool, statement) if tool else ():
+    for use in set(later_uses(program, tool, statement) if tool else ()) - {statement}:
         fits = [
             it
             for it in use.calls
@@ -158,7 +173,5 @@ def _require_no_other_use(case: Case, tool: str | None, statement: Statement) ->
         require(
             len(fits) == sum(name.value == tool for name in use.variables), f"`{tool}` is used again later"
         )
-    start = statement.loops[-1] if statement.loops else statement
-    users = (it for it in program.with_any(KNOWN.needs_known_codes) if it.index > start.index or it.scope)
-    is_safe = all(only_scores(case, it.calls, KNOWN.needs_known_codes) for it in users)
+    is_safe = not users_of(case, KNOWN.needs_known_codes)
     require(is_safe, "a new category would get the code -1, on which later code may fail")

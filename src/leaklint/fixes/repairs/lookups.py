@@ -1,4 +1,4 @@
-"""Statistics that rows are looked up in: bins, frequencies and values for groups.
+"""Statistics that rows are looked up in: bins, and values for groups.
 
 Each is written so that a held-out row also finds an entry if the training rows have nothing like it.
 """
@@ -54,28 +54,6 @@ def bins(case: Case, lesson: Lesson) -> None:
         named = f", labels={statement.text(labels)}" if labels else ""
         opened = f'[-float("inf"), *{edges}, float("inf")]'
         case.draft.replace(statement, call, f"{library}.cut({statement.text(column)}, {opened}{named})")
-
-    lesson.teach([column], write)
-
-
-def frequencies(case: Case, lesson: Lesson) -> None:
-    """As in `df["city"].map(df["city"].value_counts())`. A new category counts as the rarest."""
-    statement, call, column = lesson.statement, lesson.call, present(method_call(lesson.call)).receiver
-    is_mapped = any(method_call(it, "map") for it in statement.around(call))
-    stored = nodes.columns_picked(statement.assignment[0]) if statement.assignment else None
-    users = case.program.with_any(stored or ())
-    is_compared = any(type(it) is cst.Comparison for user in (statement, *users) for it in user.nodes)
-    is_feature = is_mapped and stored and not is_compared
-    is_share = name_of(value_given(call, "normalize")) == "True"
-    require(is_share or is_feature, "`value_counts` depends on how many rows there are")
-    require(nodes.picks_one_column(column))
-    _require_familiar(case, case.history.columns(column, lesson.run) or ())
-
-    def write(teacher: Teacher) -> None:
-        counted = statement.text(call, {column: teacher.rows(column)})
-        counts = teacher.learned(counted, *names_for(column, "counts"), always=True)
-        every = f"{statement.text(column)}.dropna().unique()"
-        case.draft.replace(statement, call, f"{counts}.reindex({every}, fill_value={counts}.min())")
 
     lesson.teach([column], write)
 
@@ -138,5 +116,6 @@ def _require_familiar(case: Case, keys: Sequence[str]) -> None:
     """Rows that are not held out at random have their own dates, and entities unless they are the latest."""
     for key, split in product(keys, (it for it in case.splits if it.split_kind != "random")):
         is_on_time = split.split_kind == "condition" or split.train.order.kind == "oldest first"
-        is_own = is_time_column(key) or (not is_on_time and (is_entity_column(key) or is_identifier(key)))
+        is_apart = case.may_lack_values or is_entity_column(key) or is_identifier(key)
+        is_own = is_time_column(key) or (is_apart and not is_on_time)
         require(not is_own, "the held-out rows are likely to be in other groups than the training rows")

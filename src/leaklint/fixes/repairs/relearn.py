@@ -7,16 +7,18 @@ import re
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.editing.naming import class_for_function, variable_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
-from leaklint.fixes.reading.visibility import changes_between
+from leaklint.fixes.reading.visibility import changes_between, construction
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.repairs import lookups, summaries
-from leaklint.fixes.slicing.applicability import applicable, require_room_for_change
+from leaklint.fixes.slicing.applicability import applicable, require_any_width, require_room_for_change
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.fits import OTHER_COLUMNS, FitCall
+from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
+from leaklint.fixes.slicing.training_rows import still_leaks
 
 _IN_FUNCTION = "the statistic is computed inside a function that the table applies"
 
@@ -34,6 +36,12 @@ def repair(case: Case) -> str:
     is_seeded = any(lesson.seeds_a_split for lesson in lessons)
     what = f"Compute `{case.learning.what}`" if case.learning.is_hand_written else f"Fit {case.learning.what}"
     return f"{what} on the training rows only{', and give the split a seed' if is_seeded else ''}"
+
+
+def repair_for(case: Case, evaluations: list[Evaluation]) -> bool:
+    """For those that another repair leaves. False if the step does not leak into any of them."""
+    leaks = any(still_leaks(case, case.learning.rows, it) for it in evaluations)
+    return leaks and bool(repair(case.only(evaluations)))
 
 
 def _statistic(case: Case, lesson: Lesson, *, is_grouped: bool) -> None:
@@ -60,10 +68,9 @@ def _statistic(case: Case, lesson: Lesson, *, is_grouped: bool) -> None:
     if called_name(lesson.call) in KNOWN.binning:
         return lookups.bins(case, lesson)
     after = {it.attr.value for it in around if type(it) is cst.Attribute}
-    if lesson.what == "value_counts" and after.isdisjoint(KNOWN.takes_commonest):
-        return lookups.frequencies(case, lesson)
+    is_commonest = lesson.what == "value_counts" and after & KNOWN.takes_commonest
     require(
-        lesson.what in {*KNOWN.summaries, "value_counts"},
+        lesson.what in KNOWN.summaries or is_commonest,
         f"`{lesson.what}` cannot be carried over to other rows",
     )
     return summaries.summary(case, lesson)
@@ -88,7 +95,7 @@ def _fit(case: Case, lesson: Lesson) -> None:
     require(
         is_plain and 1 <= len(inputs) <= 2 and (only_learns or not options), "the fit takes further arguments"
     )
-    repeatable = KNOWN.mutating_methods | KNOWN.draws | case.program.defined
+    repeatable = KNOWN.mutating_methods - {"append"} | KNOWN.draws | case.program.defined
     inner = (called_name(it) for node in inputs for it in nodes.calls_in(node))
     require(repeatable.isdisjoint(inner), "the fit's input would have to be computed twice")
     require(
@@ -110,7 +117,7 @@ def _fit(case: Case, lesson: Lesson) -> None:
         if only_learns:
             require(not teacher.before, "the training rows have changed by the time of this fit")
             for node in inputs:
-                case.draft.replace(statement, node, _first_piece(teacher, node) or teacher.rows(node))
+                case.draft.replace(statement, node, teacher.rows(node))
             return
         estimator = made or f"{class_for_function(case.program, case.draft, statement, call)}()"
         fitted = f"{estimator}.fit({', '.join(map(teacher.rows, inputs))})"
@@ -129,32 +136,35 @@ def _fit(case: Case, lesson: Lesson) -> None:
 
 def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
     """How to spell it, if what it learns from some rows can be applied to all."""
+    tool, text = name_of(fit.receiver), lesson.statement.text(fit.receiver)
+    if fit.method.value == "fit_on_texts" or lesson.what in KNOWN.reads_text:
+        changes = (
+            it for table in lesson.tables.values() for it in case.history.of(table, None, lesson.site.time)
+        )
+        is_joined = any(
+            "hstack" in it.calls or (it.rescales and it.calls & {"list", "tolist"}) for it in changes
+        )
+        require(lesson.rows.pieces or not is_joined, "the texts may be more than the rows that are split")
     if fit.method.value == "fit_on_texts":
-        entry = case.setting.catalog.function("sklearn.CountVectorizer")
-    else:
-        entry = applicable(case, fit.receiver, lesson.site)
+        require_any_width(case, KNOWN.fixed_vocabulary)
+        return text
+    entry = applicable(case, fit.receiver, lesson.site)
     is_crossed = lesson.what in KNOWN.cross_fitted and fit.method.value == "fit_transform"
     require(not is_crossed, f"{lesson.what} has to encode the training rows apart from the others")
-    tool, text = name_of(fit.receiver), lesson.statement.text(fit.receiver)
     can_clip = bool(tool) or fit.method.value == "fit_transform"
-    if not require_room_for_change(case, entry, fit.receiver, lesson.site, can_clip=can_clip):
+    if require_room_for_change(case, entry, fit.receiver, lesson.site, can_clip=can_clip):
+        option = "clip"
+    elif lesson.what in KNOWN.drops_empty_columns and case.may_lack_values and can_clip:
+        option = "keep_empty_features"
+    else:
         return text
-    statement, made = FitCall(lesson.statement, fit.call, lesson.site).made_at(case)
-    require(called_name(made) == lesson.what and not nodes.argument(made, "clip"))
-    settings = [statement.text(it).strip(", ") for it in made.args]
-    clipping = f"{statement.text(made.func)}({', '.join([*settings, 'clip=True'])})"
-    if tool:
-        case.draft.replace(statement, made, clipping)
-    return tool or clipping
-
-
-def _first_piece(teacher: Teacher, node: cst.BaseExpression) -> str | None:
-    """For `concat([train, test])`, where the training rows are all of the first table."""
-    first = next(iter(nodes.stacked_by(node)), None)
-    is_whole = first and [cut.code[1:] for cut in teacher.cuts] == [
-        f"[:len({name_of(nodes.root_of(first))})]"
-    ]
-    return teacher.lesson.statement.text(first) if is_whole else None
+    statement, made = construction(case.program, fit.receiver, lesson.statement)
+    require(called_name(made) == lesson.what and name_of(nodes.value_given(made, option)) != "False")
+    settings = [statement.text(it).strip(", ") for it in made.args if name_of(it.keyword) != option]
+    text = f"{statement.text(made.func)}({', '.join([*settings, f'{option}=True'])})"
+    if tool and text != statement.text(made):
+        case.draft.splice(statement, *statement.span(made), text, shared=not case.fold)
+    return tool or text
 
 
 def _fit_earlier(case: Case, teacher: Teacher, tool: str, fitted: str) -> None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import is_time_column
-from leaklint.engine.domain.rows import Side, Split
+from leaklint.engine.domain.rows import Split
 from leaklint.engine.domain.values import Const
 from leaklint.fixes.editing.draft import argument_span
 from leaklint.fixes.editing.library_names import imported
@@ -49,44 +49,22 @@ class _Folds(NamedTuple):
 def keep_order(case: Case) -> str:
     _require_order(case)
     require(called_name(case.call) in KNOWN.split_functions)
-    for statement, call in _calls_that_split_alike(case):
-        _stop_shuffling(case, statement, call)
+    _require_no_twin(case)
+    _stop_shuffling(case, case.statement, case.call)
     return "Hold out the latest rows, with `shuffle=False`"
 
 
-def _calls_that_split_alike(case: Case) -> Iterator[tuple[Statement, cst.Call]]:
-    """Calls with one seed give features, labels and dates the same rows, so they all have to change."""
-    program, trace = case.program, case.trace
-    rows = present(_splits(case)[0]).parent
-    seed = _seed(case.statement, case.call)
-    by_statement = {program.at(it.site): it for it in case.setting.split_calls}
-    for statement in program.with_any(KNOWN.split_functions):
-        for call in (it for it in statement.calls if called_name(it) in KNOWN.split_functions):
-            is_drawn_anew = not seed and not program.with_word("seed")
-            if call is case.call:
-                yield statement, call
-            elif _may_be_equal(_seed(statement, call), seed) and not is_drawn_anew:
-                run = present(by_statement.get(statement), _TWIN_SPLIT)
-                names = {name for each in positional(call) for name in names_in(each)}
-                theirs = [
-                    trace.rows(it, run.site) for name, it in trace.tables_read(run).items() if name in names
-                ]
-                if theirs and all(it == rows for it in theirs):
-                    yield statement, call
-                else:  # a side may well be split again
-                    is_side = (
-                        isinstance(step, Side) for it in theirs for step in it.steps if step not in rows.steps
-                    )
-                    require(any(is_side), _TWIN_SPLIT)
-
-
-def _seed(statement: Statement, call: cst.Call) -> str:
-    seed = value_given(call, "random_state")
-    return statement.text(seed) if seed else ""
-
-
-def _may_be_equal(one: str, other: str) -> bool:
-    return one == other or bool(one and other and not (one.isdigit() and other.isdigit()))
+def _require_no_twin(case: Case) -> None:
+    """Calls with one seed give features, labels and dates the same rows, so one cannot change alone."""
+    program, splits = case.program, case.program.with_any(KNOWN.split_functions)
+    calls = [(at, it) for at in splits for it in at.calls if called_name(it) in KNOWN.split_functions]
+    seeds = {it: at.text(given) if (given := value_given(it, "random_state")) else "" for at, it in calls}
+    own, sides = seeds.pop(case.call), {name.value for at in splits for name in at.targets}
+    for call, seed in seeds.items():
+        is_apart = seed != own and (not (seed and own) or (seed.isdigit() and own.isdigit()))
+        is_drawn_anew = not own and not program.with_word("seed")
+        is_side = all(name_of(it.value) in sides for it in positional(call))  # which may well be split again
+        require(is_apart or is_drawn_anew or is_side, _TWIN_SPLIT)
 
 
 def _stop_shuffling(case: Case, statement: Statement, call: cst.Call) -> None:

@@ -44,6 +44,7 @@ def summary(case: Case, lesson: Lesson) -> None:
         else:
             replacing = {part: _with_own_columns(case, teacher, part) for part in parts}
         text = statement.text(call, replacing) + _never_zero(case, lesson, parts[0])
+        text += _never_missing(case, lesson, parts[0])
         text = teacher.learned(text, *names_for(parts[0], lesson.what))
         names = {name.value for name in statement.targets} - lesson.tables.keys()
         would_lie = teacher.other and any(role_in(name) in ("test", "validation") for name in names)
@@ -141,6 +142,22 @@ def _never_zero(case: Case, lesson: Lesson, part: cst.BaseExpression) -> str:
         if isinstance(span, cst.BinaryOperation) and getattr(statement.parents[span], "right", None) is span:
             end = statement.span(span.rpar[-1] if span.rpar else span)[1]
             case.draft.splice(statement, end, end, ".replace(0, 1)" if span.rpar else "")
+    return ""
+
+
+def _never_missing(case: Case, lesson: Lesson, part: cst.BaseExpression) -> str:
+    """A column that only starts after the training rows has no mean there, and would keep its gaps."""
+    statement = lesson.statement
+    fill = method_call(statement.parents.get(statement.parents[lesson.call]), "fillna")
+    is_own = getattr(lesson.call.func, "value", None) is part
+    if not (fill and is_own and lesson.what in KNOWN.numeric_centres and case.may_lack_values):
+        return ""
+    is_listed = isinstance(part, cst.Subscript) and isinstance(nodes.column_key(part), cst.List)
+    if is_listed or case.shape(name_of(part)) == "frame":
+        return ".fillna(0)"
+    if nodes.columns_picked(part) and not nodes.is_in_place(fill.call):
+        end = statement.span(fill.call)[1]
+        case.draft.splice(statement, end, end, ".fillna(0)")
     return ""
 
 

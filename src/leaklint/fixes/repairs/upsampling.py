@@ -19,159 +19,125 @@ _NOT_ONE_TABLE = "the rows that are stacked are not simply drawn from one table"
 
 
 def repair(case: Case) -> str:
+    program, draft = case.program, case.draft
     require(called_name(case.call) in KNOWN.draws | KNOWN.stacks)
     sites = {present(each.split_site).node: present(each.split_site) for each in case.affected}
-    require(len(sites) == 1, "the resampled rows go to several splits, or to a cross-validation")
-    [site] = sites.values()
-    at, call = case.program.call_at(site)
-    split = present(read_split_call(case.program, at), "resampling by hand cannot be repeated for each fold")
+    at, call = program.call_at(
+        the_only(sites.values(), "the resampled rows go to several splits, or to a cross-validation")
+    )
+    split = present(read_split_call(program, at), "resampling by hand cannot be repeated for each fold")
     split.require_sized_by_shares()
-    require(comes_from(case.program, call.func, "sklearn"), OTHER_CODE)
-    picking = _Picking(case, at)
-    for each in call.args:
-        picking.text(at, each.value, "")
-    stacking = present(picking.stacking, OTHER_CODE)
-    table, drawing = _drawing(case, stacking)
-    stacked = present(name_of(present(stacking.assignment)[0]))
-    require(
-        all(it.parent is at.parent for it in (*drawing, *picking.statements)) and not at.loops, OTHER_CODE
-    )
-    require(not changes_between(case.program, stacked, stacking, at), OTHER_CODE)
-    train, held = (
-        case.draft.fresh_name(f"{table}_{side}", meaning=(at.index, side)) for side in ("train", "test")
-    )
-    shows = _showing(case, [*drawing, *picking.statements], picking, at)
+    require(comes_from(program, call.func, "sklearn") and not at.loops, OTHER_CODE)
+    picks = {
+        it: _pick(case, at, it.value) for it in call.args if not it.keyword or it.keyword.value == "stratify"
+    }
+    stacked = the_only((present(nodes.root_of(it)).value for _, it in picks.values()), OTHER_CODE)
+    picking = {statement for statement, _ in picks.values()} - {at}
+    table, drawing = _drawing(case, stacked, at)
+    require(all(it.parent is at.parent for it in (*drawing, *picking)), OTHER_CODE)
+    require(all(it.index > drawing[-1].index for it in picking), OTHER_CODE)
+
+    def picked(argument: cst.Arg, rows: str) -> str:
+        statement, node = picks.get(argument, (at, argument.value))
+        return statement.text(node, {it: rows for it in nodes.variables_in(node) if it.value == stacked})
+
+    train, held = (draft.fresh_name(f"{table}_{it}", meaning=(at.index, it)) for it in ("train", "test"))
+    shows = _showing(case, drawing, picking, at)
     # What is shown before the draw stays about all the rows, and the classes are then picked anew.
-    repeated = (
-        [it for it in drawing if it.index < case.statement.index]
-        if any(it.index < case.statement.index for it in shows)
-        else []
-    )
-    for statement in (*drawing, *shows):
-        if not repeated or statement.index >= case.statement.index:
-            case.draft.rename(statement, table, train)
-    first = case.statement if repeated else drawing[0]
-    settings = [f"{it.keyword.value}={picking.text(at, it.value, table)}" for it in call.args if it.keyword]
-    function = imported(case.program, case.draft, first, f"sklearn.model_selection.{called_name(call)}")
-    again = [it.text(None, {name: train for name in it.variables if name.value == table}) for it in repeated]
-    case.draft.insert_before(
-        first, [f"{train}, {held} = {function}({', '.join([table, *settings])})", *again], unrelated=True
-    )
+    is_shown_early = any(it.index < case.statement.index for it in shows)
+    first = case.statement if is_shown_early else drawing[0]
+    for statement in (it for it in (*drawing, *shows) if it.index >= first.index):
+        draft.rename(statement, table, train)
+    options = [it for it in call.args if it.keyword and it not in picks]
+    changing = (changes_between(program, name, first, at) for it in options for name in nodes.names_in(it))
+    require(not any(changing), OTHER_CODE)
+    settings = [f"{it.keyword.value}={picked(it, table)}" for it in call.args if it.keyword]
+    function = imported(program, draft, first, f"sklearn.model_selection.{called_name(call)}")
+    lines = [f"{train}, {held} = {function}({', '.join([table, *settings])})"]
+    for statement in drawing[: drawing.index(first)]:
+        lines.append(statement.text(None, {it: train for it in statement.variables if it.value == table}))
+    draft.insert_before(first, lines, unrelated=True)
     sides = (train if stacked == table else stacked, held)
     lines = [
-        f"{it.train}, {it.held} = {', '.join(picking.text(at, it.given, side) for side in sides)}"
-        for it in split.arrays
+        f"{it.train}, {it.held} = {', '.join(picked(given, side) for side in sides)}"
+        for it, given in zip(split.arrays, call.args, strict=False)
     ]
-    case.draft.splice(at, at.start, at.end, f"\n{at.indent}".join(lines))
-    for statement in picking.statements:
-        case.draft.delete(statement)
+    draft.splice(at, at.start, at.end, f"\n{at.indent}".join(lines))
+    for statement in picking:
+        draft.delete(statement)
     return f"Split `{table}` first, and draw from its training rows only"
 
 
-class _Picking:
-    """The code that takes features and labels from the stacked table."""
-
-    def __init__(self, case: Case, split: Statement) -> None:
-        self.case, self.split = case, split
-        self.stacking: Statement | None = None
-        self.statements: dict[Statement, None] = {}
-
-    def text(self, statement: Statement, node: cst.BaseExpression, table: str) -> str:
-        """The expression as it is for another table."""
-        replacing: dict[cst.CSTNode, str] = {}
-        for name in nodes.variables_in(node):
-            if (
-                self.case.trace.next_binding(name.value, self.case.leak.site) is None
-                and name.value != self._stacked
-            ):
-                require(
-                    not self.case.shape(name.value) and name.value not in self.case.program.defined,
-                    OTHER_CODE,
-                )
-                continue
-            origin = definition(self.case.program, name.value, statement)
-            value = the_only((it for target, it in origin.pairs if name_of(target) == name.value), OTHER_CODE)
-            if any(called_name(it) in KNOWN.stacks | KNOWN.shuffles for it in nodes.calls_in(value)):
-                require(self.stacking in (None, origin), _NOT_ONE_TABLE)
-                self.stacking, replacing[name] = origin, table
-            else:
-                require(not changes_between(self.case.program, name.value, origin, self.split), OTHER_CODE)
-                self.statements[origin] = None
-                replacing[name] = self.text(origin, value, table)
-        is_row_wise = (it for it in nodes.calls_in(node) if called_name(it) not in KNOWN.row_wise_methods)
-        require(
-            all(called_name(it) == "drop" and nodes.dropped_columns(it) for it in is_row_wise), OTHER_CODE
-        )
-        picks = (it for it in nodes.walk(node) if isinstance(it, cst.Subscript))
-        require(all(map(nodes.takes_every_row, picks)), OTHER_CODE)
-        return statement.text(node, replacing)
-
-    @property
-    def _stacked(self) -> str | None:
-        return name_of(self.stacking.targets[0]) if self.stacking else None
+def _pick(case: Case, at: Statement, node: cst.BaseExpression) -> tuple[Statement, cst.BaseExpression]:
+    """The code that takes an argument of the split from the stacked table."""
+    if name := name_of(node):
+        origin = definition(case.program, name, at)
+        value = present(nodes.assigned_to(origin.node, name), OTHER_CODE)
+        if not _picks_columns(value):
+            return at, node
+        require(not changes_between(case.program, name, origin, at), OTHER_CODE)
+        at, node = origin, value
+    require(_picks_columns(node), OTHER_CODE)
+    return at, node
 
 
-def _drawing(case: Case, stacking: Statement) -> tuple[str, list[Statement]]:
+def _picks_columns(node: cst.BaseExpression) -> bool:
+    core = nodes.without_conversions(node)
+    is_pick = nodes.takes_every_row(core) if isinstance(core, cst.Subscript) else nodes.only_selects(core)
+    return is_pick and len(nodes.links_of(core)) <= 1 and nodes.root_of(core) is nodes.root_of(node)
+
+
+def _drawing(case: Case, stacked: str, split: Statement) -> tuple[str, list[Statement]]:
     """The table that the stacked rows come from, and the statements that pick, draw and stack them."""
-    found, tables, waiting = {stacking}, set(), [stacking]
-    allowed = (
-        KNOWN.draws | KNOWN.stacks | {"len", "copy", "reset_index", "value_counts", "max", "int", "shuffle"}
-    )
-    while waiting:
-        statement = waiting.pop()
-        require(statement.pairs and all(called_name(it) in allowed for it in statement.calls), _NOT_ONE_TABLE)
-        draws = (it for it in statement.calls if called_name(it) in KNOWN.draws)
-        is_limited = any(_without_replacement(it) and not nodes.value_given(it, "frac") for it in draws)
+    found, tables = [definition(case.program, stacked, split)], set()
+    require(not changes_between(case.program, stacked, found[0], split), OTHER_CODE)
+    for statement in found:  # it grows
+        is_plain = all(
+            called_name(it) in KNOWN.draws | KNOWN.stacks | KNOWN.around_draws for it in statement.calls
+        )
+        require(statement.pairs and is_plain, _NOT_ONE_TABLE)
+        is_limited = any(_draws(it) is False and not nodes.value_given(it, "frac") for it in statement.calls)
         require(not is_limited, "the training rows may be fewer than are drawn from them")
-        for name in statement.reads:
-            site = case.leak.site
-            if case.shape(name) or case.trace.next_binding(name, site):
-                origin = definition(case.program, name, statement)
-                is_part = origin.index >= case.statement.index or _is_part(origin)
-                is_changed = is_part and changes_between(case.program, name, origin, statement)
-                require(not is_changed, _NOT_ONE_TABLE)
-                if not is_part:
-                    tables.add(name)
-                elif origin not in found:
-                    found.add(origin)
-                    waiting.append(origin)
-    statements = sorted(found, key=lambda it: it.index)
+        for name in (
+            it for it in statement.reads if case.shape(it) or case.trace.next_binding(it, case.leak.site)
+        ):
+            origin = definition(case.program, name, statement)
+            if origin.index < case.statement.index and not _is_part(origin):
+                tables.add(name)
+            elif origin not in found:
+                require(not changes_between(case.program, name, origin, statement), _NOT_ONE_TABLE)
+                found.append(origin)
+    found.sort(key=lambda it: it.index)
     table = the_only(tables, _NOT_ONE_TABLE)
     require(case.shape(table) == "frame" and case.statement in found, _NOT_ONE_TABLE)
-    require(not changes_between(case.program, table, statements[0], stacking), _NOT_ONE_TABLE)
-    return table, statements
+    require(set(changes_between(case.program, table, found[0], found[-1])) <= set(found), _NOT_ONE_TABLE)
+    return table, found
 
 
-def _without_replacement(call: cst.Call) -> bool:
+def _draws(call: cst.Call) -> bool | None:
+    """Whether it draws with replacement. None if it is no draw."""
     default = "True" if called_name(call) == "resample" else "False"
-    return (name_of(nodes.value_given(call, "replace")) or default) != "True"
+    is_replaced = (name_of(nodes.value_given(call, "replace")) or default) == "True"
+    return is_replaced if called_name(call) in KNOWN.draws else None
 
 
 def _is_part(statement: Statement) -> bool:
     """Whether it draws rows, or picks those of one class."""
-    if any(called_name(it) in KNOWN.draws and not _without_replacement(it) for it in statement.calls):
-        return True
-    tests = [node for node in statement.nodes if isinstance(node, cst.ComparisonTarget)]
-    return bool(tests) and all(isinstance(it.operator, cst.Equal) for it in tests)
+    tests = {type(it.operator) for it in statement.nodes if isinstance(it, cst.ComparisonTarget)}
+    return any(map(_draws, statement.calls)) or tests == {cst.Equal}
 
 
-def _showing(case: Case, statements: list[Statement], picking: _Picking, split: Statement) -> list[Statement]:
+def _showing(
+    case: Case, drawing: list[Statement], picking: set[Statement], split: Statement
+) -> set[Statement]:
     """The other statements that read what these store. After the draw they may only show what is drawn."""
-    found = []
-    for statement in statements:
-        for name in statement.targets:
-            for use in later_uses(case.program, name.value, statement):
-                if use not in statements and use is not split:
-                    is_shown = (
-                        isinstance(use.node, cst.Expr)
-                        and "inplace" not in use.words
-                        and use.index < split.index
-                    )
-                    is_drawn = any(called_name(it) in KNOWN.draws | KNOWN.stacks for it in statement.calls)
-                    is_drawn |= use.index < case.statement.index
-                    require(
-                        is_shown and is_drawn and statement not in picking.statements,
-                        "other code uses the resampled rows too",
-                    )
-                    found.append(use)
-    return list(dict.fromkeys(found))
+    found = set()
+    for statement in (*drawing, *picking):
+        is_drawn = any(called_name(it) in KNOWN.draws | KNOWN.stacks for it in statement.calls)
+        uses = {it for name in statement.targets for it in later_uses(case.program, name.value, statement)}
+        for use in uses - {*drawing, *picking, split}:
+            is_shown = isinstance(use.node, cst.Expr) and not use.changed and use.index < split.index
+            is_true = is_drawn or use.index < case.statement.index
+            require(is_shown and is_true, "other code uses the resampled rows too")
+            found.add(use)
+    return found

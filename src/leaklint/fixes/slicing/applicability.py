@@ -8,73 +8,91 @@ import libcst as cst
 
 from leaklint.catalog import Entry
 from leaklint.catalog.repairs import KNOWN
-from leaklint.engine.domain.inspection import walk
+from leaklint.engine.domain.inspection import marks_of, walk
+from leaklint.engine.domain.marks import Learned, Mark, Predicted, has, only
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Const, LibraryObject
+from leaklint.engine.domain.values import Frame, LibraryObject
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import is_parameter
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
-from leaklint.sources.mentions import words_in
 
 _MOST_USERS = 20
 _UNKNOWN = "the estimator is not one that a repair knows"
 _WHOLE_NUMBERS = re.compile(r"astype\(\W*int")
 
+Settings = dict[str | None, str | None]
+
+
+def library_entry(case: Case, name: str) -> Entry | None:
+    """That of an estimator which can stand in a Pipeline."""
+    entries = (case.setting.catalog.function(f"{it}.{name}", exact=True) for it in KNOWN.estimator_packages)
+    return next(filter(None, entries), None)
+
+
+def _parts(case: Case, node: cst.BaseExpression, site: Site) -> list[tuple[str, Settings]]:
+    """The class and the literal settings of a variable or a constructor's call, and of each part of it."""
+    require(not nodes.names_in(node) & case.program.defined, _UNKNOWN)
+    calls = [it for it in nodes.calls_in(node) if it is node or (called_name(it) or "")[:1].isupper()]
+    parts = [(present(called_name(it)), _written_settings(it)) for it in calls]
+    values = [case.value(name, site) for name in sorted(nodes.names_in(node))]
+    tools = [it for it in values if isinstance(it, LibraryObject)]
+    if not isinstance(node, cst.Call):
+        tools = [expect(case.value(name_of(node), site), LibraryObject, _UNKNOWN)]
+    for tool in tools:  # it grows, since a setting such as `remainder` may hold further ones
+        inner = walk(*tool.children(), *tool.content.settings.values())
+        tools += (it for it in inner if isinstance(it, LibraryObject) and it not in tools)
+        require(all(isinstance(it, LibraryObject) for it in tool.children()), _UNKNOWN)
+        settings = tool.content.settings.items()
+        parts.append((tool.name, {key: str(getattr(it, "value", None)) for key, it in settings}))
+    return parts
+
+
+def _written_settings(call: cst.Call) -> Settings:
+    """The first argument counts as `n_components`, which it is for the transformers that have one."""
+    values = ((name_of(it.keyword) or "n_components", it.value) for it in call.args)
+    return {key: nodes.text_of(it) or str(getattr(it, "value", None)) for key, it in values}
+
 
 def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bool = False) -> Entry:
     """The entry for a variable or a constructor's call, if neither it nor a part fails on new rows."""
-    if isinstance(node, cst.Call):
-        calls = [it for it in nodes.calls_in(node) if it is node or (called_name(it) or "")[:1].isupper()]
-        parts = [
-            (
-                present(called_name(it)),
-                {name_of(each.keyword): name_of(each.value) or nodes.text_of(each.value) for each in it.args},
-            )
-            for it in calls
-        ]
-        require(not nodes.names_in(node) & case.program.defined, _UNKNOWN)
-        tools = [
-            value
-            for name in nodes.names_in(node)
-            if isinstance(value := case.value(name, site), LibraryObject)
-        ]
-    else:
-        parts, tools = [], [expect(case.value(name_of(node), site), LibraryObject, _UNKNOWN)]
-    for tool in tools:  # it grows, since a setting such as `remainder` may hold further ones
-        inner = (
-            it
-            for it in walk(*tool.children(), *tool.content.settings.values())
-            if isinstance(it, LibraryObject)
+    entries = []
+    for name, settings in _parts(case, node, site):
+        entries.append(present(library_entry(case, name), _UNKNOWN))
+        require(
+            name not in KNOWN.without_transform, f"{name} cannot be applied to rows that it was not fitted on"
         )
-        tools += (it for it in inner if it not in tools)
-        require(all(isinstance(it, LibraryObject) for it in tool.children()), _UNKNOWN)
-    parts += [
-        (tool.name, {key: str(getattr(it, "value", None)) for key, it in tool.content.settings.items()})
-        for tool in tools
-    ]
-    # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
-    tolerated = KNOWN.one_column_for_each_category if is_refit else frozenset()
-    entries = [_entry(case, name, settings, is_tolerated=name in tolerated) for name, settings in parts]
+        require(settings.get("copy", "True") == "True", f"{name} may change its input in place")
+        is_strict = (
+            entries[-1].facts.learns == "categories" and settings.get("handle_unknown", "error") == "error"
+        )
+        # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
+        is_no_worse = is_refit and name in KNOWN.one_column_for_each_category
+        require(not is_strict or is_no_worse, f"{name} would fail on a category that the training rows lack")
+        if not is_refit:
+            _require_enough_rows(case, name, settings)
     return entries[0]
 
 
-def _entry(case: Case, name: str, settings: dict[str | None, str | None], *, is_tolerated: bool) -> Entry:
-    packages = (*KNOWN.estimator_packages, *KNOWN.model_packages)
-    entries = (case.setting.catalog.function(f"{package}.{name}", exact=True) for package in packages)
-    entry = present(next(filter(None, entries), None), _UNKNOWN)
-    require(
-        name not in KNOWN.without_transform, f"{name} cannot be applied to rows that it was not fitted on"
+def _require_enough_rows(case: Case, name: str, settings: Settings) -> None:
+    """Where the code shows that there are just enough rows for the estimator, fewer would not do."""
+    numbers = {key: int(it) for key, it in settings.items() if it and it.isdigit()}
+    is_small = any(numbers.get(key, usual) < usual for key, usual in KNOWN.usual_neighbours.items())
+    require(not is_small, f"{name} has few neighbours, so a class may be too small once the rows are split")
+    sites = (it.site for each in case.splits for it in each.train.sources if it.kind == "made")
+    made = (it.node for it in sites if it and isinstance(it.node, cst.Call))
+    counts = (
+        nodes.elements_of(it)[0]
+        for call in made
+        if (it := nodes.value_given(call, "n_samples", "size", at=0))
     )
-    require(settings.get("copy", "True") == "True", f"{name} may change its input in place")
-    is_strict = (
-        entry.facts.learns == "categories"
-        and settings.get("handle_unknown", "error") == "error"
-        and not is_tolerated
+    fewest = min(
+        (it.evaluated_value for it in counts if isinstance(it, cst.Integer) and it.value != "0"), default=None
     )
-    require(not is_strict, f"{name} would fail on a category that the training rows lack")
-    return entry
+    is_wide = fewest and 2 * numbers.get("n_components", 0) > fewest
+    require(not is_wide, f"{name} may get fewer training rows than it has components")
 
 
 def require_room_for_change(
@@ -84,82 +102,97 @@ def require_room_for_change(
 
     True if the scaler has to clip the held-out values for that.
     """
-    program, name = case.program, case.learning.what
-    if entry and _may_change_width(case, entry, node, site):
-        is_fixed = case.setting.last_fixed_width >= case.statement.index
-        require(
-            not is_fixed, "the columns may change, and later code counts on their number or on one of them"
+    statement = case.statement
+    if entry and node and _may_change_width(case, entry, node, site):
+        require_any_width(case, KNOWN.fixed_width)
+        framed = (
+            nodes.value_given(it, "columns", at=2) for it in statement.calls if called_name(it) == "DataFrame"
         )
-        framed = (it for it in case.statement.calls if called_name(it) == "DataFrame")
-        names = [
-            case.statement.text(it) for call in framed if (it := nodes.value_given(call, "columns", at=2))
-        ]
-        require(all("get_" in it for it in names), "the columns may change, and their names are written out")
-    is_counted = program.with_any(KNOWN.per_row_attributes) and not case.learning.is_hand_written
+        is_asked = all("get_" in statement.text(it) for it in framed if it)
+        require(is_asked, "the columns may change, and their names are written out")
+    is_counted = node and users_of(case, KNOWN.per_row_attributes, also=nodes.names_in(node))
     require(not is_counted, "the code reads what the fit keeps about the rows that it saw")
-    if name not in KNOWN.bounds or "fillna" in case.statement.words:
+    if case.learning.what not in KNOWN.bounds or "fillna" in statement.words:
         return False
-    users = _users_of_the_range(case)
-    is_clipped = can_clip and all(
-        it.words & KNOWN.needs_bounds <= KNOWN.takes_clipped and it.words & KNOWN.takes_clipped
+    users = users_of(case, KNOWN.needs_bounds)
+    users = [
+        it
         for it in users
-    )
-    is_safe = (is_clipped or not users) and not _WHOLE_NUMBERS.search(case.statement.code)
+        if it.words & KNOWN.needs_bounds != {"cut"} or any(map(nodes.has_given_bins, it.calls))
+    ]
+    labels = (it.fit.labels.marks for it in case.splits if it.fit.labels)
+    makes_labels = any(mark.learning is case.learning for it in labels for mark in only(it, Learned))
+    checks = case.program.matching(KNOWN.checks_share if makes_labels else KNOWN.checks_bounds)
+    users += (it for it in checks[-_MOST_USERS:] if any(_depends(case, it, name) for name in it.variables))
+    is_clipped = can_clip and all(it.words & KNOWN.takes_clipped for it in users)
+    is_safe = (is_clipped or not users) and not _WHOLE_NUMBERS.search(statement.code)
     require(is_safe, "held-out values may leave the learned range, which later code relies on")
     return bool(users)
 
 
-def _users_of_the_range(case: Case) -> list[Statement]:
-    """The statements in which a logarithm or the like may get the reported statement's result."""
-    program, statement = case.program, case.statement
-    names = frozenset(
-        it
-        for it in KNOWN.needs_bounds
-        if not any(use.binds(it) and use.assignment for use in program.with_word(it))
-    )
-    binning = (it for it in program.with_word("cut") if any(map(nodes.has_given_bins, it.calls)))
-    calling = (it for it in program.with_any(names - {"cut"}) if names & words_in(it.code))
-    checks = (it for it in program.with_word("assert") if it.words & KNOWN.bounds)
-    users = [it for it in (*checks, *calling, *binning) if it.index >= statement.index or it.scope]
-    if len(users) > _MOST_USERS:
-        return users
-    return [
-        it for it in users if not only_scores(case, it.calls, names) and not _reads_other_columns(case, it)
-    ]
+def require_any_width(case: Case, pattern: str) -> None:
+    is_fixed = any(it.index >= case.statement.index for it in case.program.matching(pattern)[-1:])
+    require(not is_fixed, "the columns may change, and later code counts on their number or on one of them")
 
 
-def _reads_other_columns(case: Case, user: Statement) -> bool:
-    """Whether it names its columns, and none is the reported statement's or is made from that."""
-    statement = case.statement
-    stored = set(nodes.columns_picked(statement.assignment[0]) or ()) if statement.assignment else set()
-    picked = [nodes.columns_picked(user.parents.get(it)) for it in user.variables if case.shape(it.value)]
-    columns = {column for some in picked for column in some or ()}
-    between = case.program.between(statement, user)
-    is_derived = any(columns & it.words and stored & it.words and it.assignment for it in between)
-    return bool(stored and picked) and all(picked) and not is_derived and columns.isdisjoint(stored)
-
-
-def _may_change_width(case: Case, entry: Entry, node: cst.BaseExpression | None, site: Site) -> bool:
+def _may_change_width(case: Case, entry: Entry, node: cst.BaseExpression, site: Site) -> bool:
     if entry.does == "transformer" and entry.facts.columns == "kept" and entry.facts.learns != "categories":
         return False
-    if isinstance(node, cst.Call):
-        return not isinstance(nodes.value_given(node, *KNOWN.width_settings, at=0), cst.Integer)
-    tool = case.value(name_of(node), site)
-    widths = map(tool.content.settings.get, KNOWN.width_settings) if isinstance(tool, LibraryObject) else ()
-    return not any(isinstance(it, Const) and type(it.value) is int for it in widths)
+    settings = _parts(case, node, site)[0][1]
+    return not any((settings.get(it) or "").isdigit() for it in KNOWN.width_settings)
 
 
-def only_scores(case: Case, calls: list[cst.Call], names: frozenset[str]) -> bool:
+def users_of(case: Case, words: frozenset[str], also: set[str] | None = None) -> list[Statement]:
+    """The later statements with one of these words that may get what the reported step gives.
+
+    That is any estimator, any code that was not followed, and whatever reads one of the `also` variables.
+    """
+    program, start = case.program, (case.statement, *case.statement.loops)[-1]
+    words -= {it for it in words if any(use.assignment and use.binds(it) for use in program.with_word(it))}
+    users = [it for it in dict.fromkeys(program.with_any(words)) if it.index >= start.index or it.scope]
+    if len(users) > _MOST_USERS:
+        return users
+
+    def may_get_it(user: Statement) -> bool:
+        is_estimator = any(it[0].isupper() or it in KNOWN.scores_columns for it in user.words & words)
+        if is_estimator or not user.tree or user is case.statement or user.words & (also or set()):
+            return True
+        return any(_depends(case, user, it) for it in user.variables if it not in user.targets)
+
+    return [it for it in users if not _only_scores(case, it.calls, words) and may_get_it(it)]
+
+
+def _depends(case: Case, statement: Statement, name: cst.Name) -> bool:
+    """Whether the variable, or the column that is picked from it, is ever made from the reported step."""
+    values = case.trace.ever_held(name.value)
+    picked = nodes.columns_picked(statement.parents.get(name)) or ()
+    stored = nodes.columns_picked(case.statement.assignment[0]) if case.statement.assignment else None
+    for value in values:
+        columns = value.content.columns if isinstance(value, Frame) else None
+        if columns and picked and stored and columns.dropped.union(stored).isdisjoint(picked):
+            marks = frozenset[Mark]().union(
+                *(columns.known[it].marks for it in picked if it in columns.known)
+            )
+        else:
+            marks = (
+                columns.picked(picked).marks
+                if columns and picked and not columns.dropped
+                else marks_of(value)
+            )
+        steps = {mark.learning.site.statement for mark in only(marks, Learned)}
+        if case.leak.site.statement in steps and not has(marks, Predicted):
+            return True
+    return not values and is_parameter(statement.scope, name.value)
+
+
+def _only_scores(case: Case, calls: list[cst.Call], names: frozenset[str]) -> bool:
     """Whether such functions are called, but only as in `np.sqrt(mean_squared_error(y, predicted))`."""
     chosen = [call for call in calls if called_name(call) in names]
     scores = (nodes.value_given(call, at=0) for call in chosen)
     inner = (getattr(it, "expression", None) or getattr(it, "left", it) for it in scores)
     called = (called_name(it) if isinstance(it, cst.Call) else None for it in inner)
+    means = {"mean"} if all(called_name(call) == "sqrt" for call in chosen) else set()
     is_metric = case.setting.catalog.function
-    is_root = all(called_name(call) == "sqrt" for call in chosen)
     return bool(chosen) and all(
-        it in KNOWN.takes_pipeline
-        or (is_root and it == "mean")
-        or is_metric(f"sklearn.metrics.{it}", exact=True)
-        for it in called
+        it in KNOWN.takes_pipeline | means or is_metric(f"sklearn.metrics.{it}", exact=True) for it in called
     )

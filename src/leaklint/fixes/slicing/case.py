@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from typing import Literal
 
 import libcst as cst
 
@@ -19,7 +18,14 @@ from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.draft import Draft, Names
-from leaklint.fixes.reading.nodes import called_name, method_call
+from leaklint.fixes.reading.nodes import (
+    is_plain_pick,
+    may_move_rows,
+    method_call,
+    name_of,
+    takes_every_row,
+    without_indexer,
+)
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.slicing.history import History
@@ -88,39 +94,25 @@ class Setting:
                 found[self.history.outline(fit.call, execution)].append(execution)
         return found
 
-    @cached_property
-    def split_calls(self) -> list[Execution]:
-        """The runs of the statements that assign the sides of a split call."""
-        values = ((it, getattr(it.site.node, "value", None)) for it in self.trace.writes)
-        return [
-            it
-            for it, value in values
-            if isinstance(value, cst.Call) and called_name(value) in KNOWN.split_functions
-        ]
+    def leaks_at(self, statement: Statement) -> list[Leak]:
+        return [it for it in self._own_leaks if self.program.at(it.site) is statement]
 
     @cached_property
-    def splits_elsewhere(self) -> bool:
-        """Whether a cross-validation or a function of the user's makes any split."""
-        return any(it.is_fold or it.fit.site.context.calls for it in self.study.evaluations)
-
-    @cached_property
-    def last_fixed_width(self) -> int:
-        """The index of the last statement that counts on the columns being as they are."""
-        return max(
-            (it.index for it in self.program.statements if re.search(KNOWN.fixed_width, it.code)), default=-1
-        )
+    def _own_leaks(self) -> list[Leak]:
+        return [it for it in self.leaks if it.site.place().path == self.program.source.path]
 
     @cached_property
     def shuffled_in_time(self) -> set[Statement]:
         """The splits that have a finding of their own about time."""
-        sites = (leak.site for leak in self.leaks if leak.code == "LK401")
-        return {self.program.at(it) for it in sites if it.place().path == self.program.source.path}
+        return {self.program.at(it.site) for it in self._own_leaks if it.code == "LK401"}
 
 
 class Case:
     """Serves each repair that is tried on the leak. Each gets a new `draft` for its edits."""
 
     draft: Draft
+    fold: tuple[Statement, str] | None = None
+    """The loop over folds that the step is to run in, and its variable for the training positions."""
 
     def __init__(self, leak: Leak, setting: Setting) -> None:
         self.leak = leak
@@ -168,6 +160,20 @@ class Case:
             ::-1
         ]
 
+    @property
+    def may_lack_values(self) -> bool:
+        """The training rows are one stretch of a table, so a column or a group may only start after them."""
+        is_cut = (
+            it.split_kind in ("position", "condition", "time") and it.train.order.kind != "shuffled"
+            for it in self.splits
+        )
+        return any(is_cut) and not self.learning.rows.pieces and self.leak.code != "LK104"
+
+    @cached_property
+    def targets(self) -> set[str]:
+        """The columns that the affected models predict."""
+        return set[str]().union(*(it.fit.targets for it in self.splits))
+
     def _affected_by(self, learning: Learning) -> list[Evaluation]:
         evaluations = self.setting.reached[learning]
         held_out = {id(each.rows): each.rows for each in evaluations}
@@ -185,27 +191,33 @@ class Case:
         value = self.value(name, site)
         return value.content.shape if isinstance(value, Frame) else None
 
-    def runs_changing(self, name: str, statement: Statement) -> list[Execution]:
-        """The runs of a statement that changes the variable's value in place."""
-        runs = self.history.changed_by.get(present(self.value(name)), [])
-        later = runs[
-            bisect_left(
-                runs, self.trace.execution_at(self.leak.site).site.time, key=lambda it: it.site.time
-            ) :
-        ]
-        return present([it for it in later if self.program.at(it.site) is statement] or None)
-
     def only(self, evaluations: list[Evaluation]) -> Case:
         """The same leak, as far as it affects these."""
         case = Case(self.leak, self.setting)
         case.draft, case.affected = self.draft, evaluations
         return case
 
-    def rows_at(self, name: str, positions: str) -> str:
-        """How to pick rows of a variable by their positions, which depends on its type."""
-        is_array = self.shape(name) == "array" and not self.program.with_any(KNOWN.changes_output)
-        require(is_array or self.is_pandas(name), f"`{name}` may not take the positions that split the rows")
-        return f"{name}[{positions}]" if is_array else f"{name}.iloc[{positions}]"
+    def kind(self, node: cst.BaseExpression, site: Site | None = None) -> Literal["pandas", "array"] | None:
+        """What an expression gives, if it is known to be a table with the rows of its variable."""
+        called, attribute = method_call(node), getattr(node, "attr", None)
+        if isinstance(node, cst.Name):
+            shape = self.shape(node.value, site)
+            is_array = shape == "array" and not self.program.with_any(KNOWN.changes_output)
+            return "pandas" if shape in ("frame", "series") else "array" if is_array else None
+        if name_of(called.method if called else attribute) in ("values", "to_numpy", "toarray", "reshape"):
+            return "array"
+        if called and not may_move_rows(called.call):
+            return self.kind(called.receiver, site)
+        if isinstance(node, cst.Subscript) and (takes_every_row(node) or is_plain_pick(node)):
+            return self.kind(without_indexer(node.value), site)
+        return (
+            self.kind(node.value, site) if isinstance(node, cst.Attribute) and is_plain_pick(node) else None
+        )
+
+    def at_positions(self, node: cst.BaseExpression, positions: str) -> str:
+        """What picks rows of an expression by their positions, which depends on its type."""
+        kind = present(self.kind(node), "the step's input may not take the positions that split the rows")
+        return f"[{positions}]" if kind == "array" else f".iloc[{positions}]"
 
     def is_wide(self, name: str | None, site: Site | None = None) -> bool:
         """Whether it is a table, and not known to be a single column."""
@@ -215,6 +227,3 @@ class Case:
             and self.shape(name, site) in ("frame", "array")
             and not value.content.columns.only_one
         )
-
-    def is_pandas(self, name: str | None, site: Site | None = None) -> bool:
-        return self.shape(name, site) in ("frame", "series")

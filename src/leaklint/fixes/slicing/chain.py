@@ -2,42 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from typing import NamedTuple
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.domain.rows import Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations import Evaluation
-from leaklint.fixes.editing.library_names import is_imported
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import name_of
+from leaklint.fixes.reading.nodes import called_name, name_of, value_given
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import changes_between, definition, later_uses
+from leaklint.fixes.reading.visibility import changes_between, definition, owner
 from leaklint.fixes.refusal import NoFixError, present, require
 from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.steps import OTHER_CODE, Step, StepReader
+from leaklint.fixes.slicing.steps import OTHER_CODE, Step, read_step
 
 USED_ELSEWHERE = "other code uses the prepared rows too"
 _MOST_STEPS = 12
 
 
-@dataclass
-class Chain:
+class Chain(NamedTuple):
+    """The steps that prepare an argument of a split, a cross-validation, a search or a scoring function."""
+
     steps: list[Step]
-
-    @property
-    def start(self) -> cst.BaseExpression:
-        return present(self.steps[0].source)
-
-    @property
-    def result(self) -> str:
-        return present(self.steps[-1].target)
-
-    @property
-    def statements(self) -> list[Statement]:
-        return [step.statement for step in self.steps]
+    rows: cst.Name
+    call: cst.Call
+    statement: Statement
+    outer: Statement
+    """The statement itself, or the one in the steps' scope that calls its function."""
 
     @property
     def prepared(self) -> set[str]:
@@ -45,51 +40,37 @@ class Chain:
         return {name for step in self.steps for name in step.stored}
 
     @property
-    def columns(self) -> list[str]:
-        return [column for step in self.steps for column in step.columns]
-
-    @property
     def resampler(self) -> Step | None:
         return next((step for step in self.steps if step.new_labels), None)
 
     @property
-    def labels(self) -> tuple[str, str] | None:
-        """How the labels that the steps learn from are spelled: before them, and after them."""
-        first = final = None
+    def labels(self) -> str | None:
+        """How the labels that the steps learn from are spelled after them."""
+        final = None
         for step in self.steps:
             if step.labels:
-                spelling = step.statement.text(step.labels)
+                spelling = step.statement.text(nodes.without_conversions(step.labels))
                 require(final in (None, spelling), "the steps learn from different labels")
-                first, final = first or spelling, name_of(step.new_labels) or spelling
-        return (first, final) if first and final else None
+                final = name_of(step.new_labels) or spelling
+        return final
 
-    def readers(self, case: Case) -> list[Statement]:
-        """All other statements that may read what the steps store."""
-        uses = (later_uses(case.program, name, it.statement) for it in self.steps for name in it.stored)
-        return [
-            use for use in dict.fromkeys(use for some in uses for use in some) if use not in self.statements
-        ]
-
-    def require_unchanged_until(self, case: Case, taker: Statement, moving: Sequence[Statement] = ()) -> None:
-        """The steps, and what is `moving` with them, must find the same at the split as where they stand."""
-        require(
-            self.statements[-1].always_precedes(taker) and taker.scope is case.statement.scope, OTHER_CODE
-        )
-        for statement in self.statements:
-            for name in statement.reads.union(*(it.stored for it in self.steps if it.statement is statement)):
-                if not is_imported(case.program, name, statement):
-                    changing = changes_between(case.program, name, statement, taker)
-                    if any(name == it.tool for it in self.steps):  # its other fits leave no trace in this one
-                        changing = [it for it in changing if it.binds(name) or "set_params" in it.words]
-                    require(
-                        set(changing) <= {*self.statements, *moving}, f"`{name}` changes before the split"
-                    )
+    def require_unchanged(self, case: Case, moving: Collection[Statement]) -> None:
+        """The steps must find the same at the split as where they stand, but for what is `moving`."""
+        is_direct = self.steps[-1].statement.always_precedes(self.outer)
+        require(is_direct and self.outer.scope is case.statement.scope, OTHER_CODE)
+        tools = {it.tool or it.applies for it in self.steps}
+        for step in self.steps:
+            for name in step.statement.reads.union(step.stored):
+                changing = changes_between(case.program, name, step.statement, self.outer)
+                if name in tools:  # its other fits leave no trace in this one
+                    changing = [it for it in changing if it.binds(name) or "set_params" in it.words]
+                require(all(it in moving for it in changing), f"`{name}` changes before the split")
 
 
 def taken_at(case: Case, evaluation: Evaluation) -> Site:
     """The split, the cross-validation, or the call of the user's function in which the rows are split."""
     # Calls that make equal splits share their record, so the fit and the training rows tell them apart.
-    steps = (it for it in evaluation.train.steps if not evaluation.is_fold or it in evaluation.separation)
+    steps = (it for it in evaluation.train.steps if isinstance(it, Side) or it in evaluation.separation)
     sites = (it for step in steps if (it := getattr(step, "site", None)) and it.time > case.leak.site.time)
     split = min(sites, key=lambda it: it.time, default=evaluation.fit.site)
     calls = [it.node for it in split.context.calls]
@@ -99,44 +80,59 @@ def taken_at(case: Case, evaluation: Evaluation) -> Site:
     return split if is_same_function else (*split.context.calls[len(own) :], split)[0]
 
 
-def first_chain(case: Case, given: list[cst.BaseExpression], taker: Statement, site: Site) -> Chain:
-    """That of the first of these arguments which comes from the reported step."""
+def chains_to(case: Case, evaluations: list[Evaluation]) -> list[Chain]:
+    """One for each call that takes the prepared rows, in order."""
+    chains: dict[object, Chain] = {}
+    for evaluation in evaluations:
+        outer = taken_at(case, evaluation)
+        site = evaluation.fit.site if _cross_validates_a_global(case, evaluation.fit.site) else outer
+        if (site.node, outer.node) not in chains:
+            chains[site.node, outer.node] = _chain(case, site, case.program.at(outer))
+    return sorted(chains.values(), key=lambda it: it.outer.index)
+
+
+def _cross_validates_a_global(case: Case, site: Site) -> bool:
+    call = site.node
+    if not (site.context.calls and isinstance(call, cst.Call) and called_name(call) in KNOWN.takes_pipeline):
+        return False
+    rows = name_of(value_given(call, "X", at=1))
+    return bool(rows and not owner(case.program, case.program.at(site), rows) and not case.statement.scope)
+
+
+def _chain(case: Case, site: Site, outer: Statement) -> Chain:
+    """That of the call's first argument which comes from the reported step."""
+    statement, call = case.program.call_at(site)
     reason = None
-    for node in given:
-        try:
-            chain = slice_back(case, name_of(node), taker, site)
-        except NoFixError as refusal:
-            reason = reason or refusal.reason
-            continue
-        for step in chain.steps if case.leak.code != "LK201" else ():
-            require_room_for_change(case, step.entry, step.fit and step.fit.receiver, site)
-        return chain
+    for rows in (it.value for it in call.args if isinstance(it.value, cst.Name)):
+        if case.shape(rows.value, site):
+            try:
+                return Chain(_slice_back(case, rows.value, outer, site), rows, call, statement, outer)
+            except NoFixError as refusal:
+                reason = reason or refusal.reason
     raise NoFixError(reason or OTHER_CODE)
 
 
-def slice_back(case: Case, name: str | None, taker: Statement, site: Site) -> Chain:
-    """The steps that make the variable which `taker` splits. Estimators are as they are at `site`."""
+def _slice_back(case: Case, name: str | None, at: Statement, site: Site) -> list[Step]:
     steps: list[Step] = []
-    at = taker
-    while not any(step.statement is case.statement for step in steps):
-        name = present(name, OTHER_CODE)
-        origin = definition(case.program, name, at)
-        start = max(origin, case.statement, key=lambda it: it.index)
-        changing = changes_between(case.program, name, start, at)
-        require(len(changing) <= _MOST_STEPS, OTHER_CODE)
-        at = changing[-1] if changing else start
-        require(at.index >= case.statement.index and at.parent is case.statement.parent, OTHER_CODE)
+    while not steps or at is not case.statement:
+        # A transformer that is applied was fitted by the step before.
+        wanted = present((steps[0].applies if steps else None) or name, OTHER_CODE)
+        start = max(definition(case.program, wanted, at), case.statement, key=lambda it: it.index)
+        at = [start, *changes_between(case.program, wanted, start, at)][-1]
+        require(at.parent is case.statement.parent and len(steps) < _MOST_STEPS, OTHER_CODE)
         try:
-            steps.insert(0, StepReader(case, at, site, name).step)
+            step = read_step(case, at, wanted, site)
         except NoFixError as refusal:
             raise NoFixError(refusal.reason if at is case.statement else OTHER_CODE) from None
-        require(steps[0].target == name and len(steps) <= _MOST_STEPS, OTHER_CODE)
-        name = name_of(nodes.root_of(steps[0].source) if steps[0].columns else steps[0].source)
-        if tool := steps[0].applies:
-            fits = changes_between(case.program, tool, definition(case.program, tool, at), at)
-            at = fits[-1] if fits else definition(case.program, tool, at)
-            steps.insert(0, StepReader(case, at, site, tool).step)
-            is_own_fit = not steps[0].target and at.parent is case.statement.parent
-            require(is_own_fit and name and name == name_of(steps[0].source), OTHER_CODE)
+        if wanted == name:
+            require(name_of(step.target) == name, OTHER_CODE)
+        else:
+            is_fed = name_of(step.source) == name or (at is case.statement and not step.labels)
+            require(step.tool == wanted and not step.target and is_fed, OTHER_CODE)
+        if (step.fit or step.made) and not step.new_labels and case.leak.code != "LK201":
+            require_room_for_change(case, step.entry, step.fit and step.fit.receiver, site)
+        steps.insert(0, step)
+        name = name_of(step.source)
+    require(steps[0].fit or steps[0].made, OTHER_CODE)
     require(sum(bool(step.new_labels) for step in steps) <= 1, "the rows are resampled twice")
-    return Chain(steps)
+    return steps

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -123,18 +124,25 @@ def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
     """The first change that the training table has had by a site, beyond all those of the other table."""
     require(holds_training_rows(case, train, site))
     history = case.history
+
+    def matters(change: Change) -> bool:
+        is_label = column is None and not change.narrows and case.targets.issuperset(change.columns or [""])
+        return not (change.fills_with_centre or is_label)
+
     for column in need.columns:
         own = history.of(need.table, column, need.execution.site.time)
-        wanted = [history.outline_of(it) for it in own if not it.narrows and not it.fills_with_centre]
         require(not has_own_scale(case, own), OTHER_UNITS)
         changes = history.of(train, column, site.time)
-        found = [
-            it for it in changes if not it.fills_with_centre and not _keeps_columns(case, it, own, changes)
-        ]
-        require(list(map(history.outline_of, found[: len(wanted)])) == wanted, OTHER_UNITS)
-        if found[len(wanted) :]:
-            return found[len(wanted)]
-    require(train.content.shape == need.table.content.shape)
+        found = [it for it in changes if matters(it) and not _keeps_columns(case, it, own, changes)]
+        for change in (it for it in own if matters(it) and not it.narrows):
+            if found and history.outline_of(found[0]) == history.outline_of(change):
+                del found[0]
+            else:  # a fill that the training rows never get has no bearing on what they teach
+                ever = map(history.outline_of, history.of(train, column, sys.maxsize))
+                require(change.kind == "fill" and history.outline_of(change) not in ever, OTHER_UNITS)
+        if found:
+            return found[0]
+    require(len({train.content.shape, need.table.content.shape} - {"unknown"}) <= 1)
     return None
 
 
@@ -153,7 +161,7 @@ def _keeps_columns(case: Case, change: Change, own: list[Change], changes: list[
         return True
     if change.columns and change.kind == "drop":
         gone = {name for it in own if it.kind == "drop" for name in it.columns or ()}
-        return gone.union(*(each.fit.targets for each in case.splits)).issuperset(change.columns)
+        return (gone | case.targets).issuperset(change.columns)
     return not change.columns and any(
         it.columns and not it.narrows for it in changes[changes.index(change) :]
     )

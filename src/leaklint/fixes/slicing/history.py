@@ -195,9 +195,9 @@ class History:
         if isinstance(statement, cst.Del):
             self._add(value, Change(execution, node, "drop", columns))
         elif not isinstance(node, cst.Call):
-            self._add(
-                value, Change(execution, statement, "fill" if nodes.fills(statement) else "other", columns)
-            )
+            block = execution.outer and execution.outer.outer
+            is_fill = nodes.fills(statement, getattr(block and block.site.node, "test", None))
+            self._add(value, Change(execution, statement, "fill" if is_fill else "other", columns))
         elif change := self._of_call(node, execution):
             self._add(value, change._replace(columns=change.columns or columns))
 
@@ -299,6 +299,13 @@ class History:
             return called_name(node), frozenset(self.outline(it, execution) for it in options)
         if change.narrows and change.columns:
             return change.kind, change.columns
+        if (
+            isinstance(node, cst.Assign)
+            and not change.columns
+            and nodes.picks_one_column(node.targets[0].target)
+        ):
+            is_by_position = not nodes.is_plain_pick(node.targets[0].target)  # which the label may shift
+            node = node.value if is_by_position else node
         loops = () if change.columns else tuple(self._loops_around(execution))
         return self.outline(node, execution), loops, bool(execution.site.guard)
 

@@ -53,25 +53,6 @@ def code_at(case: Case, site: Site) -> Code:
     return Code(statement, case.trace.execution_at(site), expression(node))
 
 
-def origin_of(case: Case, binding: Binding | None, unknown: str) -> Code:
-    """What a variable was assigned, or what the function that gave it its value returned."""
-    execution = present(binding and binding.execution, unknown)
-    name, statement = present(binding).name, case.program.at(execution.site)
-    require(case.trace.writes[execution].get(name) is binding, unknown)
-    node = present(nodes.assigned_to(statement.node, name), unknown)
-    if isinstance(node, cst.Call) and called_name(node) in case.program.defined:
-        targets = [it.value for it in statement.targets]
-        returning = (
-            it for it in case.trace.returns.get(execution, ()) if it.site.time < present(binding).time
-        )
-        execution = the_only(returning, unknown)
-        statement = case.program.at(execution.site)
-        results = nodes.elements_of(present(expect(statement.node, cst.Return, unknown).value, unknown))
-        require(len(results) == len(targets), unknown)
-        node = results[targets.index(name)]
-    return Code(statement, execution, node)
-
-
 class Speller:
     def __init__(self, case: Case, site: Site, rows: Rows, table: str | None) -> None:
         """At the `site`, the variable `table` holds the `rows`, if any does."""
@@ -89,27 +70,12 @@ class Speller:
             if table := nodes.counted_by(inner):
                 counted.add(table)
                 replacing[inner] = self._count(code.execution, table.value)
-            elif isinstance(inner, cst.Subscript) and (entry := self._entry(code.execution, inner)):
-                counted.update(nodes.variables_in(inner))
-                replacing[inner] = entry
             elif isinstance(inner, cst.Call):
                 require(called_name(inner) in KNOWN.makes_settings, NOT_KNOWN_YET)
         for name in nodes.variables_in(code.node):
             if name not in counted and name.value != "len":
                 replacing[name] = _bracketed(self._variable(code.part(name)), name is not code.node)
         return code.statement.text(code.node, replacing)
-
-    def _entry(self, execution: Execution, pick: cst.Subscript) -> str | None:
-        """The value of `settings["test_size"]`, if the dictionary is written out further down."""
-        name, key = name_of(pick.value) or "", nodes.text_of(nodes.column_key(pick))
-        value = self.trace.reads[execution].get(name)
-        if not (key and value) or self._is_in_sight(name, value, execution):
-            return None
-        require(self.history.is_unchanged(value, 0, execution.site.time), NOT_KNOWN_YET)
-        origin = self._origin(self.trace.binding(name, execution.site), NOT_KNOWN_YET)
-        entries = expect(origin.node, cst.Dict, NOT_KNOWN_YET).elements
-        given = (it.value for it in entries if nodes.text_of(getattr(it, "key", None)) == key)
-        return _bracketed(self.setting(origin.part(the_only(given, NOT_KNOWN_YET))), is_operand=True)
 
     def _variable(self, code: Code) -> str:
         name = expect(code.node, cst.Name).value
@@ -134,9 +100,23 @@ class Speller:
         return is_same and self.history.is_unchanged(value, self.site.time, execution.site.time)
 
     def _origin(self, binding: Binding | None, unknown: str) -> Code:
+        """What a variable was assigned, or what the function that gave it its value returned."""
         self._definitions += 1
-        require(self._definitions <= _MOST_DEFINITIONS, unknown)
-        return origin_of(self.case, binding, unknown)
+        execution = present(binding and binding.execution, unknown)
+        name, statement = present(binding).name, self.case.program.at(execution.site)
+        is_assigned = self.trace.writes[execution].get(name) is binding
+        require(is_assigned and self._definitions <= _MOST_DEFINITIONS, unknown)
+        node = present(nodes.assigned_to(statement.node, name), unknown)
+        if isinstance(node, cst.Call) and called_name(node) in self.case.program.defined:
+            targets, run = (
+                [it.value for it in statement.targets],
+                the_only(self.trace.returns[execution], unknown),
+            )
+            statement, execution = self.case.program.at(run.site), run
+            results = nodes.elements_of(present(expect(statement.node, cst.Return, unknown).value, unknown))
+            require(len(results) == len(targets), unknown)
+            node = results[targets.index(name)]
+        return Code(statement, execution, node)
 
     def _count(self, execution: Execution, name: str) -> str:
         value = present(self.trace.reads[execution].get(name), NOT_KNOWN_YET)
@@ -150,6 +130,10 @@ class Speller:
         # The same share of a whole series ends no later than that of its windows.
         if rows.parts != self.rows.parts and (self.rows.pieces or not is_trimmed):
             return present(self.length(rows), NOT_KNOWN_YET)
+        return self.own_length
+
+    @property
+    def own_length(self) -> str:
         may_be_sparse = self.case.shape(self.table, self.site) == "array"
         may_be_sparse &= bool(self.case.program.with_any(KNOWN.makes_sparse))
         return f"{TABLE}.shape[0]" if may_be_sparse else f"len({TABLE})"

@@ -10,6 +10,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.marks import Learning
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.library_names import imported, is_imported
@@ -46,11 +47,25 @@ class Lesson:
         self.inputs: list[cst.BaseExpression] = []
         self.columns: list[cst.CSTNode | None] = []
         """What names those that it learns from, if the inputs do not tell."""
+        self.pieces: dict[cst.BaseExpression, cst.BaseExpression] = {}
         self.seeds_a_split = False
+
+    def _first_piece(self, node: cst.BaseExpression) -> cst.BaseExpression:
+        """Of `concat([train, test])`, only the first table has training rows."""
+        pieces = nodes.stacked_by(node)
+        rows = self.rows.pieces[0] if len(self.rows.pieces) == len(pieces) > 1 else None
+        if pieces and not self.rows.pieces:  # the record takes a sum of lists for one of columns
+            table = present(self.tables.get(min(nodes.names_in(pieces[0]) & self.tables.keys(), default="")))
+            rows = self.case.trace.rows(table, self.site)
+            require(rows == self.rows and isinstance(node, cst.BinaryOperation), _ODD_INPUT)
+        if rows and all(contains(rows, it.train) for it in self.case.splits):
+            self.rows, self.pieces = rows, {node: pieces[0]}
+        require(self.pieces or self.rows.pieces or not pieces, _ODD_INPUT)
+        return self.pieces.get(node, node)
 
     def teach(self, inputs: list[cst.BaseExpression], write: Callable[[Teacher], None]) -> None:
         """Has the call rewritten with the best teacher that there is."""
-        self.inputs = inputs
+        self.inputs = inputs = list(map(self._first_piece, inputs)) if len(inputs) == 1 else inputs
         names = {it.value for node in inputs for it in nodes.variables_in(node)} & self.tables.keys()
         subject = names.pop() if len(names) == 1 else None
         refusals = []
@@ -79,7 +94,7 @@ class Teacher:
             case, self.site, other.rows if other else lesson.rows, other.name if other else subject
         )
         self.cuts = cuts_to_training_rows(case, speller)
-        require(other or self.cuts, _SEVERAL_TABLES)
+        require(other or self.cuts or lesson.pieces, _SEVERAL_TABLES)
         if not other:
             self._require_alike_for_each_table()
             self._require_no_unseen_call()
@@ -108,7 +123,7 @@ class Teacher:
 
     def rows(self, node: cst.BaseExpression) -> str:
         """The expression for the training rows."""
-        statement = self.lesson.statement
+        statement, node = self.lesson.statement, self.lesson.pieces.get(node, node)
         own = [it for it in nodes.variables_in(node) if it.value == self.subject]
         renamed: dict[cst.CSTNode, str] = dict.fromkeys(own, self.other.name) if self.other else {}
         if not self.cuts:
@@ -128,17 +143,22 @@ class Teacher:
         return isinstance(table, Frame) and self.case.trace.rows(table, self.lesson.site) == self.lesson.rows
 
     def _narrowed(self, node: cst.BaseExpression, text: str) -> str:
+        kind = self.case.kind(node, self.lesson.site)
+        atom, cuts = text if nodes.is_atom(node) else f"({text})", self.cuts
         shape = self.case.shape(nodes.name_of(nodes.root_of(node)), self.lesson.site)
-        is_pandas = nodes.is_plain_pick(node) and shape in ("frame", "series")
-        is_array = shape in ("frame", "series", "array") and "list" not in text
-        allowed = {"anything": True, "array": is_array, "pandas": is_pandas}
-        require(all(allowed[cut.takes] for cut in self.cuts), _ODD_INPUT)
-        [first, *others] = self.cuts
-        start, suffix = first.code[0], first.code[1:]
-        if others or start != TABLE or TABLE in suffix or not suffix.startswith(("[:", ".loc[")):
+        allowed = {
+            "pandas": kind == "pandas",
+            "array": shape in ("frame", "series", "array") and "list" not in text,
+        }
+        require(all(allowed.get(cut.takes, True) for cut in cuts), _ODD_INPUT)
+        if cuts[-1].takes == "positions":  # those of the first table are also its positions in the stack
+            require(all(cut.code.startswith(f"{TABLE}[:") for cut in cuts[:-1]), _ODD_INPUT)
+            return atom + self.case.at_positions(node, cuts[-1].code[2:-1])
+        require(all(cut.takes != "positions" for cut in cuts), _ODD_INPUT)
+        start, suffix = cuts[0].code[0], cuts[0].code[1:]
+        if cuts[1:] or start != TABLE or TABLE in suffix or not suffix.startswith(("[:", ".loc[")):
             return f"{self._helper()}({text})"
-        by_position = ".iloc" if is_pandas and suffix[0] == "[" else ""
-        return f"{text if nodes.is_atom(node) else f'({text})'}{by_position}{suffix}"
+        return atom + (".iloc" if kind == "pandas" and suffix[0] == "[" else "") + suffix
 
     @property
     def has_same_columns(self) -> bool:
@@ -172,14 +192,22 @@ class Teacher:
             self.other.name if self.other else "",
             skip or "",
         }
-        loop = statement.parent if statement.parent and statement.parent.keyword == "for" else None
+        test = statement.parent if statement.parent and statement.parent.keyword == "if" else None
+        loop = (test or statement).parent
         key = ""
-        if self.before and loop and loop not in at.ancestors and names & {it.value for it in loop.targets}:
+        if (
+            self.before
+            and loop
+            and loop.keyword == "for"
+            and loop not in at.ancestors
+            and names & {it.value for it in loop.targets}
+        ):
             # Each column of the loop gets its entry in a dictionary.
             header = expect(loop.tree, cst.For)
             key = present(nodes.name_of(header.target), OTHER_UNITS)
-            text = f"{{{key}: {text} for {key} in {loop.text(header.iter)}}}"
-            names = (names | nodes.names_in(header.iter)) - {key}
+            only = f" {test.text()[:-1]}" if test else ""
+            text = f"{{{key}: {text} for {key} in {loop.text(header.iter)}{only}}}"
+            names = (names | loop.reads | (test.reads if test else set())) - {key}
         self.require_in_sight(names)
         name = case.draft.fresh_name(*wishes, meaning=(text, at.index))
         case.draft.insert_before(at, [f"{name} = {text}"], unrelated=bool(self.before))
@@ -249,7 +277,8 @@ def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counte
             is_one_call = len({scope_of(run.site.context) for run in runs}) == 1
             yield from (counterparts if is_one_call else passed_in)(case, needs, subject, apart=apart)
 
-    yield from others(apart=True)
+    if not lesson.pieces:
+        yield from others(apart=True)
     if case.leak.code != "LK104":
         yield None
     yield from others(apart=False)

@@ -50,6 +50,7 @@ class Trace:
         self._variables: dict[tuple[str, _Scope, str], list[Binding]] = defaultdict(list)
         self._names: dict[tuple[str, _Scope, bool], dict[str, None]] = defaultdict(dict)
         """In each scope, the variables that hold tables, and the others."""
+        self._values: dict[str, dict[Value, None]] = defaultdict(dict)
         self._sightings: dict[Frame, list[Binding]] = defaultdict(list)
         self._executions: dict[object, list[Execution]] = defaultdict(list)
         for read in record.reads:
@@ -67,6 +68,7 @@ class Trace:
         scope, value = scope_of(binding.context), resolved(binding.value)
         self._variables[binding.path, scope, binding.name].append(binding)
         self._names[binding.path, scope, type(value) is Frame][binding.name] = None
+        self._values[binding.name][value] = None
         # A parameter gets its value while the caller's statement runs.
         if binding.execution and scope == scope_of(binding.execution.site.context):
             self.writes[binding.execution][binding.name] = binding
@@ -157,6 +159,10 @@ class Trace:
         return {
             name: it for key in keys for name in self._names.get(key, ()) if (it := self.value(name, site))
         }
+
+    def ever_held(self, name: str) -> list[Value]:
+        """All that a variable of this name is given, in any scope."""
+        return list(self._values.get(name, ()))
 
     def names_of(self, table: Value | None) -> set[str]:
         """All that a table is ever read by."""

@@ -41,7 +41,7 @@ class Cut(NamedTuple):
     """One narrowing or ordering of rows."""
 
     code: str
-    takes: Literal["anything", "array", "pandas"] = "anything"
+    takes: Literal["anything", "array", "pandas", "positions"] = "anything"
     function: str = ""
     """The path of the library's function whose arguments the code starts with."""
     unseeded: tuple[Statement, cst.Call] | None = None
@@ -109,7 +109,10 @@ class _Replay:
         return [cut], after, 0 if is_test else self._time_of(present(step))
 
     def _time_of(self, step: Step) -> int:
-        return self.case.trace.execution_at(step.site).site.time if not isinstance(step, Subset) else 0
+        if isinstance(step, Subset):
+            return 0
+        is_header = not self.case.trace.executions(step.site.statement)
+        return (step.site if is_header else self.case.trace.execution_at(step.site).site).time
 
     def _fixed_start(self, steps: list[Step]) -> RowRange | None:
         """If a fixed number of first rows is for training, so are as many from before some were dropped."""
@@ -135,6 +138,10 @@ class _Replay:
 
     def _stepped(self, step: Step, rows: Rows) -> Cut:
         case, evaluation = self.case, self.evaluation
+        if isinstance(step, Side) and case.fold and case.program.at(step.site) is case.fold[0]:
+            is_picked = rows.narrowed(step) == evaluation.train  # the folds may be those of the labels
+            require(step.split.parent == rows or is_picked, _ROWS_CHANGE)
+            return Cut(f"{TABLE}[{case.fold[1]}]", "positions")
         if isinstance(step, Side) and step.split.is_fold:
             by_hand = "each fold needs its own statistic, which takes a transformer in a Pipeline"
             raise NoFixError(by_hand if case.learning.is_hand_written else None)
@@ -153,6 +160,9 @@ class _Replay:
         code = code_at(case, expect(step, RowRange).site)
         if (head := method_call(code.node, "head")) and head.call.args:
             return Cut(f"{TABLE}[:{self.speller.setting(code.part(head.call.args[0].value))}]")
+        if isinstance(code.node, cst.Call) and (share := value_given(code.node, "validation_split")):
+            kept = f"(1 - {self.speller.setting(code.part(share))})"
+            return Cut(f"{TABLE}[:int({self.speller.own_length} * {kept})]")
         return self._drawn(code, shuffles=False) if isinstance(code.node, cst.Call) else self._sliced(code)
 
     def _sliced(self, code: Code) -> Cut:
@@ -196,7 +206,9 @@ class _Replay:
             return Cut(f"{TABLE}[{mask}]", "pandas")
         site = self.speller.site
         tables = self.case.trace.tables(site).keys() & words_in(mask)
-        is_pandas = all(self.case.is_pandas(it, site) for it in tables) and not _GIVES_ARRAY.search(mask)
+        is_pandas = all(
+            self.case.kind(cst.Name(it), site) == "pandas" for it in tables
+        ) and not _GIVES_ARRAY.search(mask)
         return Cut(f"{TABLE}[({mask}).to_numpy()]" if is_pandas else f"{TABLE}[{mask}]", "array")
 
     def _moved(self, move: Move) -> Iterator[Cut]:
