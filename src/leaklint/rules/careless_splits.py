@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
+from leaklint.catalog.words import is_entity_column, role_in, words
 from leaklint.engine.domain.gathering import lags_among
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side
+from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Subset, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Fit
 from leaklint.rules.leak import Note, judged_note
 
 
@@ -97,6 +99,20 @@ def _identity(evaluation: Evaluation) -> object:
     return evaluation.split or (step.frame if isinstance(step, RowRange) else step)
 
 
+def _tells_tables_apart(fit: Fit) -> bool:
+    """A model whose target is `is_test` measures drift, for which the rows must be mixed."""
+    return any(words(name)[:1] == ("is",) and role_in(name) for name in fit.targets)
+
+
+def _is_cross_section(evaluation: Evaluation, evidence: Evidence) -> bool:
+    """The rows were later cut down to those of one date, or to one for each entity."""
+    later = set(evaluation.rows.steps).intersection(evaluation.train.steps).difference(evidence.rows.steps)
+    tests = [step for step in later if isinstance(step, Where) and step.operator == "=="]
+    keys = [it.one_for_each for it in tests] + [it.one_for_each for it in later if isinstance(it, Subset)]
+    is_of_entities = any(len(names) == 1 and is_entity_column(*names) for names in keys)
+    return is_of_entities or any(words(str(step.subject))[-1:] == ("date",) for step in tests)
+
+
 def careless_splits(study: Study) -> list[CarelessSplit]:
     """One for each split. Time comes before groups, and LK502 speaks for one that ignores `groups`."""
     ignoring_groups = {each.split for each in study.record.ignored_groups}
@@ -105,10 +121,12 @@ def careless_splits(study: Study) -> list[CarelessSplit]:
         how, site, split = manner(evaluation), evaluation.split_site, _identity(evaluation)
         if not how or not site or split in found or all(map(is_one_row, evaluation.train.parts)):
             continue
+        if _tells_tables_apart(evaluation.fit):
+            continue
         evidence = evidence_for(study, evaluation, "time")
         if not evidence and split not in ignoring_groups:
             evidence = evidence_for(study, evaluation, "group")
-        if evidence:
+        if evidence and not _is_cross_section(evaluation, evidence):
             found[split] = CarelessSplit(site, evaluation, evidence, how == "random")
     # Once an outer split has mixed the rows, mending it is the one thing to do.
     return [

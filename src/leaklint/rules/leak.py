@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from leaklint.catalog.words import picks_rows
 from leaklint.core.codes import RULES
 from leaklint.core.findings import Finding, TraceStep
 from leaklint.engine.domain.sites import Site
@@ -84,7 +85,9 @@ def _on(model_use: ModelUse, *note: Site | str | None) -> Note:
 def held_rows(evaluation: Evaluation) -> str:
     if evaluation.is_fold:
         return "the inner folds" if evaluation.is_inner else "the held-out folds"
-    return f"`{evaluation.name}`" if evaluation.name else "the held-out rows"
+    if not evaluation.name:
+        return "the held-out rows"
+    return f"the rows of `{evaluation.name}`" if picks_rows(evaluation.name) else f"`{evaluation.name}`"
 
 
 def split_note(evaluation: Evaluation, after: Site | None = None, what: str = "") -> Note:

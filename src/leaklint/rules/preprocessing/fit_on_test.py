@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.marks import Learned, only
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
@@ -36,10 +36,24 @@ def _fires(step: LearnedStep) -> bool:
         and not step.uses_labels
         and step.spared_training_rows
         and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
-        and not (step.learning.kind == "categories" and step.feeds_training)  # both sides get the same codes
+        and not _treats_both_sides_alike(step)
+        and not _saw_other_training_rows(step)
         and not _only_probes(step)
         and not _fits_only_once(step)
     )
+
+
+def _treats_both_sides_alike(step: LearnedStep) -> bool:
+    """Both get the same codes, or a statistic that was put together from one of each side."""
+    cause = step.study.record.cause_of(step.learning)
+    is_joint = step.study.overlaps(cause.rows, step.evaluation.train)
+    return step.feeds_training and (step.learning.kind == "categories" or is_joint)
+
+
+def _saw_other_training_rows(step: LearnedStep) -> bool:
+    pieces = (Rows((part,)) for part in step.learning.rows.parts)
+    others = (rows for rows in pieces if not related(rows, step.evaluation.rows))
+    return any(step.study.record.role_of(rows) == "train" for rows in others)
 
 
 def _fits_only_once(step: LearnedStep) -> bool:

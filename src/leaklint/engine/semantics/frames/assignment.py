@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from leaklint.catalog.words import labels_a_split, words
+from leaklint.catalog.words import labels_a_split, side_named, words
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, made_in
-from leaklint.engine.domain.inspection import marks_of
+from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     UNLISTED,
@@ -48,6 +48,8 @@ def store_in_table(
     table = frame.content
     row_key, column_key = split_key(table, key, indexer)
     stored = as_table(value) if holds_data(value) or tables_in(value) else None
+    if stored and not stored.columns.only_one and table.shape == "unknown" and side_named(text_of(key) or ""):
+        return  # it holds the sides of a split, which are read back by their names
     if (
         stored
         and row_key is not None

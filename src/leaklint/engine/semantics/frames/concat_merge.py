@@ -131,6 +131,7 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     for index, table in reversed(list(enumerate(tables))):
         others = [other.rows for other in (*noted[:index], *noted[index + 1 :])]
         is_plain = not table.is_summary and not any(map(_obscures_copies, table.rows.steps))
+        is_plain &= bool(table.rows.steps) or not table.rows.is_from("opaque")  # a key may have picked others
         is_plain |= ALTERED in table.marks and not any(isinstance(it, Copies) for it in table.rows.steps)
         if is_plain and any(contains(rows, table.rows) for rows in others):
             rows = table.rows.narrowed(copies, length=table.rows.length)
