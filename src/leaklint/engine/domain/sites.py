@@ -40,6 +40,11 @@ class Loop:
     step: Size | None = None
     walked: Any = None
     """The first rows that the loop was seen to take one by one."""
+
+    @property
+    def repeats(self) -> bool:
+        return self.symbolic or self.passes > 1
+
     node: object = None
     """What it runs over, or its test."""
 

@@ -223,6 +223,8 @@ class Deferred(Value):
 
     evaluate: Callable[[Table], Value]
     name: str | None = None
+    within_cells: bool = False
+    """Its next method works on each value by itself, as those behind `.list` and `.str` do."""
 
 
 @dataclass(eq=False)

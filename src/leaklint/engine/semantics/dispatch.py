@@ -198,7 +198,7 @@ def _call_accessor(machine: Machine, accessor: Member, name: str, arguments: Arg
 def _call_expression(machine: Machine, receiver: Deferred, name: str, arguments: Arguments) -> Value:
     if entry := machine.catalog.method("expression", name):
         return run(machine, entry, name, arguments, receiver)
-    entry, site = machine.catalog.method("table", name), machine.site()
+    entry, site = None if receiver.within_cells else machine.catalog.method("table", name), machine.site()
 
     def compute(values: list[Value]) -> Value:
         if entry is None:

@@ -42,7 +42,7 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
 
 def _is_of_these_rows(score: Score, model_use: ModelUse) -> bool:
     has_others = score.rows and not model_use.fit.forecasts and not contains(model_use.rows, score.rows)
-    return score.surely_judges(model_use.fit) and not has_others
+    return (score.is_assumed or score.surely_judges(model_use.fit)) and not has_others
 
 
 def _studies_residuals(model_use: ModelUse) -> bool:
@@ -183,5 +183,5 @@ def _loop_that_splits_anew(evaluation: Evaluation) -> Loop | None:
     if has(evaluation.features.marks, ChangesWithLoop, Varied) or not split.parent.is_from("file"):
         return None
     loops = (loop for loop in site.context.loops[-1:] if loop in evaluation.fit.site.context.loops)
-    repeated = (loop for loop in loops if loop.symbolic or loop.passes > 1)
+    repeated = (loop for loop in loops if loop.repeats)
     return next((loop for loop in repeated if all(it.born < loop.born for it in split.parent.sources)), None)

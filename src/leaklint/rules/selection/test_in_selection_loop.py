@@ -33,7 +33,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         marks = fit.features.columns.marks | (
             NO_MARKS if fit.is_for_reference and fit.labels else fit.settings
         )
-        varied = [mark for mark in only(marks, Varied) if mark.loop in loops]
+        varied = [mark for mark in only(marks, Varied) if mark.loop in loops and mark.loop.repeats]
         # A loop over targets or data sets poses a new problem on each pass.
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
@@ -95,6 +95,10 @@ def _has_candidates(choice: Choice) -> bool:
     # One model that is scored on changing inputs is being examined, not chosen.
     inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, ChangesWithLoop | Varied))
     examined = set(inputs).difference(evaluation.fit.site.context.loops)
+    labels = evaluation.fit.labels.columns.marks if evaluation.fit.labels else NO_MARKS
+    examined.update(
+        mark.loop for mark in labels if isinstance(mark, Varied)
+    )  # each target is a problem of its own
     loops = [
         loop
         for loop in score.site.context.loops
@@ -102,7 +106,7 @@ def _has_candidates(choice: Choice) -> bool:
     ]
     if decision.kind != "pick":
         loops = [loop for loop in loops if loop in decision.site.context.loops]
-    if any(loop.symbolic or loop.passes > 1 for loop in loops):
+    if any(loop.repeats for loop in loops):
         return True
     models = {
         each.evaluation.fit.born if each.evaluation.fit.continues else each.evaluation.fit for each in used

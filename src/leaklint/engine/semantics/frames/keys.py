@@ -35,6 +35,7 @@ from leaklint.engine.semantics.frames.elementwise import applied
 from leaklint.engine.semantics.machine import Machine
 
 _PLAIN_PATTERN = re.compile(r"(?:[\w^$|-]|\\\W)+")
+_PLACEHOLDER = re.compile(r"\{\d+\}")
 
 
 class Names(NamedTuple):
@@ -141,7 +142,15 @@ def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:
         return columns.loosely_marked(marks)
     # Names that the code picks from the table's own, or calls its targets, may well be those of the future.
     is_aimed = not has(marks, Learned) and (has(marks_of(key), ColumnsOf) or _is_named_setting(key))
+    is_aimed = is_aimed or _are_spelled_alike(key, columns)
     return (columns.blurred() if is_aimed else _blurred_but_for_the_future(columns)).loosely_marked(marks)
+
+
+def _are_spelled_alike(key: Value | None, columns: Columns) -> bool:
+    """As when one loop makes the columns `f"target_{h}"`, and another lists them."""
+    texts = (item.text for item in walk(key or NONE) if isinstance(item, Scalar) and item.text)
+    forms = {_PLACEHOLDER.sub("{}", text) for text in texts} - {"{}"}
+    return bool(forms) and any(_PLACEHOLDER.sub("{}", name) in forms for name in columns.known)
 
 
 def _is_named_setting(key: Value | None) -> bool:

@@ -134,7 +134,7 @@ def _is_within_rows(call: Call, table: Table) -> bool:
         return True
     if isinstance(axis, Seq):
         return not any(isinstance(item, Const) and item.value == 0 for item in axis.content.known)
-    return (table.transposed and axis is not None) or call.is_across_columns
+    return (table.transposed and (axis is not None or table.shape == "frame")) or call.is_across_columns
 
 
 def _of_plain(call: Call, marks: Marks) -> Value:

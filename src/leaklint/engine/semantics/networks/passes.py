@@ -132,9 +132,18 @@ def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -
             features = features.with_rows(rows)
         if features.shape != "array":  # the network takes what it needs from a batch
             features = features.with_columns(features.columns.blurred())
-        if isinstance(prediction.model, LibraryObject):
+        if isinstance(prediction.model, LibraryObject) and not (
+            prediction.fits and _holds_only_tensors(optimiser)
+        ):
             fit_model(machine, prediction.model, features, labels, site, more=True, settings=settings)
             machine.record.fits[-1].reconstructs = _is_input(labels, prediction.features)
+
+
+def _holds_only_tensors(optimiser: Value | None) -> bool:
+    """It changes the input of a trained network, as an attack or an explanation does."""
+    given = optimiser.content.settings.values() if isinstance(optimiser, LibraryObject) else ()
+    lists = [it.content for it in given if isinstance(it, Seq) and it.content.is_complete]
+    return any(items.known and all(map(known_table, items.known)) for items in lists)
 
 
 def _is_input(labels: Table | None, features: Table) -> bool:

@@ -42,7 +42,7 @@ def get_attribute(machine: Machine, value: Value, name: str) -> Value:
     if isinstance(value, LibraryObject):
         return _tool_attribute(machine, value, name)
     if isinstance(value, Deferred):
-        return value
+        return Deferred(value.evaluate, value.name, within_cells=True)
     if isinstance(value, Member):
         return _accessor_attribute(value, name)
     if isinstance(value, Map):
