@@ -37,8 +37,11 @@ from leaklint.engine.projects.tasks import run_tasks
 from leaklint.engine.record import Record
 from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
+from leaklint.engine.skimming.calls import is_about_training
+from leaklint.engine.skimming.choices import skim
 from leaklint.engine.syntax import ParsedFile, parse
 from leaklint.sources import SourceFile
+from leaklint.sources.mentions import words_in
 from leaklint.sources.module_search import is_imported_in
 from leaklint.sources.project import Project
 
@@ -159,6 +162,11 @@ def follow_program(source: SourceFile, project: Project, hints: Hints) -> Run:
     modules = interpreter.run_stage(source, own)
     steps = interpreter.steps
     superseded = frozenset().union(*[try_uncalled_functions(interpreter, module) for module in modules])
+    skimmed = (
+        skim(interpreter, modules[0], interpreter.parsed[source].statements)
+        if _may_train(interpreter, source)
+        else frozenset()
+    )
     links = _links(interpreter)._replace(steps=steps)
     del interpreter.finder  # without this cycle, the trees are freed at once rather than by the collector
     problems = [*(it for file in interpreter.parsed.values() for it in file.problems), *interpreter.problems]
@@ -171,8 +179,20 @@ def follow_program(source: SourceFile, project: Project, hints: Hints) -> Run:
     )
     called = frozenset(function.identity for function in ran if function.scope.module.path != source.path)
     return Run(
-        interpreter.record, tuple(problems), called, superseded, links, tuple(interpreter.disk.saves.values())
+        interpreter.record,
+        tuple(problems),
+        called | skimmed,
+        superseded,
+        links,
+        tuple(interpreter.disk.saves.values()),
     )
+
+
+def _may_train(interpreter: Interpreter, source: SourceFile) -> bool:
+    """Whether the program, or a function that it has run, speaks of a hand-written training loop."""
+    bodies = (function.postponed for function, _ in interpreter.entered.values())
+    names = words_in("\n".join(cell.text for cell in source.cells)).union(*(it.names for it in bodies if it))
+    return source in interpreter.parsed and any(map(is_about_training, names))
 
 
 def _links(interpreter: Interpreter) -> Links:

@@ -151,10 +151,8 @@ class SkimmedChoice(NamedTuple):
     """A training loop acts on a number that it makes from rows which are called the test set."""
 
     score: Site
-    decision: Site
-    kind: DecisionKind
-    what: str
-    name: str
+    decision: Decision
+    name: str | None
     loop: Loop
     is_fold: bool
 

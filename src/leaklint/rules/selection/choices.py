@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
-from leaklint.engine.record import Decision, Score
+from leaklint.engine.record import Decision, Score, SkimmedChoice
 
 USE_VALIDATION = "Choose with validation rows or cross-validation, and score {held} once, at the end."
 
@@ -90,3 +90,41 @@ def choices_by_test_set(study: Study) -> list[Choice]:
             by_test.sort(key=lambda each: (not each.training_loop, each.score.is_presumed))
             choices.append(Choice(decision, by_test))
     return choices
+
+
+def skimmed_choices(study: Study) -> list[SkimmedChoice]:
+    """The most telling one of each loop. What the flow has shown about the rows holds instead."""
+    placed: dict[object, list[Evaluation]] = defaultdict(list)
+    for evaluation in study.evaluations if study.record.skimmed else ():
+        context = evaluation.site.context
+        nodes = {evaluation.site.node, *(it.node for it in context.calls), *(it.node for it in context.loops)}
+        for node in () if evaluation.rows.are_presumed else nodes:
+            placed[node].append(evaluation)
+    ends: dict[object, set[str]] = defaultdict(set)
+    for choice in study.record.skimmed:
+        ends[choice.score.node].add(choice.decision.what)
+    first: dict[object, SkimmedChoice] = {}
+    for choice in sorted(study.record.skimmed, key=lambda it: it.decision.kind in ("best", "peak")):
+        known = placed[choice.score.node]
+        is_range = choice.decision.kind == "peak" and ends[choice.score.node] >= {"min", "max"}
+        is_result = not choice.is_fold or choice.decision.kind in ("best", "peak")
+        if (
+            is_result
+            and not is_range
+            and not (known and all(_is_for_choosing(study, it, choice) for it in known))
+        ):
+            first.setdefault(choice.loop.node, choice)
+    return list(first.values())
+
+
+def skimmed_rows(choice: SkimmedChoice) -> str:
+    return f"`{choice.name}`" if choice.name else "the test set"
+
+
+def _is_for_choosing(study: Study, evaluation: Evaluation, choice: SkimmedChoice) -> bool:
+    if evaluation.is_fold and not choice.is_fold:
+        return True
+    is_for_tuning = evaluation.is_for_tuning or evaluation.is_inner
+    return is_for_tuning and study.scores_untouched_rows(
+        evaluation.rows, evaluation.train, after=evaluation.judged_at
+    )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
-from leaklint.engine.record import Score
-from leaklint.rules.leak import Leak, held_rows, split_note
-from leaklint.rules.selection.choices import Choice, choices_by_test_set
+from leaklint.engine.record import Decision, Score
+from leaklint.rules.leak import Leak, Note, held_rows, split_note
+from leaklint.rules.selection.choices import Choice, choices_by_test_set, skimmed_choices, skimmed_rows
 
 _EFFECTS = {
     "keep": "picks the checkpoint",
@@ -28,14 +29,18 @@ def check(study: Study) -> Iterator[Leak]:
         is_repeat = cause in reported or (score.is_presumed and score.site.node in reported)
         if not is_repeat and _steers(study, choice):
             reported.update([cause, *(call.node for call in score.site.context.calls)])
-            held = held_rows(evaluation)
-            effect = _EFFECTS.get(decision.kind, f"drives {decision.what}")
-            message = f"the score on {held} {effect}, so it is no longer independent"
-            advice = (
-                f"Split validation rows off the training rows for this, and keep {held} for the final score."
-            )
-            trace = [split_note(evaluation), (decision.site, "the score is acted on here")]
-            yield Leak("LK302", score.site, message, advice, trace)
+            reported.update(loop.node for site in (score.site, decision.site) for loop in site.context.loops)
+            yield _leak(score.site, held_rows(evaluation), decision, split_note(evaluation))
+    for skimmed in study.shared(skimmed_choices):
+        if not skimmed.is_fold and skimmed.loop.node not in reported:
+            yield _leak(skimmed.score, skimmed_rows(skimmed), skimmed.decision)
+
+
+def _leak(score: Site, held: str, decision: Decision, *notes: Note) -> Leak:
+    effect = _EFFECTS.get(decision.kind, f"drives {decision.what}")
+    message = f"the score on {held} {effect}, so it is no longer independent"
+    advice = f"Split validation rows off the training rows for this, and keep {held} for the final score."
+    return Leak("LK302", score, message, advice, [*notes, (decision.site, "the score is acted on here")])
 
 
 def _how_little_it_says(choice: Choice) -> tuple[bool, bool]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import Tuned
+from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Decision
 from leaklint.rules.leak import Leak, Note, split_note
-from leaklint.rules.selection.choices import all_choices, has_last_word
+from leaklint.rules.selection.choices import all_choices, has_last_word, skimmed_choices
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -46,16 +48,22 @@ def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:
     choices = [
         it for it in study.shared(all_choices) if it.used[0].evaluation.is_fold and it.is_between_epochs
     ]
+    followed = {loop.node for choice in choices for loop in choice.used[0].score.site.context.loops}
+    choices = [it for it in choices if not it.decision.site.context.own_fit]  # an estimator reports none
     if any(choice.decision.kind in ("keep", "stop") for choice in choices):
         choices = [choice for choice in choices if _is_called_test(study, choice.used[0].evaluation)]
     for decision, (first, *_) in choices:
         if decision.kind == "best" and first.score.kind != "logged" and has_last_word(study, first):
-            message = "each fold's result is its best epoch on that same fold"
-            advice = (
-                "Choose the epoch with rows split off each fold's training rows, or report a fixed epoch."
-            )
-            trace = [split_note(first.evaluation), (decision.site, "the best epoch is kept here")]
-            yield Leak("LK303", first.score.site, message, advice, trace)
+            yield _best_epoch(first.score.site, decision, split_note(first.evaluation))
+    for skimmed in study.shared(skimmed_choices):
+        if skimmed.is_fold and skimmed.loop.node not in followed:
+            yield _best_epoch(skimmed.score, skimmed.decision)
+
+
+def _best_epoch(score: Site, decision: Decision, *notes: Note) -> Leak:
+    message = "each fold's result is its best epoch on that same fold"
+    advice = "Choose the epoch with rows split off each fold's training rows, or report a fixed epoch."
+    return Leak("LK303", score, message, advice, [*notes, (decision.site, "the best epoch is kept here")])
 
 
 def _is_called_test(study: Study, fold: Evaluation) -> bool:

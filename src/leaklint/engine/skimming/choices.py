@@ -1,0 +1,152 @@
+"""Skims a program, and keeps the choices that a training loop makes with the test set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from types import MappingProxyType
+
+import libcst as cst
+
+from leaklint.catalog.words import mentions, qualifiers, words
+from leaklint.engine.domain.sites import Context
+from leaklint.engine.interpreter.objects import Function, Module
+from leaklint.engine.interpreter.state import State
+from leaklint.engine.interpreter.uncalled import is_skipped
+from leaklint.engine.record import SkimmedChoice
+from leaklint.engine.skimming import calls, expressions, statements
+from leaklint.engine.skimming.gists import Closure, HeldOut
+from leaklint.engine.skimming.reader import Candidate, Reader, SkimmedLoop, loops_of
+from leaklint.engine.syntax.locating import TopStatement
+
+_COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
+
+
+class _Skimmer(Reader):
+    expressions = MappingProxyType({
+        cst.Name: expressions.variable, cst.Attribute: expressions.attribute, cst.Call: calls.call,
+        cst.Subscript: expressions.subscript, cst.Integer: expressions.number, cst.Float: expressions.number,
+        cst.SimpleString: expressions.text, cst.FormattedString: expressions.formatted,
+        cst.ConcatenatedString: expressions.operation, cst.BinaryOperation: expressions.operation,
+        cst.UnaryOperation: expressions.unary, cst.BooleanOperation: expressions.boolean,
+        cst.Comparison: expressions.comparison, cst.IfExp: expressions.conditional,
+        cst.Dict: expressions.dictionary, cst.Lambda: expressions.anonymous,
+        **dict.fromkeys([cst.List, cst.Tuple, cst.Set], expressions.display),
+        **dict.fromkeys(_COMPREHENSIONS, statements.comprehension),
+    })  # fmt: skip
+    statements = MappingProxyType({
+        cst.SimpleStatementLine: statements.line, cst.Expr: statements.expression, cst.If: statements.branch,
+        cst.Assign: statements.assignment, cst.AnnAssign: statements.assignment,
+        cst.AugAssign: statements.augmented, cst.For: statements.for_loop, cst.While: statements.while_loop,
+        cst.With: statements.with_block, cst.Try: statements.try_block, cst.Return: statements.returning,
+        cst.FunctionDef: statements.definition,
+        **dict.fromkeys([cst.Global, cst.Nonlocal], statements.outer_names),
+        **dict.fromkeys([cst.Break, cst.Continue, cst.Raise], statements.leaving),
+    })  # fmt: skip
+
+
+def skim(interpreter: State, main: Module, program: Sequence[TopStatement]) -> frozenset[str]:
+    """Adds the choices to the record. Gives the functions of other files that were skimmed."""
+    reader = _Skimmer(interpreter, main)
+    for top in program:
+        reader.locator = top
+        reader.run(top.node)
+    interpreter.record.skimmed += _choices(reader)
+    for function in _entry_points(reader, main):
+        if not reader.calls_made[function]:
+            reader.candidates, reader.evaluated, reader.steps = [], [], 0
+            reader.heap.tentatively(partial(_skim_alone, reader, function))
+            interpreter.record.skimmed += _choices(reader)
+    return frozenset(_key(function) for function in reader.calls_made if function.scope.module is not main)
+
+
+def _key(function: Function) -> str:
+    """Skimming a function says nothing about the interpreter's uncalled run of it."""
+    return f"{function.identity} (skimmed)"
+
+
+def _entry_points(reader: Reader, main: Module) -> list[Function]:
+    """The file's functions, and those that only the interpreter has reached. Callers come first."""
+    entered = reader.interpreter.entered
+    functions = [
+        it
+        for it in reader.interpreter.defined.values()
+        if (it.scope.module is main or it.node in entered) and (it.owner or it.scope is it.scope.module.scope)
+    ]
+    mentioned = {it: it.postponed.names if it.postponed else set() for it in functions}
+    trainers = [
+        it for it in functions if not it.postponed or any(map(calls.is_about_training, mentioned[it]))
+    ]
+    short = {it: it.name.rpartition(".")[2] for it in trainers}
+    callers = [
+        it for it in functions if it.scope.module is main and not mentioned[it].isdisjoint(short.values())
+    ]
+    called = set().union(*(mentioned[it] - {it.name.rpartition(".")[2]} for it in functions))
+    wanted = [it for it in reversed(dict.fromkeys([*trainers, *callers])) if not is_skipped(it)]
+    return sorted(wanted, key=lambda it: it.name.rpartition(".")[2] in called)
+
+
+def _skim_alone(reader: Reader, function: Function) -> None:
+    _, runs = reader.interpreter.entered.get(function.node, (function, set()))
+    is_own = function.scope.module.name == "__main__"
+    if not is_own and None not in runs:
+        return
+    reader.context = Context(uncalled=None if None in runs else _key(function))
+    reader.locator, reader.statement = function.locator, function.node
+    is_bound = function.owner and "staticmethod" not in function.decorators
+    receiver = (
+        calls.instantiate(reader, None, function.owner, (), {}) if function.owner and is_bound else None
+    )
+    calls.enter(reader, None, Closure(function, receiver=receiver), (), {})
+
+
+def _choices(reader: Reader) -> Iterator[SkimmedChoice]:
+    for candidate in reader.candidates:
+        test, made = candidate.test, candidate.test.used_at
+        around = loops_of(made.context) if made else []
+        loop = next((it for it in reversed(around) if it.trains), None)
+        if not loop or not made or not _is_between_epochs(candidate, loop):
+            continue
+        if _may_be_validation(reader, test, loop) or _has_later_test(reader, candidate, loop):
+            continue
+        # The scoring call is the outermost one in the loop that does not make the choice too.
+        shared = {call.node for call in candidate.decision.site.context.calls}
+        score = next(
+            (it for it in made.context.calls if loop in it.context.loops and it.node not in shared), made
+        )
+        is_fold = any(it.over_folds for it in around)
+        is_named = test.name.isidentifier() and not test.is_hint and len(words(test.name)) > 1
+        yield SkimmedChoice(score, candidate.decision, test.name if is_named else None, loop, is_fold)
+
+
+def _may_be_validation(reader: Reader, test: HeldOut, loop: SkimmedLoop) -> bool:
+    if test.is_hint:
+        return reader.has_validation
+    return test.has_validation_score and (test.is_guess or (loop.has_test_score and not test.gives_way))
+
+
+def _is_between_epochs(candidate: Candidate, loop: SkimmedLoop) -> bool:
+    around = loops_of(candidate.decision.site.context)
+    if loop.restarts or loop.over_folds or loop.over_batches or candidate.since > loop.born:
+        return False
+    if loop not in around:
+        return candidate.decision.kind == "peak"
+    return not any(inner.over_batches for inner in around[around.index(loop) + 1 :])
+
+
+def _has_later_test(reader: Reader, candidate: Candidate, loop: SkimmedLoop) -> bool:
+    """Whether other held-out rows are scored, which the loop has left alone."""
+    test = candidate.test
+    in_loop = [rows for site, rows in reader.evaluated if loop in site.context.loops]
+    for site, rows in reader.evaluated:
+        if site.time < candidate.decision.site.time or loop in site.context.loops:
+            continue
+        if rows.validation and not rows.validation.is_hint and not any(it.validation for it in in_loop):
+            return True
+        other = rows.only_test
+        if not other or other.is_hint or (other.used_at and loop in other.used_at.context.loops):
+            continue
+        is_another = mentions(other.name, "data") and qualifiers(other.name) > qualifiers(test.name)
+        if is_another or (test.gives_way > other.gives_way and other.name != test.name):
+            return True
+    return False

@@ -1,0 +1,200 @@
+"""Where skimming is, and what it has noticed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import libcst as cst
+
+from leaklint.engine.domain.heap import Heap, Ref
+from leaklint.engine.domain.sites import Context, Locator, Loop, Site, tick
+from leaklint.engine.interpreter.objects import Class, Function, Imported, Module
+from leaklint.engine.interpreter.state import State
+from leaklint.engine.record import Decision, DecisionKind
+from leaklint.engine.skimming.gists import NOTHING, Closure, Gist, HeldOut, Variables
+from leaklint.engine.skimming.naming import meaning, named
+
+
+@dataclass(eq=False, slots=True)
+class SkimmedLoop(Loop):
+    over_epochs: bool = False
+    steps: bool = False
+    """It reaches a backward pass or an optimiser's step."""
+    restarts: bool = False
+    """Each pass makes a new model."""
+    has_test_score: bool = False
+    """It names a number as the test set's."""
+
+    @property
+    def trains(self) -> bool:
+        return self.over_epochs or self.steps
+
+
+@dataclass
+class Candidate:
+    """Code that acts on a number from the test rows. It is a choice if a training loop made that number."""
+
+    test: HeldOut
+    decision: Decision
+    since: int
+    """When the variable that remembers the best was first set."""
+
+
+class Reader:
+    expressions: Mapping[type, Callable[[Reader, Any], Gist]]
+    statements: Mapping[type, Callable[[Reader, Any], bool]]
+
+    def __init__(self, interpreter: State, main: Module) -> None:
+        self.interpreter = interpreter
+        self.heap = Heap()
+        self.locator: Locator = interpreter.locator
+        self.context = Context()
+        self.statement: object = None
+        self.modules = {main: Variables(main)}
+        self.variables = self.modules[main]
+        self.function: Closure | None = None
+        self.returned: list[Gist] = []
+        self.control = NOTHING
+        """What the tests around this code depend on."""
+        self.is_validating = False
+        """This code was handed validation rows, and may well call them `test_loader`."""
+        self.steps = 0
+        self.last_backward_pass = 0
+        self.calls_made: Counter[Function] = Counter()
+        self.running: set[object] = set()
+        self.candidates: list[Candidate] = []
+        self.evaluated: list[tuple[Site, Gist]] = []
+        """The held-out rows that calls and loops have worked on."""
+        self.has_validation = False
+        self._definitions = {(it.scope.module, it.name): it for it in interpreter.defined.values()}
+
+    def site(self, node: object) -> Site:
+        return Site(node, self.statement, self.locator, self.context, tick())
+
+    @property
+    def loops(self) -> list[SkimmedLoop]:
+        return loops_of(self.context)
+
+    @property
+    def training_loop(self) -> SkimmedLoop | None:
+        return next((loop for loop in reversed(self.loops) if loop.trains), None)
+
+    @property
+    def is_in_held_out_batches(self) -> bool:
+        return any(loop.over_batches for loop in self.context.loops)
+
+    @property
+    def counted(self) -> Gist:
+        """What a tally depends on, as in `if predicted == label: correct += 1`."""
+        return self.control._replace(verdict=None) if self.is_in_held_out_batches else NOTHING
+
+    def read(self, node: cst.BaseExpression) -> Gist:
+        handler = self.expressions.get(type(node))
+        return handler(self, node) if handler else NOTHING
+
+    def run(self, node: cst.CSTNode) -> bool:
+        """Whether the statement leaves its block."""
+        self.steps += 1
+        self.statement = node
+        handler = self.statements.get(type(node))
+        return handler(self, node) if handler else False
+
+    def run_block(self, block: cst.BaseSuite | cst.SimpleStatementLine) -> bool:
+        return any(map(self.run, block.body))
+
+    def named(
+        self, gist: Gist, name: str, node: object, *, is_new: bool = False, is_hint: bool = False
+    ) -> Gist:
+        sort, role = meaning(name)
+        if role == "test" and self.is_validating:
+            return gist
+        is_first, is_given = not gist.test, gist.is_cut or isinstance(node, cst.Param)
+        gist = named(gist, name, is_new=is_new, is_hint=is_hint)
+        if gist.test and is_first and is_given and self.context.uncalled:
+            gist = gist._replace(test=gist.test._replace(is_guess=True))
+        if role == "validation" and gist.validation and not gist.validation.is_hint:
+            self.has_validation |= len(name) > len("val")
+        elif role == "test" and gist.test and sort == "hint":
+            for loop in self.loops if is_new else ():
+                loop.has_test_score = True
+            return self.used(gist, node)
+        return gist
+
+    def used(self, gist: Gist, node: object) -> Gist:
+        """Test rows that a training loop works on make a new number on each pass."""
+        test, loop = gist.test, self.training_loop
+        if not test or gist.has_training_rows:
+            return gist
+        if test.used_at and (not loop or loop in test.used_at.context.loops or self.is_in_held_out_batches):
+            return gist
+        return gist._replace(test=test._replace(used_at=self.site(node), is_series=False))
+
+    def test_score(self, gist: Gist) -> HeldOut | None:
+        """The test rows that a number was made from, unless it is a loss that training has just minimised."""
+        test = gist.test
+        if not test or not test.used_at or gist.validation or any(it.over_batches for it in self.loops[-1:]):
+            return None
+        return None if gist.has_training_rows and test.used_at.time < self.last_backward_pass else test
+
+    def note_choice(
+        self, test: HeldOut, node: object, kind: DecisionKind, what: str = "", since: int = 0
+    ) -> None:
+        self.candidates.append(Candidate(test, Decision(self.site(node), [], kind, what), since))
+
+    def write(self, cell: Ref[Gist | None], gist: Gist) -> None:
+        self.heap.write(cell, gist)
+
+    def variables_of(self, module: Module) -> Variables:
+        if module not in self.modules:
+            self.modules[module] = Variables(module, born=0)
+        return self.modules[module]
+
+    def closure(self, node: cst.FunctionDef | cst.Lambda, name: str) -> Gist:
+        known = self.interpreter.defined.get(node)
+        function = known or Function(node, name, self.variables.module.scope, self.locator, {})
+        return Gist(target=Closure(function, self.variables))
+
+    def defined_in(self, module: Module, name: str) -> Gist:
+        """The function, class or module that the interpreter has found under this name."""
+        seen = set()
+        while (module, name) not in self._definitions and (module, name) not in seen:
+            seen.add((module, name))
+            value = (cell := module.scope.find(name)) and cell.content
+            if not isinstance(value, Imported):
+                target = Closure(value) if isinstance(value, Function) else value
+                return Gist(target=target) if isinstance(target, Closure | Class | Module) else NOTHING
+            module, name = value.module, value.name
+        function = self._definitions.get((module, name))
+        return Gist(target=Closure(function)) if function else NOTHING
+
+    def method(self, kind: Class, name: str, after: Class | None = None) -> Function | None:
+        """Decorators are left out."""
+        kinds = kind.lineage[kind.lineage.index(after) + 1 :] if after in kind.lineage else kind.lineage
+        found = (self._definitions.get((it.scope.module, f"{it.scope.name}{name}")) for it in kinds)
+        return next(filter(None, found), None)
+
+
+def loops_of(context: Context) -> list[SkimmedLoop]:
+    return [loop for loop in context.loops if isinstance(loop, SkimmedLoop)]
+
+
+def last_name(node: cst.BaseExpression) -> str:
+    """What an expression is called, as `best` is in `self.best[0]` and `scores["best"]`."""
+    match node:
+        case cst.Name(name) | cst.Attribute(_, cst.Name(name)):
+            return name
+        case cst.Subscript(_, [cst.SubscriptElement(cst.Index(cst.SimpleString() as key))]):
+            return key.raw_value
+        case cst.Subscript(inner):
+            return last_name(inner)
+    return ""
+
+
+def names_in(node: cst.CSTNode) -> list[str]:
+    """The names and texts in a short expression."""
+    if isinstance(node, cst.Name | cst.SimpleString):
+        return [node.value if isinstance(node, cst.Name) else node.raw_value]
+    return [name for child in node.children for name in names_in(child)]
