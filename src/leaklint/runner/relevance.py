@@ -66,7 +66,7 @@ def _mentions_models(source: SourceFile, catalog: Catalog) -> bool:
         seen |= words
         if any(_is_about_models(catalog, word) for word in words):
             return True
-        if _TRAINS_OR_SCORES.search(code) or _RUNS_OTHER_CODE.search(code):
+        if _TRAINS_OR_SCORES.search(code) or _RUNS_OTHER_CODE.search(code) or ".imwrite(" in code:
             return True
     return False
 

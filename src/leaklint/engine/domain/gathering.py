@@ -86,10 +86,16 @@ def made_in(loop: Loop, table: Table) -> bool:
 
 def as_one_row(table: Table) -> Table:
     """A whole array that becomes one row of a table. What it learned from itself stays within that row."""
+    table = without_own_learning(table)
+    return table._replace(row_marks=without(table.row_marks, Trait, Evidence))
+
+
+def without_own_learning(table: Table) -> Table:
     own = {mark for mark in only(table.marks, Learned) if related(mark.learning.rows, table.rows)}
     columns = table.columns.mapped(lambda column: column._replace(marks=column.marks - own))
-    row_marks = without(table.row_marks, Trait, Evidence) - own
-    return table._replace(columns=columns._replace(loose=columns.loose - own), row_marks=row_marks)
+    return table._replace(
+        columns=columns._replace(loose=columns.loose - own), row_marks=table.row_marks - own
+    )
 
 
 def as_windows(table: Table, site: Site, overlap: Overlap = "sure") -> Table:

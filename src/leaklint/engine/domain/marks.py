@@ -303,6 +303,7 @@ class Trait(Mark, Enum):
     WINDOW_POSITIONS = "has a run of positions in each row, each starting one later"
     BEST = "is the highest or lowest of several scores"
     POSITION = "is where a column has its highest or lowest value"
+    COUNTED_AFRESH = "is a splitter's positions, which start at zero in the rows that it was given"
     SERIES = "holds one score for each of several epochs or thresholds"
     RANKED = "is sorted by score"
     NUMERIC = "holds numbers, or is all of a table's columns that do"

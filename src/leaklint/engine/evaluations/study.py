@@ -193,7 +193,7 @@ class Study:
         """Whether a model of these rows is scored on rows that are apart from all of them."""
 
         def is_untouched(train: Rows | None, held: Rows) -> bool:
-            if any(self._is_test_set_again(rows, held) for rows in touched):
+            if held.is_from("positions") or any(self._is_test_set_again(rows, held) for rows in touched):
                 return False
             is_apart = self.separation if train is None else self._may_be_apart
             return all(is_apart(rows, held) for rows in touched)

@@ -56,5 +56,7 @@ PROJECT_BEHAVIOURS: Mapping[str, Behaviour] = {
     "load-model": stores.load_model,
     "log-model": stores.log_model,
     "open-archive": stores.open_archive,
+    "read-query": stores.read_query,
     "restore": stores.restore,
+    "write-table": stores.write_table,
 }

@@ -2,16 +2,34 @@
 
 from __future__ import annotations
 
+import re
+
 from leaklint.engine.domain.inspection import text_of
-from leaklint.engine.domain.values import NONE, Arguments, Const, Library, Map, Member, Scalar, Unknown, Value
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Const,
+    Frame,
+    Library,
+    Map,
+    Member,
+    Scalar,
+    Unknown,
+    Value,
+)
 from leaklint.engine.projects.host import Provided, argument
 from leaklint.engine.semantics.calls import Call, invoke
-from leaklint.engine.semantics.frames.loading import keep, load_member
+from leaklint.engine.semantics.coercion import known_table
+from leaklint.engine.semantics.frames.loading import keep, load_member, read_table
+from leaklint.engine.semantics.frames.reshaping import is_row_time
 from leaklint.engine.semantics.frames.saved_files import fetch, key_of
 from leaklint.engine.semantics.ml import library_objects
 from leaklint.engine.semantics.python.access import get_item
 
 _IN_MLFLOW = "mlflow://"
+_IN_DATABASE = "sql://"
+_WHOLE_TABLE = re.compile(r"\s*(?:select\s+\*\s+from\s+)?[\"`]?([\w.]+)[\"`]?\s*(?:order\s+by[\w\s,]+)?;?\s*")
+_ORDER = re.compile(r"order\s+by\s+(?:\w+\.)?(\w+)(\s+desc)?[^()]*$", re.IGNORECASE)
 
 
 def log_model(call: Call) -> Value:
@@ -73,3 +91,22 @@ def open_archive(call: Call) -> Value:
     return Provided(
         "file", {"__getitem__": read, "get": read, "create_dataset": write, "close": lambda _: NONE}
     )
+
+
+def write_table(call: Call) -> Value:
+    if name := call.text("name"):
+        keep(call, _IN_DATABASE + name.lower(), call.subject or NONE)
+    return NONE
+
+
+def read_query(call: Call) -> Value:
+    """Only a query for a whole table gives the rows that were written to it. Any query may sort by time."""
+    query = call.text("path") or ""
+    whole = _WHOLE_TABLE.fullmatch(query.lower())
+    saved = known_table(fetch(call.machine, _IN_DATABASE + whole[1])) if whole else None
+    rows = Frame(saved) if saved else read_table(call)
+    order, table = _ORDER.search(query), known_table(rows)
+    if not order or not table or not is_row_time(call, table, order[1]):
+        return rows
+    sorting = {"by": Const(order[1]), "ascending": Const(not order[2])}
+    return call.machine.call(Member(rows, "sort_values"), Arguments(keywords=dict(sorting)))

@@ -39,6 +39,7 @@ from leaklint.engine.domain.values import (
 )
 from leaklint.engine.record import Lost, Record
 from leaklint.engine.semantics.coercion import as_table, holds_data, side_asked_for, tables_in
+from leaklint.engine.semantics.frames.folders import note_example_saved
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import setting_marks
@@ -60,6 +61,8 @@ def call_unknown(
     _note_training(machine, arguments, tables, name, origin)
     if machine.control and mentions(name, "saves") and has(marks_of(*values), Fitted):
         decide(machine, machine.control, "keep")
+    if machine.context.loops and machine.catalog.method("duck-writer", name):
+        note_example_saved(machine, values[::-1])
     score = _as_score(machine, _with_labels(tables, arguments, name), name)
     _keep_scores(callee, score or Seq.of(*arguments.values))
     if score:

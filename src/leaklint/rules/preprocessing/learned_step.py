@@ -13,8 +13,8 @@ from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Side, Where
-from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Where
+from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject, Value
@@ -82,7 +82,22 @@ class LearnedStep:
         return bool(self.study.separation(rows, self.evaluation.train))
 
     def _saw(self, side: Rows, other_side: Rows) -> bool:
-        return self.study.overlaps(self.learning.rows, side, ignoring=self.study.steps_of(other_side))
+        return self.study.overlaps(self._rows_of_all_passes, side, ignoring=self.study.steps_of(other_side))
+
+    @cached_property
+    def _rows_of_all_passes(self) -> Rows:
+        """A step within each group in turn sees every group, and a split by time cuts through them."""
+        rows, cut = self.learning.rows, self.evaluation.separation.first
+        if isinstance(cut, RowRange):
+            is_by_time = cut.frame.order.kind == "oldest first"
+        else:
+            is_by_time = isinstance(cut, Where) and cut.on_time
+        groups = [it for it in rows.steps if isinstance(it, Where) and isinstance(it.operand, Loop)]
+        if not is_by_time or not groups or groups[0] in self.evaluation.rows.steps or self.learning.by:
+            return rows
+        return Rows(
+            tuple(it._replace(steps=tuple(s for s in it.steps if s not in groups)) for it in rows.parts)
+        )
 
     @cached_property
     def uses_labels(self) -> bool:

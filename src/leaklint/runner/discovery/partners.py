@@ -17,8 +17,10 @@ MOST_PARTNERS = 8
 """For one name, such as `model.pkl`, which a large project uses in many folders. The nearest count."""
 _MOST_IMPORTERS = 32
 
-_WRITES = re.compile(rb"\.to_(?:csv|p[ai]|fe|hdf|json|ex)|[sS]ave|dump|writ|log_model|create_dataset|['\"]wb")
-_READS = re.compile(rb"read|[lL]oad|scan_|['\"]rb")
+_WRITES = re.compile(
+    rb"\.to_(?:csv|p[ai]|fe|hdf|json|ex|sql)|[sS]ave|dump|writ|log_model|create_dataset|['\"]wb"
+)
+_READS = re.compile(rb"read|[lL]oad|scan_|listdir|glob|['\"]rb")
 _WIRES = re.compile(rb"\b(?:kedro|dagster|h5py)\b")
 _FINDS_CONFIGURATION = (b"hydra.main", b"params_show", b"kedro.pipeline", b"--config")
 _SEPARATOR = re.compile(rb"[._-]")
@@ -82,7 +84,7 @@ class Partners:
             # An asset is named by a function or a parameter.
             if "." not in name and self._holds(path, _WIRES):
                 found.append(path)
-            elif any(start + head in content for start in (b'"', b"'", b"/", b": ")):
+            elif any(start + head in content for start in (b'"', b"'", b"/", b": ", b"FROM ")):
                 lines = (_around(content, mention) for mention in spellings.finditer(content))
                 if any(wanted.search(line) or not opposite.search(line) for line in lines):
                     found.append(path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
@@ -18,6 +19,8 @@ MOST_STAGES = 8
 MOST_STEPS = 30_000
 """The stages before one program, and their work with its own. All of that is done again for it."""
 
+_TELLING_NAME = re.compile(r"[^\W\d_]{3}[_ -][^\W\d_]{3}.*\.\w+$")
+"""Of two words at least, unlike `data.csv` and `X_train.npy`."""
 _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "dvc.yaml", "MLproject", "requirements.txt")
 
 
@@ -33,7 +36,8 @@ class StagePlan(NamedTuple):
 
 
 def file_name(spelled: str) -> str:
-    return os.path.basename(spelled.partition("#")[0])
+    """Of a pattern such as `features/*`, the last name that is spelled out."""
+    return os.path.basename(spelled.partition("#")[0].partition("*")[0].rstrip("/"))
 
 
 def nearest_first(paths: Collection[str], to: str) -> list[str]:
@@ -52,7 +56,10 @@ class Pipelines:
         self._starts = cache(_starts)
         self._writers_of = cache(self._find_writers)
         self._written: dict[str, list[_Use]] = defaultdict(list)
+        self._by_name: dict[str, list[_Use]] = defaultdict(list)
         for use in (_Use(program, spelled) for program, its in links.items() for spelled in its.writes):
+            if use.program not in stand_ins:
+                self._by_name[os.path.basename(use.spelled)].append(use)
             for place in self._places(use) if use.program not in stand_ins else ():
                 self._written[place].append(use)
 
@@ -112,7 +119,19 @@ class Pipelines:
             beside = [program for program, use in writers.items() if self._places(use)[0] == place]
             if beside or len(set(map(os.path.dirname, writers))) == 1:
                 return [writers[program] for program in nearest_first(beside or writers, reader.program)]
-        return []
+        return self._writer_by_name(reader)
+
+    def _writer_by_name(self, reader: _Use) -> list[_Use]:
+        """Files are moved by hand to and from a hosted notebook's drive. A telling name stays the same."""
+        name = os.path.basename(reader.spelled)
+        uses = self._by_name.get(name, [])
+        if len(uses) != 1 or uses[0].program == reader.program or not _TELLING_NAME.search(name):
+            return []
+        [(program, spelled)] = uses
+        is_moved = any(map(_is_elsewhere, (spelled, reader.spelled)))
+        is_own_input = name in map(os.path.basename, self._links[program].reads)
+        is_beside = os.path.dirname(program) == os.path.dirname(reader.program)
+        return uses if is_moved and is_beside and not is_own_input else []
 
     def _may_meet(self, one: _Use, other: _Use) -> bool:
         """A bare name in two folders is two files, unless one of the folders is directly in the other."""
@@ -136,6 +155,12 @@ class Pipelines:
             os.path.normpath(os.path.join(start, use.spelled))
             for start in ([own] if is_beside else [own, *above])
         ]
+
+
+def _is_elsewhere(spelled: str) -> bool:
+    """Whether the path is one on another machine."""
+    is_absolute = spelled.startswith("/") or spelled[1:3] == ":/"
+    return is_absolute and not os.path.isdir(os.path.dirname(spelled))
 
 
 def _starts(own: str, root: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import picks_rows, role_in, side_named
+from leaklint.catalog.words import mentions, picks_rows, role_in, side_named
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_windows, is_per_row
 from leaklint.engine.domain.inspection import (
@@ -25,6 +25,7 @@ from leaklint.engine.domain.marks import (
     Marks,
     Scored,
     Trait,
+    has,
     keeping,
     only,
     without,
@@ -243,6 +244,8 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
         if is_number:
             marks = without(columns.marks, From, Future, Trait)
             return table.with_column(Column(marks, _name_at(table, name_of(key)), sure=False))
+        for kept in _appended_within(table, key):
+            columns = columns.setting(kept, table.columns.known[kept])
         for end in (_name_at(table, position) for position in _ends_of(table, key)):
             columns = columns.setting(end, Column(name=end))
         return table.with_columns(columns)
@@ -303,3 +306,17 @@ def _appended_past(table: Table, key: Value) -> list[str]:
         return []
     appended = [name for name, column in table.columns.known.items() if Trait.APPENDED in column.marks]
     return appended[bounds.stop :] if bounds.stop < 0 else appended
+
+
+def _appended_within(table: Table, key: Value) -> list[str]:
+    """The columns of later rows' values that the code added before those which `[:, :-1]` leaves out."""
+    bounds = literal_slice(key) if isinstance(key, Slice) else None
+    if not bounds or bounds.step or not bounds.stop or bounds.stop > 0 or (bounds.start or 0) not in (0, 1):
+        return []
+    known = table.columns.known
+    appended = [name for name, column in known.items() if Trait.APPENDED in column.marks]
+    return [
+        name
+        for name in appended[: bounds.stop]
+        if known[name].sure and has(known[name].marks, Future) and not mentions(name, "label")
+    ]

@@ -38,6 +38,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.record import Export
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_frame, as_table, known_table, tables_in
+from leaklint.engine.semantics.frames.folders import versions_in
 from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.frames.masks import side_by_name
 from leaklint.engine.semantics.frames.saved_files import fetch, file_at, key_of, next_part, put
@@ -47,7 +48,7 @@ from leaklint.engine.semantics.ml.decisions import decide
 def _remembered(call: Call, key: Hashable, make: Callable[[], Value]) -> Value:
     """Reading one file twice gives the same rows."""
     saved = file_at(call.machine, key)
-    saved.content = saved.content or make()
+    saved.content = saved.content or fetch(call.machine, key) or make()
     return fetch(call.machine, key) or saved.content
 
 
@@ -174,7 +175,9 @@ def _published(call: Call) -> Table:
     key = (call.name, identity_of(call.get("path")), id(call.entry))
     role = role_in(_file_name(call.get("path")) or "") if not call.get("side") else None
     value = _remembered(call, key, lambda: Frame(Table.of(RowSource("made", call.site, role=role), "array")))
-    return _named_side(call, as_table(value) or Table.of(RowSource("made")))
+    table = as_table(value) or Table.of(RowSource("made"))
+    versions = versions_in(call.machine, f"{folder}/*") if (folder := call.text("path")) else []
+    return _named_side(call, table.with_rows(table.rows.narrowed(*(it.copies for it in versions))))
 
 
 def features_with_labels(table: Table) -> tuple[Frame, Frame]:

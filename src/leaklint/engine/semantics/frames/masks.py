@@ -156,7 +156,12 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
         table = table.with_columns(table.columns.blurred())  # it may as well be a list of columns
     if key.shape != "index" or key.selects is not None:
         return table.with_rows(table.rows.narrowed(*steps_of(key, site))).row_marked(marks)
-    if contains(table.rows, key.rows):
+    if table.shape == "index":  # the positions that are picked point where these do
+        counted = {Trait.COUNTED_AFRESH}
+        table = table.with_columns(table.columns.mapped(lambda it: it._replace(marks=it.marks - counted)))
+    if _counts_other_rows(key, table):
+        rows = table.rows.narrowed(key.rows.steps[-1])
+    elif contains(table.rows, key.rows):
         rows = key.rows
         if rows.parts[0].source not in (part.source for part in table.rows.parts):
             table = _under_another_source(table)
@@ -168,6 +173,16 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
     else:
         rows = table.rows.narrowed(*key.rows.steps).reordered(key.rows.order)
     return table.with_rows(rows).row_marked(keeping(key.row_marks, Learned, ChangesWithLoop, Evidence))
+
+
+def _counts_other_rows(key: Table, table: Table) -> bool:
+    """Positions within one side of a random split point anywhere in the table that was split."""
+    if Trait.COUNTED_AFRESH not in key.columns.marks or len(key.rows.parts) != 1:
+        return False
+    beyond = steps_beyond(table.rows, key.rows) if contains(table.rows, key.rows) else ()
+    sides = [step for step in beyond if isinstance(step, Side)]
+    is_inner = len(beyond) == len(sides) == 2 and sides[1].split.parent.steps[-1:] == sides[:1]
+    return is_inner and sides[0].split.kind == "random" and table.rows.sources == key.rows.sources
 
 
 def _roles(rows: Rows) -> set[Role]:

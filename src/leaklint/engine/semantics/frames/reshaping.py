@@ -141,6 +141,19 @@ def unknown_columns(call: Call, table: Table) -> Value:
     return call.result(table.with_columns(columns))
 
 
+def columns_of_type(call: Call, table: Table) -> Value:
+    """The types are not known, but a series that was shifted is one of numbers, unless it is of dates."""
+    wanted, columns = call.get("include"), table.columns.blurred()
+    types = (
+        it.path.rpartition(".")[2] if isinstance(it, Library) else text_of(it) for it in walk(wanted or NONE)
+    )
+    if "number" in types or not call.arguments.values:
+        for name, column in table.columns.known.items():
+            if column.sure and has(column.marks, Future) and not is_row_time(call, table, name):
+                columns = columns.setting(name, column)
+    return Frame(table.with_columns(columns))
+
+
 def mix(call: Call, table: Table) -> Value:
     marks = as_ingredient(call.machine, keeping(marks_of(*call.others), Learned), "feature")
     return Frame(

@@ -5,10 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Hashable
+from functools import partial
 
+from leaklint.engine.domain.gathering import made_in, without_own_learning
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of
-from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.sites import Loop, Site
+from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import passed_through_unknown_code, tables_in, with_each_table
@@ -68,10 +71,8 @@ def fetch(machine: Machine, key: Hashable) -> Value | None:
     saved.is_input = saved.is_input or not saved.is_output
     if saved.content:
         return _copied(saved.content)
-    sibling = machine.record.files.get(_pattern_of(key))
-    return (
-        with_each_table(sibling.content, passed_through_unknown_code) if sibling and sibling.content else None
-    )
+    sibling = fetch(machine, pattern) if (pattern := pattern_of(key)) else None
+    return with_each_table(sibling, passed_through_unknown_code) if sibling else None
 
 
 def put(machine: Machine, key: Hashable, value: Value) -> None:
@@ -79,15 +80,20 @@ def put(machine: Machine, key: Hashable, value: Value) -> None:
     if not machine.context.uncalled:
         saved.saved_at = machine.site()
     machine.heap.write(saved, _copied(value))
-    if (pattern := _pattern_of(key)) and machine.context.loops and tables_in(value):
-        machine.heap.write(file_at(machine, pattern), _copied(value))
+    if (pattern := pattern_of(key)) and machine.context.loops and tables_in(value):
+        put(machine, pattern, with_each_table(value, partial(_as_one_of_many, machine.context.loops[0])))
 
 
-def _pattern_of(key: Hashable) -> Hashable:
-    """What the paths share that one loop writes and another reads, such as `out/subject_{}`."""
-    text = key[1] if isinstance(key, tuple) and key[:1] == ("text",) else ""
-    pattern = re.sub(r"\{\d+\}", "{}", posixpath.splitext(text)[0])
-    return ("pattern", pattern) if re.search(r"[^\W\d]", pattern) else None
+def pattern_of(key: Hashable) -> str | None:
+    """What the paths share that one loop writes and another reads, such as `out/subject_*`."""
+    text = str(key[1]) if isinstance(key, tuple) and key[:1] == ("text",) else ""
+    pattern = posixpath.normpath(re.sub(r"\{\d+\}", "*", posixpath.splitext(text)[0]))
+    return pattern if "*" in pattern and re.search(r"[^\W\d]", pattern) else None
+
+
+def _as_one_of_many(loop: Loop, table: Table) -> Table:
+    """What a file has learned from its own rows crosses no split that keeps files whole."""
+    return without_own_learning(table) if made_in(loop, table) else table
 
 
 def _copied(value: Value) -> Value:

@@ -147,9 +147,10 @@ def objective(call: Call) -> Value:
 
     def trial(loop: Loop) -> Value:
         candidate = Scalar(frozenset([ChangesWithLoop(loop)]))
-        return machine.call(
-            function, Arguments(unknown=[candidate]) if call.facts.many else Arguments([candidate])
-        )
+        given = Arguments(unknown=[candidate]) if call.facts.many else Arguments([candidate])
+        if isinstance(more := call.get("args"), Seq):
+            given.positional += more.content.known
+        return machine.call(function, given)
 
     decide(machine, keeping(marks_of(machine.repeatedly(trial)), Scored), "pick")
     return Scalar()

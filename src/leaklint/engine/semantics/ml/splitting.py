@@ -9,7 +9,7 @@ from typing import get_args
 from leaklint.catalog.entries import SIDES
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import identity_of, marks_of, text_of
-from leaklint.engine.domain.marks import ChangesWithLoop, Evidence, keeping
+from leaklint.engine.domain.marks import ChangesWithLoop, Evidence, Trait, keeping
 from leaklint.engine.domain.rows import Order, Rows, Side, Split, SplitKind, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import Size
@@ -237,7 +237,8 @@ def fold_positions(
 ) -> Seq:
     line_up([table])
     split = fold_split(machine, splitter, table.rows, groups, site)
-    index = Table(table.rows, Columns.single(Column()), "index", table.row_marks)
+    positions = Columns.single(Column(frozenset([Trait.COUNTED_AFRESH])))
+    index = Table(table.rows, positions, "index", table.row_marks)
     return Seq.repeating(Seq.of(*(Frame(side_of(index, split, side, site)) for side in (0, 1))))
 
 

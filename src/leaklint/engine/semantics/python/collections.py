@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 
 from leaklint.engine import limits
-from leaklint.engine.domain.gathering import as_windows, made_in
+from leaklint.engine.domain.gathering import as_windows, made_in, without_own_learning
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import identity_of, literal_slice, marks_of, with_marks
 from leaklint.engine.domain.joins import any_of, stand_ins
@@ -42,7 +42,7 @@ from leaklint.engine.domain.values import (
     Value,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, holds_data, tables_in, with_each_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in, with_each_table
 from leaklint.engine.semantics.frames.indexing import index_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
@@ -174,12 +174,20 @@ def _add(call: Call, sequence: Seq, added: Items) -> Value:
     if Trait.LATEST in sequence.content.marks:
         known = [(with_each_table(it, partial(_as_latest, call.site)), repeats) for it, repeats in known]
     more = [collected(machine, value, sequence.born)[0] for value in added.more]
-    more = [as_further_examples(call.site, sequence, value) for value in more]
+    more = [as_further_examples(call.site, sequence, _as_many_rows(value)) for value in more]
     more += [as_next_example(call.site, sequence, value) for value, repeats in known if repeats]
     once = tuple(value for value, repeats in known if not repeats)
     new = Seq(Items(once, tuple(more), added.marks, added.all_columns_but))
     machine.heap.write(sequence, joined_items(sequence, new))
     return NONE
+
+
+def _as_many_rows(value: Value) -> Value:
+    """Windows that extend a list are each one of its rows, although they came from one of many files."""
+    table = known_table(value)
+    if not table or not {Trait.WINDOWS, Trait.ONE_OF_MANY} <= table.row_marks:
+        return value
+    return Frame(without_own_learning(table._replace(row_marks=table.row_marks - {Trait.ONE_OF_MANY})))
 
 
 def _as_latest(site: Site, row: Table) -> Table:

@@ -9,6 +9,7 @@ from math import prod
 
 from leaklint.catalog.words import role_in, side_named
 from leaklint.engine import limits
+from leaklint.engine.domain.gathering import gathered, is_per_row
 from leaklint.engine.domain.inspection import marks_of, resolved, size_of, with_marks
 from leaklint.engine.domain.joins import any_of, join_values
 from leaklint.engine.domain.marks import (
@@ -118,6 +119,10 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
     if isinstance(value, Seq | Map):
         item = any_item(items_of(value))
         loop.over_folds |= isinstance(item, Seq) and any(map(_is_fold_positions, item.children()))
+        if (row := known_table(item)) and row.shape == "row" and not is_per_row(whole := gathered(row)):
+            return Frame(
+                row_of(machine, whole, loop)
+            )  # the loop that listed it is over, and this one moves it
         return Scalar(item.marks) if isinstance(item, Const) else item
     value = as_loader(machine, value) or value
     if isinstance(value, Unknown) and side_named(value.name or ""):
