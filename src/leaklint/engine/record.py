@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -112,6 +112,10 @@ class Score:
     kind: ScoreKind = "explicit"
     is_curve: bool = False
     """One value for each threshold."""
+    thresholds: Value | None = None
+    """Those of a curve whose points are measures of their own, such as the equal error rate."""
+    changes_with: Collection[Loop] = ()
+    """The loops that change the metric itself."""
     metric: object = None
     rows: Rows | None = None
     """The rows of the predictions as they were scored, which a mask may have narrowed."""
@@ -123,10 +127,10 @@ class Score:
     is_read: bool = False
     """The code looks at a logged score."""
 
-    def surely_judges(self, fit: Fit) -> bool:
+    def is_against_labels_of(self, fit: Fit) -> bool:
         """An error against something other than the fit's labels is no score."""
-        if self.is_assumed or not (self.labels and fit.labels):
-            return not self.is_assumed
+        if not (self.labels and fit.labels):
+            return True
         names, rows = self.labels.columns.names, self.labels.rows
         is_foreign = rows.is_from("file", "positions") and not related(rows, fit.labels.rows)
         return not is_foreign and not (names and names.isdisjoint(fit.targets))

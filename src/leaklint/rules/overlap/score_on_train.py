@@ -78,7 +78,7 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
         is_breakdown = context.loops != fit.site.context.loops
         if context.uncalled or len(context.calls) > 1 or is_breakdown or not is_of_the_labels:
             return False
-    return score.kind == "explicit" and score.surely_judges(fit)
+    return score.kind == "explicit" and not score.is_assumed and score.is_against_labels_of(fit)
 
 
 def _may_have_missed_a_score(study: Study, on_train: list[ModelUse]) -> bool:

@@ -42,7 +42,7 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
 
 def _is_of_these_rows(score: Score, model_use: ModelUse) -> bool:
     has_others = score.rows and not model_use.fit.forecasts and not contains(model_use.rows, score.rows)
-    return (score.is_assumed or score.surely_judges(model_use.fit)) and not has_others
+    return score.is_against_labels_of(model_use.fit) and not has_others
 
 
 def _studies_residuals(model_use: ModelUse) -> bool:
@@ -126,10 +126,10 @@ def _is_a_helpers_sample(model_use: ModelUse) -> bool:
 
 
 def _is_only_called_held_out(study: Study, model_use: ModelUse) -> bool:
-    """Unless a split made them, rows need more than a name to be a test set."""
+    """Unless a split held them out, rows need more than a name to be a test set."""
     rows = model_use.rows
-    if any(isinstance(step, Side) for step in rows.steps):
-        return False
+    if sides := [step for step in rows.steps if isinstance(step, Side)]:
+        return sides[-1].index == 0 and sides[-1] in model_use.train.steps  # it is the training side
     first = next((it for _, it in study.record.names_along(rows.parts[-1]) if it.role), None)
     is_sliced = rows.steps and all(isinstance(step, RowRange | Where) for step in rows.steps)
     is_doubtful = (first and first.is_of_parameter) or (is_sliced and contains(rows, model_use.train))

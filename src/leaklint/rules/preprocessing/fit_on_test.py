@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.marks import Learned, only
-from leaklint.engine.domain.relations import contains, related
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
@@ -37,7 +37,7 @@ def _fires(step: LearnedStep) -> bool:
         and step.spared_training_rows
         and role_in(step.evaluation.name or "") != "train"  # another task's history, in transfer learning
         and not _treats_both_sides_alike(step)
-        and not _saw_other_training_rows(step)
+        and (not step.evaluation.is_export or _is_repeated_on_training_rows(step))
         and not _only_probes(step)
         and not _fits_only_once(step)
     )
@@ -50,10 +50,11 @@ def _treats_both_sides_alike(step: LearnedStep) -> bool:
     return step.feeds_training and (step.learning.kind == "categories" or is_joint)
 
 
-def _saw_other_training_rows(step: LearnedStep) -> bool:
-    pieces = (Rows((part,)) for part in step.learning.rows.parts)
-    others = (rows for rows in pieces if not related(rows, step.evaluation.rows))
-    return any(step.study.record.role_of(rows) == "train" for rows in others)
+def _is_repeated_on_training_rows(step: LearnedStep) -> bool:
+    """Only this shows that two saved tables are the sides of one data set, each prepared by itself."""
+    train = step.evaluation.fit.features
+    learnings = (mark.learning for mark in only(train.marks, Learned))
+    return any(it.what == step.learning.what and step.study.overlaps(it.rows, train.rows) for it in learnings)
 
 
 def _fits_only_once(step: LearnedStep) -> bool:

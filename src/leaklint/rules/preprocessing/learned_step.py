@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from leaklint.catalog.words import is_identifier, is_time_column
+from leaklint.catalog.words import is_identifier, is_time_column, mentions
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.inspection import marks_of
-from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Predicted, only
+from leaklint.engine.domain.marks import Learned, Learning, LearningKind, Marks, Predicted, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Where
 from leaklint.engine.domain.sites import Loop, Site
@@ -40,7 +40,9 @@ class LearnedStep:
         what = self.learning.what
         if not self.is_hand_written:
             return f"`{what}`" if what.islower() else what
-        columns = sorted(column for column in self.mark.about if not column.startswith("{"))
+        columns = sorted(
+            column for column in self.mark.about if not column.startswith("{") and column != what
+        )
         of = f" of `{columns[0]}`" if len(columns) == 1 else ""
         return f"`{what}`{of}" + "".join(f" for each `{key}`" for key in self.learning.by[:1] if key)
 
@@ -56,7 +58,7 @@ class LearnedStep:
 
     @property
     def advice(self) -> str:
-        if self.is_hand_written:
+        if self.is_hand_written or self.learning.what.islower():
             return f"Compute {self.name} on the training rows only, and apply that result to {self.held_out}."
         if self.learning.site.node in self.study.shared(_model_fits):
             return f"Fit the {self.name} whose results make the features on the training rows only."
@@ -129,8 +131,13 @@ class LearnedStep:
         if any(evaluation.has_one_row_for(key, self.learning.merges) for key in keys):
             return True
         is_by_time = split.kind == "time" if split else isinstance(step, Where) and not step.incidental
-        if is_by_time and any(map(is_time_column, keys)):
+        are_stacked = step is None or (
+            isinstance(step, Where) and step.operator in ("==", "!=") and not step.on_time
+        )
+        if (is_by_time or are_stacked) and any(map(is_time_column, keys)):
             return True
+        if are_stacked and any(map(is_identifier, keys)):
+            return True  # nothing shows that the sides share any
         if split and split.kind == "group":
             return split.group_key in (None, *keys) or any(map(is_identifier, keys))
         return isinstance(step, Where) and step.subject in keys
@@ -138,8 +145,11 @@ class LearnedStep:
     @property
     def only_places_the_cut(self) -> bool:
         step = self.evaluation.separation.first
-        if self.mark.use != "filter" or not isinstance(step, Where):
+        if not isinstance(step, Where):
             return False
+        if self.mark.use != "filter":  # a rank that is tested, and is no feature
+            is_tested = bool(self.learning.by) and step.one_for_each == set(self.learning.by)
+            return is_tested and self.mark not in self.evaluation.fit.features.columns.marks
         bound = only(marks_of(step.operand), Learned) if isinstance(step.operand, Value) else []
         return step.subject in self.mark.about or any(mark.learning is self.learning for mark in bound)
 
@@ -147,8 +157,26 @@ class LearnedStep:
     def only_drops_rare_kinds(self) -> bool:
         """Keeping the classes or the entities that have enough rows defines the task."""
         fit = self.evaluation.fit
-        counts_kinds = any(key in fit.targets or is_identifier(key) for key in self.learning.counted)
+        keys = self.learning.counted
+        counts_kinds = any(key in fit.targets or is_identifier(key) or mentions(key, "label") for key in keys)
         return counts_kinds and self.mark not in fit.features.columns.marks
+
+    @property
+    def only_renumbers(self) -> bool:
+        about = self.mark.about
+        return (
+            self.is_hand_written and not self.learning.by and bool(about) and all(map(is_identifier, about))
+        )
+
+    @property
+    def may_be_left_out(self) -> bool:
+        """Weights, strata and what another model made are seldom among columns that an unknown list picks."""
+        fit, learning = self.evaluation.fit, self.learning
+        read = self.mark.about.union(learning.by)
+        if not self.is_hand_written or not (learning.site.context.own_fit or (read and read <= fit.targets)):
+            return False
+        holders = [column for column in fit.features.columns.all if self.mark in column.marks]
+        return bool(holders) and all(it.name and (not it.sure or it.name[0] == "{") for it in holders)
 
     @property
     def summarises_one_example(self) -> bool:
@@ -197,6 +225,8 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
         and not step.stays_within_entities
         and not step.only_places_the_cut
         and not step.only_drops_rare_kinds
+        and not step.only_renumbers
+        and not step.may_be_left_out
         and not step.summarises_one_example
         and not step.needs_labels_that_are_absent
     ]
@@ -214,8 +244,8 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
     training = {mark for mark in training if reaches(mark, evaluation.train)}
     held = (mark for mark in only(evaluation.features.marks, Learned) if reaches(mark, evaluation.rows))
     marks = training.union(held)
-    if evaluation.is_export:  # nothing tells which of the saved columns are labels or class codes
-        marks = set() if _only_shift(marks) else marks - _lines_between_classes(fit.features)
+    if evaluation.is_export:
+        marks -= _of_unknown_purpose(fit.features.columns.marks | evaluation.features.columns.marks)
     for mark in sorted(marks, key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
         guards = (evaluation.guard, evaluation.split_guard, mark.guard, mark.learning.site.guard)
         if all(compatible(*pair) for pair in combinations(guards, 2)):
@@ -254,9 +284,13 @@ def _learned_by_labels(labels: Table) -> list[Learned]:
     return [mark for mark in marks if not (labels.rows.are_simulated and mark.learning.is_hand_written)]
 
 
-def _lines_between_classes(table: Table) -> set[Learned]:
-    """The statistics that values were compared with to make a column."""
-    return {mark for mark in only(table.columns.marks, Learned) if mark.use == "filter"}
+def _of_unknown_purpose(marks: Marks) -> set[Learned]:
+    """Without a model, nothing tells whether a new column is a feature, a label, a class code or a note."""
+    statistics = [mark for mark in only(marks, Learned) if mark.learning.is_hand_written]
+    scaling = [mark for mark in statistics if mark.use == "scale"]
+    new = (mark for mark in statistics if mark.use in ("feature", "filter"))
+    unknown = {mark for mark in new if not any(mentions(name, "label") for name in mark.about)}
+    return unknown.union(scaling if _only_shift(scaling) else ())
 
 
 def _only_shift(marks: Collection[Learned]) -> bool:

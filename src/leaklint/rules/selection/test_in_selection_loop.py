@@ -8,6 +8,7 @@ from leaklint.engine.domain.marks import NO_MARKS, ChangesWithLoop, Tuned, Varie
 from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.slicing import is_one_row, moving_spans
+from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Score
 from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_note
@@ -38,7 +39,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = {mark.loop for mark in problem if isinstance(mark, ChangesWithLoop | Varied)}
-        changing |= study.shared(_settled_by_validation)
+        changing.update(score.changes_with, study.shared(_settled_by_validation))
         varied = [mark for mark in varied if mark.loop not in changing]
         is_sure = score.kind == "explicit" and not score.is_assumed
         if varied and is_sure and reported.isdisjoint(mark.loop for mark in varied):
@@ -67,7 +68,7 @@ def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:
     for choice in study.shared(choices_by_test_set):
         (score, evaluation), scores = choice.used[0], [each.score for each in choice.used]
         loops = score.site.context.loops
-        if _has_candidates(choice) and done.isdisjoint(scores) and reported.isdisjoint(loops):
+        if _has_candidates(study, choice) and done.isdisjoint(scores) and reported.isdisjoint(loops):
             done.update(scores)
             reported.update(loops)
             held = held_rows(evaluation)
@@ -76,7 +77,7 @@ def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:
             yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
 
 
-def _has_candidates(choice: Choice) -> bool:
+def _has_candidates(study: Study, choice: Choice) -> bool:
     decision, used = choice
     score, evaluation = used[0]
     if decision.kind == "tune":
@@ -112,7 +113,12 @@ def _has_candidates(choice: Choice) -> bool:
         each.evaluation.fit.born if each.evaluation.fit.continues else each.evaluation.fit for each in used
     }
     is_several = len(models) > 1 and len({each.score for each in used}) > 1
-    return decision.kind == "pick" and (score.is_curve or is_several)
+    has_thresholds = score.is_curve and (not score.thresholds or score.thresholds in study.shared(_read))
+    return decision.kind == "pick" and (has_thresholds or is_several)
+
+
+def _read(study: Study) -> set[Value]:
+    return {read.value for read in study.record.reads}
 
 
 def _searches(study: Study) -> Iterator[Leak]:

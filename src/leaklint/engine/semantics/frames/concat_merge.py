@@ -129,11 +129,12 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
     copies = Copies(call.site, "concatenating copies of rows", beside_originals=True)
     noted = list(tables)
     for index, table in reversed(list(enumerate(tables))):
-        others = [other.rows for other in (*noted[:index], *noted[index + 1 :])]
+        others = [it for it in (*noted[:index], *noted[index + 1 :]) if contains(it.rows, table.rows)]
         is_plain = not table.is_summary and not any(map(_obscures_copies, table.rows.steps))
-        is_plain &= bool(table.rows.steps) or not table.rows.is_from("opaque")  # a key may have picked others
+        # Tables of just the same rows may hold different things, such as the two texts of a pair.
+        is_plain &= any(it.rows.parts != table.rows.parts or it.columns is table.columns for it in others)
         is_plain |= ALTERED in table.marks and not any(isinstance(it, Copies) for it in table.rows.steps)
-        if is_plain and any(contains(rows, table.rows) for rows in others):
+        if is_plain and others:
             rows = table.rows.narrowed(copies, length=table.rows.length)
             noted[index] = table.with_rows(rows).row_marked(frozenset([SharesLabels(copies)]))
     return noted

@@ -139,10 +139,10 @@ def sample(call: Call) -> Value:
 
 def _drawn(call: Call, table: Table) -> tuple[Step, ...]:
     replaces, share, count = call.flag("replace"), call.const("share"), call.get("count")
-    if replaces:
+    if replaces and not table.rows.is_from("distinct"):  # values that are drawn twice pick their rows once
         return (Copies(call.site, "drawing with replacement", is_draw=True),)
-    if replaces is None:
-        return (Subset(object(), opaque=True),)
+    if replaces is not False:
+        return (Subset(object(), opaque=replaces is None),)
     if share == 1 or size_of(count) == table.rows.length or (call.facts.whole_by_default and not count):
         return ()
     if table.by and not call.get("share") and (not count or call.const("count") == 1):

@@ -27,7 +27,7 @@ from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject, Scalar, Seq, Value
 from leaklint.engine.record import Comparison, Lost, Score, ScoreKind
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, known_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import LOG, update_settings
 
@@ -70,10 +70,13 @@ def metric(call: Call) -> Value:
     named = [value for role in ("labels", "predictions") if (value := call.get(role))]
     values = named if len(named) == 2 else (call.arguments.positional + named)[:2]
     scores = call.machine.record.scores
-    earlier = len(scores)
+    earlier, settings = len(scores), [it for it in call.arguments.keywords.values() if not holds_data(it)]
     result = score_values(call.machine, values, call.site, curve=call.facts.curve)
     for score in scores[earlier:]:
         score.metric = call.receiver or call.name
+        score.changes_with = {mark.loop for mark in only(marks_of(*settings), ChangesWithLoop)}
+        if isinstance(result, Seq) and not call.facts.extreme:
+            score.thresholds = result.content.known[-1]
     if isinstance(call.receiver, LibraryObject):
         update_settings(call.machine, call.receiver, {LOG: Scalar(keeping(marks_of(result), Scored))})
     if call.facts.extreme:
