@@ -6,7 +6,8 @@ import re
 from cases import notebook
 
 _TELLING = re.compile(
-    r"calib|train|test|val|hold|dev|tr\b|te\b|idx|ind|mask|rows|ids|ix|cv|slowest", re.IGNORECASE
+    r"calib|train|test|val|hold|dev|tr\b|te\b|idx|ind|mask|rows|ids|ix|cv|slowest|epoch|fold|gallery",
+    re.IGNORECASE,
 )
 _IMPORTS = (ast.Import, ast.ImportFrom)
 

@@ -17,8 +17,8 @@ WordList = Literal[
     "showcase", "showcase-if-published",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
     "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
-    "results", "tools", "files", "sizes", "epochs", "folds", "rates", "backward-passes", "checkpoints",
-    "loads", "collects", "empties", "extremes", "cuts", "predicts", "schedulers", "stoppers",
+    "results", "tools", "files", "sizes", "epochs", "folds", "rates", "backward-passes", "not-checkpoints",
+    "collects", "empties", "extremes", "cuts", "predicts", "schedulers", "stoppers",
     "keeps-order", "one-pass", "test-sets",
 ]  # fmt: skip
 

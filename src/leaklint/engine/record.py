@@ -121,8 +121,6 @@ class Score:
     """The rows of the predictions as they were scored, which a mask may have narrowed."""
     is_assumed: bool = False
     """Unknown code was given predictions and labels, and may have done something else with them."""
-    may_be_a_counter: bool = False
-    """A presumed score that may as well be a count of steps, so that only keeping its best shows a choice."""
     is_hand_written: bool = False
     is_read: bool = False
     """The code looks at a logged score."""
@@ -134,11 +132,6 @@ class Score:
         names, rows = self.labels.columns.names, self.labels.rows
         is_foreign = rows.is_from("file", "positions") and not related(rows, fit.labels.rows)
         return not is_foreign and not (names and names.isdisjoint(fit.targets))
-
-    @property
-    def is_presumed(self) -> bool:
-        """A round of testing left this number behind, and nothing more is known about it."""
-        return self.kind == "implied" and self.is_assumed
 
 
 @dataclass(eq=False, slots=True)
@@ -270,7 +263,7 @@ class Record:
     last_applied: tuple[int, list[Learning]] = (0, [])
     """The statement that last applied statistics to data, by its start, and those statistics."""
     blind_choices: list[Site] = field(default_factory=list)
-    """Where a training loop keeps its best score, and that was not followed to any predictions."""
+    """Where a training loop keeps its best score, and no name says which rows that is of."""
     multiplied: tuple[Site, Table] | None = None
     """The training rows that last went into a matrix product, and where."""
     graph: LibraryObject | None = None

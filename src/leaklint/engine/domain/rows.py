@@ -224,11 +224,6 @@ class Rows:
         return list(dict.fromkeys(step for part in self.parts for step in part.steps))
 
     @property
-    def are_presumed(self) -> bool:
-        """Whether they only stand for rows that the analysis never saw."""
-        return len(self.parts) == 1 and self.parts[0].steps == (NAMED_BY_SCORE,)
-
-    @property
     def are_simulated(self) -> bool:
         return bool(self.parts) and all(part.source.is_simulated for part in self.parts)
 

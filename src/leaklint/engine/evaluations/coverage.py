@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from typing import TypeVar
 
 from leaklint.core.findings import Checked, Place, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
@@ -15,15 +14,11 @@ from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit, Score
 
-U = TypeVar("U", bound=ModelUse)
-
 
 def checked(study: Study, way_of: Callable[[Evaluation], tuple[WayStep, ...]] | None) -> list[Checked]:
     """One evaluation for each fit in the code, the most telling if it has several."""
     best: dict[object, Evaluation] = {}
-    for evaluation in sorted(
-        _followed(study.evaluations), key=lambda each: (not each.scores, each.is_for_tuning)
-    ):
+    for evaluation in sorted(study.evaluations, key=lambda each: (not each.scores, each.is_for_tuning)):
         site = evaluation.fit.site
         best.setdefault((site.node, site.context.uncalled), evaluation)
     return [
@@ -38,11 +33,6 @@ def checked(study: Study, way_of: Callable[[Evaluation], tuple[WayStep, ...]] | 
         )
         for each in best.values()
     ]
-
-
-def _followed(uses: list[U]) -> list[U]:
-    """A use that is only presumed can show a leak, and never that there is none."""
-    return [use for use in uses if not use.rows.are_presumed]
 
 
 Doubt = tuple[Site, Reason, str]
@@ -97,12 +87,12 @@ def _unknown_steps(study: Study) -> Iterator[Doubt]:
 
 
 def _fits(study: Study) -> Iterator[Doubt]:
-    evaluated = {it.fit.site.node for it in _followed([*study.evaluations, *study.internal])}
+    evaluated = {it.fit.site.node for it in (*study.evaluations, *study.internal)}
     uses: dict[Fit, list[ModelUse]] = defaultdict(list)
-    for model_use in _followed(study.model_uses):
+    for model_use in study.model_uses:
         uses[model_use.fit].append(model_use)
     for index, fit in enumerate(study.record.fits):
-        if fit.site.node in evaluated or fit.features.rows.are_presumed:
+        if fit.site.node in evaluated:
             continue
         rows = fit.features.rows
         if lost := next((use for use in uses[fit] if _may_be_held_out(study, use)), None):
@@ -152,7 +142,7 @@ def _scores(study: Study) -> Iterator[Doubt]:
 def _unknown_code(study: Study) -> Iterator[Doubt]:
     trained = {evaluation.train.parts for evaluation in (*study.evaluations, *study.internal)}
     understood = {score.site.node for score in study.record.scores if score.kind != "implied"}
-    understood |= {fit.site.node for fit in study.record.fits if not fit.features.rows.are_presumed}
+    understood |= {fit.site.node for fit in study.record.fits}
     for site, name, library, rows in study.record.lost:
         if site.node in understood:
             continue
@@ -180,7 +170,11 @@ def _choices(study: Study) -> Iterator[Doubt]:
         for decision in record.decisions
         if decision.kind == "keep" and all(is_lost(record.scores[index]) for index in decision.scores)
     ]
-    for site in (*record.blind_choices, *blind)[:1]:
+    scored_in = {loop.node for score in placed for loop in score.site.context.loops}
+    unnamed = (
+        it for it in record.blind_choices if scored_in.isdisjoint(loop.node for loop in it.context.loops)
+    )
+    for site in (*unnamed, *blind)[:1]:
         yield (
             site,
             "lost-rows",

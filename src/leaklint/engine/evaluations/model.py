@@ -97,8 +97,6 @@ class Evaluation(ModelUse):
 
     @property
     def is_fold(self) -> bool:
-        if self.rows.are_presumed:
-            return any(loop.over_folds for loop in self.site.context.loops)
         return self.split.is_fold if self.split else self.fold_loop is not None or self._is_listed_fold
 
     @property

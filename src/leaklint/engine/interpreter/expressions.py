@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from functools import partial
 
 import libcst as cst
 
@@ -14,7 +13,6 @@ from leaklint.engine.domain.guards import fresh_condition
 from leaklint.engine.domain.inspection import is_none, marks_of
 from leaklint.engine.domain.joins import stand_in_entries
 from leaklint.engine.domain.marks import Scored, has
-from leaklint.engine.domain.sites import tick
 from leaklint.engine.domain.values import (
     NONE,
     Arguments,
@@ -40,7 +38,6 @@ from leaklint.engine.interpreter.branching import (
     merge,
     merge_values,
 )
-from leaklint.engine.interpreter.scoring_rounds import call_in_loop
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.interpreter.variables import assign, fields_in_order, key_of
 from leaklint.engine.semantics.frames.elementwise import depending_on
@@ -262,9 +259,7 @@ def yielded(state: State, node: cst.Yield) -> Value:
 def attribute(state: State, node: cst.Attribute) -> Value:
     owner = state.evaluate(node.value)
     state.node = node
-    value = state.attribute(owner, node.attr.value)
-    state.sides.note(state.record, node.attr.value, value)
-    return value
+    return state.attribute(owner, node.attr.value)
 
 
 def subscript(state: State, node: cst.Subscript) -> Value:
@@ -284,7 +279,7 @@ def subscript(state: State, node: cst.Subscript) -> Value:
 
 
 def call(state: State, node: cst.Call) -> Value:
-    function, began = node.func, tick()
+    function = node.func
     if type(function) is cst.Attribute:
         name = function.attr.value
         callee: Value = Member(state.evaluate(function.value), name)
@@ -297,18 +292,13 @@ def call(state: State, node: cst.Call) -> Value:
         name = callee.path.rpartition(".")[2]  # whatever it was imported as
     if len(state.record.decisions) > decided_before and mentions(name, "axis-limits"):
         del state.record.decisions[decided_before:]  # the highest score only frames a plot
-    if state.context.loops and state.sides.network:
-        result = call_in_loop(state, name, arguments, began, partial(state.call, callee, arguments))
-    else:
-        result = state.call(callee, arguments)
-    return as_named_result(result, name)
+    return as_named_result(state.call(callee, arguments), name)
 
 
 def _arguments(state: State, nodes: Sequence[cst.Arg]) -> Arguments:
     arguments = Arguments()
     for node in nodes:
         value = state.evaluate(node.value)
-        state.sides.note_text(value)
         if node.keyword:
             arguments.keywords[node.keyword.value] = value
         elif not node.star:

@@ -18,7 +18,6 @@ from leaklint.engine.domain.sizes import ONE, ZERO, Size
 from leaklint.engine.domain.values import Const, Instance, Items, Map, Scalar, Seq, Value
 from leaklint.engine.interpreter.branching import control_marks
 from leaklint.engine.interpreter.objects import Scope
-from leaklint.engine.interpreter.scoring_rounds import loop_in_loop
 from leaklint.engine.interpreter.state import Exit, State
 from leaklint.engine.interpreter.statements import branch
 from leaklint.engine.interpreter.variables import assign
@@ -80,13 +79,11 @@ def _are_numbers(items: Sequence[Value]) -> bool:
 
 
 def for_loop(state: State, node: cst.For) -> Exit:
-    state.statement, began = node.iter, tick()
+    state.statement = node.iter
     iterable = state.evaluate(node.iter)
     state.node = node.iter
     body, widen = partial(state.run_block, node.body), partial(_widen, state, node.body)
-    run = partial(_iterate, state, node.target, iterable, body, widen)
-    may_test = state.context.loops and state.sides.network
-    return _after_loop(state, node, loop_in_loop(state, began, run) if may_test else run())
+    return _after_loop(state, node, _iterate(state, node.target, iterable, body, widen))
 
 
 def while_loop(state: State, node: cst.While) -> Exit:

@@ -20,7 +20,6 @@ from leaklint.engine.domain.values import Frame, Library, Unknown, Value
 from leaklint.engine.interpreter.objects import Function, Module, Scope
 from leaklint.engine.record import Binding, Execution, Record
 from leaklint.engine.semantics.machine import Hints, Machine
-from leaklint.engine.semantics.networks.sides_read import SidesRead
 
 Exit = Literal["return", "break", "continue", "raise"] | None
 """How a statement leaves its block, if it does on every path."""
@@ -72,7 +71,6 @@ class State(Machine):
         self.steps = 0
         self.step_limit = 0
         self.progress = Progress()
-        self.sides = SidesRead()
         self.choices_open = 0
         self.gave_up_at: Site | None = None
         """The first call that was not followed, because the program was too large or too deep."""

@@ -51,7 +51,6 @@ from leaklint.engine.semantics.ml.named_cuts import as_named_cut
 from leaklint.engine.semantics.ml.outcomes import as_named_score
 from leaklint.engine.semantics.networks.datasets import as_dataset
 from leaklint.engine.semantics.networks.passes import adopt_layer
-from leaklint.engine.semantics.networks.presumed_scores import note_blind_best
 from leaklint.engine.semantics.python.access import set_attribute, set_item
 from leaklint.engine.semantics.python.iteration import unpacked
 
@@ -73,7 +72,6 @@ def load(state: State, node: cst.Name) -> Value:
     if type(value) is Imported or type(value) is Unknown:
         value = resolved(_fetched(state, value))
     state.note_read(name, value)
-    state.sides.note(state.record, name, value)
     return value
 
 
@@ -108,8 +106,6 @@ def _undefined(state: State, name: str) -> Value:
 
 def store(state: State, cell: Ref[Value | None], name: str, value: Value) -> None:
     value = as_named_cut(state, name, value)
-    if state.context.loops and state.sides.network:
-        note_blind_best(state, name, value)
     if state.record.scores:
         value = as_named_score(state, name, value)
     if state.control or type(value) is Extreme:
@@ -240,7 +236,6 @@ def _name_in(target: cst.BaseExpression) -> str:
 
 def key_of(state: State, node: cst.Subscript) -> Value:
     keys = [_axis(state, element.slice) for element in node.slice]
-    state.sides.note_text(keys[0])
     is_tuple = len(keys) > 1 or type(node.slice[0].comma) is cst.Comma
     return Axes(Seq.of(*keys).content) if is_tuple else keys[0]
 

@@ -31,7 +31,7 @@ from leaklint.engine.skimming.storing import collect, empty, minimise
 
 
 def call(reader: Reader, node: cst.Call) -> Gist:
-    function, name = node.func, last_name(node.func)
+    function, name = node.func, reader.name_of(node.func)
     if mentions(name, "axis-limits"):
         return NOTHING  # the highest score only frames a plot
     owner = function.value if isinstance(function, cst.Attribute) else None
@@ -69,7 +69,7 @@ def _as_evaluation(reader: Reader, node: cst.Call, result: Gist, given: Gist) ->
     if given.validation and not given.validation.is_hint and not (given.test and result.validation):
         result = blend(given)._replace(verdict=result.verdict)
     elif not result.is_held_out and not given.has_training_rows:
-        result = reader.named(result, last_name(node.func), node, is_hint=True)
+        result = reader.named(result, reader.name_of(node.func), node, is_hint=True)
     if result.is_held_out:
         result = result.as_evaluated()
         result = reader.used(result, node)._replace(
@@ -84,14 +84,14 @@ def _callee(reader: Reader, function: cst.BaseExpression, receiver: Gist) -> Gis
         cell = reader.variables.find(function.value) if isinstance(function, cst.Name) else None
         is_library = isinstance(function, cst.Name) and not cell
         return (
-            reader.defined_in(reader.variables.module, last_name(function))
+            reader.definitions.find(reader.variables.module, last_name(function))
             if is_library
             else reader.read(function)
         )
     running = reader.function
     if isinstance(function.value, cst.Call) and last_name(function.value.func) == "super" and running:
         own = running.receiver and running.receiver.target
-        method = isinstance(own, Holder) and reader.method(
+        method = isinstance(own, Holder) and reader.definitions.method(
             own.kind, function.attr.value, running.function.owner
         )
         return Gist(target=Closure(method, receiver=running.receiver)) if method else NOTHING
@@ -122,13 +122,13 @@ def _as_flag(name: str, gist: Gist) -> Gist:
 
 
 def _saves_a_model(name: str, node: cst.Call) -> bool:
-    if name == "state_dict" or mentions(name, "checkpoints"):
-        return not mentions(name, "loads")
-    return mentions(name, "saves") and any(mentions(it, "network") for it in names_in(node))
+    if name != "state_dict" and not mentions(name, "saves"):
+        return False
+    return not any(mentions(it, "not-checkpoints") for it in names_in(node.func))
 
 
 def _unknown(reader: Reader, node: cst.Call, receiver: Gist, positional: Sequence[Gist], given: Gist) -> Gist:
-    name, owner = last_name(node.func), node.func.value if isinstance(node.func, cst.Attribute) else None
+    name, owner = reader.name_of(node.func), node.func.value if isinstance(node.func, cst.Attribute) else None
     if name in listed("sizes") or (meaning(name)[0] == "no rows" and mentions(name, "not-scores")):
         return Gist(born=tick())
     if name == "get" and positional and positional[0].text:
@@ -173,12 +173,12 @@ def _extreme(reader: Reader, node: cst.Call, result: Gist, operands: Sequence[Gi
     """Of two numbers, it is a running best once it is stored in place of one. Of a series, it is a choice."""
     test = reader.test_score(result)
     if not test:
-        return result
+        return result._replace(born=min(it.born for it in operands))
     if len(operands) == 2 and not isinstance(node.args[1].value, cst.Integer):
         return result._replace(verdict=Verdict(test, frozenset(last_name(it.value) for it in node.args)))
     axes = (it.value for it in node.args if it.keyword and it.keyword.value in ("axis", "dim"))
     if test.is_series and all(isinstance(axis, cst.Integer) and axis.value == "0" for axis in axes):
-        reader.note_choice(test, node, "peak", last_name(node.func)[-3:])
+        reader.note_choice(test, node, "peak", reader.name_of(node.func)[-3:])
     return result._replace(test=test._replace(is_series=False))
 
 
@@ -206,8 +206,8 @@ def instantiate(
 ) -> Gist:
     given = [*positional, *keywords.values()]
     instance = blend(*given)._replace(verdict=None, target=Holder(kind, Variables(kind.scope.module)))
-    initialiser = reader.method(kind, "__init__")
-    is_data = reader.method(kind, "__getitem__")
+    initialiser = reader.definitions.method(kind, "__init__")
+    is_data = reader.definitions.method(kind, "__getitem__")
     if initialiser and not is_data and _is_worth_reading(reader, initialiser, given, is_initialiser=True):
         enter(reader, node, Closure(initialiser, receiver=instance.without_rows()), positional, keywords)
     return instance
@@ -300,4 +300,4 @@ def _bind(
         gist = gist or blend(*unpacked)._replace(born=0)
         if not gist.constant and not (at == 0 and function.owner and name == "self"):
             gist = reader.named(gist, name, parameter, is_hint=not is_uncalled and not mentions(name, "data"))
-        reader.write(reader.variables.cell(name), gist)
+        reader.heap.write(reader.variables.cell(name), gist)

@@ -39,7 +39,8 @@ class _Skimmer(Reader):
         cst.Assign: statements.assignment, cst.AnnAssign: statements.assignment,
         cst.AugAssign: statements.augmented, cst.For: statements.for_loop, cst.While: statements.while_loop,
         cst.With: statements.with_block, cst.Try: statements.try_block, cst.Return: statements.returning,
-        cst.FunctionDef: statements.definition,
+        cst.FunctionDef: statements.definition, cst.ClassDef: statements.class_definition,
+        cst.ImportFrom: statements.import_from,
         **dict.fromkeys([cst.Global, cst.Nonlocal], statements.outer_names),
         **dict.fromkeys([cst.Break, cst.Continue, cst.Raise], statements.leaving),
     })  # fmt: skip

@@ -32,8 +32,8 @@ def variable(reader: Reader, node: cst.Name) -> Gist:
     if name in _KEYWORDS:
         return Gist(born=tick(), constant=(_KEYWORDS[name],))
     cell = reader.variables.find(name)
-    gist = (cell and cell.content) or reader.defined_in(reader.variables.module, name)
-    return gist if _is_code(gist) or gist.constant else reader.named(gist, name, node)
+    gist = (cell and cell.content) or reader.definitions.find(reader.variables.module, name)
+    return gist if _is_code(gist) or gist.constant else reader.named(gist, reader.name_of(node), node)
 
 
 def _is_code(gist: Gist) -> bool:
@@ -136,7 +136,7 @@ def anonymous(reader: Reader, node: cst.Lambda) -> Gist:
 
 def attribute(reader: Reader, node: cst.Attribute) -> Gist:
     gist, name = member(reader, reader.read(node.value), node.attr.value), node.attr.value
-    is_setting = mentions(last_name(node.value), "options") and not (
+    is_setting = mentions(reader.name_of(node.value), "options") and not (
         mentions(name, "data") or mentions(name, "files")
     )
     return gist if _is_code(gist) else reader.named(gist, name, node, is_hint=is_setting)
@@ -145,11 +145,11 @@ def attribute(reader: Reader, node: cst.Attribute) -> Gist:
 def member(reader: Reader, owner: Gist, name: str) -> Gist:
     target = owner.target
     if isinstance(target, Module):
-        return reader.defined_in(target, name)
+        return reader.definitions.find(target, name)
     if isinstance(target, Holder) and (cell := target.fields.find(name)) and cell.content:
         return cell.content
     kind = target.kind if isinstance(target, Holder) else target
-    if isinstance(kind, Class) and (method := reader.method(kind, name)):
+    if isinstance(kind, Class) and (method := reader.definitions.method(kind, name)):
         is_bound = "classmethod" in method.decorators or (
             kind is not target and "staticmethod" not in method.decorators
         )

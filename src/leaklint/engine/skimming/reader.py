@@ -9,11 +9,12 @@ from typing import Any
 
 import libcst as cst
 
-from leaklint.engine.domain.heap import Heap, Ref
+from leaklint.engine.domain.heap import Heap
 from leaklint.engine.domain.sites import Context, Locator, Loop, Site, tick
-from leaklint.engine.interpreter.objects import Class, Function, Imported, Module
+from leaklint.engine.interpreter.objects import Function, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Decision, DecisionKind
+from leaklint.engine.skimming.definitions import Definitions, name_at_origin
 from leaklint.engine.skimming.gists import NOTHING, Closure, Gist, HeldOut, Variables
 from leaklint.engine.skimming.naming import meaning, named
 
@@ -69,7 +70,7 @@ class Reader:
         self.evaluated: list[tuple[Site, Gist]] = []
         """The held-out rows that calls and loops have worked on."""
         self.has_validation = False
-        self._definitions = {(it.scope.module, it.name): it for it in interpreter.defined.values()}
+        self.definitions = Definitions(interpreter)
 
     def site(self, node: object) -> Site:
         return Site(node, self.statement, self.locator, self.context, tick())
@@ -144,37 +145,20 @@ class Reader:
     ) -> None:
         self.candidates.append(Candidate(test, Decision(self.site(node), [], kind, what), since))
 
-    def write(self, cell: Ref[Gist | None], gist: Gist) -> None:
-        self.heap.write(cell, gist)
-
     def variables_of(self, module: Module) -> Variables:
         if module not in self.modules:
             self.modules[module] = Variables(module, born=0)
         return self.modules[module]
 
+    def name_of(self, node: cst.BaseExpression) -> str:
+        """What it is called, whatever it was imported as."""
+        is_global = isinstance(node, cst.Name) and not self.variables.find(node.value)
+        return name_at_origin(self.variables.module, last_name(node)) if is_global else last_name(node)
+
     def closure(self, node: cst.FunctionDef | cst.Lambda, name: str) -> Gist:
         known = self.interpreter.defined.get(node)
         function = known or Function(node, name, self.variables.module.scope, self.locator, {})
         return Gist(target=Closure(function, self.variables))
-
-    def defined_in(self, module: Module, name: str) -> Gist:
-        """The function, class or module that the interpreter has found under this name."""
-        seen = set()
-        while (module, name) not in self._definitions and (module, name) not in seen:
-            seen.add((module, name))
-            value = (cell := module.scope.find(name)) and cell.content
-            if not isinstance(value, Imported):
-                target = Closure(value) if isinstance(value, Function) else value
-                return Gist(target=target) if isinstance(target, Closure | Class | Module) else NOTHING
-            module, name = value.module, value.name
-        function = self._definitions.get((module, name))
-        return Gist(target=Closure(function)) if function else NOTHING
-
-    def method(self, kind: Class, name: str, after: Class | None = None) -> Function | None:
-        """Decorators are left out."""
-        kinds = kind.lineage[kind.lineage.index(after) + 1 :] if after in kind.lineage else kind.lineage
-        found = (self._definitions.get((it.scope.module, f"{it.scope.name}{name}")) for it in kinds)
-        return next(filter(None, found), None)
 
 
 def loops_of(context: Context) -> list[SkimmedLoop]:

@@ -48,7 +48,24 @@ def augmented(reader: Reader, node: cst.AugAssign) -> bool:
 
 
 def definition(reader: Reader, node: cst.FunctionDef) -> bool:
-    reader.write(reader.variables.cell(node.name.value), reader.closure(node, node.name.value))
+    reader.heap.write(reader.variables.cell(node.name.value), reader.closure(node, node.name.value))
+    return False
+
+
+def class_definition(reader: Reader, node: cst.ClassDef) -> bool:
+    if kind := reader.definitions.class_of(node):
+        reader.heap.write(reader.variables.cell(node.name.value), Gist(target=kind))
+    return False
+
+
+def import_from(reader: Reader, node: cst.ImportFrom) -> bool:
+    """The interpreter keeps no variables of a call that has ended."""
+    if reader.function and node.module and not isinstance(node.names, cst.ImportStar):
+        for alias in node.names:
+            gist = reader.definitions.imported(last_name(node.module), last_name(alias.name))
+            reader.heap.write(
+                reader.variables.cell(last_name(alias.asname.name if alias.asname else alias.name)), gist
+            )
     return False
 
 
@@ -117,7 +134,7 @@ def branch(reader: Reader, node: cst.If) -> bool:
         arms.append(reader.heap.tentatively(arm))
     (left, first), (other_left, second) = arms
     for cell in {**first, **second}:
-        reader.write(cell, either(first.get(cell, cell.content), second.get(cell, cell.content)))
+        reader.heap.write(cell, either(first.get(cell, cell.content), second.get(cell, cell.content)))
     reader.control = inner if test.verdict and left != other_left else control  # the rest runs under the test
     return left and other_left
 

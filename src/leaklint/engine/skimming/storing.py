@@ -6,10 +6,10 @@ from collections.abc import Hashable
 
 import libcst as cst
 
-from leaklint.catalog.words import mentions
+from leaklint.catalog.words import mentions, role_in
 from leaklint.engine.skimming.expressions import key_of
 from leaklint.engine.skimming.gists import NO_ITEMS, Gist, Holder, blend
-from leaklint.engine.skimming.naming import ends_in, meaning
+from leaklint.engine.skimming.naming import ends_in, is_score, meaning
 from leaklint.engine.skimming.reader import Reader, last_name
 
 
@@ -24,11 +24,19 @@ def assign(reader: Reader, target: cst.BaseExpression, gist: Gist) -> None:
     if verdict := reader.control.verdict or gist.verdict:
         gist = gist._replace(verdict=verdict)
         _note_choice(reader, target, name, gist)
+    elif reader.training_loop and _is_blind_best(name, gist):
+        reader.interpreter.record.blind_choices.append(reader.site(target))
     if gist.text is None:
         gist = gist._replace(constant=None)  # a loop may change it
     if not isinstance(target, cst.Subscript) or name != last_name(target.value):
         gist = reader.named(gist, name, target, is_new=True)
     _store(reader, target, gist)
+
+
+def _is_blind_best(name: str, gist: Gist) -> bool:
+    """Whether this is a best score, and neither the name nor the value tells of which rows."""
+    is_placed = gist.is_held_out or gist.has_training_rows or role_in(name) in ("train", "validation")
+    return mentions(name, "best") and is_score(name) and not (is_placed or gist.is_blank or gist.constant)
 
 
 def _note_choice(reader: Reader, target: cst.BaseExpression, name: str, gist: Gist) -> None:
@@ -46,11 +54,11 @@ def _note_choice(reader: Reader, target: cst.BaseExpression, name: str, gist: Gi
 def _store(reader: Reader, target: cst.BaseExpression, gist: Gist, *, in_place: bool = False) -> None:
     if isinstance(target, cst.Name):
         found = reader.variables.find(target.value) if in_place else None
-        reader.write(found or reader.variables.cell(target.value), gist)
+        reader.heap.write(found or reader.variables.cell(target.value), gist)
     elif isinstance(target, cst.Attribute):
         owner = reader.read(target.value)
         if isinstance(owner.target, Holder):
-            reader.write(owner.target.fields.cell(target.attr.value), gist)
+            reader.heap.write(owner.target.fields.cell(target.attr.value), gist)
         else:
             _store(reader, target.value, _with_item(owner, target.attr.value, gist), in_place=True)
     elif isinstance(target, cst.Subscript):

@@ -87,7 +87,7 @@ def choices_by_test_set(study: Study) -> list[Choice]:
         if (decision.kind == "steer" or not is_validated) and (
             by_test := [each for each in used if each in of_test]
         ):
-            by_test.sort(key=lambda each: (not each.training_loop, each.score.is_presumed))
+            by_test.sort(key=lambda each: not each.training_loop)
             choices.append(Choice(decision, by_test))
     return choices
 
@@ -98,7 +98,7 @@ def skimmed_choices(study: Study) -> list[SkimmedChoice]:
     for evaluation in study.evaluations if study.record.skimmed else ():
         context = evaluation.site.context
         nodes = {evaluation.site.node, *(it.node for it in context.calls), *(it.node for it in context.loops)}
-        for node in () if evaluation.rows.are_presumed else nodes:
+        for node in nodes:
             placed[node].append(evaluation)
     ends: dict[object, set[str]] = defaultdict(set)
     for choice in study.record.skimmed:

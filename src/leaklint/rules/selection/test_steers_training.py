@@ -26,9 +26,8 @@ def check(study: Study) -> Iterator[Leak]:
         decision, (score, evaluation) = choice.decision, choice.used[0]
         # All that one training loop does with the test set is one cause.
         cause = (choice.used[0].training_loop if score.kind != "logged" else None) or score
-        is_repeat = cause in reported or (score.is_presumed and score.site.node in reported)
-        if not is_repeat and _steers(study, choice):
-            reported.update([cause, *(call.node for call in score.site.context.calls)])
+        if cause not in reported and _steers(study, choice):
+            reported.add(cause)
             reported.update(loop.node for site in (score.site, decision.site) for loop in site.context.loops)
             yield _leak(score.site, held_rows(evaluation), decision, split_note(evaluation))
     for skimmed in study.shared(skimmed_choices):
@@ -43,15 +42,13 @@ def _leak(score: Site, held: str, decision: Decision, *notes: Note) -> Leak:
     return Leak("LK302", score, message, advice, [*notes, (decision.site, "the score is acted on here")])
 
 
-def _how_little_it_says(choice: Choice) -> tuple[bool, bool]:
+def _how_little_it_says(choice: Choice) -> bool:
     """Remembering the best score is the least that a loop can do with it."""
-    return choice.used[0].score.is_presumed, choice.decision.kind in ("best", "peak")
+    return choice.decision.kind in ("best", "peak")
 
 
 def _steers(study: Study, choice: Choice) -> bool:
     score, evaluation = choice.used[0]
-    if score.may_be_a_counter and choice.decision.kind not in ("best", "steer"):
-        return False
     if choice.decision.kind == "steer":
         if score.kind == "logged":
             return _is_reported(study, score, evaluation)

@@ -16,7 +16,6 @@ from leaklint.engine.domain.values import Entries, Frame, Map, Scalar, Seq, Valu
 from leaklint.engine.record import Record, Score
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.scoring import network_outputs
-from leaklint.engine.semantics.networks.presumed_scores import without_presumptions
 
 
 def as_outcome(machine: Machine, result: Value, name: str, first: int) -> Value:
@@ -25,16 +24,15 @@ def as_outcome(machine: Machine, result: Value, name: str, first: int) -> Value:
     is_evaluation = mentions(name, "scores") or role_in(name) in ("test", "validation")
     if not is_evaluation or any(each.trains for each in made.values()):
         return result
-    seen = {index: each.features.rows for index, each in made.items() if not each.features.rows.are_presumed}
-    latest = {rows.parts: Predicted(index) for index, rows in seen.items()}
+    latest = {each.features.rows.parts: Predicted(index) for index, each in made.items()}
     if len(latest) > 1 and isinstance(result, Seq | Map):
         return result  # nothing says which number is about which rows
     outputs = network_outputs(machine, frozenset(latest.values()))
-    return _depending(machine.record, result, outputs) if outputs else result
+    return _depending(result, outputs) if outputs else result
 
 
-def _depending(record: Record, value: Value, outputs: Marks, depth: int = 0) -> Value:
-    inner = partial(_depending, record, outputs=outputs, depth=depth + 1)
+def _depending(value: Value, outputs: Marks, depth: int = 0) -> Value:
+    inner = partial(_depending, outputs=outputs, depth=depth + 1)
     if not depth and isinstance(value, Seq) and value.content.is_complete:
         return Seq.of(*map(inner, value.content.known))
     if depth < limits.DEEPEST_JOIN and isinstance(value, Map):
@@ -49,25 +47,19 @@ def _depending(record: Record, value: Value, outputs: Marks, depth: int = 0) -> 
     is_number = type(number) is Scalar and not number.text and not number.condition
     if not (is_tally or is_number):
         return value
-    marks = without_presumptions(record, marks_of(number))
+    marks = marks_of(number)
     return value if has(marks, Scored, Predicted, Compared) else Scalar(marks | outputs)
 
 
 def as_named_score(machine: Machine, name: str, value: Value) -> Value:
     """A score that is stored as `test_acc` is of test rows, unless the flow has shown which rows it is of."""
-    if isinstance(value, Scalar) and mentions(name, "not-scores") and has(value.marks, Scored):
-        marks_left = without_presumptions(machine.record, value.marks)
-        return value if marks_left == value.marks else Scalar(marks_left)
     role = role_in(name) if type(value) is Scalar and has(value.marks, Scored) else None
     if not role or not isinstance(value, Scalar):
         return value
     record, marks = machine.record, set(value.marks)
     for mark in only(value.marks, Scored):
         score = record.scores[mark.score]
-        if score.is_presumed:
-            if role != "test":  # the names disagree, and nothing else shows which rows it is of
-                marks.remove(mark)
-        elif role != "train" and score.kind != "loss" and (rows := _unplaced_rows(record, score)):
+        if role != "train" and score.kind != "loss" and (rows := _unplaced_rows(record, score)):
             side = rows.narrowed(Where(SIDE, "==", role, score.site), NAMED_BY_SCORE)
             record.name(side, role, "dataset")
             record.scores.append(replace(score, rows=side))
