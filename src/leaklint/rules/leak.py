@@ -85,7 +85,11 @@ def _on(model_use: ModelUse, *note: Site | str | None) -> Note:
 def held_rows(evaluation: Evaluation) -> str:
     if evaluation.is_fold:
         return "the inner folds" if evaluation.is_inner else "the held-out folds"
-    if not evaluation.name or evaluation.role == "train":
+    # A name that tells no role may be that of whatever the rows were made from.
+    is_misleading = evaluation.role == "train" or (
+        not evaluation.role and evaluation.split_kind == "condition"
+    )
+    if not evaluation.name or is_misleading:
         return "the held-out rows"
     return f"the rows of `{evaluation.name}`" if picks_rows(evaluation.name) else f"`{evaluation.name}`"
 

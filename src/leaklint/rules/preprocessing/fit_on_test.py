@@ -14,7 +14,8 @@ from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak, held_rows, judged_note
-from leaklint.rules.preprocessing.learned_step import LearnedStep, mistakes
+from leaklint.rules.preprocessing.learned_step import LearnedStep
+from leaklint.rules.preprocessing.mistakes import mistakes
 
 
 def check(study: Study) -> Iterator[Leak]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak
-from leaklint.rules.preprocessing.learned_step import mistakes
+from leaklint.rules.preprocessing.mistakes import mistakes
 
 
 def check(study: Study) -> Iterator[Leak]:

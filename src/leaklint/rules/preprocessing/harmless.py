@@ -1,0 +1,102 @@
+"""Steps that see held-out rows, and are not shown to pass anything on from them."""
+
+from __future__ import annotations
+
+from leaklint.catalog.words import is_identifier, is_time_column, mentions, words
+from leaklint.engine.domain.inspection import marks_of
+from leaklint.engine.domain.marks import Learned, only
+from leaklint.engine.domain.rows import Side, Where
+from leaklint.engine.domain.slicing import is_one_row
+from leaklint.engine.domain.values import Value
+from leaklint.rules.preprocessing.learned_step import LearnedStep
+
+
+def is_harmless(step: LearnedStep) -> bool:
+    return any(reason(step) for reason in _REASONS)
+
+
+def _stays_within_one_example(step: LearnedStep) -> bool:
+    """It is within a window, or each held-out row is all that is left of a table of its own."""
+    are_single = step.is_hand_written and all(map(is_one_row, step.evaluation.rows.parts))
+    return step.evaluation.is_one_example(step.learning.rows) or (are_single and step.spared_training_rows)
+
+
+def _stays_within_entities(step: LearnedStep) -> bool:
+    """A statistic within each entity cannot cross a split that keeps entities whole."""
+    evaluation, keys = step.evaluation, step.learning.by
+    split, cut = evaluation.split, evaluation.separation.first
+    if not keys:
+        return False
+    if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or step.spared_training_rows):
+        return True
+    if any(evaluation.has_one_row_for(key, step.learning.merges) for key in keys):
+        return True
+    if split and split.kind == "group":
+        return split.group_key in (None, *keys) or any(map(is_identifier, keys))
+    return isinstance(cut, Where) and cut.subject in keys
+
+
+def _sides_may_share_no_group(step: LearnedStep) -> bool:
+    """Two periods share no date, and two tables that were stacked need not share a date or an entity."""
+    keys, split, cut = step.learning.by, step.evaluation.split, step.evaluation.separation.first
+    if not keys or step.uses_labels:
+        return False
+    are_periods = split.kind == "time" if split else isinstance(cut, Where) and not cut.incidental
+    are_stacked = cut is None or (isinstance(cut, Where) and cut.operator in ("==", "!=") and not cut.on_time)
+    is_by_date = any(map(is_time_column, keys))
+    return (is_by_date and (are_periods or are_stacked)) or (are_stacked and any(map(is_identifier, keys)))
+
+
+def _only_places_the_cut(step: LearnedStep) -> bool:
+    cut, mark = step.evaluation.separation.first, step.mark
+    if not isinstance(cut, Where):
+        return False
+    if mark.use != "filter":  # a rank that is tested, and is no feature
+        is_tested = bool(step.learning.by) and cut.one_for_each == set(step.learning.by)
+        return is_tested and mark not in step.evaluation.fit.features.columns.marks
+    bound = only(marks_of(cut.operand), Learned) if isinstance(cut.operand, Value) else []
+    return cut.subject in mark.about or any(it.learning is step.learning for it in bound)
+
+
+def _only_drops_rare_kinds(step: LearnedStep) -> bool:
+    """Keeping the classes or the entities that have enough rows defines the task."""
+    fit, keys = step.evaluation.fit, step.learning.counted
+    counts_kinds = any(key in fit.targets or is_identifier(key) or mentions(key, "label") for key in keys)
+    return counts_kinds and step.mark not in fit.features.columns.marks
+
+
+def _only_renumbers_ids(step: LearnedStep) -> bool:
+    are_ids = [words(name)[-1:] == ("id",) for name in step.mark.about]
+    return step.is_hand_written and not step.learning.by and bool(are_ids) and all(are_ids)
+
+
+def _may_be_left_out(step: LearnedStep) -> bool:
+    """Weights, strata and what another model made are seldom among the columns that an unknown list picks."""
+    fit, learning = step.evaluation.fit, step.learning
+    read = step.mark.about.union(learning.by)
+    if not step.is_hand_written or not (learning.site.context.own_fit or (read and read <= fit.targets)):
+        return False
+    holders = [column for column in fit.features.columns.all if step.mark in column.marks]
+    return bool(holders) and all(it.name and (not it.sure or it.name[0] == "{") for it in holders)
+
+
+def _needs_absent_labels(step: LearnedStep) -> bool:
+    """A file that is only predicted has no labels to learn from, even when it is stacked with others."""
+    evaluation, about = step.evaluation, step.mark.about
+    if evaluation.scores or evaluation.implied or evaluation.is_export:
+        return False
+    is_of_target = step.is_hand_written and bool(about) and about <= evaluation.fit.targets
+    is_stacked = len(step.learning.rows.sources) > 1 and not isinstance(evaluation.separation.second, Side)
+    return is_stacked and (is_of_target or step.uses_labels)
+
+
+_REASONS = (
+    _stays_within_one_example,
+    _stays_within_entities,
+    _sides_may_share_no_group,
+    _only_places_the_cut,
+    _only_drops_rare_kinds,
+    _only_renumbers_ids,
+    _may_be_left_out,
+    _needs_absent_labels,
+)
