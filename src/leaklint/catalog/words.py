@@ -19,7 +19,7 @@ WordList = Literal[
     "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
     "results", "tools", "files", "sizes", "epochs", "folds", "rates", "backward-passes", "not-checkpoints",
     "collects", "empties", "extremes", "cuts", "predicts", "schedulers", "stoppers",
-    "keeps-order", "one-pass", "test-sets",
+    "keeps-order", "one-pass", "test-sets", "final-tests", "draws",
 ]  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

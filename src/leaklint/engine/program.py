@@ -37,11 +37,9 @@ from leaklint.engine.projects.tasks import run_tasks
 from leaklint.engine.record import Record
 from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
-from leaklint.engine.skimming.calls import is_about_training
 from leaklint.engine.skimming.choices import skim
 from leaklint.engine.syntax import ParsedFile, parse
 from leaklint.sources import SourceFile
-from leaklint.sources.mentions import words_in
 from leaklint.sources.module_search import is_imported_in
 from leaklint.sources.project import Project
 
@@ -158,15 +156,11 @@ def follow_program(source: SourceFile, project: Project, hints: Hints) -> Run:
     *earlier, own = project.surroundings.stages or [Stage(source.path)]
     for stage in earlier:
         if producer := project.read(Path(stage.path)):
-            interpreter.run_stage(producer, stage)
+            _skim(interpreter, producer, interpreter.run_stage(producer, stage)[0])
     modules = interpreter.run_stage(source, own)
     steps = interpreter.steps
     superseded = frozenset().union(*[try_uncalled_functions(interpreter, module) for module in modules])
-    skimmed = (
-        skim(interpreter, modules[0], interpreter.parsed[source].statements)
-        if _may_train(interpreter, source)
-        else frozenset()
-    )
+    skimmed = _skim(interpreter, source, modules[0])
     links = _links(interpreter)._replace(steps=steps)
     del interpreter.finder  # without this cycle, the trees are freed at once rather than by the collector
     problems = [*(it for file in interpreter.parsed.values() for it in file.problems), *interpreter.problems]
@@ -188,11 +182,9 @@ def follow_program(source: SourceFile, project: Project, hints: Hints) -> Run:
     )
 
 
-def _may_train(interpreter: Interpreter, source: SourceFile) -> bool:
-    """Whether the program, or a function that it has run, speaks of a hand-written training loop."""
-    bodies = (function.postponed for function, _ in interpreter.entered.values())
-    names = words_in("\n".join(cell.text for cell in source.cells)).union(*(it.names for it in bodies if it))
-    return source in interpreter.parsed and any(map(is_about_training, names))
+def _skim(interpreter: Interpreter, source: SourceFile, main: Module) -> frozenset[str]:
+    parsed = interpreter.parsed.get(source)  # a notebook that writes files runs in parts
+    return skim(interpreter, main, source, parsed.statements) if parsed else frozenset()
 
 
 def _links(interpreter: Interpreter) -> Links:

@@ -39,7 +39,7 @@ def call(reader: Reader, node: cst.Call) -> Gist:
     callee = _callee(reader, function, receiver)
     positional, keywords = _arguments(reader, node)
     given = blend(*positional, *keywords.values())
-    if _is_a_step(name):
+    if is_a_step(name):
         reader.last_backward_pass = tick()
         for loop in reader.loops:
             loop.steps = True
@@ -68,6 +68,9 @@ def _as_evaluation(reader: Reader, node: cst.Call, result: Gist, given: Gist) ->
     """Its arguments say more than its body does, and its body more than its name."""
     if given.validation and not given.validation.is_hint and not (given.test and result.validation):
         result = blend(given)._replace(verdict=result.verdict)
+    elif given.has_sure_rows and not given.validation and result.test and result.validation:
+        items = {key: it._replace(validation=None) if it.test else it for key, it in result.items.items()}
+        result = result._replace(validation=None, items=items)
     elif not result.is_held_out and not given.has_training_rows:
         result = reader.named(result, reader.name_of(node.func), node, is_hint=True)
     if result.is_held_out:
@@ -131,6 +134,8 @@ def _unknown(reader: Reader, node: cst.Call, receiver: Gist, positional: Sequenc
     name, owner = reader.name_of(node.func), node.func.value if isinstance(node.func, cst.Attribute) else None
     if name in listed("sizes") or (meaning(name)[0] == "no rows" and mentions(name, "not-scores")):
         return Gist(born=tick())
+    if name in listed("draws") or (receiver.is_noise and not given.is_held_out):
+        return Gist(born=tick(), is_noise=True)
     if name == "get" and positional and positional[0].text:
         return item(reader, receiver, positional[0].text, positional[0], node)
     if name == "items" and receiver.items:
@@ -237,10 +242,16 @@ def _is_telling(name: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def is_about_training(name: str) -> bool:
-    return _is_a_step(name) or mentions(name, "epochs")
+    return is_a_step(name) or mentions(name, "epochs")
 
 
-def _is_a_step(name: str) -> bool:
+@lru_cache(maxsize=16384)
+def is_about_choosing(name: str) -> bool:
+    return mentions(name, "best") or meaning(name)[1] == "test"
+
+
+@lru_cache(maxsize=16384)
+def is_a_step(name: str) -> bool:
     return name in listed("backward-passes") or (role_in(name) == "train" and ends_in(name, "one-pass"))
 
 

@@ -18,6 +18,8 @@ from leaklint.engine.skimming import calls, expressions, statements
 from leaklint.engine.skimming.gists import Closure, HeldOut
 from leaklint.engine.skimming.reader import Candidate, Reader, SkimmedLoop, loops_of
 from leaklint.engine.syntax.locating import TopStatement
+from leaklint.sources import SourceFile
+from leaklint.sources.mentions import words_in
 
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 
@@ -46,8 +48,12 @@ class _Skimmer(Reader):
     })  # fmt: skip
 
 
-def skim(interpreter: State, main: Module, program: Sequence[TopStatement]) -> frozenset[str]:
+def skim(
+    interpreter: State, main: Module, source: SourceFile, program: Sequence[TopStatement]
+) -> frozenset[str]:
     """Adds the choices to the record. Gives the functions of other files that were skimmed."""
+    if not _may_choose(interpreter, source):
+        return frozenset()
     reader = _Skimmer(interpreter, main)
     for top in program:
         reader.locator = top
@@ -59,6 +65,17 @@ def skim(interpreter: State, main: Module, program: Sequence[TopStatement]) -> f
             reader.heap.tentatively(partial(_skim_alone, reader, function))
             interpreter.record.skimmed += _choices(reader)
     return frozenset(_key(function) for function in reader.calls_made if function.scope.module is not main)
+
+
+def _may_choose(interpreter: State, source: SourceFile) -> bool:
+    """Whether the program, with the functions that it has run, trains in a loop and speaks of tests."""
+    bodies = [it for function, _ in interpreter.entered.values() if (it := function.postponed)]
+    own = [line.code for cell in source.cells for line in cell.masked.lines]
+    lines = (*own, *(line.code for body in bodies for line in body.lines))
+    loops = words_in("\n".join(line for line in lines if line.startswith(("for", "while"))))
+    names = words_in("\n".join(own)).union(*(body.names for body in bodies)) if loops else set()
+    trains = any(map(calls.is_a_step, names)) or any(mentions(name, "epochs") for name in loops)
+    return trains and any(map(calls.is_about_choosing, names))
 
 
 def _key(function: Function) -> str:

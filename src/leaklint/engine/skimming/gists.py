@@ -54,6 +54,8 @@ class Gist(NamedTuple):
     """Its known elements, entries and attributes. The other fields cover these too."""
     is_blank: bool = False
     """It is a number or an empty collection as the code spells it, which no name makes into rows."""
+    is_noise: bool = False
+    """It is drawn at random, as a generator's `test_z` is."""
     target: Module | Class | Closure | Holder | None = None
 
     @property

@@ -33,7 +33,7 @@ def named(gist: Gist, name: str, *, is_new: bool = False, is_hint: bool = False)
     sort, role = meaning(name)
     if sort == "no rows":
         return gist.without_rows() if gist.is_held_out or gist.has_training_rows else gist
-    if not role or (gist.is_blank and is_new) or any(map(_is_a_side, gist.items)):
+    if not role or gist.is_noise or (gist.is_blank and is_new) or any(map(_is_a_side, gist.items)):
         return gist
     rows = HeldOut(name, is_hint=is_hint or sort == "hint")
     may_recut = is_new and gist.is_cut and not rows.is_hint

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
+from leaklint.catalog.words import mentions
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
@@ -103,8 +104,12 @@ def skimmed_choices(study: Study) -> list[SkimmedChoice]:
     ends: dict[object, set[str]] = defaultdict(set)
     for choice in study.record.skimmed:
         ends[choice.score.node].add(choice.decision.what)
+    namings = study.record.namings.values() if study.record.skimmed else ()
+    final_tests = {it.name for it in namings if it.role == "test" and mentions(it.name, "final-tests")}
     first: dict[object, SkimmedChoice] = {}
     for choice in sorted(study.record.skimmed, key=lambda it: it.decision.kind in ("best", "peak")):
+        if final_tests and not mentions(choice.name, "final-tests"):
+            continue  # a later stage of the project may score them
         known = placed[choice.score.node]
         is_range = choice.decision.kind == "peak" and ends[choice.score.node] >= {"min", "max"}
         is_result = not choice.is_fold or choice.decision.kind in ("best", "peak")
