@@ -170,6 +170,8 @@ class Export:
 
     site: Site
     tables: list[Table]
+    is_handed_over: bool = False
+    """They stay in the program, where code that was not followed trains or scores a model with them."""
 
 
 @dataclass(eq=False, slots=True)
@@ -260,6 +262,8 @@ class Record:
     alarm_levels: list[Quantile] = field(default_factory=list)
     """The quantiles of predictions that predictions were then compared with."""
     lost: list[Lost] = field(default_factory=list)
+    lost_scores: list[tuple[Site, Rows]] = field(default_factory=list)
+    """The rows that a metric got, where it got no predictions that were followed."""
     last_applied: tuple[int, list[Learning]] = (0, [])
     """The statement that last applied statistics to data, by its start, and those statistics."""
     blind_choices: list[Site] = field(default_factory=list)

@@ -103,13 +103,20 @@ def split_note(evaluation: Evaluation, after: Site | None = None, what: str = ""
 
 def fit_note(model_use: ModelUse) -> Note:
     if isinstance(model_use, Evaluation) and model_use.is_export:
-        return _on(model_use, model_use.fit.site, "the training rows leave the program here")
+        way = (
+            "go to a model that leaklint did not follow"
+            if model_use.is_handed_over
+            else "leave the program here"
+        )
+        return _on(model_use, model_use.fit.site, f"the training rows {way}")
     if model_use.fit.is_loaded:
         return _on(model_use, None, "")
     return _on(model_use, model_use.fit.site, f"{model_use.fit.model} is fitted here")
 
 
 def judged_note(model_use: ModelUse) -> Note:
+    if isinstance(model_use, Evaluation) and model_use.is_handed_over:
+        return _on(model_use, model_use.site, "the held-out rows score a model that leaklint did not follow")
     if isinstance(model_use, Evaluation) and model_use.is_export:
         return _on(model_use, model_use.site, "the held-out rows leave the program here")
     message = "the model is scored here" if model_use.scores else "the held-out rows are predicted here"

@@ -14,6 +14,7 @@ from leaklint.engine.domain.values import (
     Frame,
     Items,
     Map,
+    Range,
     Scalar,
     Seq,
     Slice,
@@ -53,7 +54,9 @@ def walk(*values: Value) -> list[Value]:
 
 def resolved(value: Value) -> Value:
     """The table or the model that an unknown value turned out to be, or else the value."""
-    return (value.frame or value.tool or value) if type(value) is Unknown else value
+    if type(value) is Unknown:
+        return value.frame or value.tool or value
+    return value.frame or value if type(value) is Range else value
 
 
 def size_of(value: Value | None) -> Size | None:

@@ -259,6 +259,8 @@ class Range(Value):
     """It runs over the positions in a literal list."""
     is_part: bool = False
     """It was cut from a longer one."""
+    frame: Frame | None = None
+    """The numbers as a table of positions, once the code has shuffled them in place."""
 
 
 class Routine(Value):

@@ -18,7 +18,7 @@ from leaklint.engine.record import Fit, Score
 def checked(study: Study, way_of: Callable[[Evaluation], tuple[WayStep, ...]] | None) -> list[Checked]:
     """One evaluation for each fit in the code, the most telling if it has several."""
     best: dict[object, Evaluation] = {}
-    for evaluation in sorted(study.evaluations, key=lambda each: (not each.scores, each.is_for_tuning)):
+    for evaluation in sorted(study.followed, key=lambda each: (not each.scores, each.is_for_tuning)):
         site = evaluation.fit.site
         best.setdefault((site.node, site.context.uncalled), evaluation)
     return [
@@ -140,7 +140,7 @@ def _scores(study: Study) -> Iterator[Doubt]:
 
 
 def _unknown_code(study: Study) -> Iterator[Doubt]:
-    trained = {evaluation.train.parts for evaluation in (*study.evaluations, *study.internal)}
+    trained = {evaluation.train.parts for evaluation in (*study.followed, *study.internal)}
     understood = {score.site.node for score in study.record.scores if score.kind != "implied"}
     understood |= {fit.site.node for fit in study.record.fits}
     for site, name, library, rows in study.record.lost:
@@ -184,7 +184,7 @@ def _choices(study: Study) -> Iterator[Doubt]:
 
 def _splits_without_a_model(study: Study) -> Iterator[Doubt]:
     """Sides that go on to a model which is written from scratch, or in a way that was not followed."""
-    if study.evaluations or study.record.fits:
+    if study.followed or study.record.fits:
         return
     namings = study.record.namings.items()
     cuts = {

@@ -81,6 +81,8 @@ class Evaluation(ModelUse):
     """The split lies within the training rows of another."""
     is_export: bool = False
     """The sides leave the program, and the model is elsewhere."""
+    is_handed_over: bool = False
+    """The model is in code that was not followed. That can show a leak, and never that there is none."""
 
     @property
     def split(self) -> Split | None:

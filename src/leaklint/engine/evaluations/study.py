@@ -15,6 +15,7 @@ from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, RowSource, S
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
+from leaklint.engine.evaluations.scratch_models import sides_of_own_models
 from leaklint.engine.evaluations.uses import model_uses
 from leaklint.engine.record import Export, Fit, Record
 
@@ -39,6 +40,8 @@ class Study:
         self.evaluations: list[Evaluation] = []
         for evaluation in (*filter(None, evaluations), *self._exported()):
             (self.internal if _is_internal(evaluation) else self.evaluations).append(evaluation)
+        self.followed = [it for it in self.evaluations if not it.is_handed_over]
+        """Only these count as checked."""
 
     def shared(self, question: Callable[[Study], T]) -> T:
         """The answer to a question that several rules ask, worked out once."""
@@ -110,7 +113,7 @@ class Study:
 
     def _exported(self) -> Iterator[Evaluation]:
         by_run: dict[str | None, dict[Rows, tuple[Export, list[Table]]]] = defaultdict(dict)
-        for export in self.record.exports:
+        for export in (*self.record.exports, *sides_of_own_models(self.record)):
             for table in export.tables:
                 by_run[export.site.context.uncalled].setdefault(table.rows, (export, []))[1].append(table)
         for sides in by_run.values():
@@ -140,6 +143,7 @@ class Study:
                             role,
                             name,
                             is_export=True,
+                            is_handed_over=export.is_handed_over or other.is_handed_over,
                         )
 
     def _may_be_training_rows(self, rows: Rows) -> bool:

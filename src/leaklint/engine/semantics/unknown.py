@@ -37,7 +37,7 @@ from leaklint.engine.domain.values import (
     Unknown,
     Value,
 )
-from leaklint.engine.record import Lost, Record
+from leaklint.engine.record import Export, Lost, Record
 from leaklint.engine.semantics.coercion import as_table, holds_data, side_asked_for, tables_in
 from leaklint.engine.semantics.frames.folders import note_example_saved
 from leaklint.engine.semantics.machine import Machine
@@ -130,7 +130,10 @@ def _note_training(
 ) -> None:
     """Unknown code that is called `fit` or `train`, or that gets both sides of a split, may train a model."""
     says_so = bool(words(name)) and words(name)[0] in listed("trains") and not mentions(name, "data")
-    if says_so and "split" not in words(name) and (origin or arguments.values):
+    says_so = says_so and "split" not in words(name)
+    if tables and (says_so or name in listed("scores") or name == "test"):
+        machine.record.exports.append(Export(machine.site(), tables, is_handed_over=True))
+    if says_so and (origin or arguments.values):
         machine.record.lost.append(Lost(machine.site(), name, origin))
     elif origin and (sides := [table.rows for table in tables if _is_training_side(table.rows)]):
         machine.record.lost.append(Lost(machine.site(), name or origin, origin, sides[0]))

@@ -87,6 +87,9 @@ def shuffle(call: Call) -> Value:
             numbers = positions(size_of(subject), call.site)
             return Frame(numbers.with_rows(numbers.rows.reordered(_shuffled(call))))
         return _each_subject(call, _shuffled(call))
+    if isinstance(subject, Range) and (table := as_table(subject)):
+        subject.frame = subject.frame or Frame(table, born=0)
+        subject = subject.frame
     if isinstance(subject, Seq) and tables_in(subject):
         _shuffle_list(call, subject)
     elif not isinstance(subject, Seq) and (frame := as_frame(subject)):

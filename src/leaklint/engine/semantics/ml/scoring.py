@@ -27,7 +27,7 @@ from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject, Scalar, Seq, Value
 from leaklint.engine.record import Comparison, Lost, Score, ScoreKind
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import LOG, update_settings
 
@@ -83,6 +83,8 @@ def metric(call: Call) -> Value:
         result = with_marks(result, frozenset([Trait.SERIES]))
     if len(scores) == earlier and values and not has(call.marks, Predicted, Compared, Scored, Learned):
         call.machine.record.lost.append(Lost(call.site, call.name))
+    if len(scores) == earlier and not call.machine.record.fits:
+        call.machine.record.lost_scores += [(call.site, it.rows) for it in tables_in(*values)]
     return result
 
 

@@ -123,7 +123,8 @@ def _length(machine: Machine, dataset: Instance, picked: Table) -> Size | None:
 
 
 def _is_picked(table: Table, loop: Loop) -> bool:
-    return any(loop in span.loops for span in moving_spans(table.rows))
+    """By the position itself, or by a start that is looked up with it."""
+    return any(loop in span.loops or span.site.time > loop.born for span in moving_spans(table.rows))
 
 
 def _own_rows(machine: Machine, dataset: Instance) -> Rows:

@@ -83,7 +83,8 @@ def forward(call: Call) -> Value:
         return Unknown(network_outputs(machine, call.marks))
     if _is_loss(network) and has(call.marks, Predicted) and len(given) > 1:
         return score_values(machine, given[:2], call.site)
-    inputs.sort(key=lambda table: not table.rows.is_from("file"))  # such as the times in `model(t, x)`
+    # Others are such as the times in `model(t, x)`, or the graph in `model(edges, x)`.
+    inputs.sort(key=lambda table: (not table.rows.is_from("file"), not table.rows.steps))
     features = gathered(inputs[0]) if isinstance(given[0], Seq) else inputs[0]
     earlier = sorted(only(marks_of(*given), Predicted), key=lambda mark: mark.prediction)
     if any(machine.record.predictions[mark.prediction].model is network for mark in earlier[-1:]):

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import operator as python
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from leaklint.catalog.words import mentions
 from leaklint.engine import limits
-from leaklint.engine.domain.gathering import is_per_row
+from leaklint.engine.domain.gathering import is_per_row, stacked
 from leaklint.engine.domain.guards import TRUTHY, Condition, contradicts, fresh_condition
 from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     ColumnsOf,
+    Compared,
     InTurn,
     Learned,
     Marks,
     Predicted,
     Quantile,
+    Scored,
     Trait,
     has,
     only,
 )
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import contains, separation
 from leaklint.engine.domain.rows import Side, complement
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import Size
@@ -85,6 +88,10 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
         )
     if operator == "+" and _is_grid(left, right):
         return Scalar(frozenset([Trait.WINDOW_POSITIONS]))
+    if operator == "+" and (shifted := _shifted_range(left, right) or _shifted_range(right, left)):
+        return shifted
+    if operator == "+" and (both := _end_to_end(machine, left, right)):
+        return both
     if operator == "@":
         return as_own_model(machine, combine(machine, [left, right]), left, right)
     if operator == "-" and (rest := _other_ids(machine, left, right)):
@@ -119,6 +126,30 @@ def _is_grid(*both: Value) -> bool:
     """As in `np.arange(width) + np.arange(count)[:, None]`."""
     turned = [it for it in both if type(it) is Scalar and Trait.OFFSETS in it.marks]
     return bool(turned) and all(isinstance(it, Range) or it in turned for it in both)
+
+
+def _shifted_range(numbers: Value, offset: Value) -> Range | None:
+    """As in `rows[t + np.arange(-11, 1)]`."""
+    if not isinstance(numbers, Range) or not numbers.stop or type(offset) is not Scalar:
+        return None
+    if not offset.size or not loops_in(offset.size):
+        return None
+    return replace(numbers, start=numbers.start.plus(offset.size), stop=numbers.stop.plus(offset.size))
+
+
+def _end_to_end(machine: Machine, left: Value, right: Value) -> Frame | None:
+    """The sides of a split cannot be added row by row, so `list(train) + list(test)` joins them."""
+    one, other = known_table(left), known_table(right)
+    if (
+        not one
+        or not other
+        or any(is_per_row(it) or it.is_summary or it.shape == "batch" for it in (one, other))
+    ):
+        return None
+    roles = {machine.record.role_of(one.rows), machine.record.role_of(other.rows)}
+    if len(roles - {None}) < 2 or has(one.marks | other.marks, Predicted, Compared, Scored):
+        return None
+    return Frame(stacked([one, other])) if separation(one.rows, other.rows) else None
 
 
 def _is_position(value: Value) -> bool:
