@@ -154,7 +154,13 @@ def _unknown(reader: Reader, node: cst.Call, receiver: Gist, positional: Sequenc
         reader.note_choice(test, node, "steer", what)
     if owner and role_in(name) and name != "eval":  # a getter of one side, or a method that trains
         result = reader.named(result, name, node, is_hint=not mentions(name, "data"))
-    result = reader.used(result._replace(verdict=None, is_cut=result.is_cut or _cuts(name, positional)), node)
+    result = reader.used(
+        result._replace(
+            verdict=given.verdict if name in ("sum", "any", "all") else None,
+            is_cut=result.is_cut or _cuts(name, positional),
+        ),
+        node,
+    )
     if given.is_held_out and mentions(name, "predicts"):
         reader.evaluated.append((reader.site(node), given))
     return result

@@ -19,7 +19,7 @@ from leaklint.engine.skimming.gists import Closure, HeldOut
 from leaklint.engine.skimming.reader import Candidate, Reader, SkimmedLoop, loops_of
 from leaklint.engine.syntax.locating import TopStatement
 from leaklint.sources import SourceFile
-from leaklint.sources.mentions import words_in
+from leaklint.sources.mentions import WORD
 
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 
@@ -69,11 +69,10 @@ def skim(
 
 def _may_choose(interpreter: State, source: SourceFile) -> bool:
     """Whether the program, with the functions that it has run, trains in a loop and speaks of tests."""
-    bodies = [it for function, _ in interpreter.entered.values() if (it := function.postponed)]
-    own = [line.code for cell in source.cells for line in cell.masked.lines]
-    lines = (*own, *(line.code for body in bodies for line in body.lines))
-    loops = words_in("\n".join(line for line in lines if line.startswith(("for", "while"))))
-    names = words_in("\n".join(own)).union(*(body.names for body in bodies)) if loops else set()
+    bodies = filter(None, (function.postponed for function, _ in interpreter.entered.values()))
+    lines = {line.code for part in (*(cell.masked for cell in source.cells), *bodies) for line in part.lines}
+    loops = WORD.findall("\n".join(line for line in lines if line.startswith(("for ", "while "))))
+    names = set(WORD.findall("\n".join(lines) if loops else ""))
     trains = any(map(calls.is_a_step, names)) or any(mentions(name, "epochs") for name in loops)
     return trains and any(map(calls.is_about_choosing, names))
 
