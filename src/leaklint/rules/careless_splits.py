@@ -105,12 +105,18 @@ def _tells_tables_apart(fit: Fit) -> bool:
 
 
 def _is_cross_section(evaluation: Evaluation, evidence: Evidence) -> bool:
-    """The rows were later cut down to those of one date, or to one for each entity."""
+    """The rows were later cut down to those of one date or one group, or to one for each entity."""
     later = set(evaluation.rows.steps).intersection(evaluation.train.steps).difference(evidence.rows.steps)
     tests = [step for step in later if isinstance(step, Where) and step.operator == "=="]
     keys = [it.one_for_each for it in tests] + [it.one_for_each for it in later if isinstance(it, Subset)]
-    is_of_entities = any(len(names) == 1 and is_entity_column(*names) for names in keys)
+    if evidence.kind == "group" and not evidence.key and any(isinstance(it, Where) for it in later):
+        return True  # the groups have no name, so a filter may have kept just one
+    is_of_entities = any(_names_an_entity(*names) for names in keys if len(names) == 1)
     return is_of_entities or any(words(str(step.subject))[-1:] == ("date",) for step in tests)
+
+
+def _names_an_entity(column: str) -> bool:
+    return is_entity_column(column) or words(column) == ("id",)
 
 
 def careless_splits(study: Study) -> list[CarelessSplit]:

@@ -297,6 +297,7 @@ class Trait(Mark, Enum):
     RENAMED = "is a column whose name the code gave, which its source's columns do not go by"
     WIDTH = "is a table's number of columns"
     SEQUENCES = "has a whole run of its source's rows in each row"
+    LAYERS = "was stacked from whole columns, so its first axis runs over those"
     WINDOWS = "has a window of its source's rows in each row"
     LATEST = "keeps only its latest items"
     OFFSETS = "is a range of numbers along one axis of a grid"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
-from leaklint.catalog.words import Role, qualifiers
+from leaklint.catalog.words import Role, qualifiers, words
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
 from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, RowSource, Side, Step, Subset, complement
@@ -245,6 +245,8 @@ class Study:
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train" or self._has_outer_test_set(evaluation):
             return False
+        if "fold" in words(evaluation.name or ""):
+            return False  # the code that makes the folds was not followed
         if self._is_named_by_file(evaluation.rows):  # beside another test set, they are validation rows
             return self._are_all_tests_named_by_file
         if evaluation.role == "validation":  # unless they lie inside the test set

@@ -106,7 +106,8 @@ def truth_of_setting(value: Value | None) -> bool | None:
 
 def write_through(machine: Machine, frame: Frame, table: Table) -> None:
     """Change a frame in place, and with it the frame that it is a column of."""
-    gained = table.columns.marks - frame.content.columns.marks if frame.view_of else NO_MARKS
+    is_view = frame.view_of and table.shape != "frame"  # some of a data frame's columns are a copy
+    gained = table.columns.marks - frame.content.columns.marks if is_view else NO_MARKS
     machine.heap.write(frame, table)
     if frame.view_of and gained:
         owner, key = frame.view_of

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import KeptTogether
-from leaklint.engine.domain.rows import Copies, RowRange
+from leaklint.engine.domain.rows import Copies, RowRange, Subset
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.careless_splits import manner
@@ -20,8 +20,9 @@ def check(study: Study) -> Iterator[Leak]:
         train, held = evaluation.separation
         row_marks = evaluation.features.row_marks | evaluation.fit.features.row_marks
         for copies in copies_before(evaluation.train, train) | copies_before(evaluation.rows, held):
+            may_stay_together = copies.adjacent or _are_of_unknown_rows(copies, evaluation)
             if KeptTogether(copies) not in row_marks and (
-                not copies.adjacent or manner(evaluation) == "random"
+                not may_stay_together or manner(evaluation) == "random"
             ):
                 affected[copies].append(evaluation)
     for copies, evaluations in affected.items():
@@ -40,6 +41,15 @@ def check(study: Study) -> Iterator[Leak]:
         yield Leak(
             "LK201", copies.site, f"{copies.what} comes before the split, so {effect}", advice, trace, lowered
         )
+
+
+def _are_of_unknown_rows(copies: Copies, evaluation: Evaluation) -> bool:
+    """Rows that were picked in an unknown way may be just those that a cut by position trains on."""
+    before = (
+        part.steps[: part.steps.index(copies)] for part in evaluation.rows.parts if copies in part.steps
+    )
+    picks = (step for steps in before for step in steps if isinstance(step, Subset))
+    return not evaluation.split and any(step.opaque and not step.derived for step in picks)
 
 
 def _can_part_copies(evaluation: Evaluation) -> bool:

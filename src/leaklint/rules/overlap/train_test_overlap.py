@@ -65,10 +65,17 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
             return False
         if isinstance(step, Where) and step.subject == SIDE and model_use.train.is_from("opaque"):
             return False  # code that was not followed may have applied the training mask
+    unknown = (it for it in model_use.rows.steps if isinstance(it, Subset) and it.opaque)
+    if any(step not in model_use.train.steps for step in unknown) and not _sides(model_use.rows):
+        return False
     guards = {step.site.guard for step in steps if isinstance(step, Side | RowRange)}
     if not all(compatible(*pair) for pair in combinations(guards, 2)):
         return False  # the sides are those of two branches
     return model_use.is_proven and (contains(model_use.train, model_use.rows) or _cuts_must_cross(model_use))
+
+
+def _sides(rows: Rows) -> list[Side]:
+    return [step for step in rows.steps if isinstance(step, Side)]
 
 
 def _cuts_must_cross(model_use: ModelUse) -> bool:
@@ -111,7 +118,7 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
         return False
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
-    sides = [step for step in model_use.rows.steps if isinstance(step, Side)]
+    sides = _sides(model_use.rows)
     if not sides or sides[-1].site.time > model_use.fit.site.time:
         return False  # unnamed rows that are drawn after the fit are a sample to look at
     return sides[-1].index > 0 and sides[-1] not in model_use.train.steps
@@ -128,7 +135,7 @@ def _is_a_helpers_sample(model_use: ModelUse) -> bool:
 def _is_only_called_held_out(study: Study, model_use: ModelUse) -> bool:
     """Unless a split held them out, rows need more than a name to be a test set."""
     rows = model_use.rows
-    if sides := [step for step in rows.steps if isinstance(step, Side)]:
+    if sides := _sides(rows):
         return sides[-1].index == 0 and sides[-1] in model_use.train.steps  # it is the training side
     first = next((it for _, it in study.record.names_along(rows.parts[-1]) if it.role), None)
     is_sliced = rows.steps and all(isinstance(step, RowRange | Where) for step in rows.steps)

@@ -45,10 +45,15 @@ def _fires(step: LearnedStep) -> bool:
 
 
 def _treats_both_sides_alike(step: LearnedStep) -> bool:
-    """Both get the same codes, or a statistic that was put together from one of each side."""
-    cause = step.study.record.cause_of(step.learning)
-    is_joint = step.study.overlaps(cause.rows, step.evaluation.train)
-    return step.feeds_training and (step.learning.kind == "categories" or is_joint)
+    """Both get the same codes, or a statistic that one statement puts together from one of each side."""
+    if step.learning.kind == "categories":
+        return step.feeds_training
+    site, learnings = (
+        step.learning.site,
+        (it.learning for it in only(step.evaluation.features.marks, Learned)),
+    )
+    beside = (it for it in learnings if it.site.statement is site.statement and it.site.node is not site.node)
+    return any(step.study.overlaps(it.rows, step.evaluation.train) for it in beside)
 
 
 def _is_repeated_on_training_rows(step: LearnedStep) -> bool:

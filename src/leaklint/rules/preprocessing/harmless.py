@@ -21,6 +21,18 @@ def _stays_within_one_example(step: LearnedStep) -> bool:
     return step.evaluation.is_one_example(step.learning.rows) or (are_single and step.spared_training_rows)
 
 
+def _summarises_one_file(step: LearnedStep) -> bool:
+    """A loop reads a file on each pass, and makes features of one example from it."""
+    loops = [
+        it for it in step.learning.site.context.loops if it not in step.evaluation.fit.site.context.loops
+    ]
+    sources = step.learning.rows.sources
+    is_read_there = any(it.symbolic and all(source.born > it.born for source in sources) for it in loops)
+    return (
+        is_read_there and step.is_hand_written and step.mark.use in (None, "feature") and not step.learning.by
+    )
+
+
 def _stays_within_entities(step: LearnedStep) -> bool:
     """A statistic within each entity cannot cross a split that keeps entities whole."""
     evaluation, keys = step.evaluation, step.learning.by
@@ -38,7 +50,9 @@ def _stays_within_entities(step: LearnedStep) -> bool:
 
 def _sides_may_share_no_group(step: LearnedStep) -> bool:
     """Two periods share no date, and two tables that were stacked need not share a date or an entity."""
-    keys, split, cut = step.learning.by, step.evaluation.split, step.evaluation.separation.first
+    tests = (it for it in step.learning.rows.steps if isinstance(it, Where) and it.operator == "==")
+    keys = (*step.learning.by, *(it.subject for it in tests if it.on_time and isinstance(it.subject, str)))
+    split, cut = step.evaluation.split, step.evaluation.separation.first
     if not keys or step.uses_labels:
         return False
     are_periods = split.kind == "time" if split else isinstance(cut, Where) and not cut.incidental
@@ -48,14 +62,24 @@ def _sides_may_share_no_group(step: LearnedStep) -> bool:
 
 
 def _only_places_the_cut(step: LearnedStep) -> bool:
-    cut, mark = step.evaluation.separation.first, step.mark
-    if not isinstance(cut, Where):
+    evaluation, mark = step.evaluation, step.mark
+    if mark.use != "filter" and mark in evaluation.fit.features.columns.marks:
         return False
-    if mark.use != "filter":  # a rank that is tested, and is no feature
-        is_tested = bool(step.learning.by) and cut.one_for_each == set(step.learning.by)
-        return is_tested and mark not in step.evaluation.fit.features.columns.marks
+    own = step.study.steps_of(evaluation.train) ^ step.study.steps_of(evaluation.rows)
+    return any(_is_placed_by(cut, mark) for cut in own if isinstance(cut, Where))
+
+
+def _is_placed_by(cut: Where, mark: Learned) -> bool:
+    """The statistic is of the column that is tested, is the bound, or is a rank that is tested."""
     bound = only(marks_of(cut.operand), Learned) if isinstance(cut.operand, Value) else []
-    return cut.subject in mark.about or any(it.learning is step.learning for it in bound)
+    is_tested = bool(mark.learning.by) and cut.one_for_each == set(mark.learning.by)
+    return cut.subject in mark.about or is_tested or any(it.learning is mark.learning for it in bound)
+
+
+def _only_tunes_a_density(step: LearnedStep) -> bool:
+    """Folds without labels choose a bandwidth or a number of clusters, and estimate no accuracy."""
+    fit = step.evaluation.fit
+    return step.evaluation.is_fold and fit.is_for_reference and not (fit.labels or step.evaluation.is_export)
 
 
 def _only_drops_rare_kinds(step: LearnedStep) -> bool:
@@ -92,9 +116,11 @@ def _needs_absent_labels(step: LearnedStep) -> bool:
 
 _REASONS = (
     _stays_within_one_example,
+    _summarises_one_file,
     _stays_within_entities,
     _sides_may_share_no_group,
     _only_places_the_cut,
+    _only_tunes_a_density,
     _only_drops_rare_kinds,
     _only_renumbers_ids,
     _may_be_left_out,

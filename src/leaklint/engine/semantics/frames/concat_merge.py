@@ -149,7 +149,7 @@ def merge(call: Call) -> Value:
         )
         return Frame(table.with_columns(table.columns.loosely_marked(marks))) if table else Scalar(call.marks)
     if (left.is_summary or call.text("how") == "right" or _is_forecast(call, left)) and not right.is_summary:
-        left, right = right, left
+        left, right = _aligned(right, [left]), left
     keys = names_of(call.get("on")).known
     added = right.columns.dropping(keys)._replace(dropped=right.columns.dropped)
     if right.is_summary:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import is_blank
+from leaklint.engine.domain.gathering import is_blank, is_per_row
 from leaklint.engine.domain.inspection import marks_of, resolved, with_marks
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -30,7 +30,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Const, Frame, Scalar, Seq, Unknown, Value
-from leaklint.engine.semantics.coercion import as_table, holds_data, tables_in
+from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.machine import Machine
 
 
@@ -92,6 +92,14 @@ def depending_on(machine: Machine, value: Value, test: Value) -> Value:
 def derived(table: Table, marks: Marks = NO_MARKS) -> Table:
     """One new column that is computed from all of the table's."""
     return table.with_column(Column(table.columns.merged().lineage | marks))
+
+
+def lists_named_columns(items: Value | None) -> bool:
+    """As `[table[name] for name in names]` does."""
+    tables = list(map(known_table, items.children())) if isinstance(items, Seq) else []
+    return bool(tables) and all(
+        it and it.name and not is_per_row(it) and Trait.ONE_OF_MANY not in it.row_marks for it in tables
+    )
 
 
 def _combine_plain(values: Sequence[Value], marks: Marks) -> Value:

@@ -39,7 +39,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.semantics.calls import Call, write_through
 from leaklint.engine.semantics.coercion import as_frame, as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.assignment import with_columns_set
-from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient, combine
+from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient, combine, lists_named_columns
 from leaklint.engine.semantics.frames.keys import choice_marks, column_named, list_columns, name_of, names_of
 from leaklint.engine.semantics.frames.windows import filled_backward, filled_forward
 
@@ -61,6 +61,8 @@ def same(call: Call) -> Value:
         return Map(subject.content) if isinstance(subject, Map) else subject or Scalar()
     if isinstance(subject, Seq) and call.is_across_columns:
         table = with_windows_as_columns(table)
+    elif lists_named_columns(subject):
+        table = table.row_marked(frozenset([Trait.LAYERS]))
     shape = call.facts.shape
     if table.columns.only_one and any(
         isinstance(it, Library) and it.path == "builtins.float" for it in call.others
@@ -228,7 +230,7 @@ def is_row_time(call: Call, table: Table, name: str) -> bool:
 
 def transpose(call: Call, table: Table) -> Value:
     if not any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1]):
-        table = with_windows_as_columns(table)
+        table = with_windows_as_columns(table._replace(row_marks=table.row_marks - {Trait.LAYERS}))
     keeps_rows = table.columns.only_one or any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1])
     return Frame(table if keeps_rows else table._replace(transposed=not table.transposed))
 

@@ -40,7 +40,7 @@ from leaklint.engine.domain.values import Const, Deferred, Frame, Scalar, Seq, V
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table, passed_through_unknown_code, tables_in
 from leaklint.engine.semantics.frames.column_expressions import flattened
-from leaklint.engine.semantics.frames.elementwise import combine, derived
+from leaklint.engine.semantics.frames.elementwise import combine, derived, lists_named_columns
 from leaklint.engine.semantics.frames.keys import name_of, names_of
 from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, merges_on_keys, over_window
 from leaklint.engine.semantics.ml.decisions import decide, pick_best, take_extreme
@@ -76,7 +76,7 @@ def statistic(call: Call) -> Value:
         is_level = not has(marks_of(*call.others), Learned) and not call.site.context.uncalled
         return Scalar(keeping(marks, Scored).union([Quantile(call.site, predictions)] if is_level else []))
     if table and _is_within_rows(call, table) and not only(marks, Scored):
-        within = derived(table)
+        within = derived(table._replace(row_marks=table.row_marks - {Trait.LAYERS}))
         return _with_positions(
             call, within.with_columns(within.columns, "row" if is_per_row(table) else "array")
         )
@@ -131,6 +131,8 @@ def _with_positions(call: Call, result: Table | Value) -> Value:
 def _is_within_rows(call: Call, table: Table) -> bool:
     axis = call.get("axis")
     if is_per_row(table):
+        return True
+    if call.const("axis") == 0 and (Trait.LAYERS in table.row_marks or lists_named_columns(call.subject)):
         return True
     if isinstance(axis, Seq):
         return not any(isinstance(item, Const) and item.value == 0 for item in axis.content.known)
