@@ -8,6 +8,7 @@ from leaklint.engine.domain.marks import Learned, only
 from leaklint.engine.domain.rows import Side, Where
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.values import Value
+from leaklint.engine.evaluations.model import Evaluation
 from leaklint.rules.preprocessing.learned_step import LearnedStep
 
 
@@ -17,8 +18,17 @@ def is_harmless(step: LearnedStep) -> bool:
 
 def _stays_within_one_example(step: LearnedStep) -> bool:
     """It is within a window, or each held-out row is all that is left of a table of its own."""
-    are_single = step.is_hand_written and all(map(is_one_row, step.evaluation.rows.parts))
-    return step.evaluation.is_one_example(step.learning.rows) or (are_single and step.spared_training_rows)
+    evaluation = step.evaluation
+    if evaluation.is_one_example(step.learning.rows):
+        return True
+    are_single = step.is_hand_written and all(map(is_one_row, evaluation.rows.parts))
+    return are_single and (step.spared_training_rows or _is_split_after_one_row(evaluation))
+
+
+def _is_split_after_one_row(evaluation: Evaluation) -> bool:
+    """Nobody splits a single row, so it stands for many, each from a table of its own."""
+    shared = (step for step in evaluation.rows.steps if step in evaluation.train.steps)
+    return is_one_row(evaluation.rows.parts[0]._replace(steps=tuple(shared)))
 
 
 def _summarises_one_file(step: LearnedStep) -> bool:

@@ -20,6 +20,7 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.rows import Rows, RowSource
+from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
@@ -78,6 +79,8 @@ def apply(call: Call, table: Table) -> Value:
         return Frame(_row_by_row(call, function, table))
     result = _run(call, function, table)
     computed = known_table(result)
+    if computed and table.by and computed.rows.parts and all(map(is_one_row, computed.rows.parts)):
+        return Frame(_summary(call, table, without(computed.columns.marks, From, Trait)))
     if computed and not computed.is_summary:
         marks = group_evidence(call, table)
         return Frame(computed._replace(by=None).marked(marks))

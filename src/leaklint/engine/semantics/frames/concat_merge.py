@@ -10,6 +10,7 @@ from leaklint.engine.domain.gathering import (
     gathered,
     is_blank,
     is_per_row,
+    same_rows,
     side_by_side,
     stacked,
     with_windows_as_columns,
@@ -46,7 +47,7 @@ from leaklint.engine.semantics.coercion import (
     passed_through_unknown_code,
     tables_in,
 )
-from leaklint.engine.semantics.frames.elementwise import applied
+from leaklint.engine.semantics.frames.elementwise import applied, lists_named_columns
 from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.frames.reshaping import is_row_time, time_indexed
 
@@ -91,6 +92,8 @@ def concat(call: Call) -> Value:
     if not any(isinstance(value, Seq) and ALTERED not in marks_of(value) for value in values):
         tables = _with_copies_noted(call, tables)
     whole = stacked(tables).marked(keeping(marks, Scored))
+    if len(tables) > 1 and same_rows(tables) and lists_named_columns(call.get("pieces")):
+        whole = whole.row_marked(frozenset([Trait.LAYERS]))
     if call.const("ignore_index"):
         whole = whole._replace(row_marks=without(whole.row_marks, SharesLabels))
     return Frame(whole)
