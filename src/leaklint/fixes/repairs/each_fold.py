@@ -94,6 +94,13 @@ def _move(case: Case, moved: list[Statement], loop: Statement) -> bool:
     is_late = (it for it in uses - {*body} if it.index > loop.index or it.scope is not loop.scope)
     require(all(tools.isdisjoint(it.words) for it in is_late), "the fit is also used after the loop")
     require(all(it.tree and it.scope is loop.scope for it in uses), USED_ELSEWHERE)
+    folds = {it.fold_loop for it in case.splits if it.fold_loop}
+    is_kept = (
+        folds.isdisjoint(it.site.context.loops)
+        for it in case.study.model_uses
+        if not folds.isdisjoint(it.fit.site.context.loops)
+    )
+    require(not any(is_kept), "a fold's model is used after the loop")
     names -= tools
     stays = not _give_raw_rows(case, uses - {*body}, loop, names | tools)
     reused = {name for name in names if name in next(it for it in moved if it.mentions(name)).reads}

@@ -59,11 +59,17 @@ def _require_no_twin(case: Case) -> None:
     program, splits = case.program, case.program.with_any(KNOWN.split_functions)
     calls = [(at, it) for at in splits for it in at.calls if called_name(it) in KNOWN.split_functions]
     seeds = {it: at.text(given) if (given := value_given(it, "random_state")) else "" for at, it in calls}
-    own, sides = seeds.pop(case.call), {name.value for at in splits for name in at.targets}
-    for call, seed in seeds.items():
+    own = seeds[case.call]
+    for at, call in (it for it in calls if it[1] is not case.call):
+        seed, (first, second) = (
+            seeds[call],
+            sorted([(at, call), (case.statement, case.call)], key=lambda it: it[0].index),
+        )
         is_apart = seed != own and (not (seed and own) or (seed.isdigit() and own.isdigit()))
         is_drawn_anew = not own and not program.with_word("seed")
-        is_side = all(name_of(it.value) in sides for it in positional(call))  # which may well be split again
+        is_side = all(
+            first[0].binds(name_of(it.value) or "") for it in positional(second[1])
+        )  # which may well be split again
         require(is_apart or is_drawn_anew or is_side, _TWIN_SPLIT)
 
 

@@ -12,7 +12,7 @@ from leaklint.fixes.editing.naming import names_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.visibility import later_uses
-from leaklint.fixes.refusal import expression, present, require, the_only
+from leaklint.fixes.refusal import expect, expression, present, require, the_only
 from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import makes_own_columns
@@ -43,7 +43,7 @@ def summary(case: Case, lesson: Lesson) -> None:
             replacing: dict[cst.CSTNode, str] = dict.fromkeys(roots, narrowed)
         else:
             replacing = {part: _with_own_columns(case, teacher, part) for part in parts}
-        text = statement.text(call, replacing) + _never_zero(case, lesson, parts[0])
+        text = _never_zero(case, lesson, parts[0], statement.text(call, replacing))
         text += _never_missing(case, lesson, parts[0])
         text = teacher.learned(text, *names_for(parts[0], lesson.what))
         names = {name.value for name in statement.targets} - lesson.tables.keys()
@@ -125,40 +125,57 @@ def _with_own_columns(case: Case, teacher: Teacher, part: cst.BaseExpression) ->
     return text if is_fill and is_tolerant else f"{text}.filter({teacher.subject}.columns)"
 
 
-def _never_zero(case: Case, lesson: Lesson, part: cst.BaseExpression) -> str:
+def _never_zero(case: Case, lesson: Lesson, part: cst.BaseExpression, text: str) -> str:
     """A rare flag may not vary among the training rows, and dividing by its spread would leave gaps."""
     statement, name = lesson.statement, name_of(part)
-    if lesson.what not in ("std", "max") or not case.is_wide(name, lesson.site):
-        return ""
-    if case.shape(name, lesson.site) != "frame" or not method_call(lesson.call, lesson.what):
+    is_wide, is_method = case.is_wide(name, lesson.site), getattr(lesson.call.func, "value", None) is part
+    is_single = case.may_lack_values and _is_one_column(part) and is_method
+    if lesson.what not in ("std", "max") or not (is_wide or is_single):
+        return text
+    if is_wide and not (is_method and case.shape(name, lesson.site) == "frame"):
         history = case.history.of(lesson.tables[present(name)], None, lesson.site.time)
         require(
             not any(map(makes_own_columns, history)), "a rare category may be missing from the training rows"
         )
-    elif getattr(lesson.call.func, "value", None) is part:
-        span = statement.parents[lesson.call]
-        if lesson.what == "std":
-            return ".replace(0, 1)"
-        if isinstance(span, cst.BinaryOperation) and getattr(statement.parents[span], "right", None) is span:
-            end = statement.span(span.rpar[-1] if span.rpar else span)[1]
-            case.draft.splice(statement, end, end, ".replace(0, 1)" if span.rpar else "")
-    return ""
+        return text
+    if lesson.what == "std":
+        return f"({text} or 1)" if is_single else f"{text}.replace(0, 1)"
+    span = statement.parents[lesson.call]
+    if (
+        isinstance(span, cst.BinaryOperation)
+        and span.rpar
+        and getattr(statement.parents[span], "right", None) is span
+    ):
+        end = statement.span(span if is_single else span.rpar[-1])[1]
+        case.draft.splice(statement, end, end, " or 1" if is_single else ".replace(0, 1)")
+    return text
 
 
 def _never_missing(case: Case, lesson: Lesson, part: cst.BaseExpression) -> str:
     """A column that only starts after the training rows has no mean there, and would keep its gaps."""
     statement = lesson.statement
-    fill = method_call(statement.parents.get(statement.parents[lesson.call]), "fillna")
-    is_own = getattr(lesson.call.func, "value", None) is part
-    if not (fill and is_own and lesson.what in KNOWN.numeric_centres and case.may_lack_values):
+    fill = next(filter(None, (method_call(it, "fillna") for it in statement.around(lesson.call))), None)
+    if not (fill and case.may_lack_values):
         return ""
-    is_listed = isinstance(part, cst.Subscript) and isinstance(nodes.column_key(part), cst.List)
-    if is_listed or case.shape(name_of(part)) == "frame":
+    is_number = lesson.what in KNOWN.numeric_centres and getattr(lesson.call.func, "value", None) is part
+    if (
+        is_number
+        and not _is_one_column(part)
+        and case.shape(name_of(nodes.root_of(part))) == "frame"
+        and (name_of(part) or "[[" in statement.text(part))
+    ):
         return ".fillna(0)"
-    if nodes.columns_picked(part) and not nodes.is_in_place(fill.call):
-        end = statement.span(fill.call)[1]
-        case.draft.splice(statement, end, end, ".fillna(0)")
+    is_whole = is_number and not nodes.is_in_place(fill.call)
+    require(is_whole, "the column may have no value in the stretch of rows that is for training")
+    end = statement.span(fill.call)[1]
+    case.draft.splice(statement, end, end, ".fillna(0)")
     return ""
+
+
+def _is_one_column(part: cst.BaseExpression) -> bool:
+    return bool(nodes.columns_picked(part)) and not isinstance(
+        getattr(part, "slice", None) and nodes.column_key(expect(part, cst.Subscript)), cst.List
+    )
 
 
 def _gives_way(case: Case, teacher: Teacher) -> bool:

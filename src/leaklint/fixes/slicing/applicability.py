@@ -9,7 +9,7 @@ import libcst as cst
 from leaklint.catalog import Entry
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.inspection import marks_of, walk
-from leaklint.engine.domain.marks import Learned, Mark, Predicted, has, only
+from leaklint.engine.domain.marks import Learned, Predicted, has, only
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame, LibraryObject
 from leaklint.fixes.reading import nodes
@@ -122,8 +122,12 @@ def require_room_for_change(
     ]
     labels = (it.fit.labels.marks for it in case.splits if it.fit.labels)
     makes_labels = any(mark.learning is case.learning for it in labels for mark in only(it, Learned))
-    checks = case.program.matching(KNOWN.checks_share if makes_labels else KNOWN.checks_bounds)
-    users += (it for it in checks[-_MOST_USERS:] if any(_depends(case, it, name) for name in it.variables))
+    checks = case.program.matching(KNOWN.checks_bounds + f"|{KNOWN.checks_share}" * makes_labels)
+    users += (
+        it
+        for it in checks[-_MOST_USERS:]
+        if it is statement or any(_depends(case, it, name) for name in it.variables)
+    )
     is_clipped = can_clip and all(it.words & KNOWN.takes_clipped for it in users)
     is_safe = (is_clipped or not users) and not _WHOLE_NUMBERS.search(statement.code)
     require(is_safe, "held-out values may leave the learned range, which later code relies on")
@@ -157,7 +161,10 @@ def users_of(case: Case, words: frozenset[str], also: set[str] | None = None) ->
         is_estimator = any(it[0].isupper() or it in KNOWN.scores_columns for it in user.words & words)
         if is_estimator or not user.tree or user is case.statement or user.words & (also or set()):
             return True
-        return any(_depends(case, user, it) for it in user.variables if it not in user.targets)
+        given = [it for it in user.calls if called_name(it) in words and it.args]
+        names = [name for it in given for name in nodes.variables_in(it)]
+        names = names if names and "lambda" not in user.words else user.variables
+        return any(_depends(case, user, it) for it in names if it not in user.targets)
 
     return [it for it in users if not _only_scores(case, it.calls, words) and may_get_it(it)]
 
@@ -166,19 +173,17 @@ def _depends(case: Case, statement: Statement, name: cst.Name) -> bool:
     """Whether the variable, or the column that is picked from it, is ever made from the reported step."""
     values = case.trace.ever_held(name.value)
     picked = nodes.columns_picked(statement.parents.get(name)) or ()
-    stored = nodes.columns_picked(case.statement.assignment[0]) if case.statement.assignment else None
+    stored = (
+        set(nodes.columns_picked(case.statement.assignment[0]) or ()) if case.statement.assignment else set()
+    )
     for value in values:
-        columns = value.content.columns if isinstance(value, Frame) else None
-        if columns and picked and stored and columns.dropped.union(stored).isdisjoint(picked):
-            marks = frozenset[Mark]().union(
-                *(columns.known[it].marks for it in picked if it in columns.known)
-            )
-        else:
-            marks = (
-                columns.picked(picked).marks
-                if columns and picked and not columns.dropped
-                else marks_of(value)
-            )
+        columns = value.content.columns if isinstance(value, Frame) and picked else None
+        if columns and stored and not columns.known.keys() >= set(picked):  # the record has lost sight of it
+            if any(stored & it.words and it.changed for it in case.program.with_any(picked)):
+                return True
+            continue
+        is_there = columns and columns.dropped.isdisjoint(picked)
+        marks = columns.picked(picked).marks if columns and is_there else marks_of(value)
         steps = {mark.learning.site.statement for mark in only(marks, Learned)}
         if case.leak.site.statement in steps and not has(marks, Predicted):
             return True

@@ -203,7 +203,17 @@ class Case:
         if isinstance(node, cst.Name):
             shape = self.shape(node.value, site)
             is_array = shape == "array" and not self.program.with_any(KNOWN.changes_output)
-            return "pandas" if shape in ("frame", "series") else "array" if is_array else None
+            value = self.value(node.value, site)  # the labels of a data set count as a series, but are none
+            is_series = (
+                isinstance(value, Frame)
+                and shape == "series"
+                and (
+                    value.content.name
+                    or not value.content.rows.is_from("made")
+                    or self.program.with_any(["Series"])
+                )
+            )
+            return "pandas" if shape == "frame" or is_series else "array" if is_array else None
         if name_of(called.method if called else attribute) in ("values", "to_numpy", "toarray", "reshape"):
             return "array"
         if called and not may_move_rows(called.call):
@@ -216,7 +226,11 @@ class Case:
 
     def at_positions(self, node: cst.BaseExpression, positions: str) -> str:
         """What picks rows of an expression by their positions, which depends on its type."""
-        kind = present(self.kind(node), "the step's input may not take the positions that split the rows")
+        is_shown = self.shape(name_of(node)) == "series" and self.program.matching(
+            rf"\b{name_of(node)}\[{positions}\]"
+        )
+        kind = self.kind(node) or ("array" if is_shown else None)
+        require(kind, "the step's input may not take the positions that split the rows")
         return f"[{positions}]" if kind == "array" else f".iloc[{positions}]"
 
     def is_wide(self, name: str | None, site: Site | None = None) -> bool:

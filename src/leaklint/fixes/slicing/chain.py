@@ -112,6 +112,14 @@ def _chain(case: Case, site: Site, outer: Statement) -> Chain:
     raise NoFixError(reason or OTHER_CODE)
 
 
+def _fed_with(case: Case, step: Step) -> list[str | None]:
+    """The variable that a fit is given, and any that are stacked in it."""
+    name, given = name_of(step.source), step.source
+    if name and case.statement is step.statement and case.learning.rows.pieces and not step.labels:
+        given = nodes.assigned_to(definition(case.program, name, step.statement).node, name) or given
+    return [name, *map(name_of, nodes.stacked_by(given))]
+
+
 def _slice_back(case: Case, name: str | None, at: Statement, site: Site) -> list[Step]:
     steps: list[Step] = []
     while not steps or at is not case.statement:
@@ -127,8 +135,7 @@ def _slice_back(case: Case, name: str | None, at: Statement, site: Site) -> list
         if wanted == name:
             require(name_of(step.target) == name, OTHER_CODE)
         else:
-            is_fed = name_of(step.source) == name or (at is case.statement and not step.labels)
-            require(step.tool == wanted and not step.target and is_fed, OTHER_CODE)
+            require(step.tool == wanted and not step.target and name in _fed_with(case, step), OTHER_CODE)
         if (step.fit or step.made) and not step.new_labels and case.leak.code != "LK201":
             require_room_for_change(case, step.entry, step.fit and step.fit.receiver, site)
         steps.insert(0, step)

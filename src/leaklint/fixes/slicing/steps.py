@@ -93,7 +93,9 @@ def _read_core(case: Case, step: Step, site: Site) -> None:
         require(len(core.args) == 1 and called_name(core) not in case.program.defined, OTHER_CODE)
         step.made, step.source = kind, core.args[0].value
     else:
-        require(name_of(core), OTHER_CODE)
+        picks = [it for call in statement.calls if (it := value_given(call, "columns"))]
+        is_whole = case.kind(core, site) != "pandas" or not any(isinstance(it, cst.List) for it in picks)
+        require(name_of(core) and is_whole, OTHER_CODE)
 
 
 def _chooser(case: Case, statement: Statement, pick: cst.Subscript) -> str:

@@ -16,7 +16,7 @@ from leaklint.engine.record import Execution
 from leaklint.fixes.editing.library_names import imported, is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.refusal import NoFixError, expect, present, require
+from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import (
     OTHER_UNITS,
@@ -52,14 +52,18 @@ class Lesson:
 
     def _first_piece(self, node: cst.BaseExpression) -> cst.BaseExpression:
         """Of `concat([train, test])`, only the first table has training rows."""
-        pieces = nodes.stacked_by(node)
-        rows = self.rows.pieces[0] if len(self.rows.pieces) == len(pieces) > 1 else None
-        if pieces and not self.rows.pieces:  # the record takes a sum of lists for one of columns
-            table = present(self.tables.get(min(nodes.names_in(pieces[0]) & self.tables.keys(), default="")))
-            rows = self.case.trace.rows(table, self.site)
-            require(rows == self.rows and isinstance(node, cst.BinaryOperation), _ODD_INPUT)
-        if rows and all(contains(rows, it.train) for it in self.case.splits):
-            self.rows, self.pieces = rows, {node: pieces[0]}
+        pieces, rows = nodes.stacked_by(node), self.rows.pieces[:1]
+        if isinstance(node, cst.BinaryOperation) and pieces:  # the record takes lists for columns
+            read = (nodes.names_in(it) & self.tables.keys() for it in pieces)
+            rows = tuple(
+                self.case.trace.rows(self.tables[the_only(it, _ODD_INPUT)], self.site) for it in read
+            )
+            require(rows[0] not in rows[1:] and rows[0] in (self.rows, *self.rows.pieces[:1]), _ODD_INPUT)
+        elif len(pieces) != len(self.rows.pieces) or nodes.called_name(self.call) == "fit_transform":
+            require(self.rows.pieces or not pieces, _ODD_INPUT)
+            return node  # the stack may have more columns than its first table
+        if pieces and all(contains(rows[0], it.train) for it in self.case.splits):
+            self.rows, self.pieces = rows[0], {node: pieces[0]}
         require(self.pieces or self.rows.pieces or not pieces, _ODD_INPUT)
         return self.pieces.get(node, node)
 
@@ -273,6 +277,9 @@ def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counte
 
     def others(*, apart: bool) -> Iterator[Counterpart]:
         if subject and case.value(subject, lesson.site) is lesson.tables[subject]:
+            rows = trace.rows(lesson.tables[subject], lesson.site)
+            if not any(contains(rows, side) for it in case.splits for side in (it.train, it.rows)):
+                return  # it is one class or one group, which no other variable is known to be
             needs = [_need(case, lesson, subject, run) for run in runs if subject in trace.tables_read(run)]
             is_one_call = len({scope_of(run.site.context) for run in runs}) == 1
             yield from (counterparts if is_one_call else passed_in)(case, needs, subject, apart=apart)
