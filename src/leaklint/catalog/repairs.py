@@ -21,6 +21,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reads_text: frozenset[str]
     gives_choice: str
     makes_sparse: frozenset[str]
+    gives_array: frozenset[str]
     makes_tables: frozenset[str]
     makes_dense: frozenset[str]
     keeps_order: frozenset[str]

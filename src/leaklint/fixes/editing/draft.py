@@ -93,13 +93,8 @@ class Draft:
         start, end = argument_span(statement, call.args[-1])
         whole = statement.cell.text
         before = whole[whole.rfind("\n", 0, start) + 1 : start]
-        if before.strip() or not whole.startswith(",\n", end):
-            self.splice(statement, end, end, f", {text}", shared=shared)
-        else:
-            self.splice(statement, end, end, f",\n{before}{text}", shared=shared)
-
-    def replace_argument(self, statement: Statement, argument: cst.Arg, text: str) -> None:
-        self.splice(statement, *argument_span(statement, argument), text)
+        separator = ", " if before.strip() or not whole.startswith(",\n", end) else f",\n{before}"
+        self.splice(statement, end, end, separator + text, shared=shared)
 
     def remove_argument(self, statement: Statement, call: cst.Call, argument: cst.Arg) -> None:
         """Any but the first."""
@@ -111,17 +106,13 @@ class Draft:
 
     def insert_after(self, statement: Statement, lines: Iterable[str], *, shared: bool = False) -> None:
         end = line_end(statement.cell.text, statement.end)
-        self.splice(
-            statement, end, end, "".join(f"\n{statement.indent}{line}" for line in lines), shared=shared
-        )
+        self.splice(statement, end, end, "".join(f"\n{statement.indent}{it}" for it in lines), shared=shared)
 
     def insert_before(
         self, statement: Statement, lines: Iterable[str], *, unrelated: bool = False, shared: bool = False
     ) -> None:
         """Lines that are `unrelated` to the statement go above its comment too."""
-        require(
-            statement.keyword not in ("elif", "else", "except", "while"), "it is not a statement of its own"
-        )
+        require(statement.keyword not in ("elif", "else", "except", "while"), NOT_ALONE)
         start = _start_of_lines(statement, len(_comments_above(statement)) if unrelated else 0)
         text = "".join(f"{statement.indent}{line}\n" if line else "\n" for line in lines)
         self.splice(statement, start, start, text, shared=shared)

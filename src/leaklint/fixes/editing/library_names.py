@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -21,7 +22,7 @@ def imported(
     The fix removes the `removed` use of a name from that module. If no other is left, its import goes too.
     """
     module, _, name = path.rpartition(".")
-    imports = [each for each in program.with_word("import") if _is_import(each) and each.always_precedes(at)]
+    imports = _imports(program, "import", at)
     listed = list(_listed_from(imports, module))
     for _, alias in listed:
         spelling = alias.evaluated_alias or name
@@ -40,8 +41,7 @@ def imported(
 
 
 def is_imported(program: Program, name: str, at: Statement) -> bool:
-    imports = (each for each in program.with_word("import") if name in each.words and _is_import(each))
-    return any(each.always_precedes(at) and each.binds(name) for each in imports)
+    return any(it.binds(name) for it in _imports(program, name, at))
 
 
 def comes_from(program: Program, function: cst.BaseExpression, package: str) -> bool:
@@ -53,11 +53,7 @@ def comes_from(program: Program, function: cst.BaseExpression, package: str) -> 
 
 def module_name(program: Program, at: Statement, module: str) -> str:
     """What the file calls a module that it has imported by then."""
-    imports = (
-        it
-        for it in program.with_word("import")
-        if module in it.words and _is_import(it) and it.always_precedes(at)
-    )
+    imports = _imports(program, module, at)
     aliases = (alias for it in imports if isinstance(it.node, cst.Import) for alias in it.node.names)
     names = (it.evaluated_alias or module for it in aliases if it.evaluated_name == module)
     name = the_only(names, f"the repair needs {module}, which is not imported by then")
@@ -67,13 +63,14 @@ def module_name(program: Program, at: Statement, module: str) -> str:
 
 def _is_taken(program: Program, name: str, module: str) -> bool:
     """Whether the file binds the name to anything but an import from this module."""
-    bindings = (
-        it for it in program.with_word(name) if f"{name}(" not in it.code and f"{name}." not in it.code
-    )
-    is_defined = name in program.defined
-    return is_defined or any(
-        it.binds(name) and not (_is_import(it) and module.partition(".")[0] in it.words) for it in bindings
-    )
+    bindings = (it for it in program.with_word(name) if not re.search(rf"{name}[(.]", it.code))
+    others = (it for it in bindings if not (_is_import(it) and module.partition(".")[0] in it.words))
+    return name in program.defined or any(it.binds(name) for it in others)
+
+
+def _imports(program: Program, word: str, at: Statement) -> list[Statement]:
+    imports = (it for it in program.with_word("import") if word in it.words and _is_import(it))
+    return [it for it in imports if it.always_precedes(at)]
 
 
 def _is_import(statement: Statement) -> bool:

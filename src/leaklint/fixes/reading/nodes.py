@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from functools import cache
 from typing import NamedTuple
@@ -17,17 +16,8 @@ _LAYOUT = ("whitespace", "lpar", "rpar", "lbrac", "rbrac", "comma", "dot", "equa
 _INDEXERS = ("loc", "iloc", "at")
 _TESTS = (cst.Comparison, cst.UnaryOperation, cst.BinaryOperation)
 _TEST_METHODS = ("between", "isin", "isna", "isnull", "notna", "notnull")
-_ATOMS = (
-    cst.Name,
-    cst.Attribute,
-    cst.Subscript,
-    cst.Call,
-    cst.SimpleString,
-    cst.List,
-    cst.Dict,
-    cst.Integer,
-    cst.Float,
-)
+_ATOMS = (cst.Name, cst.Attribute, cst.Subscript, cst.Call, cst.SimpleString, cst.List, cst.Dict, cst.Integer)
+_MUTATING = KNOWN.mutating_methods | KNOWN.mutating_functions
 _LABELS = ("attr", "keyword")  # spelled as names, but no variables
 
 
@@ -67,17 +57,14 @@ def variables_in(node: cst.CSTNode) -> list[cst.Name]:
         return [node]
     found = [name for child in children(node) for name in variables_in(child)]
     if type(node) is cst.Lambda:
-        own = {each.name.value for each in walk(node.params) if type(each) is cst.Param}
-        outer = [
-            each.default for each in walk(node.params) if type(each) is cst.Param and each.default is not None
-        ]
+        params = [each for each in walk(node.params) if type(each) is cst.Param]
+        own, outer = {it.name.value for it in params}, [it.default for it in params if it.default]
     elif type(clause := getattr(node, "for_in", None)) is cst.CompFor:
         own, outer = {name.value for name in variables_in(clause.target)}, [clause.iter]
     else:
         return found
-    return [name for name in found if name.value not in own] + [
-        name for each in outer for name in variables_in(each) if name.value in own
-    ]
+    hidden = [name for each in outer for name in variables_in(each) if name.value in own]
+    return [name for name in found if name.value not in own] + hidden
 
 
 def renamed(code: str, *, reading: Mapping[str, str], binding: Mapping[str, str]) -> str:
@@ -98,7 +85,7 @@ def names_in(node: cst.CSTNode) -> set[str]:
 
 
 def name_of(node: cst.CSTNode | None) -> str | None:
-    return node.value if isinstance(node, cst.Name) else None
+    return node.value if type(node) is cst.Name else None
 
 
 def text_of(node: cst.CSTNode | None) -> str | None:
@@ -114,10 +101,6 @@ def texts_of(node: cst.CSTNode | None) -> list[str] | None:
     return texts if len(texts) == len(items) else None
 
 
-def spelled(texts: Sequence[str]) -> str:
-    return json.dumps(texts, ensure_ascii=False)
-
-
 def snake_case(column: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", column).strip("_").lower()
 
@@ -129,17 +112,11 @@ def root_of(node: cst.CSTNode | None) -> cst.Name | None:
     return node if isinstance(node, cst.Name) else None
 
 
-def links_of(node: cst.CSTNode) -> list[cst.BaseExpression]:
+def links_of(node: object) -> list[cst.BaseExpression]:
     """The calls and subscripts of a chain such as `df[:9].dropna()`, in the order that they run."""
-    if isinstance(node, cst.Attribute):
-        return links_of(node.value)
-    if isinstance(node, cst.Call | cst.Subscript):
-        return [*links_of(node.func if isinstance(node, cst.Call) else node.value), node]
-    return []
-
-
-def is_formula(node: cst.CSTNode) -> bool:
-    return type(node) in _TESTS or (isinstance(node, cst.Attribute) and not is_plain_pick(node))
+    if type(node) is cst.Call or type(node) is cst.Subscript:
+        return [*links_of(node.func if type(node) is cst.Call else getattr(node, "value", None)), node]
+    return links_of(node.value) if type(node) is cst.Attribute else []
 
 
 def operands_of(node: cst.BaseExpression) -> list[cst.BaseExpression]:
@@ -151,7 +128,7 @@ def operands_of(node: cst.BaseExpression) -> list[cst.BaseExpression]:
 
 def called_name(call: cst.Call) -> str | None:
     """The last name of what is called."""
-    return call.func.attr.value if isinstance(call.func, cst.Attribute) else name_of(call.func)
+    return call.func.attr.value if type(call.func) is cst.Attribute else name_of(call.func)
 
 
 class MethodCall(NamedTuple):
@@ -162,7 +139,7 @@ class MethodCall(NamedTuple):
 
 def method_call(node: cst.CSTNode | None, *methods: str) -> MethodCall | None:
     """The parts of a call of one of these methods, or of any method if none is named."""
-    if not (isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute)):
+    if type(node) is not cst.Call or type(node.func) is not cst.Attribute:
         return None
     is_wanted = not methods or node.func.attr.value in methods
     return MethodCall(node, node.func.value, node.func.attr) if is_wanted else None
@@ -173,10 +150,10 @@ def positional(call: cst.Call) -> list[cst.Arg]:
 
 
 def argument(call: cst.Call, *keywords: str, at: int | None = None) -> cst.Arg | None:
-    by_position = positional(call)
-    if at is not None and at < len(by_position):
-        return by_position[at]
-    return next((each for each in call.args if name_of(each.keyword) in keywords), None)
+    for index, each in enumerate(call.args):
+        if (each.keyword.value in keywords) if each.keyword else index == at:
+            return each
+    return None
 
 
 def value_given(call: cst.Call, *keywords: str, at: int | None = None) -> cst.BaseExpression | None:
@@ -260,9 +237,7 @@ def is_atom(node: cst.CSTNode) -> bool:
 def is_plain_pick(node: cst.CSTNode | None) -> bool:
     """A variable, or columns that are picked from one by name."""
     if isinstance(node, cst.Subscript) and name_of(node.value) and len(node.slice) == 1:
-        return bool(columns_picked(node) or name_of(column_key(node))) or isinstance(
-            column_key(node), cst.List
-        )
+        return type(column_key(node)) in (cst.SimpleString, cst.Name, cst.List)
     return bool(name_of(node) or (name_of(getattr(node, "value", None)) and columns_picked(node)))
 
 
@@ -324,22 +299,15 @@ def without_conversions(node: cst.BaseExpression) -> cst.BaseExpression:
 
 def unwrapped(node: cst.BaseExpression) -> tuple[cst.BaseExpression, list[str]]:
     """The `X` of `pd.DataFrame(X.toarray(), columns=names)`, and the names of those conversions."""
-    node, name = without_conversions(node), called_name(node) if isinstance(node, cst.Call) else None
-    called = method_call(node, *KNOWN.makes_dense)
-    inner = (
-        value_given(node, "data", at=0) if isinstance(node, cst.Call) and name in KNOWN.makes_tables else None
-    )
-    if not (name and (called or inner)):
+    node = without_conversions(node)
+    if dense := method_call(node, *KNOWN.makes_dense):
+        inner, name = dense.receiver, dense.method.value
+    elif type(node) is cst.Call and (name := called_name(node) or "") in KNOWN.makes_tables and node.args:
+        inner = node.args[0].value
+    else:
         return node, []
-    core, names = unwrapped(called.receiver if called else inner or node)
+    core, names = unwrapped(inner)
     return core, [*names, name]
-
-
-def only_selects(node: cst.BaseExpression) -> bool:
-    """Whether it is a slice of rows, columns by name, or all but some columns."""
-    if dropping := method_call(node, "drop"):
-        return bool(name_of(dropping.receiver) and dropped_columns(dropping.call))
-    return bool(row_slice(node)) or (is_plain_pick(node) and not name_of(node))
 
 
 def counted_by(node: cst.CSTNode) -> cst.Name | None:
@@ -391,20 +359,22 @@ def changed_in_place(statement: object) -> Iterator[tuple[cst.Name, cst.BaseExpr
     elif type(statement) is cst.AugAssign or type(statement) is cst.Del:
         targets = elements_of(statement.target)
     yield from ((root, target) for target in targets if (root := root_of(target)))
-    value = getattr(statement, "value", None)
-    for call in links_of(value) if isinstance(value, cst.CSTNode) else ():
-        if isinstance(call, cst.Call):
+    for call in links_of(getattr(statement, "value", None)):
+        if type(call) is cst.Call:
             yield from ((root, call) for it in changed_by(call) if (root := root_of(it)))
 
 
 def changed_by(call: cst.Call) -> list[cst.BaseExpression | None]:
     """Its receiver or its arguments, if it changes them."""
-    if is_in_place(call) or method_call(call, *KNOWN.mutating_methods):
+    name = called_name(call)
+    if name not in _MUTATING and not (call.args and call.args[-1].keyword):
+        return []
+    if is_in_place(call) or (name in KNOWN.mutating_methods and method_call(call)):
         receiver = getattr(call.func, "value", None)
         is_new = isinstance(receiver, cst.Call) and (called_name(receiver) or "")[:1].isupper()
         return [] if is_new else [call.func]
     keeps_no_copy = name_of(value_given(call, "copy")) == "False"
-    is_mutating = called_name(call) in KNOWN.mutating_functions and not argument(call, "random_state")
+    is_mutating = name in KNOWN.mutating_functions and not argument(call, "random_state")
     return [value_given(call, at=0) if keeps_no_copy or is_mutating else value_given(call, "out")]
 
 

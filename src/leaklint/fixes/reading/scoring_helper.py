@@ -32,12 +32,10 @@ def read_helper_call(program: Program, call: cst.Call, rows_variable: str) -> Ha
     rows = the_only(parameter for parameter, value in given.items() if name_of(value) == rows_variable)
     body = _Body(program, program.body_of(header), rows)
     model = the_only(body.models, _DOES_MORE)
+    passed = sorted(body.labels & given.keys())
     require(model in given and body.uses_only_as_noted({model, *body.tables}), _DOES_MORE)
-    require(
-        not any(each.binds(it) for each in body.statements for it in (model, *body.labels & given.keys()))
-    )
-    labels = [given[each] for each in body.labels if each in given]
-    return Handover(given[model], given[rows], labels[0] if len(labels) == 1 else None)
+    require(not any(it.binds(name) for it in body.statements for name in {model, *passed}))
+    return Handover(given[model], given[rows], given[passed[0]] if len(passed) == 1 else None)
 
 
 def _arguments(function: cst.FunctionDef, call: cst.Call) -> dict[str, cst.BaseExpression]:
@@ -60,7 +58,7 @@ class _Body:
             if split := read_split_call(program, statement):
                 if name_of(split.arrays[0].given) in self.tables:
                     self.tables |= {split.arrays[0].train, split.arrays[0].held}
-                    self.labels |= {each.spelling for each in split.arrays[1:]}
+                    self.labels |= {statement.text(each.given) for each in split.arrays[1:]}
                     self._noted |= {split.arrays[0].given, *statement.targets}
             else:
                 for call in statement.calls:

@@ -16,8 +16,8 @@ from leaklint.engine.syntax import TopStatement
 from leaklint.fixes.reading.nodes import (
     changed_by,
     children,
+    columns_picked,
     elements_of,
-    name_of,
     root_of,
     variables_in,
     walk,
@@ -30,19 +30,11 @@ from leaklint.sources.nesting import expression_excess
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
-# The commonest nodes, which are spared the slow checks against LibCST's abstract classes.
-_BINDS_NOTHING = frozenset(
-    (
-        cst.Name,
-        cst.Attribute,
-        cst.Call,
-        cst.Arg,
-        cst.SimpleString,
-        cst.Subscript,
-        cst.SubscriptElement,
-        cst.Index,
-    )
-)
+_BINDERS = {
+    **dict.fromkeys((cst.AssignTarget, cst.AnnAssign, cst.For, cst.NamedExpr), "target"),
+    **dict.fromkeys((cst.AsName, cst.FunctionDef, cst.ClassDef, cst.ImportAlias), "name"),
+}
+_SIMPLE = (cst.Assign, cst.Expr)
 _STORES = (cst.AssignTarget, cst.AugAssign, cst.Del)
 
 NOT_ALONE = "the statement shares its line, or stands in a magic"
@@ -89,11 +81,7 @@ class Statement:
     @property
     def loops(self) -> list[Statement]:
         """The loops around it in its own scope, innermost first."""
-        return [
-            header
-            for header in self.ancestors
-            if header.keyword in ("for", "while") and header.scope is self.scope
-        ]
+        return [it for it in self.ancestors if it.keyword in ("for", "while") and it.scope is self.scope]
 
     def is_just_above(self, other: Statement) -> bool:
         """With no blank line between them, though perhaps a comment."""
@@ -128,16 +116,6 @@ class Statement:
         return (node.targets[0].target, node.value) if is_plain and isinstance(node, cst.Assign) else None
 
     @property
-    def pairs(self) -> list[tuple[cst.BaseExpression, cst.BaseExpression]]:
-        """Each target with its value, as in `a, b = 1, 2`."""
-        target, value = self.assignment or (None, None)
-        if isinstance(target, cst.Tuple) and isinstance(value, cst.Tuple):
-            elements = list(zip(target.elements, value.elements, strict=False))
-            if not any(isinstance(each, cst.StarredElement) for pair in elements for each in pair):
-                return [(one.value, other.value) for one, other in elements]
-        return [self.assignment] if self.assignment else []
-
-    @property
     def value(self) -> cst.BaseExpression | None:
         """The expression that it assigns, or consists of."""
         return self.node.value if isinstance(self.node, cst.Assign | cst.Expr) else None
@@ -160,6 +138,15 @@ class Statement:
             node = self.parents[node]
             yield node
 
+    def is_nested(self, node: cst.CSTNode) -> bool:
+        """Whether it stands in a lambda or a comprehension."""
+        return any(isinstance(it, cst.Lambda | cst.BaseComp) for it in self.around(node))
+
+    @property
+    def stored_columns(self) -> set[str]:
+        """Those that it assigns to by name."""
+        return set(columns_picked(self.assignment[0]) or ()) if self.assignment else set()
+
     @cached_property
     def variables(self) -> list[cst.Name]:
         return variables_in(self.tree) if self.tree else []
@@ -167,8 +154,8 @@ class Statement:
     @cached_property
     def targets(self) -> list[cst.Name]:
         """The names that it binds without reading them."""
-        binders = (node for node in self.nodes if type(node) not in _BINDS_NOTHING)
-        return [name for node in binders for target in _bound_by(node) for name in _plain_names(target)]
+        binders = (it for it in self.nodes if type(it) in _BINDERS and not getattr(it, "asname", None))
+        return [name for it in binders for name in _plain_names(getattr(it, _BINDERS[type(it)]))]
 
     @cached_property
     def reads(self) -> frozenset[str]:
@@ -180,11 +167,9 @@ class Statement:
     def changed(self) -> frozenset[str]:
         """The variables that it binds, or whose values it changes in place."""
         stores = (it.target for it in self.nodes if type(it) in _STORES and hasattr(it, "target"))
-        changed = [
-            *(it for store in stores for it in elements_of(store)),
-            *(it for call in self.calls for it in changed_by(call)),
-        ]
-        return frozenset(root.value for it in (*self.targets, *changed) if (root := root_of(it)))
+        changed = [it for store in stores for it in elements_of(store)] + self.targets
+        changed += filter(None, (it for call in self.calls for it in changed_by(call)))
+        return frozenset(root.value for it in changed if (root := root_of(it)))
 
     def mentions(self, name: str) -> bool:
         return name in self.words and (name in self.reads or self.binds(name))
@@ -223,9 +208,8 @@ class Statement:
     def is_verbatim(self) -> bool:
         """Whether it stands in the file as Python, and not in a string or behind a prompt."""
         written = self.cell.text[self.start : self.end]
-        return len(written) == len(self.code) and all(
-            seen in (" ", char) for seen, char in zip(self.code, written, strict=True)
-        )
+        is_masked = all(seen in (" ", char) for seen, char in zip(self.code, written, strict=False))
+        return len(written) == len(self.code) and is_masked
 
     @property
     def indent(self) -> str:
@@ -243,19 +227,6 @@ def _span_of(place: Place, cell: Cell) -> tuple[int, int]:
     return cell.offset(place.line, place.column), cell.offset(place.end_line, place.end_column)
 
 
-def _bound_by(node: cst.CSTNode) -> list[cst.CSTNode]:
-    match node:
-        case cst.AssignTarget() | cst.For() | cst.NamedExpr():
-            return [node.target]
-        case cst.AnnAssign() if node.value:
-            return [node.target]
-        case cst.AsName() | cst.FunctionDef() | cst.ClassDef():
-            return [node.name]
-        case cst.ImportAlias() if not node.asname:
-            return [node.name]
-    return []
-
-
 def _plain_names(target: cst.CSTNode) -> Iterator[cst.Name]:
     if isinstance(target, cst.Name):
         yield target
@@ -267,7 +238,6 @@ def _plain_names(target: cst.CSTNode) -> Iterator[cst.Name]:
 class Program:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
-        self._places: dict[object, Place] = {}
         self._twins: dict[object, dict[cst.CSTNode, cst.CSTNode]] = {}
         """For each of the engine's simple statements, the own node that stands for each of its nodes."""
         self.mentions: dict[tuple[str, Statement | None], list[Statement]] = {}
@@ -288,9 +258,7 @@ class Program:
 
     def at(self, site: Site) -> Statement:
         # A finding has often asked where its whole statement is, which is then known.
-        place = self._place(
-            site.whole_statement() if type(site.statement) in (cst.Assign, cst.Expr) else site
-        )
+        place = self._place(site.whole_statement() if type(site.statement) in _SIMPLE else site)
         start = (place.cell or 0, _span_of(place, self.source.cell(place.cell))[0])
         index = bisect_right(self.statements, start, key=lambda each: (each.cell.number or 0, each.start))
         return self.statements[index - 1]
@@ -307,22 +275,18 @@ class Program:
         if site.statement not in self._twins:
             own = walk(statement.node) if statement.node else []
             theirs = walk(site.statement) if isinstance(site.statement, cst.BaseSmallStatement) else []
-            self._twins[site.statement] = (
-                dict(zip(theirs, own, strict=True)) if len(own) == len(theirs) else {}
-            )
+            pairs = zip(theirs, own, strict=True) if len(own) == len(theirs) else ()
+            self._twins[site.statement] = dict(pairs)
         if twin := self._twins[site.statement].get(wanted):
             return statement, twin
         span = _span_of(self._place(site), statement.cell)
-        alike = (
-            node for node in statement.nodes if type(node) is type(wanted) and statement.span(node) == span
-        )
+        alike = (it for it in statement.nodes if type(it) is type(wanted) and statement.span(it) == span)
         return statement, present(next(alike, None))
 
     def _place(self, site: Site) -> Place:
-        if site.node not in self._places:
-            self._places[site.node] = site.place()
-        require(self._places[site.node].path == self.source.path, "the repair would reach into another file")
-        return self._places[site.node]
+        place = site.place()
+        require(place.path == self.source.path, "the repair would reach into another file")
+        return place
 
     @cached_property
     def _by_word(self) -> dict[str, list[Statement]]:
@@ -341,7 +305,7 @@ class Program:
 
     def deletes(self, name: str) -> bool:
         targets = (it.node.target for it in self.with_word("del") if isinstance(it.node, cst.Del))
-        return any(name in map(name_of, elements_of(target)) for target in targets)
+        return any(name == it.value for target in targets for it in _plain_names(target))
 
     def between(self, first: Statement, last: Statement) -> list[Statement]:
         return self.statements[first.index + 1 : last.index]

@@ -13,7 +13,6 @@ from leaklint.fixes.refusal import require
 
 
 class SplitArray(NamedTuple):
-    spelling: str
     given: cst.BaseExpression
     train: str
     held: str
@@ -27,9 +26,7 @@ class SplitCall(NamedTuple):
     def require_sized_by_shares(self) -> None:
         """For a split that is to get the rows from before their resampling."""
         sizes = (value_given(self.call, it) for it in ("train_size", "test_size"))
-        require(
-            not any(type(it) is cst.Integer for it in sizes), "the split's sizes count the resampled rows"
-        )
+        require(cst.Integer not in map(type, sizes), "the split's sizes count the resampled rows")
 
 
 def read_split_call(program: Program, statement: Statement) -> SplitCall | None:
@@ -43,5 +40,5 @@ def read_split_call(program: Program, statement: Statement) -> SplitCall | None:
     is_regular = len(set(names)) == len(target.elements) == 2 * len(given) and not unpacks(call)
     if not is_regular or called_name(call) not in KNOWN.split_functions - program.defined:
         return None
-    arrays = map(SplitArray, map(statement.text, given), given, names[::2], names[1::2])
+    arrays = map(SplitArray, given, names[::2], names[1::2])
     return SplitCall(statement, call, list(arrays))

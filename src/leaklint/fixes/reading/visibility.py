@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
@@ -23,9 +23,7 @@ def owner(program: Program, statement: Statement, name: str) -> Statement | None
     scope = statement.scope
     while scope:
         own = [each for each in program.with_word(name) if each.scope is scope]
-        require(
-            not any(each.keyword in ("global", "nonlocal") for each in own), f"`{name}` is a global variable"
-        )
+        require(not any(it.keyword in ("global", "nonlocal") for it in own), f"`{name}` is a global variable")
         if scope.keyword == "def" and (is_parameter(scope, name) or any(each.binds(name) for each in own)):
             return scope
         scope = scope.scope
@@ -38,11 +36,8 @@ def mentions_of(program: Program, name: str, at: Statement) -> list[Statement]:
     if (name, home) not in program.mentions:
         worded = program.with_word(name)
         homes = {scope: owner(program, each, name) for scope, each in {it.scope: it for it in worded}.items()}
-        program.mentions[name, home] = [
-            each
-            for each in worded
-            if homes[each.scope] is home and not _only_declares(each, name) and each.mentions(name)
-        ]
+        own = (it for it in worded if homes[it.scope] is home and not _only_declares(it, name))
+        program.mentions[name, home] = [it for it in own if it.mentions(name)]
     return program.mentions[name, home]
 
 
@@ -52,37 +47,30 @@ def _between(statements: list[Statement], first: int, end: int) -> list[Statemen
 
 
 def _only_declares(header: Statement, name: str) -> bool:
-    return (
-        header.keyword == "def"
-        and is_parameter(header, name)
-        and sum(variable.value == name for variable in header.variables) == 1
-    )
+    is_declared = header.keyword == "def" and is_parameter(header, name)
+    return is_declared and sum(it.value == name for it in header.variables) == 1
 
 
-def later_uses(program: Program, name: str, after: Statement) -> list[Statement]:
-    """The statements that may read what `name` holds once `after` has run."""
+def later_uses(program: Program, name: str, after: Statement, until: str | None = None) -> list[Statement]:
+    """The statements that may read what `name` holds once `after` has run.
+
+    That ends where it is bound again, or a statement matches the pattern `until`.
+    """
     mentions = mentions_of(program, name, after)
-    own = [each for each in mentions if each.scope is after.scope]
     # A function can be called at any time, wherever it is defined.
-    uses = [each for each in mentions if each.scope is not after.scope and name in each.reads]
-    uses += _until_rebound(name, after, (each for each in own if each.index > after.index))
-    for loop in after.loops:
-        again = (each for each in own if loop.index <= each.index <= after.index)
-        uses += _until_rebound(name, after, again)
+    inner = (it for it in mentions if it.scope is not after.scope) if program.defined else ()
+    uses = [it for it in inner if name in it.reads]
+    again = ((loop.index, after.index + 1) for loop in after.loops)
+    for stretch in ((after.index + 1, len(program.statements)), *again):
+        ends: list[Statement] = []
+        for statement in _between(mentions, *stretch):
+            if statement.scope is after.scope and not any(it.always_precedes(statement) for it in ends):
+                uses += [statement] if name in statement.reads else []
+                if statement.node and (statement.binds(name) or (until and re.search(until, statement.code))):
+                    ends.append(statement)
+                    if not statement.parent:
+                        break
     return list(dict.fromkeys(uses))
-
-
-def _until_rebound(name: str, origin: Statement, statements: Iterable[Statement]) -> Iterator[Statement]:
-    rebindings: list[Statement] = []
-    for statement in statements:
-        if any(each.always_precedes(statement) for each in rebindings):
-            continue
-        if name in statement.reads:
-            yield statement
-        if statement.binds(name) and statement.node:
-            rebindings.append(statement)
-            if statement.parent is origin.parent and not origin.parent:
-                return
 
 
 def definition(program: Program, name: str, before: Statement) -> Statement:

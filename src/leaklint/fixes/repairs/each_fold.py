@@ -24,7 +24,7 @@ _MESSAGE = "Learn from the training rows of each fold"
 def repair(case: Case) -> str:
     loop, positions = _loop(case)
     moved = [] if loop in case.statement.ancestors else _slice(case, loop)
-    others = (leak for it in moved[1:] for leak in case.setting.leaks_at(it) if leak.code == case.leak.code)
+    others = (leak for it in moved[1:] for leak in case.setting.leaks_at[it] if leak.code == case.leak.code)
     cases = [case, *(Case(leak, case.setting) for leak in others)]
     for each in cases:
         each.draft = case.draft
@@ -74,11 +74,18 @@ def _slice(case: Case, loop: Statement) -> list[Statement]:
 def _reads(case: Case, statement: Statement, names: set[str]) -> list[cst.Name]:
     """Where it reads more of these than their lengths, or a column that the step does not name."""
     column = nodes.columns_picked(nodes.without_conversions(statement.value)) if statement.value else None
-    stored = nodes.columns_picked(case.statement.assignment[0]) if case.statement.assignment else None
+    stored = case.statement.stored_columns
     if column and stored and statement.targets and set(column).isdisjoint(stored):
         return []
     skipped = {*map(nodes.counted_by, statement.nodes), *statement.targets}
     return [it for it in statement.variables if it.value in names and it not in skipped]
+
+
+def _require_unchanged(case: Case, moved: list[Statement], loop: Statement) -> None:
+    for statement in moved:
+        for name in statement.reads | statement.changed:
+            changing = changes_between(case.program, name, statement, case.program.last_of(loop))
+            require(set(changing) <= set(moved), f"`{name}` changes before the split")
 
 
 def _move(case: Case, moved: list[Statement], loop: Statement) -> bool:
@@ -86,27 +93,18 @@ def _move(case: Case, moved: list[Statement], loop: Statement) -> bool:
     program, draft, body = case.program, case.draft, case.program.body_of(loop)
     names = {name for it in moved for name in it.changed}
     uses = {use for it in moved for name in it.changed for use in later_uses(program, name, it)} - {*moved}
-    for statement in moved:
-        for name in statement.reads | statement.changed:
-            changing = changes_between(program, name, statement, body[-1])
-            require(set(changing) <= set(moved), f"`{name}` changes before the split")
+    _require_unchanged(case, moved, loop)
     tools = {it for it in names if isinstance(case.value(it), LibraryObject)}
     is_late = (it for it in uses - {*body} if it.index > loop.index or it.scope is not loop.scope)
     require(all(tools.isdisjoint(it.words) for it in is_late), "the fit is also used after the loop")
     require(all(it.tree and it.scope is loop.scope for it in uses), USED_ELSEWHERE)
     folds = {it.fold_loop for it in case.splits if it.fold_loop}
-    is_kept = (
-        folds.isdisjoint(it.site.context.loops)
-        for it in case.study.model_uses
-        if not folds.isdisjoint(it.fit.site.context.loops)
-    )
-    require(not any(is_kept), "a fold's model is used after the loop")
+    made = (it for it in case.study.model_uses if not folds.isdisjoint(it.fit.site.context.loops))
+    require(not any(folds.isdisjoint(it.site.context.loops) for it in made), "a fold's model is used later")
     names -= tools
     stays = not _give_raw_rows(case, uses - {*body}, loop, names | tools)
     reused = {name for name in names if name in next(it for it in moved if it.mentions(name)).reads}
-    own = {
-        it: draft.fresh_name(f"{it}_fold", meaning=loop.index) for it in sorted(names if stays else reused)
-    }
+    own = _fold_names(case, loop, names if stays else reused)
     lines, current = [], {name: name for name in reused}
     for statement in moved:
         for name in sorted(it for it in statement.changed & reused if current[it] == it):
@@ -129,13 +127,15 @@ def _move(case: Case, moved: list[Statement], loop: Statement) -> bool:
     return stays
 
 
+def _fold_names(case: Case, loop: Statement, names: set[str]) -> dict[str, str]:
+    return {it: case.draft.fresh_name(f"{it}_fold", meaning=loop.index) for it in sorted(names)}
+
+
 def _give_raw_rows(case: Case, uses: set[Statement], loop: Statement, names: set[str]) -> bool:
     """Code that only counts the rows gets as many from before the step. False if it does more."""
     split = next(it.args[0].value for it in loop.calls if method_call(it, "split") and it.args)
     site, tables = present(case.splits[0].split_site), case.trace.tables(case.leak.site)
-    given = [
-        it for it in sorted(case.statement.reads | names) if it in tables and not case.program.deletes(it)
-    ]
+    given = sorted(it for it in case.statement.reads | names if it in tables and not case.program.deletes(it))
     edits = []
     for use, name in ((it, name) for it in uses for name in it.variables if name.value in names):
         table = case.value(name.value, site)
@@ -157,21 +157,16 @@ def resample(case: Case) -> str:
     require(statement.always_precedes(loop) and not statement.loops and not step.wrappers, OTHER_CODE)
     given = [expect(it, cst.Name, OTHER_CODE) for it in (step.source, step.labels)]
     raw = dict(zip(step.stored, given, strict=True))
-    own = {
-        it: draft.fresh_name(f"{it}_fold", meaning=loop.index) if it in statement.reads else it for it in raw
-    }
-    for name in statement.reads | statement.changed:
-        changing = changes_between(case.program, name, statement, body[-1])
-        require(not changing, f"`{name}` changes before the split")
+    own = {it: it for it in raw} | _fold_names(case, loop, raw.keys() & statement.reads)
+    _require_unchanged(case, [statement], loop)
     for use in dict.fromkeys(it for name in raw for it in later_uses(case.program, name, statement)):
         require(use.tree and (use is loop or use in body), USED_ELSEWHERE)
         for node in (it for it in use.variables if it.value in raw):
             if use is loop:
                 draft.replace(use, node, raw[node.value].value)
                 continue
-            pick = present(
-                next((it for it in use.around(node) if isinstance(it, cst.Subscript)), None), USED_ELSEWHERE
-            )
+            picks = (it for it in use.around(node) if isinstance(it, cst.Subscript))
+            pick = present(next(picks, None), USED_ELSEWHERE)
             key = use.text(pick.slice[0].slice).strip()
             is_whole = nodes.without_indexer(pick.value) is node and len(pick.slice) == 1
             require(is_whole and key in positions, USED_ELSEWHERE)

@@ -16,7 +16,7 @@ from leaklint.engine.record import Execution
 from leaklint.fixes.editing.draft import trailing_comment
 from leaklint.fixes.editing.library_names import module_name
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
+from leaklint.fixes.reading.nodes import MethodCall, method_call, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes_between, construction, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
@@ -24,7 +24,6 @@ from leaklint.fixes.slicing.applicability import users_of
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import Need, serves
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
-from leaklint.sources.mentions import WORD
 
 _NOTE = "  # -1 if unseen in training"
 
@@ -35,27 +34,18 @@ def repair(case: Case) -> str:
     require([it.keyword for it in fit.call.args] == [None])
     statement, call = _encoding(case, fit)
     data, tool = fit.call.args[0].value, name_of(fit.receiver)
-    is_listed = isinstance(data, cst.Call) and name_of(data.func) == "list" and len(data.args) == 1
-    column = nodes.without_conversions(
-        data.args[0].value if isinstance(data, cst.Call) and is_listed else data
-    )
+    is_listed = isinstance(data, cst.Call) and name_of(data.func) == "list"
+    column = nodes.without_conversions(nodes.operands_of(data)[-1] if is_listed else data)
     access, table = nodes.first_access(column), present(nodes.root_of(column))
-    is_column = nodes.is_plain_pick(access) or (
-        isinstance(access, cst.Subscript) and nodes.takes_every_row(access)
-    )
-    require(is_column and case.kind(table) == "pandas")
+    require(access and case.kind(access) == "pandas")
     if is_listed:  # as in the encoder, a gap among texts becomes the text "nan"
-        listed = call.args[0].value
-        case.draft.replace(
-            statement,
-            listed,
-            f"{module_name(case.program, statement, 'numpy')}.array({statement.text(listed)})",
-        )
+        numpy, listed = module_name(case.program, statement, "numpy"), call.args[0].value
+        case.draft.replace(statement, listed, f"{numpy}.array({statement.text(listed)})")
     runs = case.trace.executions(case.leak.site.statement)
     if statement is not case.statement:
         case.draft.delete(case.statement)
     columns = sorted({column for run in runs for column in case.history.columns(access, run) or ()})
-    _require_shared_categories(case, columns, runs[0])
+    _require_shared_categories(case, columns, expect(case.value(table.value), Frame))
     _require_no_other_use(case, tool, statement)
 
     wish = f"{nodes.snake_case(columns[0])}_classes" if nodes.columns_picked(access) else "classes"
@@ -64,15 +54,11 @@ def repair(case: Case) -> str:
     def write(teacher: Teacher) -> None:
         require(not teacher.cuts, "the training rows' own codes are learned from held-out rows too")
         pandas = module_name(case.program, teacher.before or statement, "pandas")
-        made = (
-            construction(case.program, fit.receiver, case.statement)
-            if tool and not case.value(tool, teacher.site)
-            else None
-        )
-        encoder = Statement.text(*made or (case.statement, fit.receiver))
-        classes = teacher.learned(
-            f"{pandas}.Index({encoder}.fit({teacher.rows(data)}).classes_)", wish, skip=tool
-        )
+        at, encoder = case.statement, fit.receiver
+        if tool and not case.value(tool, teacher.site):
+            at, encoder = construction(case.program, encoder, at)
+        learned = f"{pandas}.Index({at.text(encoder)}.fit({teacher.rows(data)}).classes_)"
+        classes = teacher.learned(learned, wish, skip=tool)
         case.draft.replace(statement, call.func, f"{classes}.get_indexer")
 
     if classes := _from_twin(case, twin, wish):
@@ -92,9 +78,7 @@ def _encoding(case: Case, fit: MethodCall) -> tuple[Statement, cst.Call]:
     if fit.method.value == "fit_transform":
         require(statement.assignment and statement.value is fit.call)
         return statement, fit.call
-    [following, *_] = present(
-        case.program.statements[statement.index + 1 : statement.index + 2] or None, apart
-    )
+    following = case.program.statements[min(statement.index + 1, len(case.program.statements) - 1)]
     applied = present(method_call(following.value, "transform"), apart)
     is_alike = following.text(applied.call, {applied.method: "fit"}) == statement.text()
     require(is_alike and following.assignment and following.parent is statement.parent, apart)
@@ -107,15 +91,9 @@ def _twin(case: Case, runs: list[Execution], access: cst.CSTNode | None, name: s
     for run in runs:
         table = expect(case.trace.reads[run].get(name), Frame)
         need = Need(run, table, case.history.columns(access, run) or [None])
-        others = case.setting.encodings.get(
-            case.history.outline(getattr(run.site.node, "value", None), run), ()
-        )
-        alike = (
-            it
-            for it in others
-            for train in case.trace.tables_read(it).values()
-            if serves(case, need, train, it.site)
-        )
+        others = case.setting.encodings[case.history.outline(getattr(run.site.node, "value", None), run)]
+        tables = ((it, train) for it in others for train in case.trace.tables_read(it).values())
+        alike = (it for it, train in tables if serves(case, need, train, it.site))
         twins.append(present(next(alike, None), "the training rows' column is not encoded in the same way"))
     return the_only({it.site.node: it for it in twins}.values())
 
@@ -142,36 +120,26 @@ def _from_twin(case: Case, twin: Execution, wish: str) -> str | None:
     return name
 
 
-def _require_shared_categories(case: Case, columns: Sequence[str], run: Execution) -> None:
+def _require_shared_categories(case: Case, columns: Sequence[str], table: Frame) -> None:
     """Dates, identifiers and each table's own bins would all be new, and all get -1."""
     unshared = "the held-out column is likely to hold other values than the training rows do"
     for column in columns:
         require(not is_time_column(column) and KNOWN.words_for_identifier.isdisjoint(words(column)), unshared)
-    sources = {word for column in columns for word in WORD.findall(column)}
-    tables = case.trace.tables(run.site).keys()
-    for statement in reversed(case.program.statements[: case.statement.index]):
-        target, is_assigned, value = statement.code.partition("=")
-        is_encoding = method_call(statement.value, "fit_transform") if "fit_transform" in value else None
-        if is_assigned and not is_encoding and not sources.isdisjoint(WORD.findall(target)):
-            given = (it for it in statement.calls if nodes.has_given_bins(it))
-            is_shared = any(isinstance(nodes.value_given(it, "bins", at=1), cst.List) for it in given)
-            require(
-                statement.words & KNOWN.makes_own_categories <= ({"cut"} if is_shared else set()), unshared
-            )
-            sources |= set(WORD.findall(value)) - tables
+    sources = list(columns)
+    for column in sources:  # it grows by those that they are made from
+        for change in case.history.of(table, column, case.leak.site.time):
+            inside = nodes.walk(change.node) if change.node and change.columns and not change.narrows else []
+            bins = [it for it in inside if type(it) is cst.Call and nodes.has_given_bins(it)]
+            is_shared = any(type(nodes.value_given(it, "bins", at=1)) is cst.List for it in bins)
+            names = {name_of(getattr(it, "attr", None) or getattr(it, "func", None)) for it in inside}
+            require(names & KNOWN.makes_own_categories <= ({"cut"} if is_shared else set()), unshared)
+            sources += {name for it in inside for name in nodes.columns_picked(it) or ()} - {*sources}
 
 
 def _require_no_other_use(case: Case, tool: str | None, statement: Statement) -> None:
     """Nothing may need what the removed fit learned, or codes from 0 up."""
-    program = case.program
-    for use in set(later_uses(program, tool, statement) if tool else ()) - {statement}:
-        fits = [
-            it
-            for it in use.calls
-            if called_name(it) in KNOWN.fitting_methods and tool in nodes.names_in(it.func)
-        ]
-        require(
-            len(fits) == sum(name.value == tool for name in use.variables), f"`{tool}` is used again later"
-        )
+    for use in later_uses(case.program, tool, statement, until=rf"\b{tool}\.fit") if tool else ():
+        is_refitted = use.code.count(f"{tool}.fit") == sum(it.value == tool for it in use.variables)
+        require(is_refitted or use is statement, f"`{tool}` is used again later")
     is_safe = not users_of(case, KNOWN.needs_known_codes)
     require(is_safe, "a new category would get the code -1, on which later code may fail")

@@ -21,29 +21,22 @@ from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
+_ODD_BINS = "the bins have settings that a repair cannot carry over"
 _ODD_GROUPS = "only a mean, a median or the like, by named keys, can be looked up for other rows"
 
 
 def bins(case: Case, lesson: Lesson) -> None:
     """As in `pd.qcut(df["fare"], 4)`. The outer bins are opened, to take any held-out value."""
-    statement, call, odd = (
-        lesson.statement,
-        lesson.call,
-        "the bins have settings that a repair cannot carry over",
-    )
-    column, count = (
-        present(value_given(call, "x", at=0), odd),
-        present(value_given(call, "q", "bins", at=1), odd),
-    )
+    statement, call, odd = lesson.statement, lesson.call, _ODD_BINS
+    column = present(value_given(call, "x", at=0), odd)
+    count = present(value_given(call, "q", "bins", at=1), odd)
     library, labels = statement.text(present(method_call(call), odd).receiver), value_given(call, "labels")
     require(len(call.args) == 2 + bool(labels), odd)
     require(labels or not case.program.with_any(("mid", "left", "right")), "the code reads the bins' edges")
 
     def write(teacher: Teacher) -> None:
         is_for_both = len(case.trace.executions(lesson.run.site.node)) > 1
-        require(
-            labels or is_for_both or not teacher.other, "the training table's bins would have other names"
-        )
+        require(labels or is_for_both or not teacher.other, "the training rows' bins would have other names")
         # Fewer rows can give two equal quantiles, and so one bin fewer than there are labels.
         may_merge = lesson.what == "qcut" and bool(teacher.cuts)
         is_named = labels and name_of(labels) != "False"

@@ -127,7 +127,7 @@ class _Mover:
         """Also refuses where other code would then see two different fits."""
         steps = [*self.steps.values(), *self.applied.values()]
         tools = {step.tool for step in steps if not step.new_labels}
-        readers = list(self._readers(steps))
+        readers = self._readers(steps)
         for writer in self.sides:
             readers = [(use, name) for use, name in readers if not (name in tools and writer.precedes(use))]
             is_only_resampled = all(it.new_labels or not it.fit for it in steps)
@@ -135,9 +135,7 @@ class _Mover:
                 is_shown = isinstance(use.node, cst.Expr) and use.words.isdisjoint(KNOWN.search_methods)
                 is_apart = is_only_resampled and use.words.isdisjoint(writer.names)
                 require(is_apart or (is_shown and len(self.chains) > 1), USED_ELSEWHERE)
-        needed = bool(readers) or any(
-            step.selection for step in steps
-        )  # all the rows are prepared, then sliced
+        needed = bool(readers) or any(step.selection for step in steps)
         in_use = "other code uses the prepared rows, or a model that expects them"
         require(not needed or all(it.allows_steps for it in self.pipelines), in_use)
         return needed
@@ -153,6 +151,5 @@ class _Mover:
             for name in filter(None, (*step.stored, None if step.new_labels else step.tool))
             for use in later_uses(self.case.program, name, step.statement)
             if use not in own
-            if not use.tree
-            or any(it.value == name and it not in handled and it not in use.targets for it in use.variables)
+            if not use.tree or name in (it.value for it in {*use.variables} - handled - {*use.targets})
         ]

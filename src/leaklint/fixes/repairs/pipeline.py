@@ -20,6 +20,7 @@ from leaklint.fixes.slicing.chain import Chain
 from leaklint.fixes.slicing.steps import OTHER_CODE, Step
 from leaklint.sources.mentions import words_in
 
+_NEEDS_NAMES = "the model may need the columns' names, which a Pipeline would not pass on"
 _ODD_CALL = "the cross-validation takes arguments that a Pipeline would not pass on"
 
 
@@ -64,28 +65,20 @@ class PipelineWriter:
         steps, program = self.chain.steps, self.case.program
         wrappers = {name for it in steps for name in it.wrappers}
         require(wrappers.isdisjoint(KNOWN.makes_dense), "code around the steps cannot go into a Pipeline")
-        picks = (it.applies and "transform" not in it.statement.words for it in steps)
-        loses_names = "DataFrame" in wrappers or any(picks)
+        loses_names = "DataFrame" in wrappers or any(it.picks_columns for it in steps)
         needs_names = program.with_any(KNOWN.names_columns) or "fit" in program.defined
-        require(
-            not (loses_names and needs_names),
-            "the model may need the columns' names, which a Pipeline would not pass on",
-        )
+        require(not (loses_names and needs_names), _NEEDS_NAMES)
         kinds = {step.entry.does for step in steps if step.entry}
         require(not {"resampler", "pipeline"} <= kinds, "imbalanced-learn refuses a Pipeline as a step")
         slices = [it for it in steps if it.selection]
-        require(
-            steps[len(steps) - len(slices) :] == slices and not (slices and self.chain.labels), OTHER_CODE
-        )
+        require(not slices or (steps[-len(slices) :] == slices and not self.chain.labels), OTHER_CODE)
 
     def _require_only_these_rows(self, names: set[str]) -> None:
         """The function that cross-validates a global variable must find the same at each call."""
         program, (statement, outer) = self.case.program, (self.chain.statement, self.chain.outer)
         require(not any(owner(program, statement, it) for it in names | self.chain.prepared), _ODD_CALL)
         function = present(statement.scope)
-        seen = {
-            program.at(it.fit.site.context.calls[0]) for it in self.case.affected if it.fit.site.context.calls
-        }
+        seen = {program.at(call) for it in self.case.affected for call in it.fit.site.context.calls[:1]}
         callers = set(mentions_of(program, function.targets[0].value, outer)) - {function}
         require(callers <= seen, "the function that cross-validates is also called on other rows")
 
@@ -98,9 +91,8 @@ class PipelineWriter:
             else:
                 require(self.case.is_wide(name_of(step.source)), OTHER_CODE)
                 code = f"{self._imported(f'sklearn.preprocessing.{step.made}')}()"
-            label = (
-                code if code.isidentifier() else variable_for(code.partition("(")[0].rpartition(".")[2])[0]
-            )
+            kind = code.partition("(")[0].rpartition(".")[2]
+            label = code if code.isidentifier() else variable_for(kind)[0]
             require("__" not in label and label not in stages, "one transformer is fitted twice")
             stages[label] = code
         return stages

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import libcst as cst
-
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.editing.naming import variable_for
 from leaklint.fixes.reading import nodes
@@ -50,7 +48,7 @@ def repair(case: Case) -> str:
 
 def _name_the_transformer(case: Case, fit: Fit) -> str:
     at = fit.statement
-    require(at.node and not any(isinstance(it, cst.Lambda | cst.BaseComp) for it in at.nodes))
+    require(at.node and not at.is_nested(fit.call))
     name = case.draft.fresh_name(*variable_for(case.learning.what), meaning=at.index)
     case.draft.insert_before(at, [f"{name} = {at.text(fit.receiver)}"], shared=True)
     case.draft.splice(at, *at.span(fit.receiver), name, shared=True)

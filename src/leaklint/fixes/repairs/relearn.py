@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 
 import libcst as cst
 
@@ -49,11 +50,8 @@ def _statistic(case: Case, lesson: Lesson, *, is_grouped: bool) -> None:
     function = next((it for it in around if type(it) is cst.Lambda), None)
     if function and nodes.names_in(lesson.call) - nodes.names_in(function):  # it reads the lambda's parameter
         applied = present(method_call(around[around.index(function) + 2]), _IN_FUNCTION)
-        is_fill = re.fullmatch(
-            rf"lambda(\w+):\1\.fillna\(\1\.{lesson.what}\(\)\)",
-            "".join(lesson.statement.text(function).split()),
-        )
-        is_fill = is_fill if lesson.what in KNOWN.numeric_centres else None
+        code = "".join(lesson.statement.text(function).split())
+        is_fill = re.fullmatch(r"lambda(\w+):\1\.fillna\(\1\.(?:mean|median)\(\)\)", code)
         if applied.method.value not in ("assign", "pipe"):
             require(len(applied.call.args) == 1, _IN_FUNCTION)
             if is_grouped:
@@ -69,10 +67,7 @@ def _statistic(case: Case, lesson: Lesson, *, is_grouped: bool) -> None:
         return lookups.bins(case, lesson)
     after = {it.attr.value for it in around if type(it) is cst.Attribute}
     is_commonest = lesson.what == "value_counts" and after & KNOWN.takes_commonest
-    require(
-        lesson.what in KNOWN.summaries or is_commonest,
-        f"`{lesson.what}` cannot be carried over to other rows",
-    )
+    require(lesson.what in KNOWN.summaries or is_commonest, f"`{lesson.what}` cannot serve other rows")
     return summaries.summary(case, lesson)
 
 
@@ -88,19 +83,13 @@ def _fit(case: Case, lesson: Lesson) -> None:
     statement, call = lesson.statement, lesson.call
     inputs = [it.value for it in call.args if name_of(it.keyword) in (None, "X", "y")]
     options = [it for it in call.args if it.value not in inputs]
-    is_plain = not nodes.unpacks(call) and not any(
-        nodes.names_in(it) & lesson.tables.keys() for it in options
-    )
     only_learns = called_name(call) in KNOWN.scores_columns | KNOWN.fitting_methods - {"fit_transform"}
-    require(
-        is_plain and 1 <= len(inputs) <= 2 and (only_learns or not options), "the fit takes further arguments"
-    )
+    is_plain = all(only_learns and nodes.names_in(it).isdisjoint(lesson.tables) for it in options)
+    require(is_plain and not nodes.unpacks(call) and len(inputs) in (1, 2), "the fit takes further arguments")
     repeatable = KNOWN.mutating_methods - {"append"} | KNOWN.draws | case.program.defined
     inner = (called_name(it) for node in inputs for it in nodes.calls_in(node))
     require(repeatable.isdisjoint(inner), "the fit's input would have to be computed twice")
-    require(
-        not any(isinstance(it, cst.GeneratorExp) for it in inputs), "the fit's input can be read only once"
-    )
+    require(cst.GeneratorExp not in map(type, inputs), "the fit's input can be read only once")
     fit = method_call(call, *KNOWN.fitting_methods)
     made = ""
     if fit:
@@ -126,9 +115,8 @@ def _fit(case: Case, lesson: Lesson) -> None:
             _fit_earlier(case, teacher, tool, fitted)
             fitted = tool
         else:
-            fitted = teacher.learned(
-                fitted, *variable_for(KNOWN.class_of_function.get(lesson.what, lesson.what))
-            )
+            kind = KNOWN.class_of_function.get(lesson.what, lesson.what)
+            fitted = teacher.learned(fitted, *variable_for(kind))
         case.draft.replace(statement, call, f"{fitted}.transform({statement.text(inputs[0])})")
 
     lesson.teach(inputs, write)
@@ -138,12 +126,8 @@ def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
     """How to spell it, if what it learns from some rows can be applied to all."""
     tool, text = name_of(fit.receiver), lesson.statement.text(fit.receiver)
     if fit.method.value == "fit_on_texts" or lesson.what in KNOWN.reads_text:
-        changes = (
-            it for table in lesson.tables.values() for it in case.history.of(table, None, lesson.site.time)
-        )
-        is_joined = any(
-            "hstack" in it.calls or (it.rescales and it.calls & {"list", "tolist"}) for it in changes
-        )
+        changes = chain(*(case.history.of(it, None, lesson.site.time) for it in lesson.tables.values()))
+        is_joined = any(it.calls & ({"list", "tolist"} if it.rescales else {"hstack"}) for it in changes)
         require(lesson.rows.pieces or not is_joined, "the texts may be more than the rows that are split")
     if fit.method.value == "fit_on_texts":
         require_any_width(case, KNOWN.fixed_vocabulary)
@@ -172,8 +156,6 @@ def _fit_earlier(case: Case, teacher: Teacher, tool: str, fitted: str) -> None:
     above = case.program.statements[before.index - 1]
     others = set(changes_between(case.program, tool, above, statement)) - {statement}
     require(not others, f"`{tool}` is fitted on other columns in between")
-    teacher.require_in_sight(
-        nodes.names_in(cst.parse_expression(fitted)) - {tool, present(teacher.other).name}
-    )
+    teacher.require_in_sight(nodes.names_in(cst.parse_expression(fitted)) - {tool, teacher.table})
     require(case.value(tool, teacher.site) is case.value(tool), f"`{tool}` is made anew for each table")
     case.draft.insert_before(before, [fitted], unrelated=True)

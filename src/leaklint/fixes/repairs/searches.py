@@ -38,13 +38,9 @@ class SearchRewriter:
         case, statement = self.case, self.statement
         between = case.program.between(statement, self.chain.statement)
         tools = {name for it in self.chain.steps if it.fit for name in nodes.names_in(it.fit.receiver)}
-        require(
-            "model" not in stages and not any(it.binds(name) for it in between for name in tools), _IN_USE
-        )
+        require("model" not in stages and not any(any(map(it.binds, tools)) for it in between), _IN_USE)
         model = present(value_given(self.call, "estimator", at=0), _IN_USE)
-        quote = self._prefix_parameters(
-            present(value_given(self.call, *KNOWN.grid_parameters, at=1), _IN_USE)
-        )
+        quote = self._prefix_parameters(value_given(self.call, *KNOWN.grid_parameters, at=1))
         steps = {**stages, "model": statement.text(model)}
         listed = ", ".join(f"({quote}{label}{quote}, {code})" for label, code in steps.items())
         name = case.draft.fresh_name("pipeline", f"{min(self._names)}_pipeline", meaning=statement.index)
@@ -56,14 +52,14 @@ class SearchRewriter:
                 for node in (it for it in use.variables if it.value == search):
                     self._adapt_use(use, expect(use.parents[node], cst.Attribute, _IN_USE))
 
-    def _prefix_parameters(self, grid: cst.BaseExpression) -> str:
+    def _prefix_parameters(self, grid: cst.BaseExpression | None) -> str:
         """Returns the quote that the user writes."""
         statement, quote, program = self.statement, '"', self.case.program
         if isinstance(grid, cst.Name):
             statement = definition(program, grid.value, statement)
             require(later_uses(program, grid.value, statement) == [self.statement], _IN_USE)
             grid = present(statement.assignment, _IN_USE)[1]
-        for table in nodes.elements_of(grid):
+        for table in nodes.elements_of(present(grid, _IN_USE)):
             if isinstance(table, cst.Call) and name_of(table.func) == "dict":
                 for keyword in (present(each.keyword, _IN_USE) for each in table.args):
                     self._parameters.append(keyword.value)
@@ -89,26 +85,17 @@ class SearchRewriter:
         ):
             return
         elif is_winner:  # its last step has been fitted on the rows as the steps prepare them
-            steps = self.chain.steps
-            is_same = all(
-                it.new_labels or not it.fit or self.case.learning.what in KNOWN.fits_alike for it in steps
-            )
-            require(
-                is_same and sum(bool(it.fit) for it in steps) == 1 and not any(it.selection for it in steps),
-                _IN_USE,
-            )
+            [step, *others] = self.chain.steps
+            learning = None if step.new_labels else self.case.learning
+            is_same = not learning or (learning.what in KNOWN.fits_alike and not learning.rows.pieces)
+            require(is_same and all(it.applies for it in others), _IN_USE)
             self.case.draft.replace(use, access, f"{use.text(access)}[-1]")
         elif attribute == "best_params_":
             self._prefix(use, nodes.column_key(expect(outer, cst.Subscript, _IN_USE)))
         else:
             named = (f"""["']{re.escape(it)}["']""" for it in self._parameters)
-            pattern, later = (
-                "|".join([KNOWN.reads_parameters, *named]),
-                self.case.program.statements[use.index :],
-            )
-            require(
-                attribute == "cv_results_" and not any(re.search(pattern, it.code) for it in later), _IN_USE
-            )
+            reading = self.case.program.matching("|".join([KNOWN.reads_parameters, *named]))
+            require(attribute == "cv_results_" and all(it.index < use.index for it in reading), _IN_USE)
 
     def _pass_raw_rows(self, use: Statement, rows: cst.BaseExpression) -> None:
         """They must have gone through each of the steps' transformers, and nothing else."""

@@ -26,15 +26,7 @@ class SideWriter:
     def __init__(self, case: Case, chain: Chain, split: SplitCall, *, is_only: bool) -> None:
         self.case, self.chain, self.split, self.is_only = case, chain, split, is_only
         self.steps = {step.statement: step for step in chain.steps}
-        require(not any(it.selection or it.made for it in chain.steps), OTHER_CODE)
-        require(
-            all(
-                nodes.method_call(nodes.unwrapped(present(it.statement.value))[0])
-                for it in chain.steps
-                if it.applies
-            ),
-            OTHER_CODE,
-        )
+        require(not any(it.selection or it.made or it.picks_columns for it in chain.steps), OTHER_CODE)
         self.rows = self._array(chain.rows.value)
         self.sides = self._array(chain.labels) if chain.labels else None
         """Those of the labels."""
@@ -66,17 +58,14 @@ class SideWriter:
 
     def _showing(self, resampler: Step) -> Iterator[Statement]:
         """What counts the resampled rows, whose numbers change whatever the repair, or wraps their labels."""
-        for use in self.case.program.between(resampler.statement, self.split.statement):
-            if (
-                use not in self.steps
-                and use.words & self.chain.prepared
-                and use.parent is resampler.statement.parent
-            ):
-                is_count = isinstance(use.node, cst.Expr) and use.words.isdisjoint(("loc", "iloc"))
-                target, value = use.assignment or (None, None)
-                is_wrap = value and name_of(target) == name_of(nodes.unwrapped(value)[0]) == self.chain.labels
-                if is_wrap or (is_count and all(called_name(it) in KNOWN.shows for it in use.calls)):
-                    yield use
+        between = self.case.program.between(resampler.statement, self.split.statement)
+        for use in (it for it in between if it.parent is self.case.statement.parent and it not in self.steps):
+            is_count = isinstance(use.node, cst.Expr) and use.words.isdisjoint(("loc", "iloc"))
+            is_count = is_count and all(called_name(it) in KNOWN.shows for it in use.calls)
+            target, value = use.assignment or (None, None)
+            is_wrap = value and name_of(target) == name_of(nodes.unwrapped(value)[0]) == self.chain.labels
+            if is_wrap or (is_count and use.words & self.chain.prepared):
+                yield use
 
     def _constructors(self) -> Iterator[Statement]:
         """An estimator that is made on the line above its fit moves with it."""
@@ -96,28 +85,21 @@ class SideWriter:
         if rebuilt:
             resampler = present(self.chain.resampler, _RENUMBERED)  # its rows are numbered anew anyway
             require(all(it.new_labels or not it.fit for it in self.chain.steps), _RENUMBERED)
-            kinds = {
-                self.case.kind(nodes.without_conversions(present(it)))
-                for it in (resampler.source, resampler.labels)
-            }
-            require(len(kinds) == 1 and not any("index" in it.words for it in rebuilt), _RENUMBERED)
             resampler.labels = nodes.without_conversions(present(resampler.labels))
+            is_alike = self.case.kind(resampler.source) == self.case.kind(resampler.labels)
+            require(is_alike and not any("index" in it.words for it in rebuilt), _RENUMBERED)
 
     def write(self, leaving: Collection[Statement]) -> None:
         lines: list[str] = []
-        for statement in sorted(
-            [*self.steps, *(it for it in self.along if leaving or it.binds(self.chain.labels or ""))],
-            key=lambda it: it.index,
-        ):
+        program, at = self.case.program, self.split.statement
+        along = (it for it in self.along if leaving or it.binds(self.chain.labels or ""))
+        for statement in sorted([*self.steps, *along], key=lambda it: it.index):
             if self.is_whole and statement in leaving:
-                self.comments[statement] = comments_going_along(
-                    self.case.program, statement, leaving, self.split.statement
-                )
-            first, *rest = (
-                self._lines(self.steps[statement]) if statement in self.steps else self._for_sides(statement)
-            )
+                self.comments[statement] = comments_going_along(program, statement, leaving, at)
+            step = self.steps.get(statement)
+            first, *rest = self._lines(step) if step else self._for_sides(statement)
             lines += *self.comments.get(statement, ()), first + trailing_comment(statement), *rest
-        self.case.draft.insert_after(self.split.statement, lines)
+        self.case.draft.insert_after(at, lines)
 
     def _for_sides(self, statement: Statement) -> Iterator[str]:
         """What shows the training side, or wraps the labels of both."""

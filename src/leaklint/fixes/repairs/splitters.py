@@ -9,27 +9,15 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import is_time_column
-from leaklint.engine.domain.rows import Split
 from leaklint.engine.domain.values import Const
 from leaklint.fixes.editing.draft import argument_span
 from leaklint.fixes.editing.library_names import imported
-from leaklint.fixes.reading.nodes import (
-    argument,
-    called_name,
-    method_call,
-    name_of,
-    names_in,
-    positional,
-    text_of,
-    unpacks,
-    value_given,
-    walk,
-)
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import argument, called_name, method_call, name_of, positional, value_given
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import changes, definition, later_uses
+from leaklint.fixes.reading.visibility import changes, construction, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
-from leaklint.rules import Leak
 
 _EVERY_ROW = "folds in time order would leave the first rows without the prediction that the code expects"
 _SHARED = "the splitter also serves other data"
@@ -61,32 +49,29 @@ def _require_no_twin(case: Case) -> None:
     seeds = {it: at.text(given) if (given := value_given(it, "random_state")) else "" for at, it in calls}
     own = seeds[case.call]
     for at, call in (it for it in calls if it[1] is not case.call):
-        seed, (first, second) = (
-            seeds[call],
-            sorted([(at, call), (case.statement, case.call)], key=lambda it: it[0].index),
-        )
+        seed = seeds[call]
+        first, second = (at, case.call) if at.index < case.statement.index else (case.statement, call)
         is_apart = seed != own and (not (seed and own) or (seed.isdigit() and own.isdigit()))
         is_drawn_anew = not own and not program.with_word("seed")
-        is_side = all(
-            first[0].binds(name_of(it.value) or "") for it in positional(second[1])
-        )  # which may well be split again
+        # A side may well be split again.
+        is_side = all(first.binds(name_of(it.value) or "") for it in positional(second))
         require(is_apart or is_drawn_anew or is_side, _TWIN_SPLIT)
 
 
 def _stop_shuffling(case: Case, statement: Statement, call: cst.Call) -> None:
     draft = case.draft
-    require(not unpacks(call), "the split's settings are not written out")
+    require(not nodes.unpacks(call), "the split's settings are not written out")
     # The seed has no effect without shuffling, and `stratify` is an error.
     shuffle, *unneeded = (argument(call, name) for name in ("shuffle", "random_state", "stratify"))
     removed = [each for each in unneeded if each]
-    seeds = names_in(unneeded[0].value) if unneeded[0] else ()
+    seeds = nodes.names_in(unneeded[0].value) if unneeded[0] else ()
     is_repeated = any(loop.binds(name) for loop in statement.loops for name in seeds)
     require(not is_repeated, "a loop repeats the split with other seeds")
     if shuffle:
         require(name_of(shuffle.value) == "True", "whether the split shuffles is not written out")
         draft.replace(statement, shuffle.value, "False")
     elif removed:
-        draft.replace_argument(statement, removed.pop(0), "shuffle=False")
+        draft.splice(statement, *argument_span(statement, removed.pop(0)), "shuffle=False")
     else:
         draft.add_argument(statement, call, "shuffle=False")
     for each in removed:
@@ -107,41 +92,34 @@ def use_group_folds(case: Case) -> str:
     return f"Use `{_change_folds(case, KNOWN.group_splitter, KNOWN.group_splitter['KFold'])}`"
 
 
-def _splits(case: Case) -> list[Split | None]:
-    evaluations = case.study.evaluations
-    return [it.split for it in evaluations if it.split_site and it.split_site.node is case.leak.site.node]
-
-
 def _require_order(case: Case) -> None:
     """A sort by real dates, with nothing since that may have undone it. Text may sort in any order."""
-    splits, program = _splits(case), case.program
+    program, evaluations = case.program, case.study.evaluations
+    splits = [it.split for it in evaluations if it.split_site and it.split_site.node is case.leak.site.node]
     is_sorted = splits and all(split and split.parent.order.kind == "oldest first" for split in splits)
     require(is_sorted, "the code does not sort the rows by time, oldest first")
     sorts = program.with_any(("sort_values", "sort_index", "sort", "resample"))
     for sort in (it for it in sorts if it.index <= case.statement.index or it.scope):
-        keys = {text for node in sort.nodes if (text := text_of(node)) and is_time_column(text)}
+        keys = {text for node in sort.nodes if (text := nodes.text_of(node)) and is_time_column(text)}
         parsing = [it for it in program.with_any(KNOWN.parses_dates) if it.index <= sort.index]
-        is_parsed = all(
-            any(key in it.code or "parse_dates=True" in it.code for it in parsing) for key in keys
-        )
+        code = " ".join(it.code for it in parsing)
+        is_parsed = parsing and ("parse_dates=True" in code or all(key in code for key in keys))
         is_needed = keys or "sort_index" in sort.words
-        require(
-            not is_needed or (parsing and is_parsed), "the dates may be sorted as text, and so not by time"
-        )
+        require(is_parsed or not is_needed, "the dates may be sorted as text, and so not by time")
 
 
 def _require_no_row_is_stored(case: Case) -> None:
     loop = expect(case.statement.tree, cst.For)
-    positions = names_in(loop.target)
-    for statement in case.program.body_of(case.statement):
-        for node in walk(statement.tree) if statement.tree and statement.words & positions else ():
-            if isinstance(node, cst.AssignTarget | cst.AugAssign):
-                require(not names_in(node.target) & positions, _EVERY_ROW)
+    positions = nodes.names_in(loop.target)
+    inside = (node for it in case.program.body_of(case.statement) for node in it.nodes)
+    stores = (it.target for it in inside if isinstance(it, cst.AssignTarget | cst.AugAssign))
+    require(not any(nodes.names_in(it) & positions for it in stores), _EVERY_ROW)
 
 
 def _change_folds(case: Case, better: Mapping[str, str], for_number: str) -> str:
     statement, taker, given = _folds(case)
-    if given is None or isinstance(given, cst.Integer) or _is_number(case, given):
+    value = case.value(name_of(given))
+    if given is None or type(given) is cst.Integer or (isinstance(value, Const) and type(value.value) is int):
         count = statement.text(given) if given else "5"  # scikit-learn's default
         made = f"{imported(case.program, case.draft, statement, f'{_MODULE}.{for_number}')}(n_splits={count})"
         if given:
@@ -154,18 +132,10 @@ def _change_folds(case: Case, better: Mapping[str, str], for_number: str) -> str
         statement = definition(case.program, name, user)
         given = present(statement.assignment)[1]
         # A splitter that also serves other data must stay as it is.
-        reported = {_user_of(case, leak) for leak in case.setting.leaks if leak.code == case.leak.code}
+        others = (Case(leak, case.setting) for leak in case.setting.leaks if leak.code == case.leak.code)
+        reported = {_folds(it).statement for it in others}
         require(set(later_uses(case.program, name, statement)) <= reported, _SHARED)
     return _change_splitter(case, statement, expect(given, cst.Call), better)
-
-
-def _is_number(case: Case, given: cst.BaseExpression) -> bool:
-    value = case.value(name_of(given))
-    return isinstance(value, Const) and type(value.value) is int
-
-
-def _user_of(case: Case, leak: Leak) -> Statement:
-    return _folds(Case(leak, case.setting)).statement
 
 
 def _folds(case: Case) -> _Folds:
@@ -173,29 +143,20 @@ def _folds(case: Case) -> _Folds:
     if splitting := method_call(call, "split"):
         return _Folds(statement, call, splitting.receiver)
     if fit := method_call(call, "fit"):
-        if isinstance(fit.receiver, cst.Name):
-            statement = definition(case.program, fit.receiver.value, statement)
-            fits = [
-                it
-                for it in later_uses(case.program, fit.receiver.value, statement)
-                if changes(it, fit.receiver.value)
-            ]
+        statement, call = construction(case.program, fit.receiver, statement)
+        if search := name_of(fit.receiver):
+            fits = [it for it in later_uses(case.program, search, statement) if changes(it, search)]
             require(fits == [case.statement], _SHARED)
-            call = expect(present(statement.assignment)[1], cst.Call)
-        else:
-            call = expect(fit.receiver, cst.Call)
     entry = case.setting.catalog.function(f"sklearn.{called_name(call)}", exact=True)
-    require(entry and entry.does in ("cross-validation", "search") and not unpacks(call))
+    require(entry and entry.does in ("cross-validation", "search") and not nodes.unpacks(call))
     require(called_name(call) not in case.program.defined and len(positional(call)) <= 3)
     return _Folds(statement, call, value_given(call, "cv"))
 
 
 def _change_splitter(case: Case, statement: Statement, call: cst.Call, better: Mapping[str, str]) -> str:
     name = present(better.get(called_name(call) or ""), "this splitter has no direct replacement")
-    require(not unpacks(call) and len(positional(call)) <= 1)
-    alike = [
-        it for it in case.program.with_word(called_name(call) or "") if statement.text(call) in it.text()
-    ]
+    require(not nodes.unpacks(call) and len(positional(call)) <= 1)
+    alike = case.program.with_word(called_name(call) or "")
     uses = sum(it.text().count(statement.text(call)) for it in alike)
     require(uses <= sum(leak.code == case.leak.code for leak in case.setting.leaks), _TWIN_SPLIT)
     require(all(each.keyword.value in KNOWN.splitter_parameters for each in call.args if each.keyword))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 import libcst as cst
 
@@ -12,10 +13,9 @@ from leaklint.fixes.editing.naming import names_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.visibility import later_uses
-from leaklint.fixes.refusal import expect, expression, present, require, the_only
+from leaklint.fixes.refusal import expression, present, require, the_only
 from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.counterparts import makes_own_columns
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
@@ -77,9 +77,8 @@ def _require_only_a_bound(case: Case, lesson: Lesson) -> None:
     uses = [use for name in kept for use in later_uses(case.program, name, statement)]
     require(not any("print" in it.words for it in uses), "the value is printed too, as that of all the rows")
     # A bound that scales, fills or clips rows stands in a formula, or is given to a method of theirs.
-    is_given = (
-        isinstance(outer, cst.Call) and called_name(outer) not in KNOWN.row_wise_methods | KNOWN.takes_bound
-    )
+    computes = KNOWN.row_wise_methods | KNOWN.takes_bound
+    is_given = isinstance(outer, cst.Call) and called_name(outer) not in computes
     is_counted = any(_NEXT_NUMBER.search(it.code) for it in (statement, *uses))
     require(not is_given and not is_counted, "the value may set a size, which all the rows have to fit into")
 
@@ -88,9 +87,7 @@ def _require_all_kinds_of_rows(case: Case, lesson: Lesson) -> None:
     """Positions and labels mean other rows in another table, and a narrow test may leave it none."""
     inside = nodes.walk(lesson.call)
     tests = [node for node in inside if type(node) is cst.Comparison]
-    require(
-        len(tests) <= 1 and all(nodes.names_in(it) <= lesson.tables.keys() for it in tests), _MAY_BE_EMPTY
-    )
+    require(not tests[1:] and all(nodes.names_in(it) <= {*lesson.tables} for it in tests), _MAY_BE_EMPTY)
     is_category = any(nodes.text_of(it.comparisons[0].comparator) for it in tests)
     require(not (is_category and any(it.split_kind == "position" for it in case.splits)), _MAY_BE_EMPTY)
     for pick in (node for node in inside if type(node) is cst.Subscript):
@@ -112,9 +109,7 @@ def _with_own_columns(case: Case, teacher: Teacher, part: cst.BaseExpression) ->
     """A statistic of a whole table must not gain the columns that only the training table has."""
     text, lesson = teacher.rows(part), teacher.lesson
     statement, call = lesson.statement, lesson.call
-    is_picked = any(
-        type(it) is cst.Subscript and call in statement.around(it) for it in statement.around(part)
-    )
+    is_picked = cst.Subscript in map(type, takewhile(lambda it: it is not call, statement.around(part)))
     if not isinstance(part, cst.Name) or is_picked or teacher.has_same_columns:
         return text
     require(case.shape(teacher.subject, lesson.site) == "frame" and case.leak.code == "LK104", OTHER_COLUMNS)
@@ -134,9 +129,7 @@ def _never_zero(case: Case, lesson: Lesson, part: cst.BaseExpression, text: str)
         return text
     if is_wide and not (is_method and case.shape(name, lesson.site) == "frame"):
         history = case.history.of(lesson.tables[present(name)], None, lesson.site.time)
-        require(
-            not any(map(makes_own_columns, history)), "a rare category may be missing from the training rows"
-        )
+        require(not any(it.makes_own_columns for it in history), "the training rows may lack a rare category")
         return text
     if lesson.what == "std":
         return f"({text} or 1)" if is_single else f"{text}.replace(0, 1)"
@@ -173,9 +166,7 @@ def _never_missing(case: Case, lesson: Lesson, part: cst.BaseExpression) -> str:
 
 
 def _is_one_column(part: cst.BaseExpression) -> bool:
-    return bool(nodes.columns_picked(part)) and not isinstance(
-        getattr(part, "slice", None) and nodes.column_key(expect(part, cst.Subscript)), cst.List
-    )
+    return bool(nodes.columns_picked(part)) and cst.List not in map(type, nodes.walk(part))
 
 
 def _gives_way(case: Case, teacher: Teacher) -> bool:
@@ -186,9 +177,8 @@ def _gives_way(case: Case, teacher: Teacher) -> bool:
     twin = case.trace.binding(name, lesson.site)
     if twin and (run := twin.execution):
         theirs = case.history.outline(present(nodes.assigned_to(run.site.node, name)), run)
-        is_fresh = theirs == case.history.outline(present(statement.value), lesson.run) and teacher.is_as_at(
-            run
-        )
+        is_same = theirs == case.history.outline(present(statement.value), lesson.run)
+        is_fresh = is_same and teacher.is_as_at(run)
         require(is_fresh and not statement.parent, f"`{old}` would hold a statistic of the training rows")
         case.draft.delete(statement)
     else:

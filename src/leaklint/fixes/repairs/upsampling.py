@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.domain.values import Frame, Scalar
 from leaklint.fixes.editing.library_names import comes_from, imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
@@ -22,15 +23,12 @@ def repair(case: Case) -> str:
     program, draft = case.program, case.draft
     require(called_name(case.call) in KNOWN.draws | KNOWN.stacks)
     sites = {present(each.split_site).node: present(each.split_site) for each in case.affected}
-    at, call = program.call_at(
-        the_only(sites.values(), "the resampled rows go to several splits, or to a cross-validation")
-    )
+    site = the_only(sites.values(), "the resampled rows go to several splits, or to a cross-validation")
+    at, call = program.call_at(site)
     split = present(read_split_call(program, at), "resampling by hand cannot be repeated for each fold")
     split.require_sized_by_shares()
     require(comes_from(program, call.func, "sklearn") and not at.loops, OTHER_CODE)
-    picks = {
-        it: _pick(case, at, it.value) for it in call.args if not it.keyword or it.keyword.value == "stratify"
-    }
+    picks = {it: _pick(case, at, it.value) for it in call.args if name_of(it.keyword) in (None, "stratify")}
     stacked = the_only((present(nodes.root_of(it)).value for _, it in picks.values()), OTHER_CODE)
     picking = {statement for statement, _ in picks.values()} - {at}
     table, drawing = _drawing(case, stacked, at)
@@ -83,8 +81,13 @@ def _pick(case: Case, at: Statement, node: cst.BaseExpression) -> tuple[Statemen
 
 def _picks_columns(node: cst.BaseExpression) -> bool:
     core = nodes.without_conversions(node)
-    is_pick = nodes.takes_every_row(core) if isinstance(core, cst.Subscript) else nodes.only_selects(core)
-    return is_pick and len(nodes.links_of(core)) <= 1 and nodes.root_of(core) is nodes.root_of(node)
+    is_dropped = (called := nodes.method_call(core, "drop")) and nodes.dropped_columns(called.call)
+    is_pick = nodes.takes_every_row(core) if type(core) is cst.Subscript else nodes.columns_picked(core)
+    return (
+        bool(is_pick or is_dropped)
+        and len(nodes.links_of(core)) <= 1
+        and nodes.root_of(core) is nodes.root_of(node)
+    )
 
 
 def _drawing(case: Case, stacked: str, split: Statement) -> tuple[str, list[Statement]]:
@@ -92,14 +95,12 @@ def _drawing(case: Case, stacked: str, split: Statement) -> tuple[str, list[Stat
     found, tables = [definition(case.program, stacked, split)], set()
     require(not changes_between(case.program, stacked, found[0], split), OTHER_CODE)
     for statement in found:  # it grows
-        is_plain = all(
-            called_name(it) in KNOWN.draws | KNOWN.stacks | KNOWN.around_draws for it in statement.calls
-        )
-        require(statement.pairs and is_plain, _NOT_ONE_TABLE)
+        is_plain = set(map(called_name, statement.calls)) <= KNOWN.draws | KNOWN.stacks | KNOWN.around_draws
+        require(statement.assignment and is_plain, _NOT_ONE_TABLE)
         is_limited = any(_draws(it) is False and not nodes.value_given(it, "frac") for it in statement.calls)
         require(not is_limited, "the training rows may be fewer than are drawn from them")
         for name in (
-            it for it in statement.reads if case.shape(it) or case.trace.next_binding(it, case.leak.site)
+            it for it in statement.reads if {Frame, Scalar} & {*map(type, case.trace.ever_held(it))}
         ):
             origin = definition(case.program, name, statement)
             if origin.index < case.statement.index and not _is_part(origin):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 import libcst as cst
 
@@ -61,13 +62,10 @@ def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bo
     entries = []
     for name, settings in _parts(case, node, site):
         entries.append(present(library_entry(case, name), _UNKNOWN))
-        require(
-            name not in KNOWN.without_transform, f"{name} cannot be applied to rows that it was not fitted on"
-        )
+        require(name not in KNOWN.without_transform, f"{name} only takes the rows that it is fitted on")
         require(settings.get("copy", "True") == "True", f"{name} may change its input in place")
-        is_strict = (
-            entries[-1].facts.learns == "categories" and settings.get("handle_unknown", "error") == "error"
-        )
+        is_strict = settings.get("handle_unknown", "error") == "error"
+        is_strict &= entries[-1].facts.learns == "categories"
         # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
         is_no_worse = is_refit and name in KNOWN.one_column_for_each_category
         require(not is_strict or is_no_worse, f"{name} would fail on a category that the training rows lack")
@@ -81,17 +79,11 @@ def _require_enough_rows(case: Case, name: str, settings: Settings) -> None:
     numbers = {key: int(it) for key, it in settings.items() if it and it.isdigit()}
     is_small = any(numbers.get(key, usual) < usual for key, usual in KNOWN.usual_neighbours.items())
     require(not is_small, f"{name} has few neighbours, so a class may be too small once the rows are split")
-    sites = (it.site for each in case.splits for it in each.train.sources if it.kind == "made")
-    made = (it.node for it in sites if it and isinstance(it.node, cst.Call))
-    counts = (
-        nodes.elements_of(it)[0]
-        for call in made
-        if (it := nodes.value_given(call, "n_samples", "size", at=0))
-    )
-    fewest = min(
-        (it.evaluated_value for it in counts if isinstance(it, cst.Integer) and it.value != "0"), default=None
-    )
-    is_wide = fewest and 2 * numbers.get("n_components", 0) > fewest
+    made = (it.site.node for it in case.splits[0].train.sources if it.kind == "made" and it.site)
+    sizes = (nodes.value_given(it, "n_samples", "size", at=0) for it in made if isinstance(it, cst.Call))
+    lengths = (nodes.elements_of(it)[0] for it in sizes if it)
+    counts = (it.evaluated_value for it in lengths if type(it) is cst.Integer)
+    is_wide = any(0 < it < 2 * numbers.get("n_components", 0) for it in counts)
     require(not is_wide, f"{name} may get fewer training rows than it has components")
 
 
@@ -105,33 +97,31 @@ def require_room_for_change(
     statement = case.statement
     if entry and node and _may_change_width(case, entry, node, site):
         require_any_width(case, KNOWN.fixed_width)
-        framed = (
-            nodes.value_given(it, "columns", at=2) for it in statement.calls if called_name(it) == "DataFrame"
-        )
+        calls = (it for it in statement.calls if called_name(it) == "DataFrame")
+        framed = (nodes.value_given(it, "columns", at=2) for it in calls)
         is_asked = all("get_" in statement.text(it) for it in framed if it)
         require(is_asked, "the columns may change, and their names are written out")
     is_counted = node and users_of(case, KNOWN.per_row_attributes, also=nodes.names_in(node))
     require(not is_counted, "the code reads what the fit keeps about the rows that it saw")
     if case.learning.what not in KNOWN.bounds or "fillna" in statement.words:
         return False
-    users = users_of(case, KNOWN.needs_bounds)
-    users = [
-        it
-        for it in users
-        if it.words & KNOWN.needs_bounds != {"cut"} or any(map(nodes.has_given_bins, it.calls))
-    ]
-    labels = (it.fit.labels.marks for it in case.splits if it.fit.labels)
-    makes_labels = any(mark.learning is case.learning for it in labels for mark in only(it, Learned))
-    checks = case.program.matching(KNOWN.checks_bounds + f"|{KNOWN.checks_share}" * makes_labels)
-    users += (
-        it
-        for it in checks[-_MOST_USERS:]
-        if it is statement or any(_depends(case, it, name) for name in it.variables)
-    )
+    users = list(_users_of_the_range(case))
     is_clipped = can_clip and all(it.words & KNOWN.takes_clipped for it in users)
     is_safe = (is_clipped or not users) and not _WHOLE_NUMBERS.search(statement.code)
     require(is_safe, "held-out values may leave the learned range, which later code relies on")
     return bool(users)
+
+
+def _users_of_the_range(case: Case) -> Iterator[Statement]:
+    for user in users_of(case, KNOWN.needs_bounds):
+        if user.words & KNOWN.needs_bounds != {"cut"} or any(map(nodes.has_given_bins, user.calls)):
+            yield user
+    labels = (it.fit.labels.marks for it in case.splits if it.fit.labels)
+    makes_labels = any(mark.learning is case.learning for it in labels for mark in only(it, Learned))
+    pattern = f"{KNOWN.checks_bounds}|{KNOWN.checks_share}" if makes_labels else KNOWN.checks_bounds
+    for check in case.program.matching(pattern)[-_MOST_USERS:]:
+        if check is case.statement or any(_depends(case, check, it) for it in check.variables):
+            yield check
 
 
 def require_any_width(case: Case, pattern: str) -> None:
@@ -173,9 +163,7 @@ def _depends(case: Case, statement: Statement, name: cst.Name) -> bool:
     """Whether the variable, or the column that is picked from it, is ever made from the reported step."""
     values = case.trace.ever_held(name.value)
     picked = nodes.columns_picked(statement.parents.get(name)) or ()
-    stored = (
-        set(nodes.columns_picked(case.statement.assignment[0]) or ()) if case.statement.assignment else set()
-    )
+    stored = case.statement.stored_columns
     for value in values:
         columns = value.content.columns if isinstance(value, Frame) and picked else None
         if columns and stored and not columns.known.keys() >= set(picked):  # the record has lost sight of it
@@ -198,6 +186,5 @@ def _only_scores(case: Case, calls: list[cst.Call], names: frozenset[str]) -> bo
     called = (called_name(it) if isinstance(it, cst.Call) else None for it in inner)
     means = {"mean"} if all(called_name(call) == "sqrt" for call in chosen) else set()
     is_metric = case.setting.catalog.function
-    return bool(chosen) and all(
-        it in KNOWN.takes_pipeline | means or is_metric(f"sklearn.metrics.{it}", exact=True) for it in called
-    )
+    unknown = set(called) - KNOWN.takes_pipeline - means
+    return bool(chosen) and all(is_metric(f"sklearn.metrics.{it}", exact=True) for it in unknown)

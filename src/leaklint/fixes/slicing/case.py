@@ -18,14 +18,8 @@ from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.evaluations import Evaluation, Study
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.draft import Draft, Names
-from leaklint.fixes.reading.nodes import (
-    is_plain_pick,
-    may_move_rows,
-    method_call,
-    name_of,
-    takes_every_row,
-    without_indexer,
-)
+from leaklint.fixes.reading import nodes
+from leaklint.fixes.reading.nodes import method_call, name_of
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.slicing.history import History
@@ -94,17 +88,12 @@ class Setting:
                 found[self.history.outline(fit.call, execution)].append(execution)
         return found
 
-    def leaks_at(self, statement: Statement) -> list[Leak]:
-        return [it for it in self._own_leaks if self.program.at(it.site) is statement]
-
     @cached_property
-    def _own_leaks(self) -> list[Leak]:
-        return [it for it in self.leaks if it.site.place().path == self.program.source.path]
-
-    @cached_property
-    def shuffled_in_time(self) -> set[Statement]:
-        """The splits that have a finding of their own about time."""
-        return {self.program.at(it.site) for it in self._own_leaks if it.code == "LK401"}
+    def leaks_at(self) -> dict[Statement, list[Leak]]:
+        found = defaultdict(list)
+        for leak in (it for it in self.leaks if it.site.place().path == self.program.source.path):
+            found[self.program.at(leak.site)].append(leak)
+        return found
 
 
 class Case:
@@ -156,17 +145,14 @@ class Case:
     @cached_property
     def splits(self) -> list[Evaluation]:
         """One affected evaluation for each way to put the rows apart."""
-        return list({(id(each.train), id(each.rows)): each for each in reversed(self.affected)}.values())[
-            ::-1
-        ]
+        first = {(id(it.train), id(it.rows)): it for it in reversed(self.affected)}
+        return list(first.values())[::-1]
 
     @property
     def may_lack_values(self) -> bool:
         """The training rows are one stretch of a table, so a column or a group may only start after them."""
-        is_cut = (
-            it.split_kind in ("position", "condition", "time") and it.train.order.kind != "shuffled"
-            for it in self.splits
-        )
+        cuts = (it for it in self.splits if it.split_kind in ("position", "condition", "time"))
+        is_cut = (it.train.order.kind != "shuffled" for it in cuts)
         return any(is_cut) and not self.learning.rows.pieces and self.leak.code != "LK104"
 
     @cached_property
@@ -199,45 +185,32 @@ class Case:
 
     def kind(self, node: cst.BaseExpression, site: Site | None = None) -> Literal["pandas", "array"] | None:
         """What an expression gives, if it is known to be a table with the rows of its variable."""
-        called, attribute = method_call(node), getattr(node, "attr", None)
-        if isinstance(node, cst.Name):
-            shape = self.shape(node.value, site)
-            is_array = shape == "array" and not self.program.with_any(KNOWN.changes_output)
-            value = self.value(node.value, site)  # the labels of a data set count as a series, but are none
-            is_series = (
-                isinstance(value, Frame)
-                and shape == "series"
-                and (
-                    value.content.name
-                    or not value.content.rows.is_from("made")
-                    or self.program.with_any(["Series"])
-                )
-            )
-            return "pandas" if shape == "frame" or is_series else "array" if is_array else None
-        if name_of(called.method if called else attribute) in ("values", "to_numpy", "toarray", "reshape"):
+        called, value = method_call(node), self.value(name_of(node), site)
+        if isinstance(value, Frame):
+            table = value.content
+            if table.shape == "array":
+                return None if self.program.with_any(KNOWN.changes_output) else "array"
+            # The labels of a generated data set count as a series, and are none.
+            is_series = table.name or not table.rows.is_from("made") or self.program.with_any(["Series"])
+            return "pandas" if table.shape == "frame" or (table.shape == "series" and is_series) else None
+        if name_of(called.method if called else getattr(node, "attr", None)) in KNOWN.gives_array:
             return "array"
-        if called and not may_move_rows(called.call):
+        if called and not nodes.may_move_rows(called.call):
             return self.kind(called.receiver, site)
-        if isinstance(node, cst.Subscript) and (takes_every_row(node) or is_plain_pick(node)):
-            return self.kind(without_indexer(node.value), site)
-        return (
-            self.kind(node.value, site) if isinstance(node, cst.Attribute) and is_plain_pick(node) else None
-        )
+        is_pick = nodes.takes_every_row(node) if type(node) is cst.Subscript else nodes.columns_picked(node)
+        inner = getattr(node, "value", None) if is_pick else None
+        return self.kind(nodes.without_indexer(inner), site) if inner else None
 
     def at_positions(self, node: cst.BaseExpression, positions: str) -> str:
         """What picks rows of an expression by their positions, which depends on its type."""
-        is_shown = self.shape(name_of(node)) == "series" and self.program.matching(
-            rf"\b{name_of(node)}\[{positions}\]"
-        )
-        kind = self.kind(node) or ("array" if is_shown else None)
+        name = name_of(node)
+        is_picked_so = self.shape(name) == "series" and self.program.matching(rf"\b{name}\[{positions}\]")
+        kind = self.kind(node) or ("array" if is_picked_so else None)
         require(kind, "the step's input may not take the positions that split the rows")
         return f"[{positions}]" if kind == "array" else f".iloc[{positions}]"
 
     def is_wide(self, name: str | None, site: Site | None = None) -> bool:
         """Whether it is a table, and not known to be a single column."""
         value = self.value(name, site)
-        return (
-            isinstance(value, Frame)
-            and self.shape(name, site) in ("frame", "array")
-            and not value.content.columns.only_one
-        )
+        is_single = not isinstance(value, Frame) or value.content.columns.only_one
+        return not is_single and self.shape(name, site) in ("frame", "array")

@@ -9,7 +9,6 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
-from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Site
@@ -46,6 +45,9 @@ class Counterpart(NamedTuple):
     provide: Callable[[], None] | None = None
     """Makes the edits that bring the variable in sight."""
 
+    def has_columns_of(self, case: Case, name: str | None, site: Site) -> bool:
+        return has_same_columns(case, (expect(case.value(name, site), Frame), site), (self.table, self.site))
+
 
 def training_tables(case: Case, site: Site, like: str, *, apart: bool) -> list[str]:
     """The variables with training rows, which are `apart` from the held-out ones or not. Like names first."""
@@ -60,11 +62,6 @@ def training_tables(case: Case, site: Site, like: str, *, apart: bool) -> list[s
     return sorted(found, key=lambda name: -SequenceMatcher(None, name, like).ratio())
 
 
-def holds_training_rows(case: Case, frame: Frame, site: Site) -> bool:
-    rows = case.trace.rows(frame, site)
-    return frame.content.by is None and any(contains(rows, each.train) for each in case.splits)
-
-
 def counterparts(case: Case, needs: list[Need], subject: str, *, apart: bool) -> Iterator[Counterpart]:
     """Each variable that serves every run of the statement: as it is by then, or as it was earlier."""
     first = needs[0].execution.site
@@ -77,11 +74,8 @@ def counterparts(case: Case, needs: list[Need], subject: str, *, apart: bool) ->
 
 def _counterpart(case: Case, needs: list[Need], name: str) -> Counterpart:
     sites = [need.execution.site for need in needs]
-    later = [
-        it
-        for need, site in zip(needs, sites, strict=True)
-        if (it := _excess(case, need, _as_at(case, name, site).table, site))
-    ]
+    excesses = (_excess(case, it, case.value(name, at), at) for it, at in zip(needs, sites, strict=True))
+    later = list(filter(None, excesses))
     if not later:
         return _as_at(case, name, sites[0])
     statement = case.program.at(sites[0])
@@ -92,12 +86,8 @@ def _counterpart(case: Case, needs: list[Need], name: str) -> Counterpart:
             before = case.program.at(outer.site)
             require(before.always_precedes(statement) and before.keyword not in ("elif", "else"))
             earlier = [case.trace.execution_at(site, outer.site.node).site for site in sites]
-            require(
-                all(
-                    serves(case, need, case.value(name, it), it)
-                    for need, it in zip(needs, earlier, strict=True)
-                )
-            )
+            pairs = zip(needs, earlier, strict=True)
+            require(all(serves(case, need, case.value(name, it), it) for need, it in pairs))
             return _as_at(case, name, earlier[0])._replace(before=before)
     raise NoFixError
 
@@ -116,14 +106,15 @@ def _as_at(case: Case, name: str, site: Site) -> Counterpart:
 def serves(case: Case, need: Need, train: object, site: Site) -> bool:
     """Whether the training table has the needed columns at a site just as the other table has them."""
     with suppress(NoFixError):
-        return not _excess(case, need, expect(train, Frame), site)
+        return not _excess(case, need, train, site)
     return False
 
 
-def _excess(case: Case, need: Need, train: Frame, site: Site) -> Change | None:
+def _excess(case: Case, need: Need, table: object, site: Site) -> Change | None:
     """The first change that the training table has had by a site, beyond all those of the other table."""
-    require(holds_training_rows(case, train, site))
-    history = case.history
+    history, train = case.history, expect(table, Frame)
+    rows = case.trace.rows(train, site)
+    require(train.content.by is None and any(contains(rows, it.train) for it in case.splits))
 
     def matters(change: Change) -> bool:
         is_label = column is None and not change.narrows and case.targets.issuperset(change.columns or [""])
@@ -162,35 +153,24 @@ def _keeps_columns(case: Case, change: Change, own: list[Change], changes: list[
     if change.columns and change.kind == "drop":
         gone = {name for it in own if it.kind == "drop" for name in it.columns or ()}
         return (gone | case.targets).issuperset(change.columns)
-    return not change.columns and any(
-        it.columns and not it.narrows for it in changes[changes.index(change) :]
-    )
+    later = changes[changes.index(change) :]
+    return not change.columns and any(it.columns and not it.narrows for it in later)
 
 
 def has_same_columns(case: Case, one: tuple[Frame, Site], other: tuple[Frame, Site]) -> bool:
     """Whether both were picked by the same names, or come from one table, and were treated alike since."""
-    histories = [
-        [it for it in case.history.of(frame, None, site.time) if it.kind != "fill"]
-        for frame, site in (one, other)
-    ]
+    whole = (case.history.of(frame, None, site.time) for frame, site in (one, other))
+    histories = [[it for it in changes if it.kind != "fill"] for changes in whole]
     # What one fitted transformer gives has the same columns, whatever went before.
     tools = [list(map(case.history.transformer_of, changes)) for changes in histories]
     applied = {tool for some in tools for tool, is_fit in some if tool and not is_fit}
     shared = applied.intersection(*({tool for tool, _ in some} for some in tools))
     ways = []
     for changes, used in zip(histories, tools, strict=True):
-        starts = (at for at, it in enumerate(changes) if _picks_by_name(it) or used[at][0] in shared)
-        start = max(starts, default=0)
-        if any(map(makes_own_columns, changes[start:])):
+        picks = (at for at, it in enumerate(changes) if it.kind == "pick" and it.columns)
+        start = max([0, *picks, *(at for at, (tool, _) in enumerate(used) if tool in shared)])
+        if any(it.makes_own_columns for it in changes[start:]):
             return False
         origin = None if start else changes[0].node if changes[0].execution else name_of(changes[0].node)
         ways.append((origin, list(map(case.history.outline_of, changes[start:]))))
     return ways[0] == ways[1]
-
-
-def _picks_by_name(change: Change) -> bool:
-    return change.kind == "pick" and bool(change.columns)
-
-
-def makes_own_columns(change: Change) -> bool:
-    return not KNOWN.one_column_for_each_category.isdisjoint(change.calls)

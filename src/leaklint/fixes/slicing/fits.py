@@ -18,7 +18,7 @@ from leaklint.fixes.reading.visibility import changes_between, construction, def
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.slicing.applicability import applicable
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.counterparts import has_own_scale, has_same_columns, makes_own_columns
+from leaklint.fixes.slicing.counterparts import has_own_scale, has_same_columns
 from leaklint.fixes.slicing.history import Change
 
 OTHER_COLUMNS = "the training rows are not known to have the same columns in the same order"
@@ -76,10 +76,8 @@ def training_fit(case: Case, refit: Fit, evaluation: Evaluation) -> Site:
     """The fit of the same kind, on the same columns, that the model's features went through."""
 
     def sites(table: Table) -> list[Site]:
-        learnings = {
-            it.learning for it in only(table.marks, Learned) if it.learning.what == case.learning.what
-        }
-        return sorted((it.site for it in learnings), key=lambda it: it.time)
+        learnings = {it.learning for it in only(table.marks, Learned)}
+        return sorted((it.site for it in learnings if it.what == case.learning.what), key=lambda it: it.time)
 
     def stem(fit: Fit) -> list[str]:
         return [word for word in words(fit.table) if not role_in(word)]
@@ -110,17 +108,15 @@ def needs_column_names(case: Case, fit: Fit, refit: Fit) -> bool:
     if fit.outline == refit.outline and (nodes.is_plain_pick(fit.access) or has_same_columns(case, *tables)):
         return False
     is_named = all(case.history.columns(it.access, it.run) for it in (fit, refit))
-    require(not is_named and not any(map(makes_own_columns, train + held)), OTHER_COLUMNS)
+    require(not is_named and not any(it.makes_own_columns for it in train + held), OTHER_COLUMNS)
     has_names = all(case.kind(it.data, it.site) == "pandas" for it in (fit, refit))
     if entry.does != "transformer" or entry.facts.columns != "kept":
         require(has_names, OTHER_COLUMNS)
         is_by_name = case.learning.what in KNOWN.picks_own_columns or "transformer" in fit.settings
         if is_by_name and not re.search(r"remainder|[\[,]\d|slice", fit.settings):
             return False
-        require(
-            name_of(fit.data) and name_of(refit.data) and _differ_by_the_target(case, train, held),
-            OTHER_COLUMNS,
-        )
+        is_whole = name_of(fit.data) and name_of(refit.data)
+        require(is_whole and _differ_by_the_target(case, train, held), OTHER_COLUMNS)
     else:  # a model that takes both results as they are counts on their columns being the same
         require(any(fit.feeds(it.fit.site) and refit.feeds(it.site) for it in case.affected), OTHER_COLUMNS)
     return has_names
@@ -128,14 +124,13 @@ def needs_column_names(case: Case, fit: Fit, refit: Fit) -> bool:
 
 def _differ_by_the_target(case: Case, train: list[Change], held: list[Change]) -> bool:
     """Whether two files lose and gain the same columns, but for the target, which the training file loses."""
-    lost = [
-        {name for it in some if it.kind == "drop" for name in it.columns or [""]} for some in (train, held)
-    ]
-    others = [
-        [case.history.outline_of(it) for it in some if it.kind not in ("drop", "fill")]
-        for some in (train, held)
-    ]
-    is_by_name = "" not in lost[0] and not any(it.kind == "pick" for it in train)
-    return (
-        is_by_name and others[0] == others[1] and lost[0] - case.targets == lost[1] - case.targets != lost[0]
-    )
+
+    def lost(changes: list[Change]) -> set[str]:
+        return {name for it in changes if it.kind == "drop" for name in it.columns or [""]}
+
+    def others(changes: list[Change]) -> list[object]:
+        return [case.history.outline_of(it) for it in changes if it.kind not in ("drop", "fill")]
+
+    is_by_name = "" not in lost(train) and not any(it.kind == "pick" for it in train)
+    is_only_target = lost(train) != lost(train) - case.targets == lost(held) - case.targets
+    return is_by_name and is_only_target and others(train) == others(held)

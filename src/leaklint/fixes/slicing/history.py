@@ -79,11 +79,14 @@ class Change(NamedTuple):
         is_negative = any(type(it) is cst.Minus for it in nodes.walk(self.node)) if self.node else False
         return not is_negative and not KNOWN.looks_back.isdisjoint(self.calls)
 
+    @property
+    def makes_own_columns(self) -> bool:
+        return not KNOWN.one_column_for_each_category.isdisjoint(self.calls)
+
     def concerns(self, column: str | None) -> bool:
         if column and self.kind == "dummies":  # a column that keeps its name keeps its values
-            return any(column == it or column.startswith(f"{it}_") for it in self.columns or ()) or (
-                not self.columns and "_" in column
-            )
+            is_made = any(f"{column}_".startswith(f"{it}_") for it in self.columns or ())
+            return is_made if self.columns else "_" in column
         if column is None or self.columns is None:
             return True
         return (column in self.columns) != (self.kind == "pick")
@@ -105,16 +108,14 @@ class History:
         self._origin = cache(self._find_origin)
         self.outline = cache(self._outline)
         """Equal for two pieces of code that do the same to their tables."""
-        touched = [
-            (it, *each)
-            for it in sorted(trace.reads, key=_time)
-            for each in nodes.changed_in_place(it.site.node)
-        ]
-        for execution, name, _ in touched:
-            if value := trace.reads[execution].get(name.value):
-                self.changed_by[value].append(execution)
-        for execution, name, node in touched:
-            self._note(execution, trace.reads[execution].get(name.value), node)
+        touched = []
+        for execution in sorted(trace.reads, key=_time):
+            for name, node in nodes.changed_in_place(execution.site.node):
+                if value := trace.reads[execution].get(name.value):
+                    self.changed_by[value].append(execution)
+                    touched.append((execution, value, node))
+        for each in touched:
+            self._note(*each)
 
     def of(self, frame: Frame, column: str | None, time: int) -> list[Change]:
         """Oldest first, from the table's origin. With no `column`, of the whole table."""
@@ -138,10 +139,8 @@ class History:
     def keeps_order(self, fit: MethodCall, execution: Execution) -> bool:
         tool = self._trace.reads[execution].get(name_of(fit.receiver) or "")
         made = called_name(fit.receiver) if isinstance(fit.receiver, cst.Call) else None
-        return (
-            bool(fit.call.args)
-            and (tool.name if isinstance(tool, LibraryObject) else made) in KNOWN.keeps_order
-        )
+        kind = tool.name if isinstance(tool, LibraryObject) else made
+        return bool(fit.call.args) and kind in KNOWN.keeps_order
 
     def transformer_of(self, change: Change) -> tuple[Value | None, bool]:
         """The one that made the whole table, and whether it was fitted on it."""
@@ -180,14 +179,14 @@ class History:
         texts = [nodes.text_of(key)] if isinstance(key, cst.SimpleString) else list(map(text_of, items))
         return tuple(filter(None, texts)) if all(texts) else None
 
-    def _note(self, execution: Execution, value: Value | None, node: cst.CSTNode) -> None:
+    def _note(self, execution: Execution, value: Value, node: cst.CSTNode) -> None:
         statement = execution.site.node
         assert isinstance(statement, cst.CSTNode)
         if not isinstance(value, Frame):
             # As in `tables[0]["age"] = ...`, which may reach any of the tables inside.
             is_deep = isinstance(getattr(node, "value", node), cst.Subscript | cst.Attribute | cst.Call)
             is_own = isinstance(node, cst.Call) and name_of(getattr(node.func, "value", None))
-            for inner in contents_of(value) if value and is_deep and not is_own else ():
+            for inner in contents_of(value) if is_deep and not is_own else ():
                 if isinstance(inner, Frame):
                     self._add(inner, Change(execution, statement, "other"))
             return
@@ -218,11 +217,8 @@ class History:
             return Change(execution, call, "pick")
         if name == "fillna":
             values = nodes.value_given(call, "value", at=0)
-            keys = (
-                [nodes.text_of(getattr(it, "key", None)) for it in values.elements]
-                if isinstance(values, cst.Dict)
-                else []
-            )
+            entries = values.elements if isinstance(values, cst.Dict) else ()
+            keys = [nodes.text_of(getattr(it, "key", None)) for it in entries]
             return Change(execution, call, "fill", tuple(filter(None, keys)) if keys and all(keys) else None)
         return Change(execution, call, "other")
 
@@ -246,15 +242,11 @@ class History:
         """What the variable was assigned, or for a parameter, the call's only argument with a table in it."""
         if self._trace.writes[execution].get(binding.name) is binding:
             return nodes.assigned_to(execution.site.node, binding.name)
-        call, tables = (
-            binding.context.calls[-1].node if binding.context.calls else None,
-            self._trace.tables_read(execution),
-        )
-        given = [it.value for it in getattr(call, "args", ()) if nodes.names_in(it) & tables.keys()]
-        is_whole = len(given) == 1 and binding.rows == self._trace.rows(
-            tables[min(nodes.names_in(given[0]) & tables.keys())], execution.site
-        )
-        return given[0] if is_whole else None
+        tables, calls = self._trace.tables_read(execution), binding.context.calls
+        arguments = getattr(calls[-1].node, "args", ()) if calls else ()
+        given = [(it.value, name) for it in arguments for name in nodes.names_in(it) & tables.keys()]
+        is_whole = len(given) == 1 and binding.rows == self._trace.rows(tables[given[0][1]], execution.site)
+        return given[0][0] if is_whole else None
 
     def _taken_apart(
         self, node: cst.BaseExpression, execution: Execution

@@ -36,10 +36,8 @@ def _require_plain_calls(case: Case, header: Statement, sites: list[Site]) -> No
     function = expect(header.tree, cst.FunctionDef)
     params, name = function.params, function.name.value
     is_decorated = case.program.statements[header.index - 1].code.startswith("@")
-    require(
-        params.params and not (header.parent or is_decorated or params.star_kwarg or params.kwonly_params)
-    )
-    require(not isinstance(params.star_arg, cst.Param) and len({scope_of(it.context) for it in sites}) == 1)
+    require(params.params and not (header.parent or is_decorated or "*" in header.code))
+    require(len({scope_of(it.context) for it in sites}) == 1)
     calls = dict.fromkeys(map(case.program.call_at, sites))
     mentions = [it for each in case.program.with_word(name) if each is not header for it in each.variables]
     require({call.func for _, call in calls} == {it for it in mentions if it.value == name})

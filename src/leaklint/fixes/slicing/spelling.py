@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import libcst as cst
@@ -33,6 +33,7 @@ OWN = "\1"
 """The same, where they have to be the step's whole table, since its columns are read."""
 NOT_KNOWN_YET = "where the rows are split is not known yet at this point"
 NOT_FINAL = "a column that decides the split does not exist yet in its final form"
+_OTHER_LABELS = "the rows are split by labels that they do not have yet"
 _MOST_DEFINITIONS = 12
 _MOST_CHANGES = 100
 
@@ -60,7 +61,7 @@ class Speller:
         self.site, self.table = case.trace.execution_at(site).site, table
         self.rows = rows
         """The caller narrows them."""
-        self._definitions = 0
+        self._depth = count()
 
     def setting(self, code: Code) -> str:
         """A number or an option, which may depend on how many rows there are."""
@@ -101,17 +102,14 @@ class Speller:
 
     def _origin(self, binding: Binding | None, unknown: str) -> Code:
         """What a variable was assigned, or what the function that gave it its value returned."""
-        self._definitions += 1
         execution = present(binding and binding.execution, unknown)
         name, statement = present(binding).name, self.case.program.at(execution.site)
         is_assigned = self.trace.writes[execution].get(name) is binding
-        require(is_assigned and self._definitions <= _MOST_DEFINITIONS, unknown)
+        require(is_assigned and next(self._depth) < _MOST_DEFINITIONS, unknown)
         node = present(nodes.assigned_to(statement.node, name), unknown)
         if isinstance(node, cst.Call) and called_name(node) in self.case.program.defined:
-            targets, run = (
-                [it.value for it in statement.targets],
-                the_only(self.trace.returns[execution], unknown),
-            )
+            targets = [it.value for it in statement.targets]
+            run = the_only(self.trace.returns[execution], unknown)
             statement, execution = self.case.program.at(run.site), run
             results = nodes.elements_of(present(expect(statement.node, cst.Return, unknown).value, unknown))
             require(len(results) == len(targets), unknown)
@@ -140,11 +138,9 @@ class Speller:
 
     def length(self, rows: Rows) -> str | None:
         """How many these rows are, if a variable tells."""
-        program, variables = self.case.program, self.trace.variables(self.site)
+        program, variables = self.case.program, self.trace.counters(self.site)
         at = program.at(self.site)
-        for name in sorted(
-            variables, key=lambda it: (type(variables[it]) is not Frame, role_in(it) != "train")
-        ):
+        for name in sorted(variables, key=lambda it: (type(variables[it]) is Scalar, role_in(it) != "train")):
             value = variables[name]
             if isinstance(value, Frame):
                 text = f"len({name})" if self.trace.rows(value, self.site).parts == rows.parts else None
@@ -170,9 +166,8 @@ class Speller:
             if self._has_the_rows(table) and self._is_in_sight(node.value, table, execution):
                 return node.value
             require(self.history.is_unchanged(table, 0, execution.site.time), NOT_FINAL)
-            return self.column(
-                self._origin(self.trace.first_binding.get(table), NOT_FINAL), any_scale=any_scale
-            )
+            origin = self._origin(self.trace.first_binding.get(table), NOT_FINAL)
+            return self.column(origin, any_scale=any_scale)
         if table and isinstance(node, cst.Attribute) and node.attr.value == "index":
             self.require_same_labels(statement, node.value)
             return f"{TABLE}.index"
@@ -181,18 +176,14 @@ class Speller:
         if not tables.keys() & nodes.names_in(node):
             return self.setting(code.part(node))
         called = method_call(node)
-        require(
-            called.method.value in KNOWN.row_wise_methods if called else nodes.is_formula(node), NOT_FINAL
-        )
+        is_formula = nodes.is_row_test(node) or type(node) is cst.Attribute
+        require(called.method.value in KNOWN.row_wise_methods if called else is_formula, NOT_FINAL)
         inner = nodes.operands_of(node)
         return statement.text(node, {it: _bracketed(self.column(code.part(it)), not it.lpar) for it in inner})
 
     def require_same_labels(self, statement: Statement, table: cst.BaseExpression) -> None:
         """A later statement picks rows by the labels of the step's own table, which must be there by now."""
-        at, unknown = (
-            self.case.program.at(self.site),
-            "the rows are split by labels that they do not have yet",
-        )
+        at, unknown = self.case.program.at(self.site), _OTHER_LABELS
         require(self.table and name_of(table) == self.table and statement.scope is at.scope, unknown)
         between = (at, *changes_between(self.case.program, present(self.table), at, statement))
         require(not any(it.words & KNOWN.changes_index or ".index =" in it.code for it in between), unknown)
@@ -223,11 +214,9 @@ class Speller:
             require(column or self.case.shape(root.value, execution.site) == self._shape_of(name), NOT_FINAL)
             return name + spelled if column else statement.text(node, {root: name})
         last = list(filter(matters, self.history.of(table, column, execution.site.time)))[-1]
-        run, self._definitions = present(last.execution, NOT_FINAL), self._definitions + 1
+        run = present(last.execution, NOT_FINAL)
         is_certain = run.site.guard <= execution.site.guard and run.site.time >= self.site.time
-        require(
-            last.columns == (column,) and is_certain and self._definitions <= _MOST_DEFINITIONS, NOT_FINAL
-        )
+        require(last.columns == (column,) and is_certain and next(self._depth) < _MOST_DEFINITIONS, NOT_FINAL)
         statement = self.case.program.at(run.site)
         target, value = present(statement.assignment, NOT_FINAL)
         require(nodes.is_plain_pick(target), NOT_FINAL)

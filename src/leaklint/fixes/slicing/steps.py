@@ -47,6 +47,11 @@ class Step:
         return [it.value for it in (self.target, self.new_labels) if it]
 
     @property
+    def picks_columns(self) -> bool:
+        """By a selector's choice, which keeps their names."""
+        return bool(self.applies) and "transform" not in self.statement.words
+
+    @property
     def tool(self) -> str | None:
         """The variable that keeps what it learns."""
         is_named = not self.target and self.statement.assignment
@@ -55,9 +60,9 @@ class Step:
 
 def read_step(case: Case, statement: Statement, name: str, site: Site) -> Step:
     """What the statement does to the variable. Estimators are as they are at `site`."""
-    for to, given in statement.pairs:
-        if isinstance(to, cst.Name) and to.value == name and (rows := nodes.row_slice(given)):
-            return Step(statement, present(nodes.root_of(given)), to, selection=rows)
+    given = nodes.assigned_to(statement.node, name)
+    if given and (rows := nodes.row_slice(given)):
+        return Step(statement, present(nodes.root_of(given)), cst.Name(name), selection=rows)
     target, value = statement.assignment or (None, present(statement.value, OTHER_CODE))
     targets = [expect(it, cst.Name, OTHER_CODE) for it in nodes.elements_of(target)] if target else []
     core, wrappers = nodes.unwrapped(value)

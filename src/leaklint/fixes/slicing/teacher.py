@@ -11,21 +11,13 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.marks import Learning
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.library_names import imported, is_imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
 from leaklint.fixes.slicing.case import Case
-from leaklint.fixes.slicing.counterparts import (
-    OTHER_UNITS,
-    Counterpart,
-    Need,
-    counterparts,
-    has_same_columns,
-    serves,
-)
+from leaklint.fixes.slicing.counterparts import OTHER_UNITS, Counterpart, Need, counterparts, serves
 from leaklint.fixes.slicing.parameters import passed_in
 from leaklint.fixes.slicing.spelling import OWN, TABLE, Speller
 from leaklint.fixes.slicing.trace import scope_of
@@ -54,10 +46,8 @@ class Lesson:
         """Of `concat([train, test])`, only the first table has training rows."""
         pieces, rows = nodes.stacked_by(node), self.rows.pieces[:1]
         if isinstance(node, cst.BinaryOperation) and pieces:  # the record takes lists for columns
-            read = (nodes.names_in(it) & self.tables.keys() for it in pieces)
-            rows = tuple(
-                self.case.trace.rows(self.tables[the_only(it, _ODD_INPUT)], self.site) for it in read
-            )
+            names = (the_only(nodes.names_in(it) & self.tables.keys(), _ODD_INPUT) for it in pieces)
+            rows = tuple(self.case.trace.rows(self.tables[it], self.site) for it in names)
             require(rows[0] not in rows[1:] and rows[0] in (self.rows, *self.rows.pieces[:1]), _ODD_INPUT)
         elif len(pieces) != len(self.rows.pieces) or nodes.called_name(self.call) == "fit_transform":
             require(self.rows.pieces or not pieces, _ODD_INPUT)
@@ -94,10 +84,8 @@ class Teacher:
         self.case, self.lesson, self.subject, self.other = case, lesson, subject, other
         self.site = other.site if other else lesson.site
         self.before = other.before if other else None
-        speller = Speller(
-            case, self.site, other.rows if other else lesson.rows, other.name if other else subject
-        )
-        self.cuts = cuts_to_training_rows(case, speller)
+        rows, self.table = (other.rows, other.name) if other else (lesson.rows, subject)
+        self.cuts = cuts_to_training_rows(case, Speller(case, self.site, rows, self.table))
         require(other or self.cuts or lesson.pieces, _SEVERAL_TABLES)
         if not other:
             self._require_alike_for_each_table()
@@ -117,9 +105,7 @@ class Teacher:
         """A function or a loop may run the statement on several, which must be split by the same code."""
         trace = self.case.trace
         runs = trace.executions(self.site.statement)
-        by_rows = {
-            tuple(trace.rows(it, run.site) for it in trace.tables_read(run).values()): run for run in runs
-        }
+        by_rows = {tuple(trace.rows(it, at.site) for it in trace.tables_read(at).values()): at for at in runs}
         for run in by_rows.values() if len(by_rows) > 1 else ():
             table = present(trace.tables_read(run).get(self.subject or ""), _SEVERAL_TABLES)
             speller = Speller(self.case, run.site, trace.rows(table, run.site), self.subject)
@@ -132,28 +118,21 @@ class Teacher:
         renamed: dict[cst.CSTNode, str] = dict.fromkeys(own, self.other.name) if self.other else {}
         if not self.cuts:
             return statement.text(node, renamed)
+        table = self.lesson.tables.get(self.subject or "")
+        is_whole = own and table and self.case.trace.rows(table, self.lesson.site) == self.lesson.rows
         # Rows can no longer be picked once they are flattened, nor by columns that have been left out.
         flattens = bool(re.search(KNOWN.flattens, statement.text(node)))
-        if not any(OWN in cut.code for cut in self.cuts) and not (flattens and own and self._has_all_rows):
+        if not any(OWN in cut.code for cut in self.cuts) and not (flattens and is_whole):
             return self._narrowed(node, statement.text(node, renamed))
-        require(
-            own and self._has_all_rows and (flattens or "reshape" not in statement.text(node)), _ODD_INPUT
-        )
+        require(is_whole and (flattens or "reshape" not in statement.text(node)), _ODD_INPUT)
         return statement.text(node, {it: self._narrowed(it, renamed.get(it, it.value)) for it in own})
-
-    @property
-    def _has_all_rows(self) -> bool:
-        table = self.case.value(self.subject, self.lesson.site)
-        return isinstance(table, Frame) and self.case.trace.rows(table, self.lesson.site) == self.lesson.rows
 
     def _narrowed(self, node: cst.BaseExpression, text: str) -> str:
         kind = self.case.kind(node, self.lesson.site)
         atom, cuts = text if nodes.is_atom(node) else f"({text})", self.cuts
         shape = self.case.shape(nodes.name_of(nodes.root_of(node)), self.lesson.site)
-        allowed = {
-            "pandas": kind == "pandas",
-            "array": shape in ("frame", "series", "array") and "list" not in text,
-        }
+        is_array = shape in ("frame", "series", "array") and "list" not in text
+        allowed = {"pandas": kind == "pandas", "array": is_array}
         require(all(allowed.get(cut.takes, True) for cut in cuts), _ODD_INPUT)
         if cuts[-1].takes == "positions":  # those of the first table are also its positions in the stack
             require(all(cut.code.startswith(f"{TABLE}[:") for cut in cuts[:-1]), _ODD_INPUT)
@@ -166,18 +145,14 @@ class Teacher:
 
     @property
     def has_same_columns(self) -> bool:
-        if not self.other:
-            return True
-        own, theirs = self.case.value(self.subject, self.lesson.site), self.other.table
-        return has_same_columns(self.case, (expect(own, Frame), self.lesson.site), (theirs, self.site))
+        return not self.other or self.other.has_columns_of(self.case, self.subject, self.lesson.site)
 
     def is_as_at(self, execution: Execution) -> bool:
         """Whether an earlier statement read the training table when it was as it is needed."""
         table, name = present(self.other).table, present(self.subject)
         need = _need(self.case, self.lesson, name, self.lesson.run)
-        return table in self.case.trace.reads[execution].values() and serves(
-            self.case, need, table, execution.site
-        )
+        is_read = table in self.case.trace.reads[execution].values()
+        return is_read and serves(self.case, need, table, execution.site)
 
     def learned(self, text: str, *wishes: str, always: bool = False, skip: str | None = None) -> str:
         """The text, or a variable that gets its value while the training rows are as they are needed."""
@@ -185,17 +160,9 @@ class Teacher:
         if not self.before and not always:
             return text
         at = self.before or statement
-        is_nested = any(
-            isinstance(it, cst.Lambda | cst.BaseComp) for it in statement.around(self.lesson.inputs[0])
-        )
-        require(
-            not is_nested and (statement.node or self.before),
-            "what it learns cannot get a line of its own here",
-        )
-        names = nodes.names_in(cst.parse_expression(text)) - {
-            self.other.name if self.other else "",
-            skip or "",
-        }
+        is_alone = (statement.node or self.before) and not statement.is_nested(self.lesson.inputs[0])
+        require(is_alone, "what it learns cannot get a line of its own here")
+        names = nodes.names_in(cst.parse_expression(text)) - {self.table, skip}
         test = statement.parent if statement.parent and statement.parent.keyword == "if" else None
         loop = (test or statement).parent
         key = ""
@@ -238,9 +205,7 @@ class Teacher:
         key = f"{at.scope and at.scope.index} {spelled}"
         at = min(case.setting.helpers.get(key, at), at, key=lambda it: it.index)
         table = next(it for it in ("table", "rows", "all_rows") if it not in spelled)
-        *steps, result = (
-            self._written(cut, at).replace(TABLE, table).replace(OWN, table) for cut in self.cuts
-        )
+        *steps, result = (self._written(it, at).replace(TABLE, table).replace(OWN, table) for it in self.cuts)
         body = [*(f"{table} = {step}" for step in steps), f"return {result}"]
         for known in (it.parent for it in case.program.with_word("return") if it.code == body[-1]):
             is_there = known and known.keyword == "def" and known.always_precedes(at)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.inspection import resolved
 from leaklint.engine.domain.rows import Rows
 from leaklint.engine.domain.sites import Context, Site
-from leaklint.engine.domain.values import Frame, Value
+from leaklint.engine.domain.values import Frame, Scalar, Value
 from leaklint.engine.record import Binding, Execution, Record
 from leaklint.fixes.reading.nodes import called_name, is_in_place, links_of
 from leaklint.fixes.refusal import present
@@ -48,8 +48,8 @@ class Trace:
         self.writes: dict[Execution, dict[str, Binding]] = defaultdict(dict)
         self.first_binding: dict[Frame, Binding] = {}
         self._variables: dict[tuple[str, _Scope, str], list[Binding]] = defaultdict(list)
-        self._names: dict[tuple[str, _Scope, bool], dict[str, None]] = defaultdict(dict)
-        """In each scope, the variables that hold tables, and the others."""
+        self._names: dict[tuple[str, _Scope, type], dict[str, None]] = defaultdict(dict)
+        """In each scope, the variables that hold each type of value."""
         self._values: dict[str, dict[Value, None]] = defaultdict(dict)
         self._sightings: dict[Frame, list[Binding]] = defaultdict(list)
         self._executions: dict[object, list[Execution]] = defaultdict(list)
@@ -67,7 +67,7 @@ class Trace:
     def _note(self, binding: Binding) -> None:
         scope, value = scope_of(binding.context), resolved(binding.value)
         self._variables[binding.path, scope, binding.name].append(binding)
-        self._names[binding.path, scope, type(value) is Frame][binding.name] = None
+        self._names[binding.path, scope, type(value)][binding.name] = None
         self._values[binding.name][value] = None
         # A parameter gets its value while the caller's statement runs.
         if binding.execution and scope == scope_of(binding.execution.site.context):
@@ -95,9 +95,8 @@ class Trace:
         found, moving = defaultdict(list), KNOWN.shuffles | KNOWN.moves_by_values
         moved = {move.execution for moves in self.moves.values() for move in moves}
         for execution in self.reads:
-            value = getattr(execution.site.node, "value", None)
-            calls = [it for it in links_of(value) if type(it) is cst.Call] if value else []
-            if calls := [it for it in calls if called_name(it) in moving]:
+            links = links_of(getattr(execution.site.node, "value", None))
+            if calls := [it for it in links if type(it) is cst.Call and called_name(it) in moving]:
                 left = [it.rows for it in self.writes.get(execution, {}).values()]
                 if execution not in moved and any(map(is_in_place, calls)):
                     left += (self.rows(it, execution.site) for it in self.tables_read(execution).values())
@@ -134,31 +133,20 @@ class Trace:
                 return latest if latest.context.guard <= site.guard else None
         return None
 
-    def next_binding(self, name: str, site: Site) -> Binding | None:
-        """What the variable is first given after a site."""
-        bindings = self._variables.get((_path_of(site), scope_of(site.context), name), ())
-        index = bisect_left(bindings, site.time, key=_time)
-        return bindings[index] if index < len(bindings) else None
-
     def value(self, name: str, site: Site) -> Value | None:
         binding = self.binding(name, site)
         return resolved(binding.value) if binding else None
 
     def tables(self, site: Site) -> dict[str, Frame]:
         """The tables that the variables of the site's own scope hold then."""
-        names = self._names.get((_path_of(site), scope_of(site.context), True), ())
+        names = self._names.get((_path_of(site), scope_of(site.context), Frame), ())
         return {name: value for name in names if isinstance(value := self.value(name, site), Frame)}
 
-    def variables(self, site: Site) -> dict[str, Value]:
-        """What all the variables in sight hold then."""
-        keys = (
-            (_path_of(site), it, is_table)
-            for it in (scope_of(site.context), _MODULE)
-            for is_table in (True, False)
-        )
-        return {
-            name: it for key in keys for name in self._names.get(key, ()) if (it := self.value(name, site))
-        }
+    def counters(self, site: Site) -> dict[str, Value]:
+        """The tables and the numbers that the variables in sight hold then."""
+        keys = product([_path_of(site)], (scope_of(site.context), _MODULE), (Frame, Scalar))
+        names = (name for key in keys for name in self._names.get(key, ()))
+        return {name: value for name in names if (value := self.value(name, site))}
 
     def ever_held(self, name: str) -> list[Value]:
         """All that a variable of this name is given, in any scope."""

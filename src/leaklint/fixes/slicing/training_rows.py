@@ -6,7 +6,7 @@ keeps its rows, its index and its type.
 
 from __future__ import annotations
 
-import re
+import json
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -29,10 +29,7 @@ from leaklint.fixes.slicing.trace import Move
 from leaklint.sources.mentions import words_in
 
 _MOST_CUTS = 6
-_GIVES_ARRAY = re.compile(r"\.(?:values|to_numpy)\b")
-_ROWS_CHANGE = (
-    "rows are dropped, added or reordered on the way to the split, in a way that cannot be repeated"
-)
+_ROWS_CHANGE = "rows are dropped, added or reordered before the split, in a way that cannot be repeated"
 _SEVERAL_SPLITS = "the rows go to several different splits"
 _UNREPEATABLE = "the split cannot be repeated in advance"
 
@@ -131,9 +128,8 @@ class _Replay:
             return False
         frames = (it.split.parent for it in train.steps if isinstance(it, Side))
         orders = {it.order for it in (*frames, *(it.frame for it in train.steps if isinstance(it, RowRange)))}
-        is_needed = after.parts != self.rows.parts or (
-            after.order in orders and self.rows.order not in orders
-        )
+        sets_order = after.order in orders and self.rows.order not in orders
+        is_needed = after.parts != self.rows.parts or sets_order
         return is_needed and all(isinstance(it, Subset) for it in after.steps if it not in self.rows.steps)
 
     def _stepped(self, step: Step, rows: Rows) -> Cut:
@@ -191,9 +187,8 @@ class _Replay:
             require(len(self.rows.parts) == 1, _ROWS_CHANGE)  # stacked rows may share their labels
             gone = value_given(dropping.call, "index", at=0)
             if isinstance(gone, cst.Subscript):
-                require(
-                    code.statement.text(gone.value) == f"{name_of(dropping.receiver)}.index", _ROWS_CHANGE
-                )
+                is_own = code.statement.text(gone.value) == f"{name_of(dropping.receiver)}.index"
+                require(is_own, _ROWS_CHANGE)
                 listed = self.speller.setting(code.part(expression(nodes.column_key(gone))))
                 return Cut(f"{TABLE}.drop({TABLE}.index[{listed}])", "pandas")
             picked = expect(expect(gone, cst.Attribute, _ROWS_CHANGE).value, cst.Subscript, _ROWS_CHANGE)
@@ -206,9 +201,8 @@ class _Replay:
             return Cut(f"{TABLE}[{mask}]", "pandas")
         site = self.speller.site
         tables = self.case.trace.tables(site).keys() & words_in(mask)
-        is_pandas = all(
-            self.case.kind(cst.Name(it), site) == "pandas" for it in tables
-        ) and not _GIVES_ARRAY.search(mask)
+        kinds = {self.case.kind(cst.Name(it), site) for it in tables}
+        is_pandas = kinds <= {"pandas"} and KNOWN.gives_array.isdisjoint(words_in(mask))
         return Cut(f"{TABLE}[({mask}).to_numpy()]" if is_pandas else f"{TABLE}[{mask}]", "array")
 
     def _moved(self, move: Move) -> Iterator[Cut]:
@@ -243,9 +237,8 @@ class _Replay:
         later = [it for it in later if not history.only_rescales(it)]
         if method.value == "drop_duplicates":  # filling a gap with a mean does not make two rows equal
             later = [it for it in later if not (it.fills_every_gap and it.calls & KNOWN.numeric_centres)]
-        spelled = [
-            f"{name_of(it.keyword) or ''}={speller.setting(code.part(it.value))}".lstrip("=") for it in given
-        ]
+        texts = ((name_of(it.keyword), speller.setting(code.part(it.value))) for it in given)
+        spelled = [f"{keyword}={text}" if keyword else text for keyword, text in texts]
         repeated = f".{method.value}({', '.join(spelled)})"
         if not later:
             yield Cut(OWN + repeated, "pandas")
@@ -255,7 +248,10 @@ class _Replay:
         if not (is_sliced and any(it.looks_back for it in later)):  # which only trims the first rows
             require(all(it.columns and (it.kind == "drop" or it.fills_every_gap) for it in later), NOT_FINAL)
             gone = list(dict.fromkeys(name for it in later for name in it.columns or ()))
-            yield Cut(f"{OWN}.loc[{OWN}.drop(columns={nodes.spelled(gone)}){repeated}.index]", "pandas")
+            yield Cut(
+                f"{OWN}.loc[{OWN}.drop(columns={json.dumps(gone, ensure_ascii=False)}){repeated}.index]",
+                "pandas",
+            )
 
     def _drawn(self, code: Code, *, shuffles: bool) -> Cut:
         """With the same settings and as many rows, a split or a shuffle gives the same result."""
@@ -265,9 +261,8 @@ class _Replay:
         is_known = function and nodes.positional(call) and called_name(call) not in case.program.defined
         is_known = is_known and comes_from(case.program, call.func, function.partition(".")[0])
         require((is_sample or is_known) and not nodes.unpacks(call), _UNREPEATABLE)
-        require(
-            code.statement not in case.setting.shuffled_in_time, "the split itself has to be repaired first"
-        )
+        own = {it.code for it in case.setting.leaks_at[code.statement]}
+        require("LK401" not in own, "the split itself has to be repaired first")
         settings = []
         for keyword, value in ((it.keyword.value, it.value) for it in call.args if it.keyword):
             is_labels = keyword == "stratify" and name_of(value) != "None"
