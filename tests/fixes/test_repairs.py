@@ -164,3 +164,18 @@ def test_the_manual_shows_real_fixes(diff):
     start = "import pandas as pd\nfrom sklearn.model_selection import train_test_split\n"
     start += 'df = pd.read_csv("rows.csv")\nX, y = df[["a", "b"]], df["label"]\n'
     assert imports_and_rest(fixed(start + before)) == imports_and_rest(start + after)
+
+
+def test_a_tokenizer_learns_from_the_rows_that_keras_trains_on():
+    program = """\
+from keras.models import Sequential
+from keras.preprocessing.text import Tokenizer
+import pandas as pd
+train, test = pd.read_csv("train.csv"), pd.read_csv("test.csv")
+tokenizer = Tokenizer()
+tokenizer.fit_on_texts(list(train["text"]) + list(test["text"]))
+Sequential().fit(tokenizer.texts_to_sequences(train["text"]), train["label"], validation_split=0.1)
+"""
+    result = fixed(program)
+    assert "return table[:int(len(table) * (1 - 0.1))]" in result
+    assert 'tokenizer.fit_on_texts(training_rows(list(train["text"])))' in result

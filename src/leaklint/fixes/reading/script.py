@@ -34,6 +34,7 @@ _BINDERS = {
     **dict.fromkeys((cst.AssignTarget, cst.AnnAssign, cst.For, cst.NamedExpr), "target"),
     **dict.fromkeys((cst.AsName, cst.FunctionDef, cst.ClassDef, cst.ImportAlias), "name"),
 }
+_NO_MODULE = cst.Module([])
 _SIMPLE = (cst.Assign, cst.Expr)
 _STORES = (cst.AssignTarget, cst.AugAssign, cst.Del)
 
@@ -179,19 +180,21 @@ class Statement:
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """Where a node of `tree` starts and ends in the cell's text, without its own brackets."""
-        if node not in self._spans and type(node) is cst.Name:
-            self._place_names(node.value)
+        if node not in self._spans and type(node) in (cst.Name, cst.Subscript, cst.Attribute):
+            self._place_alike(node)
         if node not in self._spans:
             self._spans[node] = _span_of(self._locator.place(node), self.cell)
         return self._spans[node]
 
-    def _place_names(self, name: str) -> None:
-        """Where the word is never anything but this variable, counting spares laying the statement out."""
-        names = [node for node in self.nodes if type(node) is cst.Name and node.value == name]
-        starts = [self.line.offsets[it.start()] for it in WORD.finditer(self.code) if it[0] == name]
+    def _place_alike(self, node: cst.CSTNode) -> None:
+        """Where its text is never anything but such a node, counting spares laying the statement out."""
+        text = _code_of(node)
+        alike = [it for it in self.nodes if type(it) is type(node) and _code_of(it) == text]
+        found = list(re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", self.code))
         # The parts of these are not stored in the order of the text.
-        if len(names) == len(starts) and self.words.isdisjoint(("if", "for", "lambda", "def")):
-            self._spans.update({it: (at, at + len(name)) for it, at in zip(names, starts, strict=True)})
+        is_plain = self.words.isdisjoint(("if", "for", "lambda", "def")) and not getattr(node, "lpar", None)
+        for each, match in zip(alike, found, strict=True) if is_plain and len(alike) == len(found) else ():
+            self._spans[each] = self.line.offsets[match.start()], self.line.offsets[match.end() - 1] + 1
 
     def text(self, node: cst.CSTNode | None = None, replacing: Replacements | None = None) -> str:
         """The user's own text of the statement or of a node. Of nested replacements the outer one counts."""
@@ -221,6 +224,10 @@ class Statement:
     @cached_property
     def _locator(self) -> TopStatement:
         return TopStatement(present(self.tree), "", self.cell, [self.line], {})
+
+
+def _code_of(node: cst.CSTNode) -> str:
+    return node.value if type(node) is cst.Name and not node.lpar else _NO_MODULE.code_for_node(node)
 
 
 def _span_of(place: Place, cell: Cell) -> tuple[int, int]:

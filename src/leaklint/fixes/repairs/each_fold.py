@@ -55,9 +55,11 @@ def _loop(case: Case) -> tuple[Statement, list[str]]:
 def _slice(case: Case, loop: Statement) -> list[Statement]:
     """The step, and the statements after it that make something from its result for the loop."""
     require(case.statement.always_precedes(loop) and not case.statement.loops, OTHER_CODE)
-    later, names = [], set(case.statement.changed)
+    later: list[Statement] = []
+    names = set(case.statement.changed)
     for statement in case.program.between(case.statement, loop):
         if not names.isdisjoint(statement.words) and statement.changed and _reads(case, statement, names):
+            require(len(later) < 3 * _MOST_STATEMENTS, OTHER_CODE)
             later.append(statement)
             names |= statement.changed
     needed = set[str]().union(*(it.words for it in case.program.body_of(loop)))

@@ -109,7 +109,7 @@ def _from_twin(case: Case, twin: Execution, wish: str) -> str | None:
     own = name_of(present(method_call(case.call)).receiver)
     made = definition(program, own, statement) if own else None
     # An encoder that was made for this fit alone goes with it.
-    if made and own and later_uses(program, own, made) == [statement] and made.is_just_above(statement):
+    if made and own and made.is_just_above(statement) and later_uses(program, own, made) == [statement]:
         case.draft.delete(made)
         refits.discard(made)
     classes = f"{module_name(program, theirs, 'pandas')}.Index({tool}.classes_)"

@@ -54,17 +54,20 @@ class SearchRewriter:
 
     def _prefix_parameters(self, grid: cst.BaseExpression | None) -> str:
         """Returns the quote that the user writes."""
-        statement, quote, program = self.statement, '"', self.case.program
-        if isinstance(grid, cst.Name):
-            statement = definition(program, grid.value, statement)
-            require(later_uses(program, grid.value, statement) == [self.statement], _IN_USE)
-            grid = present(statement.assignment, _IN_USE)[1]
+        statement, quote, program, name = self.statement, '"', self.case.program, name_of(grid)
+        if grid and name:
+            origin = definition(program, name, statement)
+            written = present(nodes.assigned_to(origin.node, name), _IN_USE)
+            if later_uses(program, name, origin) != [statement] or type(written) is cst.Call:
+                require(
+                    type(written) is cst.Dict or called_name(expect(written, cst.Call)) == "dict", _IN_USE
+                )
+                self._parameters += origin.words
+                renamed = f'{{f"model__{{key}}": values for key, values in {name}.items()}}'
+                self.case.draft.replace(statement, grid, renamed)
+                return quote
+            statement, grid = origin, written
         for table in nodes.elements_of(present(grid, _IN_USE)):
-            if isinstance(table, cst.Call) and name_of(table.func) == "dict":
-                for keyword in (present(each.keyword, _IN_USE) for each in table.args):
-                    self._parameters.append(keyword.value)
-                    self.case.draft.replace(statement, keyword, f"model__{keyword.value}")
-                continue
             for entry in expect(table, cst.Dict, _IN_USE).elements:
                 quote = self._prefix(statement, getattr(entry, "key", None))
         return quote

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import libcst as cst
@@ -28,6 +28,12 @@ from leaklint.rules import Leak
 from leaklint.sources import SourceFile
 
 
+def _fitted_for(marks: Marks, kind: str) -> list[Site]:
+    """Where estimators of a kind were fitted for a table with these marks, in order."""
+    sites = {it.learning.site for it in only(marks, Learned) if it.learning.what == kind}
+    return sorted(sites, key=lambda it: it.time)
+
+
 class Setting:
     """What all the leaks of one file share."""
 
@@ -39,6 +45,7 @@ class Setting:
         self.names = Names()
         self.unrepaired: set[object] = set()
         """The nodes of the statements so far that keep learning from held-out rows."""
+        self.fitted_for = cache(_fitted_for)
         self.helpers: dict[str, Statement] = {}
         """The functions that fixes have introduced, with the statement above which each goes."""
 

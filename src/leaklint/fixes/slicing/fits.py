@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in, words
-from leaklint.engine.domain.marks import Learned, only
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame
@@ -22,6 +22,7 @@ from leaklint.fixes.slicing.counterparts import has_own_scale, has_same_columns
 from leaklint.fixes.slicing.history import Change
 
 OTHER_COLUMNS = "the training rows are not known to have the same columns in the same order"
+_MOST_FITS = 8
 
 
 class Fit:
@@ -76,13 +77,14 @@ def training_fit(case: Case, refit: Fit, evaluation: Evaluation) -> Site:
     """The fit of the same kind, on the same columns, that the model's features went through."""
 
     def sites(table: Table) -> list[Site]:
-        learnings = {it.learning for it in only(table.marks, Learned)}
-        return sorted((it.site for it in learnings if it.what == case.learning.what), key=lambda it: it.time)
+        return case.setting.fitted_for(table.marks, case.learning.what)
 
     def stem(fit: Fit) -> list[str]:
         return [word for word in words(fit.table) if not role_in(word)]
 
-    fits = [Fit(case, it) for it in sites(evaluation.fit.features) if it.time < refit.site.time]
+    earlier = sites(evaluation.fit.features)
+    end = bisect_left(earlier, refit.site.time, key=lambda it: it.time)
+    fits = [Fit(case, it) for it in earlier[max(end - _MOST_FITS, 0) : end]]
     is_alone = len(sites(evaluation.features)) <= 1
     fits = [it for it in fits if it.outline == refit.outline] or (fits if is_alone else [])
     # Several groups of columns may be scaled in turn. Then the names must pair them up.

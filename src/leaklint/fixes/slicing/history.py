@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, starmap
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -99,23 +99,30 @@ class _Origin(NamedTuple):
     time: int = 0
 
 
+def _reaches_inside(value: Value, node: cst.CSTNode) -> bool:
+    """As in `tables[0]["age"] = ...`, which may change any of the tables in a list."""
+    is_deep = type(getattr(node, "value", node)) in (cst.Subscript, cst.Attribute, cst.Call)
+    is_own = type(node) is cst.Call and name_of(getattr(node.func, "value", None))
+    return type(value) is not Frame and is_deep and not is_own
+
+
 class History:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self.changed_by: dict[Value, list[Execution]] = defaultdict(list)
         """What changed each table, list or estimator in place."""
-        self._changes: dict[tuple[Value, str | None], list[Change]] = defaultdict(list)
+        self._touches: dict[Value, list[tuple[Execution, cst.CSTNode | None]]] = defaultdict(list)
+        self._changes = cache(self._find_changes)
         self._origin = cache(self._find_origin)
         self.outline = cache(self._outline)
         """Equal for two pieces of code that do the same to their tables."""
-        touched = []
         for execution in sorted(trace.reads, key=_time):
             for name, node in nodes.changed_in_place(execution.site.node):
                 if value := trace.reads[execution].get(name.value):
                     self.changed_by[value].append(execution)
-                    touched.append((execution, value, node))
-        for each in touched:
-            self._note(*each)
+                    self._touches[value].append((execution, node))
+                    for inner in contents_of(value) if _reaches_inside(value, node) else ():
+                        self._touches[inner].append((execution, None))
 
     def of(self, frame: Frame, column: str | None, time: int) -> list[Change]:
         """Oldest first, from the table's origin. With no `column`, of the whole table."""
@@ -124,8 +131,8 @@ class History:
         for _ in range(_LONGEST_HISTORY):
             if not source or len(found) > _LONGEST_HISTORY:
                 break
-            keys = ((source, None),) if column is None else ((source, column), (source, ""))
-            earlier = (it[: bisect_left(it, time, key=_when)] for it in map(self._changes.__getitem__, keys))
+            lists = map(self._changes(source).__getitem__, [None] if column is None else [column, ""])
+            earlier = (it[: bisect_left(it, time, key=_when)] for it in lists)
             found += sorted(chain(*earlier), key=_when)[::-1]
             changes, source, time = self._origin(source)
             found += (change for change in changes if change.concerns(column))
@@ -179,30 +186,26 @@ class History:
         texts = [nodes.text_of(key)] if isinstance(key, cst.SimpleString) else list(map(text_of, items))
         return tuple(filter(None, texts)) if all(texts) else None
 
-    def _note(self, execution: Execution, value: Value, node: cst.CSTNode) -> None:
+    def _find_changes(self, frame: Frame) -> dict[str | None, list[Change]]:
+        """Those in place: all under None, and each under its columns, or under "" if these are unknown."""
+        found = defaultdict(list)
+        for change in filter(None, starmap(self._in_place, self._touches[frame])):
+            for key in (None, *(change.columns or [""])):
+                found[key].append(change)
+        return found
+
+    def _in_place(self, execution: Execution, node: cst.CSTNode | None) -> Change | None:
         statement = execution.site.node
         assert isinstance(statement, cst.CSTNode)
-        if not isinstance(value, Frame):
-            # As in `tables[0]["age"] = ...`, which may reach any of the tables inside.
-            is_deep = isinstance(getattr(node, "value", node), cst.Subscript | cst.Attribute | cst.Call)
-            is_own = isinstance(node, cst.Call) and name_of(getattr(node.func, "value", None))
-            for inner in contents_of(value) if is_deep and not is_own else ():
-                if isinstance(inner, Frame):
-                    self._add(inner, Change(execution, statement, "other"))
-            return
-        columns = self.columns(nodes.first_access(node), execution)
-        if isinstance(statement, cst.Del):
-            self._add(value, Change(execution, node, "drop", columns))
-        elif not isinstance(node, cst.Call):
-            block = execution.outer and execution.outer.outer
-            is_fill = nodes.fills(statement, getattr(block and block.site.node, "test", None))
-            self._add(value, Change(execution, statement, "fill" if is_fill else "other", columns))
-        elif change := self._of_call(node, execution):
-            self._add(value, change._replace(columns=change.columns or columns))
-
-    def _add(self, frame: Frame, change: Change) -> None:
-        for key in (None, *(change.columns or [""])):
-            self._changes[frame, key].append(change)
+        columns = self.columns(nodes.first_access(node), execution) if node else None
+        if isinstance(node, cst.Call):
+            change = self._of_call(node, execution)
+            return change and change._replace(columns=change.columns or columns)
+        if node and isinstance(statement, cst.Del):
+            return Change(execution, node, "drop", columns)
+        block = execution.outer and execution.outer.outer
+        is_fill = node and nodes.fills(statement, getattr(block and block.site.node, "test", None))
+        return Change(execution, statement, "fill" if is_fill else "other", columns)
 
     def _of_call(self, call: cst.Call, execution: Execution) -> Change | None:
         name = called_name(call)

@@ -135,7 +135,10 @@ class _Replay:
     def _stepped(self, step: Step, rows: Rows) -> Cut:
         case, evaluation = self.case, self.evaluation
         if isinstance(step, Side) and case.fold and case.program.at(step.site) is case.fold[0]:
-            is_picked = rows.narrowed(step) == evaluation.train  # the folds may be those of the labels
+            # The folds may be those of the labels, from another file.
+            is_picked = (
+                evaluation.train.steps == [*rows.steps, step] and step.split.parent.order == rows.order
+            )
             require(step.split.parent == rows or is_picked, _ROWS_CHANGE)
             return Cut(f"{TABLE}[{case.fold[1]}]", "positions")
         if isinstance(step, Side) and step.split.is_fold:
@@ -166,9 +169,11 @@ class _Replay:
         if name_of(getattr(pick.value, "attr", None)) == "loc":
             return self._labelled(code)
         bounds = expect(pick.slice[0].slice, cst.Slice, NOT_KNOWN_YET)
-        from_start = not bounds.lower or getattr(bounds.lower, "value", None) == "0"
-        require(from_start and not bounds.step, "the training rows are not the first ones")
-        return Cut(f"{TABLE}[:{self.speller.setting(code.part(present(bounds.upper, NOT_KNOWN_YET)))}]")
+        require(not bounds.step, _ROWS_CHANGE)
+        start, stop = (
+            self.speller.setting(code.part(it)) if it else "" for it in (bounds.lower, bounds.upper)
+        )
+        return Cut(f"{TABLE}[{'' if start == '0' else start}:{stop}]")
 
     def _labelled(self, code: Code) -> Cut:
         """As in `both.loc["train"]` or `df.loc[:"2020"]`."""
