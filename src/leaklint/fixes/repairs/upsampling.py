@@ -5,7 +5,6 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.engine.domain.values import Frame, Scalar
 from leaklint.fixes.editing.library_names import comes_from, imported
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
@@ -99,9 +98,9 @@ def _drawing(case: Case, stacked: str, split: Statement) -> tuple[str, list[Stat
         require(statement.assignment and is_plain, _NOT_ONE_TABLE)
         is_limited = any(_draws(it) is False and not nodes.value_given(it, "frac") for it in statement.calls)
         require(not is_limited, "the training rows may be fewer than are drawn from them")
-        for name in (
-            it for it in statement.reads if {Frame, Scalar} & {*map(type, case.trace.ever_held(it))}
-        ):
+        known = filter(case.trace.ever_held, statement.reads)
+        # The tables, and whatever is worked out after the draw.
+        for name in (it for it in known if case.shape(it) or not case.value(it)):
             origin = definition(case.program, name, statement)
             if origin.index < case.statement.index and not _is_part(origin):
                 tables.add(name)
