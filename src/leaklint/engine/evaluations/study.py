@@ -217,8 +217,10 @@ class Study:
         )
 
     def _is_test_set_again(self, earlier: Rows, later: Rows) -> bool:
-        """A test set that was lost and found is no second one, unless a name such as `final_test` says so."""
-        if related(earlier, later) or not (earlier.is_from("opaque") or later.is_from("opaque")):
+        """A test set that is read again is no second one, unless a name such as `final_test` says so."""
+        is_lost = earlier.is_from("opaque") or later.is_from("opaque")
+        is_read_again = all(source.role == "test" for source in (*earlier.sources, *later.sources))
+        if related(earlier, later) or not (is_lost or is_read_again):
             return False
         (role, name), (later_role, later_name) = self.naming(earlier), self.naming(later)
         return role == later_role == "test" and qualifiers(later_name or "") <= qualifiers(name or "")

@@ -230,7 +230,7 @@ def _table_of_items(items: Seq) -> Table:
         *(item for item in walk(items) if isinstance(item, Const | Unknown) or not item.children())
     )
     if not collected:
-        return _table_of_plain(items, plain_marks)
+        return _table_of_inputs(items) or _table_of_plain(items, plain_marks)
     tables = [_of_many(it) if Trait.ONE_OF_MANY in it.row_marks else gathered(it) for it in collected]
     tables = [table for table in tables if not is_blank(table)] or tables
     extra = without(plain_marks.difference(*(table.marks for table in collected)), ChangesWithLoop, Trait)
@@ -242,6 +242,13 @@ def _table_of_items(items: Seq) -> Table:
 def _of_many(example: Table) -> Table:
     """The table of the examples that a loop has made one by one, as it read one file after another."""
     return as_one_row(example)._replace(shape="array" if example.shape == "row" else example.shape)
+
+
+def _table_of_inputs(items: Seq) -> Table | None:
+    """The inputs of one network, as in `[test_images, test_texts]`."""
+    known, more = items.content[:2]
+    roles = {role_in(item.name or "") if isinstance(item, Unknown) else None for item in known}
+    return as_table(known[0]) if len(roles) == 1 and None not in roles and not more else None
 
 
 def _table_of_plain(items: Seq, marks: Marks) -> Table:

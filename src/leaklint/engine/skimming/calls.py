@@ -270,16 +270,14 @@ def enter(
 ) -> Gist:
     function, given = closure.function, blend(*positional, *keywords.values())
     saved = (reader.variables, reader.locator, reader.context, reader.statement, reader.function)
-    outer = (reader.returned, reader.control, reader.is_validating)
+    outer = (reader.returned, reader.control, reader.misnomers)
     if node:
         reader.context = reader.context._replace(calls=(*reader.context.calls, reader.site(node)))
     module = function.scope.module
     reader.variables = Variables(module, closure.outer or reader.variables_of(module))
     reader.locator, reader.function, reader.returned = function.locator, closure, []
-    is_in_training = any(loop.trains for loop in reader.loops)
-    reader.is_validating |= is_in_training and bool(
-        given.validation and not given.validation.is_hint and not given.test
-    )
+    if reader.training_loop and given.has_sure_rows and not given.test and reader.misnomers is None:
+        reader.misnomers = reader.interpreter.record.misnomers.setdefault(node, set())
     reader.calls_made[function] += 1
     reader.running.add(function.node)
     try:
@@ -297,7 +295,7 @@ def enter(
     finally:
         reader.running.discard(function.node)
         reader.variables, reader.locator, reader.context, reader.statement, reader.function = saved
-        reader.returned, reader.control, reader.is_validating = outer
+        reader.returned, reader.control, reader.misnomers = outer
 
 
 def _bind(

@@ -60,8 +60,8 @@ class Reader:
         self.returned: list[Gist] = []
         self.control = NOTHING
         """What the tests around this code depend on."""
-        self.is_validating = False
-        """This code was handed validation rows, and may well call them `test_loader`."""
+        self.misnomers: set[str] | None = None
+        """Set in code that was handed validation rows, and may well call them `test_loader`."""
         self.steps = 0
         self.last_backward_pass = 0
         self.calls_made: Counter[Function] = Counter()
@@ -110,7 +110,8 @@ class Reader:
         self, gist: Gist, name: str, node: object, *, is_new: bool = False, is_hint: bool = False
     ) -> Gist:
         sort, role = meaning(name)
-        if role == "test" and self.is_validating:
+        if role == "test" and self.misnomers is not None:
+            self.misnomers.add(name)
             return gist
         is_first, is_given = not gist.test, gist.is_cut or isinstance(node, cst.Param)
         gist = named(gist, name, is_new=is_new, is_hint=is_hint)

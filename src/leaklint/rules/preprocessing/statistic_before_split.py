@@ -18,4 +18,6 @@ def check(study: Study) -> Iterator[Leak]:
 
 
 def _fires(step: LearnedStep) -> bool:
-    return step.is_hand_written and not step.uses_labels and step.saw_training_rows
+    # Inputs that are scaled anew for a forecast spoil no score.
+    arrives = step.feeds_training or step.mark.use != "scale" or bool(step.evaluation.scores)
+    return step.is_hand_written and not step.uses_labels and step.saw_training_rows and arrives

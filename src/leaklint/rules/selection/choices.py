@@ -58,7 +58,17 @@ def has_last_word(study: Study, consultation: Consultation) -> bool:
 def consultations_of_test_set(study: Study) -> list[Consultation]:
     every = (each for group in study.shared(_consultations).values() for each in group)
     of_test = (each for each in every if study.is_test_set(each.evaluation) and has_last_word(study, each))
-    return sorted(of_test, key=lambda each: each.score.site.time)
+    meant = (each for each in of_test if not _is_misnamed(study, each))
+    return sorted(meant, key=lambda each: each.score.site.time)
+
+
+def _is_misnamed(study: Study, consultation: Consultation) -> bool:
+    """A helper is handed validation rows, and the flow only knows them by what the helper calls them."""
+    score, evaluation = consultation
+    inside = (study.record.misnomers.get(call.node) for call in score.site.context.calls)
+    return any(
+        names is not None and (not evaluation.role or evaluation.name in {None, *names}) for names in inside
+    )
 
 
 def all_choices(study: Study) -> list[Choice]:
