@@ -70,7 +70,8 @@ def skim(
 def _may_choose(interpreter: State, source: SourceFile) -> bool:
     """Whether the program, with the functions that it has run, trains in a loop and speaks of tests."""
     bodies = filter(None, (function.postponed for function, _ in interpreter.entered.values()))
-    lines = {line.code for part in (*(cell.masked for cell in source.cells), *bodies) for line in part.lines}
+    parts = [cell.masked.lines for cell in source.cells] + [body.lines for body in bodies]
+    lines = {line.code for part in parts for line in part}
     loops = WORD.findall("\n".join(line for line in lines if line.startswith(("for ", "while "))))
     names = set(WORD.findall("\n".join(lines) if loops else ""))
     trains = any(map(calls.is_a_step, names)) or any(mentions(name, "epochs") for name in loops)
