@@ -38,6 +38,8 @@ class Loop:
     start: Size | None = None
     stop: Size | None = None
     step: Size | None = None
+    table: Any = None
+    """The table whose rows are the loop's items."""
     walked: Any = None
     """The first rows that the loop was seen to take one by one."""
 

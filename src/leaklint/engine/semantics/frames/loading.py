@@ -268,10 +268,10 @@ def save(call: Call) -> Value:
 
 
 def write_line(call: Call) -> Value:
-    """Rows that a loop writes out one by one leave the program, as a saved table does."""
-    rows = [table for table in tables_in(*call.arguments.values) if is_per_row(table)]
-    if rows:
-        call.machine.record.exports.append(Export(call.site, [gathered(it, early=True) for it in rows]))
+    """Rows that a loop writes out or copies one by one leave the program, as a saved table does."""
+    rows = [gathered(it, early=True) for it in tables_in(*call.arguments.values) if is_per_row(it)]
+    if rows := rows or [loop.table for loop in call.machine.context.loops if loop.table][-1:]:
+        call.machine.record.exports.append(Export(call.site, rows))
     return NONE
 
 

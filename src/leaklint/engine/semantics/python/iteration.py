@@ -178,7 +178,7 @@ def _item_of_table(machine: Machine, table: Table, loop: Loop) -> Value:
 
 
 def row_of(machine: Machine, table: Table, loop: Loop) -> Table:
-    loop.start, loop.stop, loop.step = ZERO, table.rows.length, ONE
+    loop.start, loop.stop, loop.step, loop.table = ZERO, table.rows.length, ONE, table
     span = RowRange(table.rows, Size.of(loop), Size.of(loop).plus(ONE), machine.site())
     return table.with_rows(table.rows.narrowed(span))._replace(
         shape="index" if table.shape == "index" else "row"
