@@ -105,13 +105,22 @@ def _only_renumbers_ids(step: LearnedStep) -> bool:
 
 
 def _may_be_left_out(step: LearnedStep) -> bool:
-    """Weights, strata and what another model made are seldom among the columns that an unknown list picks."""
-    fit, learning = step.evaluation.fit, step.learning
-    read = step.mark.about.union(learning.by)
-    if not step.is_hand_written or not (learning.site.context.own_fit or (read and read <= fit.targets)):
+    """Weights, strata, labels and what a model made are seldom among the columns of an unknown list."""
+    fit, learning, mark = step.evaluation.fit, step.learning, step.mark
+    if not step.is_hand_written or mark.use == "select" or mark in fit.features.row_marks:
         return False
-    holders = [column for column in fit.features.columns.all if step.mark in column.marks]
-    return bool(holders) and all(it.name and (not it.sure or it.name[0] == "{") for it in holders)
+    read = mark.about.union(learning.by)
+    makes_labels = mark.use == "feature" and fit.labels is not None and mark in fit.labels.columns.marks
+    if not (makes_labels or learning.site.context.own_fit or (read and read <= fit.targets)):
+        return False
+    holders = [column for column in fit.features.columns.all if mark in column.marks]
+    is_unsure = all(it.name and (not it.sure or it.name[0] == "{") for it in holders)
+    return bool(holders) and is_unsure
+
+
+def _may_build_a_simulation(step: LearnedStep) -> bool:
+    """Without a score, nothing tells the making of simulated rows from preparing them."""
+    return step.is_hand_written and step.evaluation.rows.are_simulated and not step.evaluation.scores
 
 
 def _needs_absent_labels(step: LearnedStep) -> bool:
@@ -134,5 +143,6 @@ _REASONS = (
     _only_drops_rare_kinds,
     _only_renumbers_ids,
     _may_be_left_out,
+    _may_build_a_simulation,
     _needs_absent_labels,
 )

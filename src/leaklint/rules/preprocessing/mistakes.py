@@ -93,7 +93,7 @@ def _learned_steps(study: Study) -> list[LearnedStep]:
             it.site.context.uncalled,
         ): it
         for it in reversed(study.evaluations)
-        if it.scores or not (it.is_deep or it.rows.are_simulated)
+        if it.scores or not (it.is_deep or (it.is_export and it.rows.are_simulated))
     }
     steps = (step for evaluation in reversed(distinct.values()) for step in _steps_before(study, evaluation))
     return [
