@@ -144,6 +144,11 @@ def _is_one_row_of(window: RowRange, step: Step) -> bool:
     return isinstance(step, RowRange) and _keeps_one_row(step) and window in step.frame.steps
 
 
+def moves_alone(span: RowRange) -> bool:
+    """Within further loops, a row's neighbours may be those of a pixel, or of a word in its sentence."""
+    return all(loop in span.loops or not loop.symbolic for loop in span.site.context.loops)
+
+
 def are_lags(one: RowRange, other: RowRange) -> bool:
     """Whether these are the same run of rows, or the same moving row, a few places apart."""
     offset = other.start.minus(one.start)
@@ -154,5 +159,5 @@ def are_lags(one: RowRange, other: RowRange) -> bool:
     early, late = (other, one) if offset.is_negative else (one, other)
     lengths = {(span.stop or span.frame.length).minus(span.start) for span in (one, other)}
     if one.loops:
-        return lengths == {ONE} and window_overlap(early.start, late.stop) == "sure"
+        return moves_alone(one) and lengths == {ONE} and window_overlap(early.start, late.stop) == "sure"
     return len(lengths) == 1 and one.frame.length.terms <= lengths.pop().terms

@@ -74,6 +74,10 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
             machine.record.name(side.rows, name)
             return Frame(side)
     note_configured_columns(machine, table, column_key)
+    if isinstance(key, Axes) and len(key.content.known) > 2 and table.columns.rest:
+        table = table.with_columns(
+            table.columns.blurred()
+        )  # a position along one of several axes is no column
     by_position = indexer == "position" or (indexer is None and isinstance(key, Axes))
     result = _select(machine, table, column_key, by_position)._replace(by=table.by, window=table.window)
     if isinstance(key, Axes) and len(key.content.known) == 2 and _is_counter(column_key) and row_key is None:
