@@ -77,3 +77,17 @@ r2_score(d, net(b))
     report = leaklint.lint_text(HEAD + loop, "/nowhere/project/a.py", leaklint.Options(isolated=True))
     assert len(report.evaluations) == 1
     assert [(each.reason, each.place.line) for each in report.unchecked] == [("lost-rows", 15)]
+
+
+def test_a_choice_by_rows_that_may_be_validation_rows_is_admitted():
+    code = """
+import acme
+train_loader, val_loader, others = acme.loaders()
+best = 0
+for epoch in range(9):
+    test_acc = acme.run(others[0])
+    best = max(best, test_acc)
+"""
+    report = leaklint.lint_text(code, "/nowhere/project/a.py", leaklint.Options(isolated=True))
+    assert not report.findings
+    assert [each.reason for each in report.unchecked] == ["lost-rows"]

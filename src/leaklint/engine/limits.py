@@ -79,6 +79,8 @@ STEPS_FOR_SKIMMING = 20_000
 MOST_SKIMS_OF_A_FUNCTION = 24
 DEEPEST_SKIM = 12
 """Past any of these, a call is taken to depend on its arguments."""
+MOST_LATER_SCORES = 32
+"""The last scores of a program, among which each choice looks for another test set."""
 MOST_SKIMMED_PASSES = 4
 """The passes of a loop over the names of sides, as in `for phase in ["train", "test"]`."""
 STEPS_FOR_PASSES = 3000

@@ -78,7 +78,7 @@ def _as_evaluation(reader: Reader, node: cst.Call, result: Gist, given: Gist) ->
         result = reader.used(result, node)._replace(
             items={key: reader.used(it, node) for key, it in result.items.items()}
         )
-        reader.evaluated.append((reader.site(node), result))
+        reader.note_evaluated(node, result)
     return result
 
 
@@ -162,7 +162,7 @@ def _unknown(reader: Reader, node: cst.Call, receiver: Gist, positional: Sequenc
         node,
     )
     if given.is_held_out and mentions(name, "predicts"):
-        reader.evaluated.append((reader.site(node), given))
+        reader.note_evaluated(node, given)
     return result
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import filterfalse
 from types import MappingProxyType
 
 import libcst as cst
 
 from leaklint.catalog.words import mentions, qualifiers, words
+from leaklint.engine import limits
 from leaklint.engine.domain.sites import Context
 from leaklint.engine.interpreter.objects import Function, Module
 from leaklint.engine.interpreter.state import State
@@ -86,22 +88,25 @@ def _key(function: Function) -> str:
 def _entry_points(reader: Reader, main: Module) -> list[Function]:
     """The file's functions, and those that only the interpreter has reached. Callers come first."""
     entered = reader.interpreter.entered
-    functions = [
-        it
-        for it in reader.interpreter.defined.values()
+    mentioned = {
+        it: it.postponed.names - {_short_name(it)} if it.postponed else None
+        for it in reversed(reader.interpreter.defined.values())
         if (it.scope.module is main or it.node in entered) and (it.owner or it.scope is it.scope.module.scope)
-    ]
-    mentioned = {it: it.postponed.names if it.postponed else set() for it in functions}
-    trainers = [
-        it for it in functions if not it.postponed or any(map(calls.is_about_training, mentioned[it]))
-    ]
-    short = {it: it.name.rpartition(".")[2] for it in trainers}
-    callers = [
-        it for it in functions if it.scope.module is main and not mentioned[it].isdisjoint(short.values())
-    ]
-    called = set().union(*(mentioned[it] - {it.name.rpartition(".")[2]} for it in functions))
-    wanted = [it for it in reversed(dict.fromkeys([*trainers, *callers])) if not is_skipped(it)]
-    return sorted(wanted, key=lambda it: it.name.rpartition(".")[2] in called)
+    }
+    trainers = {
+        it for it, names in mentioned.items() if names is None or any(map(calls.is_about_training, names))
+    }
+    called, trainer_names = set().union(*filter(None, mentioned.values())), set(map(_short_name, trainers))
+    wanted = (
+        it
+        for it, names in mentioned.items()
+        if it in trainers or (it.scope.module is main and not trainer_names.isdisjoint(names or ()))
+    )
+    return sorted(filterfalse(is_skipped, wanted), key=lambda it: _short_name(it) in called)
+
+
+def _short_name(function: Function) -> str:
+    return function.name.rpartition(".")[2]
 
 
 def _skim_alone(reader: Reader, function: Function) -> None:
@@ -125,7 +130,10 @@ def _choices(reader: Reader) -> Iterator[SkimmedChoice]:
         loop = next((it for it in reversed(around) if it.trains), None)
         if not loop or not made or not _is_between_epochs(candidate, loop):
             continue
-        if _may_be_validation(reader, test, loop) or _has_later_test(reader, candidate, loop):
+        if _has_later_test(reader, candidate, loop):
+            continue
+        if _may_be_validation(reader, test, loop):
+            reader.interpreter.record.blind_choices.append(candidate.decision.site)
             continue
         # The scoring call is the outermost one in the loop that does not make the choice too.
         shared = {call.node for call in candidate.decision.site.context.calls}
@@ -154,17 +162,17 @@ def _is_between_epochs(candidate: Candidate, loop: SkimmedLoop) -> bool:
 
 def _has_later_test(reader: Reader, candidate: Candidate, loop: SkimmedLoop) -> bool:
     """Whether other held-out rows are scored, which the loop has left alone."""
-    test = candidate.test
-    in_loop = [rows for site, rows in reader.evaluated if loop in site.context.loops]
-    for site, rows in reader.evaluated:
-        if site.time < candidate.decision.site.time or loop in site.context.loops:
+    test, decision = candidate.test, candidate.decision.site
+    is_fold = any(it.over_folds for it in decision.context.loops)
+    for site, rows in reader.evaluated[-limits.MOST_LATER_SCORES :]:
+        if site.time < decision.time or loop in site.context.loops:
             continue
-        if rows.validation and not rows.validation.is_hint and not any(it.validation for it in in_loop):
+        if rows.validation and not rows.validation.is_hint and not loop.scores_validation_rows:
             return True
         other = rows.only_test
         if not other or other.is_hint or (other.used_at and loop in other.used_at.context.loops):
             continue
         is_another = mentions(other.name, "data") and qualifiers(other.name) > qualifiers(test.name)
-        if is_another or (test.gives_way > other.gives_way and other.name != test.name):
+        if is_another or (other.name != test.name and (is_fold or test.gives_way > other.gives_way)):
             return True
     return False

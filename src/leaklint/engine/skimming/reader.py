@@ -26,6 +26,7 @@ class SkimmedLoop(Loop):
     """It reaches a backward pass or an optimiser's step."""
     restarts: bool = False
     """Each pass makes a new model."""
+    scores_validation_rows: bool = False
     has_test_score: bool = False
     """It names a number as the test set's."""
 
@@ -133,6 +134,11 @@ class Reader:
         if test.used_at and (not loop or loop in test.used_at.context.loops or self.is_in_held_out_batches):
             return gist
         return gist._replace(test=test._replace(used_at=self.site(node), is_series=False))
+
+    def note_evaluated(self, node: object, rows: Gist) -> None:
+        self.evaluated.append((self.site(node), rows))
+        for loop in self.loops if rows.validation else ():
+            loop.scores_validation_rows = True
 
     def test_score(self, gist: Gist) -> HeldOut | None:
         """The test rows that a number was made from, unless it is a loss that training has just minimised."""

@@ -169,12 +169,12 @@ def _iterate(reader: Reader, node: cst.For | cst.CompFor, body: Callable[[], obj
             source, is_counted = inner, True
     iterable, names = reader.used(reader.read(source), node.iter), names_in(node.iter)
     loop = _new_loop(node.iter, [*names_in(node.target), *names])
-    items = _sides_in(iterable)
+    items = _sides_in(iterable) if reader.steps < limits.STEPS_FOR_SKIMMING else []
     if not items:
         is_rows = iterable.is_held_out and not iterable.has_training_rows and not any(map(is_score, names))
         loop.over_batches = is_rows and not loop.over_folds and not loop.over_epochs
     if loop.over_batches and any(mentions(name, "loader") for name in names):
-        reader.evaluated.append((reader.site(node.iter), iterable))
+        reader.note_evaluated(node.iter, iterable)
 
     def one_pass(item: Gist) -> None:
         if not (loop.over_folds and all(map(picks_rows, names_in(node.target)))):

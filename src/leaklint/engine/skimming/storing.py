@@ -7,6 +7,7 @@ from collections.abc import Hashable
 import libcst as cst
 
 from leaklint.catalog.words import mentions, role_in
+from leaklint.engine import limits
 from leaklint.engine.skimming.expressions import key_of
 from leaklint.engine.skimming.gists import NO_ITEMS, Gist, Holder, blend
 from leaklint.engine.skimming.naming import ends_in, is_score, meaning
@@ -70,7 +71,8 @@ def _store(reader: Reader, target: cst.BaseExpression, gist: Gist, *, in_place: 
 
 
 def _with_item(whole: Gist, key: Hashable, gist: Gist) -> Gist:
-    return blend(whole, gist)._replace(born=whole.born, items={**whole.items, key: gist}, target=whole.target)
+    items = {**whole.items, key: gist} if len(whole.items) < limits.LONGEST_LIST else NO_ITEMS
+    return blend(whole, gist)._replace(born=whole.born, items=items, target=whole.target)
 
 
 def collect(reader: Reader, container: cst.BaseExpression, gist: Gist) -> None:

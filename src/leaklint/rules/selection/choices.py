@@ -14,6 +14,9 @@ from leaklint.engine.record import Decision, Score, SkimmedChoice
 USE_VALIDATION = "Choose with validation rows or cross-validation, and score {held} once, at the end."
 
 
+_ONLY_REMEMBERS = ("best", "peak")
+
+
 class Consultation(NamedTuple):
     score: Score
     evaluation: Evaluation
@@ -105,29 +108,21 @@ def choices_by_test_set(study: Study) -> list[Choice]:
 
 def skimmed_choices(study: Study) -> list[SkimmedChoice]:
     """The most telling one of each loop. What the flow has shown about the rows holds instead."""
-    placed: dict[object, list[Evaluation]] = defaultdict(list)
-    for evaluation in study.evaluations if study.record.skimmed else ():
-        context = evaluation.site.context
-        nodes = {evaluation.site.node, *(it.node for it in context.calls), *(it.node for it in context.loops)}
-        for node in nodes:
-            placed[node].append(evaluation)
+    record = study.record
+    if not record.skimmed:
+        return []
+    # A later stage of the project may score these.
+    has_final_test = any(
+        it.role == "test" and mentions(it.name, "final-tests") for it in record.namings.values()
+    )
     ends: dict[object, set[str]] = defaultdict(set)
-    for choice in study.record.skimmed:
+    for choice in record.skimmed:
         ends[choice.score.node].add(choice.decision.what)
-    namings = study.record.namings.values() if study.record.skimmed else ()
-    final_tests = {it.name for it in namings if it.role == "test" and mentions(it.name, "final-tests")}
     first: dict[object, SkimmedChoice] = {}
-    for choice in sorted(study.record.skimmed, key=lambda it: it.decision.kind in ("best", "peak")):
-        if final_tests and not mentions(choice.name, "final-tests"):
-            continue  # a later stage of the project may score them
-        known = placed[choice.score.node]
+    for choice in sorted(record.skimmed, key=lambda it: it.decision.kind in _ONLY_REMEMBERS):
         is_range = choice.decision.kind == "peak" and ends[choice.score.node] >= {"min", "max"}
-        is_result = not choice.is_fold or choice.decision.kind in ("best", "peak")
-        if (
-            is_result
-            and not is_range
-            and not (known and all(_is_for_choosing(study, it, choice) for it in known))
-        ):
+        is_excused = has_final_test and not mentions(choice.name, "final-tests")
+        if not (is_range or is_excused or _is_for_choosing(study, choice)):
             first.setdefault(choice.loop.node, choice)
     return list(first.values())
 
@@ -136,10 +131,26 @@ def skimmed_rows(choice: SkimmedChoice) -> str:
     return f"`{choice.name}`" if choice.name else "the test set"
 
 
-def _is_for_choosing(study: Study, evaluation: Evaluation, choice: SkimmedChoice) -> bool:
-    if evaluation.is_fold and not choice.is_fold:
+def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
+    """Whether the rows are folds, or for tuning before a later test."""
+    within = study.shared(_evaluations_within)
+    if choice.is_fold and choice.decision.kind not in _ONLY_REMEMBERS:
         return True
-    is_for_tuning = evaluation.is_for_tuning or evaluation.is_inner
-    return is_for_tuning and study.scores_untouched_rows(
-        evaluation.rows, evaluation.train, after=evaluation.judged_at
-    )
+
+    def tunes(it: Evaluation) -> bool:
+        if it.is_fold and not choice.is_fold:
+            return True
+        is_inner = it.is_for_tuning or it.is_inner
+        return is_inner and study.scores_untouched_rows(it.rows, it.train, after=it.judged_at)
+
+    return choice.score.node in within and all(map(tunes, within[choice.score.node]))
+
+
+def _evaluations_within(study: Study) -> dict[object, list[Evaluation]]:
+    """By each call and each loop that predicts their rows."""
+    within: dict[object, list[Evaluation]] = defaultdict(list)
+    for evaluation in study.evaluations:
+        site, context = evaluation.site, evaluation.site.context
+        for node in {site.node, *(it.node for it in context.calls), *(it.node for it in context.loops)}:
+            within[node].append(evaluation)
+    return within
