@@ -41,6 +41,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     class_of_function: dict[str, str]
 
     label_encoders: frozenset[str]
+    takes_unknown_code: frozenset[str]
     one_column_for_each_category: frozenset[str]
     makes_own_categories: frozenset[str]
     makes_categorical: frozenset[str]

@@ -20,7 +20,7 @@ from leaklint.fixes.reading.nodes import MethodCall, method_call, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes_between, construction, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
-from leaklint.fixes.slicing.applicability import users_of
+from leaklint.fixes.slicing.applicability import require_any_code
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import Need, serves
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
@@ -141,5 +141,4 @@ def _require_no_other_use(case: Case, tool: str | None, statement: Statement) ->
     for use in later_uses(case.program, tool, statement, until=rf"\b{tool}\.fit") if tool else ():
         is_refitted = use.code.count(f"{tool}.fit") == sum(it.value == tool for it in use.variables)
         require(is_refitted or use is statement, f"`{tool}` is used again later")
-    is_safe = not users_of(case, KNOWN.needs_known_codes)
-    require(is_safe, "a new category would get the code -1, on which later code may fail")
+    require_any_code(case)

@@ -68,6 +68,7 @@ def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bo
         is_strict &= entries[-1].facts.learns == "categories"
         # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
         is_no_worse = is_refit and name in KNOWN.one_column_for_each_category
+        is_no_worse |= is_refit and name in KNOWN.takes_unknown_code and not entries[1:]
         require(not is_strict or is_no_worse, f"{name} would fail on a category that the training rows lack")
         if not is_refit:
             _require_enough_rows(case, name, settings)
@@ -101,7 +102,8 @@ def require_room_for_change(
         framed = (nodes.value_given(it, "columns", at=2) for it in calls)
         is_asked = all("get_" in statement.text(it) for it in framed if it)
         require(is_asked, "the columns may change, and their names are written out")
-    is_counted = node and users_of(case, KNOWN.per_row_attributes, also=nodes.names_in(node))
+    names = nodes.names_in(node).union(it.value for it in statement.targets) if node else set()
+    is_counted = any(it.words & names for it in case.program.with_any(KNOWN.per_row_attributes))
     require(not is_counted, "the code reads what the fit keeps about the rows that it saw")
     if case.learning.what not in KNOWN.bounds or "fillna" in statement.words:
         return False
@@ -124,6 +126,11 @@ def _users_of_the_range(case: Case) -> Iterator[Statement]:
             yield check
 
 
+def require_any_code(case: Case) -> None:
+    users = users_of(case, KNOWN.needs_known_codes)
+    require(not users, "a new category would get the code -1, on which later code may fail")
+
+
 def require_any_width(case: Case, pattern: str) -> None:
     is_fixed = any(it.index >= case.statement.index for it in case.program.matching(pattern)[-1:])
     require(not is_fixed, "the columns may change, and later code counts on their number or on one of them")
@@ -136,10 +143,10 @@ def _may_change_width(case: Case, entry: Entry, node: cst.BaseExpression, site: 
     return not any((settings.get(it) or "").isdigit() for it in KNOWN.width_settings)
 
 
-def users_of(case: Case, words: frozenset[str], also: set[str] | None = None) -> list[Statement]:
+def users_of(case: Case, words: frozenset[str]) -> list[Statement]:
     """The later statements with one of these words that may get what the reported step gives.
 
-    That is any estimator, any code that was not followed, and whatever reads one of the `also` variables.
+    Any estimator may, and any code that was not followed.
     """
     program, start = case.program, (case.statement, *case.statement.loops)[-1]
     words -= {it for it in words if any(use.assignment and use.binds(it) for use in program.with_word(it))}
@@ -149,7 +156,7 @@ def users_of(case: Case, words: frozenset[str], also: set[str] | None = None) ->
 
     def may_get_it(user: Statement) -> bool:
         is_estimator = any(it[0].isupper() or it in KNOWN.scores_columns for it in user.words & words)
-        if is_estimator or not user.tree or user is case.statement or user.words & (also or set()):
+        if is_estimator or not user.tree or user is case.statement:
             return True
         given = [it for it in user.calls if called_name(it) in words and it.args]
         names = [name for it in given for name in nodes.variables_in(it)]

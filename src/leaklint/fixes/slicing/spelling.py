@@ -91,7 +91,7 @@ class Speller:
         if isinstance(value, Const):
             return repr(value.value)
         require(self.history.is_unchanged(value, 0, code.execution.site.time), NOT_KNOWN_YET)
-        origin = self._origin(self.trace.binding(name, code.execution.site), NOT_KNOWN_YET)
+        origin = self.origin(self.trace.binding(name, code.execution.site), NOT_KNOWN_YET)
         require("\n" not in origin.statement.text(origin.node), NOT_KNOWN_YET)
         return self.setting(origin)
 
@@ -100,7 +100,7 @@ class Speller:
         is_same = binding is not None and binding is self.trace.binding(name, execution.site)
         return is_same and self.history.is_unchanged(value, self.site.time, execution.site.time)
 
-    def _origin(self, binding: Binding | None, unknown: str) -> Code:
+    def origin(self, binding: Binding | None, unknown: str) -> Code:
         """What a variable was assigned, or what the function that gave it its value returned."""
         execution = present(binding and binding.execution, unknown)
         name, statement = present(binding).name, self.case.program.at(execution.site)
@@ -166,7 +166,7 @@ class Speller:
             if self._has_the_rows(table) and self._is_in_sight(node.value, table, execution):
                 return node.value
             require(self.history.is_unchanged(table, 0, execution.site.time), NOT_FINAL)
-            origin = self._origin(self.trace.first_binding.get(table), NOT_FINAL)
+            origin = self.origin(self.trace.first_binding.get(table), NOT_FINAL)
             return self.column(origin, any_scale=any_scale)
         if table and isinstance(node, cst.Attribute) and node.attr.value == "index":
             self.require_same_labels(statement, node.value)

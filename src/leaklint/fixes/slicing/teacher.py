@@ -21,7 +21,7 @@ from leaklint.fixes.slicing.counterparts import OTHER_UNITS, Counterpart, Need, 
 from leaklint.fixes.slicing.parameters import passed_in
 from leaklint.fixes.slicing.spelling import OWN, TABLE, Speller
 from leaklint.fixes.slicing.trace import scope_of
-from leaklint.fixes.slicing.training_rows import Cut, cuts_to_training_rows
+from leaklint.fixes.slicing.training_rows import FUNCTION, Cut, cuts_to_training_rows
 from leaklint.sources.mentions import words_in
 
 _SEVERAL_TABLES = "the statement runs on several tables, which are not all split in the same way"
@@ -140,6 +140,10 @@ class Teacher:
         require(all(cut.takes != "positions" for cut in cuts), _ODD_INPUT)
         start, suffix = cuts[0].code[0], cuts[0].code[1:]
         if cuts[1:] or start != TABLE or TABLE in suffix or not suffix.startswith(("[:", ".loc[")):
+            statement = self.lesson.statement
+            loops = [it for it in statement.loops if any(map(it.binds, statement.reads))]
+            is_quick = len(loops) < 2 or not any(cut.function for cut in cuts)
+            require(is_quick, "the split would be repeated for every pair of columns")
             return f"{self._helper()}({text})"
         return atom + (".iloc" if kind == "pandas" and suffix[0] == "[" else "") + suffix
 
@@ -233,7 +237,7 @@ class Teacher:
         if cut.unseeded:
             self.case.draft.add_argument(*cut.unseeded, "random_state=0", shared=True)
         function = imported(self.case.program, self.case.draft, at, cut.function) if cut.function else ""
-        return function + cut.code
+        return cut.code.replace(FUNCTION, function)
 
 
 def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counterpart | None]:

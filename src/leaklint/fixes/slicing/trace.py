@@ -62,7 +62,9 @@ class Trace:
         for binding in record.bindings:
             self._note(binding)
         for execution in sorted({*self.reads, *self.writes}, key=lambda it: it.site.time):
-            self._executions[execution.site.node].append(execution)
+            node = execution.site.node  # in a block's header, a site's statement is the expression
+            for key in filter(None, (node, getattr(node, "iter", None) or getattr(node, "test", None))):
+                self._executions[key].append(execution)
 
     def _note(self, binding: Binding) -> None:
         scope, value = scope_of(binding.context), resolved(binding.value)

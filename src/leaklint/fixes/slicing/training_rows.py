@@ -28,6 +28,7 @@ from leaklint.fixes.slicing.spelling import NOT_FINAL, NOT_KNOWN_YET, OWN, TABLE
 from leaklint.fixes.slicing.trace import Move
 from leaklint.sources.mentions import words_in
 
+FUNCTION = "\2"
 _MOST_CUTS = 6
 _ROWS_CHANGE = "rows are dropped, added or reordered before the split, in a way that cannot be repeated"
 _SEVERAL_SPLITS = "the rows go to several different splits"
@@ -40,7 +41,7 @@ class Cut(NamedTuple):
     code: str
     takes: Literal["anything", "array", "pandas", "positions"] = "anything"
     function: str = ""
-    """The path of the library's function whose arguments the code starts with."""
+    """The path of the library's function or class that `FUNCTION` stands for in the code."""
     unseeded: tuple[Statement, cst.Call] | None = None
     """The call that needs a seed, for its rows to be known in advance."""
 
@@ -106,10 +107,7 @@ class _Replay:
         return [cut], after, 0 if is_test else self._time_of(present(step))
 
     def _time_of(self, step: Step) -> int:
-        if isinstance(step, Subset):
-            return 0
-        is_header = not self.case.trace.executions(step.site.statement)
-        return (step.site if is_header else self.case.trace.execution_at(step.site).site).time
+        return 0 if isinstance(step, Subset) else self.case.trace.execution_at(step.site).site.time
 
     def _fixed_start(self, steps: list[Step]) -> RowRange | None:
         """If a fixed number of first rows is for training, so are as many from before some were dropped."""
@@ -146,9 +144,10 @@ class _Replay:
             raise NoFixError(by_hand if case.learning.is_hand_written else None)
         if isinstance(step, Side) and not isinstance(step.site.node, cst.Comparison):
             require(step.split.parent == rows, _ROWS_CHANGE)
-            is_first = step.index == 0 and not isinstance(step.site.statement, cst.For)
-            require(is_first and step.split.kind == "random", _UNREPEATABLE)
-            return self._drawn(code_at(case, step.site), shuffles=True)
+            require(step.index == 0 and step.split.kind == "random", _UNREPEATABLE)
+            code = code_at(case, step.site)
+            is_splitter = method_call(code.node, "split")
+            return self._only_fold(code) if is_splitter else self._drawn(code, shuffles=True)
         if isinstance(step, Where | Outside | Side):
             require(step.site.guard <= evaluation.fit.site.guard, _ROWS_CHANGE)
             return self._tested(code_at(case, step.site))
@@ -163,6 +162,19 @@ class _Replay:
             kept = f"(1 - {self.speller.setting(code.part(share))})"
             return Cut(f"{TABLE}[:int({self.speller.own_length} * {kept})]")
         return self._drawn(code, shuffles=False) if isinstance(code.node, cst.Call) else self._sliced(code)
+
+    def _only_fold(self, code: Code) -> Cut:
+        """As in `for train, test in StratifiedShuffleSplit(n_splits=1, random_state=0).split(X, y)`."""
+        call, splitter, _ = present(method_call(code.node))
+        made = code.part(splitter)
+        if isinstance(splitter, cst.Name):
+            binding = self.case.trace.binding(splitter.value, code.execution.site)
+            made = self.speller.origin(binding, _UNREPEATABLE)
+        require(len(call.args) <= 2, _UNREPEATABLE)
+        drawn = self._drawn(made, shuffles=True)
+        labels = [self.speller.column(code.part(it.value), any_scale=True) for it in call.args[1:]]
+        positions = f"next({drawn.code}.split({', '.join([TABLE, *labels])}))[0]"
+        return drawn._replace(code=f"{TABLE}.take({positions}, axis=0)", takes="array")
 
     def _sliced(self, code: Code) -> Cut:
         pick = expect(code.node, cst.Subscript, NOT_KNOWN_YET)
@@ -263,8 +275,13 @@ class _Replay:
         case, call = self.case, expect(code.node, cst.Call, _UNREPEATABLE)
         function = KNOWN.repeatable_functions.get(called_name(call) or "", "")
         is_sample = method_call(call, "sample") and not nodes.positional(call)
-        is_known = function and nodes.positional(call) and called_name(call) not in case.program.defined
-        is_known = is_known and comes_from(case.program, call.func, function.partition(".")[0])
+        takes_rows = not (called_name(call) or "").endswith("Split")
+        is_known = (
+            bool(nodes.positional(call)) == takes_rows and called_name(call) not in case.program.defined
+        )
+        is_known = (
+            is_known and bool(function) and comes_from(case.program, call.func, function.partition(".")[0])
+        )
         require((is_sample or is_known) and not nodes.unpacks(call), _UNREPEATABLE)
         own = {it.code for it in case.setting.leaks_at[code.statement]}
         require("LK401" not in own, "the split itself has to be repaired first")
@@ -279,7 +296,8 @@ class _Replay:
         if is_sample:
             return Cut(f"{TABLE}.sample({', '.join(settings)})", "pandas", "", unseeded)
         side = "[0]" if called_name(call) in KNOWN.split_functions else ""
-        return Cut(f"({', '.join([TABLE, *settings])}){side}", "anything", function, unseeded)
+        arguments = ", ".join([TABLE, *settings] if takes_rows else settings)
+        return Cut(f"{FUNCTION}({arguments}){side}", "anything", function, unseeded)
 
     def _needs_seed(self, code: Code) -> bool:
         case, call, site = self.case, expect(code.node, cst.Call), code.execution.site
