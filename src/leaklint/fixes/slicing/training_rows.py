@@ -50,7 +50,9 @@ def cuts_to_training_rows(case: Case, speller: Speller) -> list[Cut]:
     """What narrows the speller's rows until none of them is held out."""
     cuts: list[Cut] = []
     last_split, time = None, speller.site.time
-    while evaluation := next((it for it in case.splits if still_leaks(case, speller.rows, it)), None):
+    # A model that is fitted on a held-out side is apart from the training side anyway.
+    splits = sorted(case.splits, key=lambda it: any(getattr(step, "index", 0) for step in it.train.steps))
+    while evaluation := next((it for it in splits if still_leaks(case, speller.rows, it)), None):
         try:
             require(len(cuts) < _MOST_CUTS, _ROWS_CHANGE)
             redone = case.trace.redone.get(speller.rows, ())
@@ -144,7 +146,7 @@ class _Replay:
             raise NoFixError(by_hand if case.learning.is_hand_written else None)
         if isinstance(step, Side) and not isinstance(step.site.node, cst.Comparison):
             require(step.split.parent == rows, _ROWS_CHANGE)
-            require(step.index == 0 and step.split.kind == "random", _UNREPEATABLE)
+            require(step.index == 0 and step.split.kind in ("random", "group"), _UNREPEATABLE)
             code = code_at(case, step.site)
             is_splitter = method_call(code.node, "split")
             return self._only_fold(code) if is_splitter else self._drawn(code, shuffles=True)
