@@ -66,7 +66,11 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
         if isinstance(step, Where) and step.subject == SIDE and model_use.train.is_from("opaque"):
             return False  # code that was not followed may have applied the training mask
     unknown = (it for it in model_use.rows.steps if isinstance(it, Subset) and it.opaque)
-    if any(step not in model_use.train.steps for step in unknown) and not _sides(model_use.rows):
+    # An unknown model may ignore the labels of some pieces, as one that adapts to a domain does.
+    may_skip_some = model_use.fit.is_duck and len(model_use.train.parts) > 1
+    if any(may_skip_some or step not in model_use.train.steps for step in unknown) and not _sides(
+        model_use.rows
+    ):
         return False
     guards = {step.site.guard for step in steps if isinstance(step, Side | RowRange)}
     if not all(compatible(*pair) for pair in combinations(guards, 2)):

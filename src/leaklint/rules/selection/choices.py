@@ -134,6 +134,8 @@ def skimmed_rows(choice: SkimmedChoice) -> str:
 def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
     """Whether the rows are folds, or for tuning before a later test."""
     within = study.shared(_evaluations_within)
+    if choice.decision.site.node in study.shared(_decided_by_a_validation_file):
+        return True
     if choice.is_fold and choice.decision.kind not in _ONLY_REMEMBERS:
         return True
 
@@ -144,6 +146,17 @@ def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
         return is_inner and study.scores_untouched_rows(it.rows, it.train, after=it.judged_at)
 
     return choice.score.node in within and all(map(tunes, within[choice.score.node]))
+
+
+def _decided_by_a_validation_file(study: Study) -> set[object]:
+    """The decisions that the flow has followed back to such a file, and to no test set."""
+    return {
+        decision.site.node
+        for decision, used in study.shared(all_choices)
+        if not any(study.is_test_set(it.evaluation) for it in used)
+        and any(it.evaluation.role == "validation" and it.evaluation.rows.is_from("file") for it in used)
+        and not any(any(it.evaluation.separation) for it in used)
+    }
 
 
 def _evaluations_within(study: Study) -> dict[object, list[Evaluation]]:
