@@ -134,7 +134,7 @@ def skimmed_rows(choice: SkimmedChoice) -> str:
 def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
     """Whether the rows are folds, or for tuning before a later test."""
     within = study.shared(_evaluations_within)
-    if choice.decision.site.node in study.shared(_decided_by_a_validation_file):
+    if choice.decision.site.node in study.shared(_decided_before_a_test):
         return True
     if choice.is_fold and choice.decision.kind not in _ONLY_REMEMBERS:
         return True
@@ -148,14 +148,12 @@ def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
     return choice.score.node in within and all(map(tunes, within[choice.score.node]))
 
 
-def _decided_by_a_validation_file(study: Study) -> set[object]:
-    """The decisions that the flow has followed back to such a file, and to no test set."""
+def _decided_before_a_test(study: Study) -> set[object]:
+    """The decisions that the flow has followed back to validation rows, with a test still to come."""
     return {
         decision.site.node
         for decision, used in study.shared(all_choices)
-        if not any(study.is_test_set(it.evaluation) for it in used)
-        and any(it.evaluation.role == "validation" and it.evaluation.rows.is_from("file") for it in used)
-        and not any(any(it.evaluation.separation) for it in used)
+        if all(it.evaluation.role == "validation" and not has_last_word(study, it) for it in used)
     }
 
 
