@@ -179,3 +179,21 @@ Sequential().fit(tokenizer.texts_to_sequences(train["text"]), train["label"], va
     result = fixed(program)
     assert "return table[:int(len(table) * (1 - 0.1))]" in result
     assert 'tokenizer.fit_on_texts(training_rows(list(train["text"])))' in result
+
+
+def test_a_finding_that_is_both_an_error_and_a_warning_keeps_no_other_from_its_fix():
+    program = """\
+import pandas as pd
+from sklearn.model_selection import cross_val_score, train_test_split
+def encode(rows):
+    return rows.assign(rate=rows.groupby("site")["label"].transform("sum"))[["rate"]]
+df = pd.read_csv("rows.csv")
+cross_val_score(SVC(), encode(df), df["label"])
+train, test = train_test_split(pd.read_csv("other.csv"))
+cross_val_score(SVC(), encode(train), train["label"])
+SVC().fit(train[["a"]], train["label"]).score(test[["a"]], test["label"])
+X, y = load_iris(return_X_y=True)
+X = PCA().fit_transform(X)
+cross_val_score(SVC(), X, y)
+"""
+    assert "make_pipeline(PCA(), SVC())" in fixed(program)

@@ -27,8 +27,10 @@ def checked(
     before: FileAnalysis, source: SourceFile, analyse: Callable[[SourceFile], FileAnalysis]
 ) -> FileAnalysis:
     """The analysis with only the fixes that hold."""
-    findings = {_identity(it, source): it for it in _findings(before)}
-    repairs = {it.fix: identity for identity, it in findings.items() if it.fix}
+    # Where several calls reach one place, the worst of its findings counts.
+    ordered = sorted(_findings(before), key=lambda it: it.severity == "error")
+    findings = {_identity(it, source): it for it in ordered}
+    repairs = {it.fix: _identity(it, source) for it in _findings(before) if it.fix}
     waiting, size = list(repairs), len(repairs)
     verdicts: dict[Fix, Fix | str] = {}
     for _ in range(_MOST_ATTEMPTS):
