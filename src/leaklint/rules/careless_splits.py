@@ -109,8 +109,9 @@ def _is_cross_section(evaluation: Evaluation, evidence: Evidence) -> bool:
     later = set(evaluation.rows.steps).intersection(evaluation.train.steps).difference(evidence.rows.steps)
     tests = [step for step in later if isinstance(step, Where) and step.operator == "=="]
     keys = [it.one_for_each for it in tests] + [it.one_for_each for it in later if isinstance(it, Subset)]
-    if evidence.kind == "group" and not evidence.key and any(isinstance(it, Where) for it in later):
-        return True  # the groups have no name, so a filter may have kept just one
+    is_a_part = any(isinstance(it, Where) for it in later) or evidence.rows.sources - evaluation.train.sources
+    if evidence.kind == "group" and not evidence.key and is_a_part:
+        return True  # the groups have no name, so they may lie in the other rows
     is_of_entities = any(_names_an_entity(*names) for names in keys if len(names) == 1)
     return is_of_entities or any(words(str(step.subject))[-1:] == ("date",) for step in tests)
 

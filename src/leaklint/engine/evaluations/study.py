@@ -8,10 +8,20 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
-from leaklint.catalog.words import Role, qualifiers, words
+from leaklint.catalog.words import Role, qualifiers, role_in, words
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
-from leaklint.engine.domain.rows import NAMED_BY_SCORE, Part, Rows, RowSource, Side, Step, Subset, complement
+from leaklint.engine.domain.rows import (
+    NAMED_BY_SCORE,
+    Part,
+    Rows,
+    RowSource,
+    Side,
+    Step,
+    Subset,
+    Where,
+    complement,
+)
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -247,8 +257,8 @@ class Study:
     def is_test_set(self, evaluation: Evaluation) -> bool:
         if evaluation.is_fold or evaluation.role == "train" or self._has_outer_test_set(evaluation):
             return False
-        if "fold" in words(evaluation.name or ""):
-            return False  # the code that makes the folds was not followed
+        if _is_called_a_fold(evaluation):
+            return False
         if self._is_named_by_file(evaluation.rows):  # beside another test set, they are validation rows
             return self._are_all_tests_named_by_file
         if evaluation.role == "validation":  # unless they lie inside the test set
@@ -285,6 +295,14 @@ class Study:
     @cached_property
     def scored_parts(self) -> set[tuple[Part, ...]]:
         return {evaluation.rows.parts for evaluation in self.scored}
+
+
+def _is_called_a_fold(evaluation: Evaluation) -> bool:
+    """The code that makes the folds was not followed, so only the rows' name or their column's tells."""
+    cut = evaluation.separation.second
+    column = cut.subject if isinstance(cut, Where) and isinstance(cut.subject, str) else ""
+    name = (evaluation.name or "") if evaluation.role else column
+    return "fold" in words(name) or (not evaluation.role and role_in(name) == "validation")
 
 
 def _is_internal(evaluation: Evaluation) -> bool:
