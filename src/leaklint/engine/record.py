@@ -236,6 +236,8 @@ class Record:
     scores: list[Score] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     skimmed: list[SkimmedChoice] = field(default_factory=list)
+    has_skimmed_score: bool = False
+    """Skimming saw a training loop work on held-out rows."""
     misnomers: dict[object, set[str]] = field(default_factory=dict)
     """The calls in training loops that skimming saw get validation rows, with the test names used inside."""
     searches: list[Search] = field(default_factory=list)

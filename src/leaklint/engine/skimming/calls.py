@@ -47,6 +47,8 @@ def call(reader: Reader, node: cst.Call) -> Gist:
             minimise(reader, owner)
     elif reader.control.verdict and _saves_a_model(name, node):
         reader.note_choice(reader.control.verdict.test, node, "keep")
+    if owner and not callee.target and given.is_held_out:
+        callee = _trainer_by_name(reader, name) or callee
     first = len(reader.evaluated)
     result = _followed(reader, node, callee, positional, keywords)
     if owner and name in listed("collects"):
@@ -99,6 +101,16 @@ def _callee(reader: Reader, function: cst.BaseExpression, receiver: Gist) -> Gis
         )
         return Gist(target=Closure(method, receiver=running.receiver)) if method else NOTHING
     return member(reader, receiver, function.attr.value)
+
+
+def _trainer_by_name(reader: Reader, name: str) -> Gist | None:
+    """An object from a registry or a list gets held-out rows. Only one class may have that method."""
+    method = reader.definitions.only_method(name) if not reader.training_loop else None
+    if not method or not method.owner or not method.postponed or method.decorators:
+        return None
+    if not any(mentions(it, "epochs") for it in method.postponed.names) or name == "fit":
+        return None  # most objects with a `fit` are a library's
+    return Gist(target=Closure(method, receiver=instantiate(reader, None, method.owner, (), {})))
 
 
 def _arguments(reader: Reader, node: cst.Call) -> tuple[list[Gist], dict[str, Gist]]:

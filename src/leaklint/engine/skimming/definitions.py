@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import libcst as cst
 
 from leaklint.engine.domain.values import Either, Library, Value
@@ -17,6 +19,10 @@ class Definitions:
         self._by_node = interpreter.defined
         self._by_name = {(it.scope.module, it.name): it for it in self._by_node.values()}
         self._modules = {module.name.rpartition(".")[2]: module for module, _ in self._by_name}
+        self._methods: dict[str, list[Function]] = defaultdict(list)
+        for function in self._by_node.values():
+            if function.owner:
+                self._methods[function.name.rpartition(".")[2]].append(function)
 
     def find(self, module: Module, name: str) -> Gist:
         """The function, class or module of this name. Of several that may be imported, the first."""
@@ -34,6 +40,11 @@ class Definitions:
     def imported(self, module_name: str, name: str) -> Gist:
         module = self._modules.get(module_name)
         return self.find(module, name) if module else NOTHING
+
+    def only_method(self, name: str) -> Function | None:
+        """The method of this name, if just one class has one."""
+        found = self._methods.get(name, ())
+        return found[0] if len(found) == 1 else None
 
     def class_of(self, node: cst.ClassDef) -> Class | None:
         methods = filter(None, map(self._by_node.get, node.body.body))

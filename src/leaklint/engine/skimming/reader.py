@@ -137,6 +137,7 @@ class Reader:
 
     def note_evaluated(self, node: object, rows: Gist) -> None:
         self.evaluated.append((self.site(node), rows))
+        self.interpreter.record.has_skimmed_score |= bool(self.training_loop) and rows.has_sure_rows
         for loop in self.loops if rows.validation else ():
             loop.scores_validation_rows = True
 

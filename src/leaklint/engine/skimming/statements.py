@@ -169,6 +169,8 @@ def _iterate(reader: Reader, node: cst.For | cst.CompFor, body: Callable[[], obj
             source, is_counted = inner, True
     iterable, names = reader.used(reader.read(source), node.iter), names_in(node.iter)
     loop = _new_loop(node.iter, [*names_in(node.target), *names])
+    if iterable.is_held_out or iterable.has_training_rows:  # as an `epoch_iterator` of batches is
+        loop.over_epochs = any(mentions(name, "epochs") for name in names_in(node.target))
     items = _sides_in(iterable) if reader.steps < limits.STEPS_FOR_SKIMMING else []
     if not items:
         is_rows = iterable.is_held_out and not iterable.has_training_rows and not any(map(is_score, names))

@@ -19,6 +19,10 @@ def check(study: Study) -> Iterator[Leak]:
         model_use for model_use in study.model_uses if model_use.scores and _is_on_training_rows(model_use)
     ]
     on_train = [model_use for model_use in on_train if not _may_be_conflated(study, model_use.rows)]
+    if study.record.has_skimmed_score:  # the flow may have taken those rows for the training rows
+        on_train = [
+            it for it in on_train if not it.rows.is_from("opaque") or study.naming(it.rows)[0] == "train"
+        ]
     if not on_train or _may_have_missed_a_score(study, on_train):
         return
     excused = _scored_elsewhere(study, on_train)
