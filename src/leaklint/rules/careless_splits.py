@@ -10,7 +10,7 @@ from leaklint.engine.domain.gathering import lags_among
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Subset, Where
+from leaklint.engine.domain.rows import Copies, Outside, RowRange, Rows, Side, Subset, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
@@ -104,14 +104,21 @@ def _tells_tables_apart(fit: Fit) -> bool:
     return any(words(name)[:1] == ("is",) and role_in(name) for name in fit.targets)
 
 
-def _is_cross_section(evaluation: Evaluation, evidence: Evidence) -> bool:
+def _is_of_other_rows(evidence: Evidence, evaluation: Evaluation) -> bool:
     """The rows were later cut down to those of one date or one group, or to one for each entity."""
     later = set(evaluation.rows.steps).intersection(evaluation.train.steps).difference(evidence.rows.steps)
+    if evidence.kind == "group" and not evidence.key:  # the groups may lie in the rows that are not here
+        copies = {it for it in evidence.rows.steps if isinstance(it, Copies)}.difference(
+            evaluation.train.steps
+        )
+        if (
+            copies
+            or evidence.rows.sources - evaluation.train.sources
+            or any(isinstance(it, Where) for it in later)
+        ):
+            return True
     tests = [step for step in later if isinstance(step, Where) and step.operator == "=="]
     keys = [it.one_for_each for it in tests] + [it.one_for_each for it in later if isinstance(it, Subset)]
-    is_a_part = any(isinstance(it, Where) for it in later) or evidence.rows.sources - evaluation.train.sources
-    if evidence.kind == "group" and not evidence.key and is_a_part:
-        return True  # the groups have no name, so they may lie in the other rows
     is_of_entities = any(_names_an_entity(*names) for names in keys if len(names) == 1)
     return is_of_entities or any(words(str(step.subject))[-1:] == ("date",) for step in tests)
 
@@ -133,7 +140,7 @@ def careless_splits(study: Study) -> list[CarelessSplit]:
         evidence = evidence_for(study, evaluation, "time")
         if not evidence and split not in ignoring_groups:
             evidence = evidence_for(study, evaluation, "group")
-        if evidence and not _is_cross_section(evaluation, evidence):
+        if evidence and not _is_of_other_rows(evidence, evaluation):
             found[split] = CarelessSplit(site, evaluation, evidence, how == "random")
     # Once an outer split has mixed the rows, mending it is the one thing to do.
     return [
