@@ -105,11 +105,12 @@ def _callee(reader: Reader, function: cst.BaseExpression, receiver: Gist) -> Gis
 
 def _trainer_by_name(reader: Reader, name: str) -> Gist | None:
     """An object from a registry or a list gets held-out rows. Only one class may have that method."""
-    method = reader.definitions.only_method(name) if not reader.training_loop else None
-    if not method or not method.owner or not method.postponed or method.decorators:
+    is_outermost = not reader.training_loop and name != "fit"  # most objects with a `fit` are a library's
+    method = reader.definitions.only_method(name) if is_outermost else None
+    if not method or not method.owner or method.decorators:
         return None
-    if not any(mentions(it, "epochs") for it in method.postponed.names) or name == "fit":
-        return None  # most objects with a `fit` are a library's
+    if method.postponed and not any(mentions(it, "epochs") for it in method.postponed.names):
+        return None
     return Gist(target=Closure(method, receiver=instantiate(reader, None, method.owner, (), {})))
 
 
