@@ -95,11 +95,10 @@ def derived(table: Table, marks: Marks = NO_MARKS) -> Table:
 
 
 def lists_named_columns(items: Value | None) -> bool:
-    """As `[table[name] for name in names]` does."""
+    """As `[table[name] for name in names]` does. One name alone may be a field of many records."""
     tables = list(map(known_table, items.children())) if isinstance(items, Seq) else []
-    return bool(tables) and all(
-        it and it.name and not is_per_row(it) and Trait.ONE_OF_MANY not in it.row_marks for it in tables
-    )
+    names = {it and not is_per_row(it) and Trait.ONE_OF_MANY not in it.row_marks and it.name for it in tables}
+    return all(names) and (len(names) > 1 or any(str(name).startswith("{") for name in names))
 
 
 def _combine_plain(values: Sequence[Value], marks: Marks) -> Value:
