@@ -37,7 +37,7 @@ from leaklint.engine.projects.tasks import run_tasks
 from leaklint.engine.record import Record
 from leaklint.engine.semantics.behaviours import BEHAVIOURS
 from leaklint.engine.semantics.machine import Hints
-from leaklint.engine.skimming.choices import skim
+from leaklint.engine.skimming.skim import skim
 from leaklint.engine.syntax import ParsedFile, parse
 from leaklint.sources import SourceFile
 from leaklint.sources.module_search import is_imported_in

@@ -16,7 +16,7 @@ from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import Decision, DecisionKind
 from leaklint.engine.skimming.definitions import Definitions, name_at_origin
 from leaklint.engine.skimming.gists import NOTHING, Closure, Gist, HeldOut, Variables
-from leaklint.engine.skimming.naming import meaning, named
+from leaklint.engine.skimming.meanings import meaning, named
 
 
 @dataclass(eq=False, slots=True)

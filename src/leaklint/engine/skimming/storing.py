@@ -8,9 +8,9 @@ import libcst as cst
 
 from leaklint.catalog.words import mentions, role_in
 from leaklint.engine import limits
-from leaklint.engine.skimming.expressions import key_of
 from leaklint.engine.skimming.gists import NO_ITEMS, Gist, Holder, blend
-from leaklint.engine.skimming.naming import ends_in, is_score, meaning
+from leaklint.engine.skimming.meanings import ends_in, is_score, meaning
+from leaklint.engine.skimming.operands import key_of
 from leaklint.engine.skimming.reader import Reader, last_name
 
 

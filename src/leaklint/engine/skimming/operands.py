@@ -20,7 +20,7 @@ from leaklint.engine.skimming.gists import (
     either,
     holding,
 )
-from leaklint.engine.skimming.naming import is_score, of_text
+from leaklint.engine.skimming.meanings import is_score, of_text
 from leaklint.engine.skimming.reader import Reader, last_name, names_in
 
 _KEYWORDS = {"None": None, "True": True, "False": False}

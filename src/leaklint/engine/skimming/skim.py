@@ -16,8 +16,10 @@ from leaklint.engine.interpreter.objects import Function, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.interpreter.uncalled import is_skipped
 from leaklint.engine.record import SkimmedChoice
-from leaklint.engine.skimming import calls, expressions, statements
+from leaklint.engine.skimming import blocks, invocations, operands
 from leaklint.engine.skimming.gists import Closure, HeldOut
+from leaklint.engine.skimming.meanings import is_a_step, is_about_choosing, is_about_training
+from leaklint.engine.skimming.own_calls import enter, instantiate
 from leaklint.engine.skimming.reader import Candidate, Reader, SkimmedLoop, loops_of
 from leaklint.engine.syntax.locating import TopStatement
 from leaklint.sources import SourceFile
@@ -28,25 +30,25 @@ _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
 
 class _Skimmer(Reader):
     expressions = MappingProxyType({
-        cst.Name: expressions.variable, cst.Attribute: expressions.attribute, cst.Call: calls.call,
-        cst.Subscript: expressions.subscript, cst.Integer: expressions.number, cst.Float: expressions.number,
-        cst.SimpleString: expressions.text, cst.FormattedString: expressions.formatted,
-        cst.ConcatenatedString: expressions.operation, cst.BinaryOperation: expressions.operation,
-        cst.UnaryOperation: expressions.unary, cst.BooleanOperation: expressions.boolean,
-        cst.Comparison: expressions.comparison, cst.IfExp: expressions.conditional,
-        cst.Dict: expressions.dictionary, cst.Lambda: expressions.anonymous,
-        **dict.fromkeys([cst.List, cst.Tuple, cst.Set], expressions.display),
-        **dict.fromkeys(_COMPREHENSIONS, statements.comprehension),
+        cst.Name: operands.variable, cst.Attribute: operands.attribute, cst.Call: invocations.call,
+        cst.Subscript: operands.subscript, cst.Integer: operands.number, cst.Float: operands.number,
+        cst.SimpleString: operands.text, cst.FormattedString: operands.formatted,
+        cst.ConcatenatedString: operands.operation, cst.BinaryOperation: operands.operation,
+        cst.UnaryOperation: operands.unary, cst.BooleanOperation: operands.boolean,
+        cst.Comparison: operands.comparison, cst.IfExp: operands.conditional,
+        cst.Dict: operands.dictionary, cst.Lambda: operands.anonymous,
+        **dict.fromkeys([cst.List, cst.Tuple, cst.Set], operands.display),
+        **dict.fromkeys(_COMPREHENSIONS, blocks.comprehension),
     })  # fmt: skip
     statements = MappingProxyType({
-        cst.SimpleStatementLine: statements.line, cst.Expr: statements.expression, cst.If: statements.branch,
-        cst.Assign: statements.assignment, cst.AnnAssign: statements.assignment,
-        cst.AugAssign: statements.augmented, cst.For: statements.for_loop, cst.While: statements.while_loop,
-        cst.With: statements.with_block, cst.Try: statements.try_block, cst.Return: statements.returning,
-        cst.FunctionDef: statements.definition, cst.ClassDef: statements.class_definition,
-        cst.ImportFrom: statements.import_from,
-        **dict.fromkeys([cst.Global, cst.Nonlocal], statements.outer_names),
-        **dict.fromkeys([cst.Break, cst.Continue, cst.Raise], statements.leaving),
+        cst.SimpleStatementLine: blocks.line, cst.Expr: blocks.expression, cst.If: blocks.branch,
+        cst.Assign: blocks.assignment, cst.AnnAssign: blocks.assignment,
+        cst.AugAssign: blocks.augmented, cst.For: blocks.for_loop, cst.While: blocks.while_loop,
+        cst.With: blocks.with_block, cst.Try: blocks.try_block, cst.Return: blocks.returning,
+        cst.FunctionDef: blocks.definition, cst.ClassDef: blocks.class_definition,
+        cst.ImportFrom: blocks.import_from,
+        **dict.fromkeys([cst.Global, cst.Nonlocal], blocks.outer_names),
+        **dict.fromkeys([cst.Break, cst.Continue, cst.Raise], blocks.leaving),
     })  # fmt: skip
 
 
@@ -76,8 +78,8 @@ def _may_choose(interpreter: State, source: SourceFile) -> bool:
     lines = {line.code for part in parts for line in part}
     loops = WORD.findall("\n".join(line for line in lines if line.startswith(("for ", "while "))))
     names = set(WORD.findall("\n".join(lines) if loops else ""))
-    trains = any(map(calls.is_a_step, names)) or any(mentions(name, "epochs") for name in loops)
-    return trains and any(map(calls.is_about_choosing, names))
+    trains = any(map(is_a_step, names)) or any(mentions(name, "epochs") for name in loops)
+    return trains and any(map(is_about_choosing, names))
 
 
 def _key(function: Function) -> str:
@@ -93,9 +95,7 @@ def _entry_points(reader: Reader, main: Module) -> list[Function]:
         for it in reversed(reader.interpreter.defined.values())
         if (it.scope.module is main or it.node in entered) and (it.owner or it.scope is it.scope.module.scope)
     }
-    trainers = {
-        it for it, names in mentioned.items() if names is None or any(map(calls.is_about_training, names))
-    }
+    trainers = {it for it, names in mentioned.items() if names is None or any(map(is_about_training, names))}
     called, trainer_names = set().union(*filter(None, mentioned.values())), set(map(_short_name, trainers))
     wanted = (
         it
@@ -117,10 +117,8 @@ def _skim_alone(reader: Reader, function: Function) -> None:
     reader.context = Context(uncalled=None if None in runs else _key(function))
     reader.locator, reader.statement = function.locator, function.node
     is_bound = function.owner and "staticmethod" not in function.decorators
-    receiver = (
-        calls.instantiate(reader, None, function.owner, (), {}) if function.owner and is_bound else None
-    )
-    calls.enter(reader, None, Closure(function, receiver=receiver), (), {})
+    receiver = instantiate(reader, None, function.owner, (), {}) if function.owner and is_bound else None
+    enter(reader, None, Closure(function, receiver=receiver), (), {})
 
 
 def _choices(reader: Reader) -> Iterator[SkimmedChoice]:

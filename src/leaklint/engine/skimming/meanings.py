@@ -95,3 +95,18 @@ def is_score(name: str) -> bool:
 
 def is_evaluation(name: str) -> bool:
     return mentions(name, "scores") or role_in(name) in ("test", "validation")
+
+
+@lru_cache(maxsize=16384)
+def is_about_training(name: str) -> bool:
+    return is_a_step(name) or mentions(name, "epochs")
+
+
+@lru_cache(maxsize=16384)
+def is_about_choosing(name: str) -> bool:
+    return mentions(name, "best") or meaning(name)[1] == "test"
+
+
+@lru_cache(maxsize=16384)
+def is_a_step(name: str) -> bool:
+    return name in listed("backward-passes") or (role_in(name) == "train" and ends_in(name, "one-pass"))

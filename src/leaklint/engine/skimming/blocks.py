@@ -12,7 +12,7 @@ from leaklint.engine import limits
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.sites import tick
 from leaklint.engine.skimming.gists import NOTHING, Gist, blend, either, holding
-from leaklint.engine.skimming.naming import ends_in, is_score, of_text
+from leaklint.engine.skimming.meanings import ends_in, is_score, of_text
 from leaklint.engine.skimming.reader import Reader, SkimmedLoop, last_name, names_in
 from leaklint.engine.skimming.storing import assign, held_in
 
