@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from leaklint.catalog.words import picks_rows
+from leaklint.catalog.words import picks_rows, role_in
 from leaklint.core.codes import RULES
 from leaklint.core.findings import Finding, TraceStep
 from leaklint.engine.domain.sites import Site
@@ -85,6 +85,8 @@ def _on(model_use: ModelUse, *note: Site | str | None) -> Note:
 def held_rows(evaluation: Evaluation) -> str:
     if evaluation.is_fold:
         return "the inner folds" if evaluation.is_inner else "the held-out folds"
+    if evaluation.role in ("test", "validation") and evaluation.name and not role_in(evaluation.name):
+        return f"the {evaluation.role} rows"
     # A name that tells no role may be that of whatever the rows were made from.
     is_misleading = evaluation.role == "train" or (
         not evaluation.role and evaluation.split_kind == "condition"
