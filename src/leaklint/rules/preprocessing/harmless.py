@@ -119,8 +119,10 @@ def _may_be_left_out(step: LearnedStep) -> bool:
 
 
 def _may_build_a_simulation(step: LearnedStep) -> bool:
-    """Without a score, nothing tells the making of simulated rows from preparing them."""
-    return step.is_hand_written and step.evaluation.rows.are_simulated and not step.evaluation.scores
+    """Only a split and a score tell the preparing of simulated rows from the making of them."""
+    evaluation = step.evaluation
+    is_a_trial = evaluation.scores and any(evaluation.separation)
+    return step.is_hand_written and evaluation.rows.are_simulated and not is_a_trial
 
 
 def _needs_absent_labels(step: LearnedStep) -> bool:
