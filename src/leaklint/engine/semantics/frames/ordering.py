@@ -118,6 +118,8 @@ def _shuffle_list(call: Call, examples: Seq) -> None:
 
 def sample(call: Call) -> Value:
     subject = _subjects(call)[0]
+    if call.receiver and known_table(call.get("count")):  # no table, but a sampler that is given one
+        return call_unknown(call.machine, call.receiver, call.arguments, call.name)
     is_count = type(subject) in (Const, Scalar) and not call.receiver
     table = positions(size_of(subject), call.site) if is_count else as_table(subject)
     if not table or call.is_across_columns:

@@ -12,7 +12,7 @@ from leaklint.engine.domain.gathering import gathered, is_blank
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import NO_MARKS, Marks, Predicted, Scored, Tuned, Varied, has, keeping, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.rows import RowRange, Rows, Side
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
@@ -84,7 +84,7 @@ def forward(call: Call) -> Value:
     if _is_loss(network) and has(call.marks, Predicted) and len(given) > 1:
         return score_values(machine, given[:2], call.site)
     # Others are such as the times in `model(t, x)`, or the graph in `model(edges, x)`.
-    inputs.sort(key=lambda table: (not table.rows.is_from("file"), not table.rows.steps))
+    inputs.sort(key=lambda table: (not table.rows.is_from("file"), not _is_cut(table)))
     features = gathered(inputs[0]) if isinstance(given[0], Seq) else inputs[0]
     earlier = sorted(only(marks_of(*given), Predicted), key=lambda mark: mark.prediction)
     if any(machine.record.predictions[mark.prediction].model is network for mark in earlier[-1:]):
@@ -93,6 +93,10 @@ def forward(call: Call) -> Value:
         output = predict(machine, network, features, call.site)
     output = output.marked(frozenset(earlier[-limits.MOST_PREDICTIONS_CARRIED :]))
     return Frame(output._replace(shape="row" if features.shape == "row" else "batch"))
+
+
+def _is_cut(table: Table) -> bool:
+    return any(isinstance(step, Side | RowRange) for step in table.rows.steps)
 
 
 def backward(call: Call) -> Value:
