@@ -111,8 +111,9 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
     if not names.complete:
         # The key may be any of the columns, so each of them may have gained what the value has learned.
         gained = incoming.marks - table.columns.marks
-        on_any = keeping(gained, Learned) | (gained & {Trait.FORWARD_FILLED})
-        columns = columns.marked(on_any).loosely_marked(without(gained, From, Trait, Varied))
+        columns = columns.marked(keeping(gained, Learned)).loosely_marked(
+            without(gained, From, Trait, Varied)
+        )
     evidence = keeping(stored.columns.marks, Evidence) if stored else NO_MARKS
     shape: Shape | None = "frame" if table.shape == "unknown" and names.complete else None
     return table.with_columns(columns, shape).row_marked(evidence)

@@ -97,6 +97,8 @@ def _dataset_field(dataset: Dataset, name: str) -> Value:
 def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:
     if name not in frame.content.columns.known and name.startswith("_"):
         return Scalar()
+    if frame.content.shape in ("index", "series") and name == "name":
+        return Scalar()
     if frame.content.shape in ("index", "series") and Trait.TIME in frame.content.columns.marks:
         return _accessor_attribute(Member(frame, "dt"), name)
     if frame.content.shape in ("batch", "series") and picks_rows(name) and role_in(name):
