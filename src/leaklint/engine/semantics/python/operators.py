@@ -310,8 +310,8 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
         tests = guards[0] if len(guards) == 1 else ()
         telling = [it for it in tests if len(tests) == 1 or all(contradicts(each, it) for each in others)]
         return telling[0] if len(telling) == 1 else Condition(left, None, True)
-    is_statistic = type(left) is Scalar and has(left.marks, Learned)
-    if is_none(right) and (is_statistic or not isinstance(left, Scalar | Library)):
+    is_something = type(left) is Scalar and has(left.marks, Learned, ColumnsOf)  # a statistic, or a name
+    if is_none(right) and (is_something or not isinstance(left, Scalar | Library)):
         return False
     return Condition(left, right.value, True)
 
