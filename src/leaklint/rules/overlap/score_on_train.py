@@ -19,10 +19,8 @@ def check(study: Study) -> Iterator[Leak]:
         model_use for model_use in study.model_uses if model_use.scores and _is_on_training_rows(model_use)
     ]
     on_train = [model_use for model_use in on_train if not _may_be_conflated(study, model_use.rows)]
-    if study.record.has_skimmed_score:  # the flow may have taken those rows for the training rows
-        on_train = [
-            it for it in on_train if not it.rows.is_from("opaque") or study.naming(it.rows)[0] == "train"
-        ]
+    if study.record.has_skimmed_score:  # rows that are pieced together from unknown ones may be those
+        on_train = [it for it in on_train if not (it.rows.is_from("opaque") and len(it.rows.sources) > 1)]
     if not on_train or _may_have_missed_a_score(study, on_train):
         return
     excused = _scored_elsewhere(study, on_train)

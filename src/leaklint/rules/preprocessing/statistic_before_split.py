@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.engine.domain.marks import Learned, only
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.leak import Leak
 from leaklint.rules.preprocessing.learned_step import LearnedStep
@@ -18,6 +19,13 @@ def check(study: Study) -> Iterator[Leak]:
 
 
 def _fires(step: LearnedStep) -> bool:
-    # Inputs that are scaled anew for a forecast spoil no score.
-    arrives = step.feeds_training or step.mark.use != "scale" or bool(step.evaluation.scores)
-    return step.is_hand_written and not step.uses_labels and step.saw_training_rows and arrives
+    return (
+        step.is_hand_written and not step.uses_labels and step.saw_training_rows and not _only_rescales(step)
+    )
+
+
+def _only_rescales(step: LearnedStep) -> bool:
+    """The model's own inputs were scaled in another step, and these make a forecast that is never scored."""
+    if step.feeds_training or step.evaluation.scores or step.mark.use != "scale":
+        return False
+    return any(mark.use == "scale" for mark in only(step.evaluation.fit.features.marks, Learned))
