@@ -254,3 +254,16 @@ def test_notebooks_are_examples_only_of_a_published_library(project, classifier,
     packaging = {"pyproject.toml": f'[project]\nclassifiers = ["{classifier}"]\n'}
     project.write(library | packaging | {"notebooks/main.py": importing("from lib.helper import prepare")})
     assert found(project) == findings
+
+
+@pytest.mark.parametrize(
+    ("marker", "findings"), [("README.md", []), ("__init__.py", ["lib/helper.py LK101"])]
+)
+def test_examples_inside_a_library_are_part_of_it_only_as_a_package(project, marker, findings):
+    library = {f"lib/part{n}.py": "" for n in range(50)} | {"lib/__init__.py": "", "lib/helper.py": HELPER}
+    program = {
+        "lib/examples/main.py": importing("from lib.helper import prepare"),
+        f"lib/examples/{marker}": "",
+    }
+    project.write(library | program)
+    assert found(project) == findings

@@ -34,12 +34,13 @@ def is_shown_off(root: Path, package: str, home: str, read: Read) -> bool:
 
 @lru_cache(4096)
 def _repository_of(root: Path, package: str, home: str, kind: WordList) -> Path | None:
-    """The folder that holds both a large package and, beside it in a folder of this kind, the program."""
+    """The folder that holds a large package and also, in a folder of this kind, the program."""
     if not mentions(home, kind):
         return None
     shared = Path(os.path.commonpath([root / package, home]))
-    is_beside = shared != root / package and mentions(str(Path(home).relative_to(shared)), kind)
-    return shared if is_beside and _is_large(root / package) else None
+    is_part = shared == root / package and Path(home, "__init__.py").is_file()
+    is_example = not is_part and mentions(str(Path(home).relative_to(shared)), kind)
+    return shared if is_example and _is_large(root / package) else None
 
 
 @lru_cache(256)
