@@ -66,6 +66,8 @@ MOST_REGISTRATIONS = 100
 program that imports it would enter them all again. A later one is unknown when it is looked up by name."""
 DEEPEST_PROOF = 5
 """Below so many calls lie a library's internals, where too much is skipped to prove sameness."""
+MOST_TABLES_FOR_PROOF = 3
+"""With more tables that one fit may be given, different paths get paired, which proves no overlap."""
 DEEPEST_CHOICE = 2
 """Nested uses of values that differ by path, whose options multiply."""
 MOST_PASSES = 24

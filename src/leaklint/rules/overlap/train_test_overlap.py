@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import ChangesWithLoop, Predicted, Varied, has
 from leaklint.engine.domain.relations import SIDE, contains, overlaps
@@ -13,7 +15,7 @@ from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
-from leaklint.engine.record import Score
+from leaklint.engine.record import Fit, Score
 from leaklint.rules.leak import Leak, judged_note, split_note
 
 
@@ -35,9 +37,22 @@ def scored_on_fitted_rows(study: Study) -> list[ModelUse]:
         and model_use.rows.parts
         and not study.separation(model_use.train, model_use.rows)
         and _rows_are_exact(model_use)
+        and len(study.shared(_tables_of_each_fit)[_call_of(model_use.fit)]) <= limits.MOST_TABLES_FOR_PROOF
         and _is_held_out_side(study, model_use)
         and study.overlaps(model_use.train, model_use.rows)
     ]
+
+
+def _call_of(fit: Fit) -> object:
+    return fit.site.node, tuple(call.time for call in fit.site.context.calls), fit.site.context.uncalled
+
+
+def _tables_of_each_fit(study: Study) -> dict[object, set[Rows]]:
+    """One call outside a loop is followed once for each table that it may be given."""
+    tables: dict[object, set[Rows]] = defaultdict(set)
+    for fit in study.record.fits:
+        tables[_call_of(fit)].update([] if fit.site.context.loops else [fit.features.rows])
+    return tables
 
 
 def _is_of_these_rows(score: Score, model_use: ModelUse) -> bool:

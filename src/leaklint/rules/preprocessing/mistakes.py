@@ -62,7 +62,8 @@ def mistakes(study: Study, fires: Callable[[LearnedStep], bool], *, in_tuning_to
         is_tuning = all(step.evaluation.is_for_tuning or step.evaluation.is_inner for step in steps)
         only_tuning = is_tuning and study.scores_untouched_rows(learning.rows)
         cause = study.record.cause_of(learning)
-        if cause not in reported and (in_tuning_too or not only_tuning):
+        is_worth_it = not only_tuning or (in_tuning_too and not learning.site.context.uncalled)
+        if cause not in reported and is_worth_it:
             reported.add(cause)
             yield Mistake(min(steps, key=_how_little_it_tells), only_tuning)
 

@@ -18,7 +18,15 @@ def fits_with_targets(study: Study) -> list[tuple[Fit, str]]:
         and fit.labels
         and fit.labels.name
         and fit.labels.rows.parts == fit.features.rows.parts
+        and not _has_made_up_columns(fit)
     ]
+
+
+def _has_made_up_columns(fit: Fit) -> bool:
+    """In a function that nobody calls, unknown keys and attributes may pick anything from the arguments."""
+    context, name = fit.site.context, fit.features.name or ""
+    is_vague = name.startswith("{") or len(context.calls) > 2
+    return bool(context.uncalled) and fit.features.rows.is_from("opaque") and is_vague
 
 
 def shown(target: str) -> str:
