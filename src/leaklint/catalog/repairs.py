@@ -63,7 +63,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     looks_back: frozenset[str]
     changes_index: frozenset[str]
     moves_by_values: frozenset[str]
-    sets_global_seed: frozenset[str]
+    sets_global_seed: str
     shuffles: frozenset[str]
     shows: frozenset[str]
     parses_dates: frozenset[str]

@@ -29,6 +29,7 @@ from leaklint.sources.nesting import expression_excess
 
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
+_BY_NAME = re.compile(r"(?<![\w.])(?:eval|exec|globals|locals)\(")
 _DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
 _BINDERS = {
     **dict.fromkeys((cst.AssignTarget, cst.AnnAssign, cst.For, cst.NamedExpr), "target"),
@@ -95,8 +96,8 @@ class Statement:
 
     @cached_property
     def tree(self) -> cst.SimpleStatementLine | cst.BaseCompoundStatement | None:
-        """None for what does not parse by itself, such as `else:`."""
-        if expression_excess(self.code):
+        """None for what does not parse by itself, such as `else:`, or may read variables by their names."""
+        if expression_excess(self.code) or _BY_NAME.search(self.code):
             return None
         try:
             return cst.parse_statement(f"{self.code} pass" if self.code.endswith(":") else self.code)

@@ -37,7 +37,8 @@ def repair(case: Case) -> str:
     is_listed = isinstance(data, cst.Call) and name_of(data.func) == "list"
     column = nodes.without_conversions(nodes.operands_of(data)[-1] if is_listed else data)
     access, table = nodes.first_access(column), present(nodes.root_of(column))
-    require(access and case.kind(access) == "pandas")
+    is_flat = cst.List not in map(type, nodes.walk(data)) and "reshape" not in statement.words
+    require(access and case.kind(access) == "pandas" and is_flat, "the encoder is not given one plain column")
     if is_listed:  # as in the encoder, a gap among texts becomes the text "nan"
         numpy, listed = module_name(case.program, statement, "numpy"), call.args[0].value
         case.draft.replace(statement, listed, f"{numpy}.array({statement.text(listed)})")

@@ -132,9 +132,12 @@ class Speller:
 
     @property
     def own_length(self) -> str:
-        may_be_sparse = self.case.shape(self.table, self.site) == "array"
-        may_be_sparse &= bool(self.case.program.with_any(KNOWN.makes_sparse))
-        return f"{TABLE}.shape[0]" if may_be_sparse else f"len({TABLE})"
+        return self._length_of(self.table, TABLE)
+
+    def _length_of(self, name: str | None, text: str) -> str:
+        is_array = self.case.shape(name, self.site) == "array"
+        may_be_sparse = is_array and self.case.program.with_any(KNOWN.makes_sparse)
+        return f"{text}.shape[0]" if may_be_sparse else f"len({text})"
 
     def length(self, rows: Rows) -> str | None:
         """How many these rows are, if a variable tells."""
@@ -143,7 +146,11 @@ class Speller:
         for name in sorted(variables, key=lambda it: (type(variables[it]) is Scalar, role_in(it) != "train")):
             value = variables[name]
             if isinstance(value, Frame):
-                text = f"len({name})" if self.trace.rows(value, self.site).parts == rows.parts else None
+                text = (
+                    self._length_of(name, name)
+                    if self.trace.rows(value, self.site).parts == rows.parts
+                    else None
+                )
             else:
                 text = name if isinstance(value, Scalar) and value.size == rows.length else None
             is_local = bool(present(self.trace.binding(name, self.site)).context.calls)

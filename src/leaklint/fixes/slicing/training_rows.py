@@ -311,8 +311,6 @@ class _Replay:
             return False
         is_once = len(case.trace.executions(site.node)) == 1 and not site.context.loops
         require(is_once, "the split is drawn anew each time that it runs")
-        others = case.program.with_any([present(called_name(call))])
-        is_twin = any(it is not code.statement and "random_state" not in it.words for it in others)
-        is_paired = is_twin and case.program.with_any(KNOWN.sets_global_seed)
-        require(not is_paired, "another split may count on drawing the same rows as this one")
+        is_seeded = case.program.matching(KNOWN.sets_global_seed)
+        require(not is_seeded, "the split draws from a generator that is seeded for the whole program")
         return True
