@@ -31,6 +31,12 @@ def says_prepared(name: str) -> bool:
     return any(word in KNOWN.words_for_prepared for word in words(name))
 
 
+def stem_for_raw(name: str) -> str:
+    """What to call the rows that a variable is prepared from, before `_raw` is added."""
+    first = name.partition("_")[0]
+    return name if not says_prepared(name) else first if first in ("X", "x", "Y", "y") else "data"
+
+
 def class_for_function(program: Program, draft: Draft, at: Statement, call: cst.Call) -> str:
     """How to spell the estimator that remembers what a function such as `scale` learns."""
     kind, callee = KNOWN.class_of_function[called_name(call) or ""], call.func

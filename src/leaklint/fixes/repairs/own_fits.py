@@ -10,7 +10,7 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.editing.draft import trailing_comment
-from leaklint.fixes.editing.naming import says_prepared
+from leaklint.fixes.editing.naming import says_prepared, stem_for_raw
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
@@ -74,7 +74,7 @@ class _Mover:
         elif isinstance(first.source, cst.Name):
             raw = first.source.value
         elif says_prepared(name := present(first.target, OTHER_CODE).value):
-            raw = self._named_before(first, at.text(first.source), "X")
+            raw = self._named_before(first, at.text(first.source), stem_for_raw(name))
         else:  # the part of the statement that picks the rows stays
             raw, end = name, at.end + len(trailing_comment(at))
             self.draft.splice(at, at.start, end, f"{name} = {at.text(first.source)}")
@@ -106,7 +106,7 @@ class _Mover:
         if name_of(step.source):
             return self._kept(step, step.source)
         name = present(step.target, OTHER_CODE).value
-        raw = self._named_before(step, step.statement.text(step.source), "X" if says_prepared(name) else name)
+        raw = self._named_before(step, step.statement.text(step.source), stem_for_raw(name))
         if any(called_name(it) != "drop" for it in nodes.calls_in(step.source)):  # run them once
             self.draft.replace(step.statement, step.source, raw)
         return raw

@@ -127,8 +127,9 @@ def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
     tool, text = name_of(fit.receiver), lesson.statement.text(fit.receiver)
     if fit.method.value == "fit_on_texts" or lesson.what in KNOWN.reads_text:
         changes = chain(*(case.history.of(it, None, lesson.site.time) for it in lesson.tables.values()))
-        is_joined = any(it.calls & ({"list", "tolist"} if it.rescales else {"hstack"}) for it in changes)
-        require(lesson.rows.pieces or not is_joined, "the texts may be more than the rows that are split")
+        lists = set() if lesson.rows.pieces else {"list", "tolist"}
+        is_joined = any("hstack" in it.calls or (it.rescales and it.calls & lists) for it in changes)
+        require(not is_joined, "the texts may be more than the rows that are split")
     if fit.method.value == "fit_on_texts":
         require_any_width(case, KNOWN.fixed_vocabulary)
         return text

@@ -12,7 +12,7 @@ import libcst as cst
 from leaklint.catalog import Catalog
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.marks import Learned, Learning, Marks, only
-from leaklint.engine.domain.rows import Copies, Rows
+from leaklint.engine.domain.rows import Copies, Rows, Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.evaluations import Evaluation, Study
@@ -158,8 +158,8 @@ class Case:
     @property
     def may_lack_values(self) -> bool:
         """The training rows are one stretch of a table, so a column or a group may only start after them."""
-        cuts = (it for it in self.splits if it.split_kind in ("position", "condition", "time"))
-        is_cut = (it.train.order.kind != "shuffled" for it in cuts)
+        cuts = (it for it in self.splits if it.split_kind in ("position", "condition"))
+        is_cut = (it.train.order.kind != "shuffled" and Side not in map(type, it.train.steps) for it in cuts)
         return any(is_cut) and not self.learning.rows.pieces and self.leak.code != "LK104"
 
     @cached_property

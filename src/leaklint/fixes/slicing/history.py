@@ -139,6 +139,23 @@ class History:
         require(not source, "too much has been done to the table to compare it with the training rows")
         return found[::-1]
 
+    def origins(self, frame: Frame | None) -> Iterator[Change]:
+        """How a table was made from others, without the changes in place."""
+        seen: set[Frame] = set()
+        while frame and frame not in seen and len(seen) < _LONGEST_HISTORY:
+            seen.add(frame)
+            changes, frame, _ = self._origin(frame)
+            yield from changes
+
+    def repeats_rows(self, change: Change) -> bool:
+        """Whether it stacks columns of the same rows, such as two texts. The record has those rows once."""
+        if not (change.kind == "stack" and change.execution and change.node):
+            return False
+        tables, site = self._trace.tables_read(change.execution), change.execution.site
+        names = (name_of(root_of(it)) for it in nodes.stacked_by(change.node))
+        rows = [self._trace.rows(tables[it], site) for it in names if it in tables]
+        return len(set(rows)) < len(rows)
+
     def is_unchanged(self, value: Value, start: int, end: int) -> bool:
         runs = self.changed_by.get(value, [])
         return bisect_left(runs, start, key=_time) == bisect_left(runs, max(start, end), key=_time)

@@ -59,6 +59,8 @@ class Lesson:
 
     def teach(self, inputs: list[cst.BaseExpression], write: Callable[[Teacher], None]) -> None:
         """Has the call rewritten with the best teacher that there is."""
+        changes = (it for table in self.tables.values() for it in self.case.history.origins(table))
+        require(not any(map(self.case.history.repeats_rows, changes)), "the same rows are stacked twice")
         self.inputs = inputs = list(map(self._first_piece, inputs)) if len(inputs) == 1 else inputs
         names = {it.value for node in inputs for it in nodes.variables_in(node)} & self.tables.keys()
         subject = names.pop() if len(names) == 1 else None
