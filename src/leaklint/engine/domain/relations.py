@@ -228,7 +228,8 @@ def _independent(one: Step, other: Step) -> bool:
 
 def _are_alternatives(one: Site, other: Site) -> bool:
     """One call is followed once for each table that it may be given, but happens only once."""
-    return one.node is other.node and one.context.calls == other.context.calls and one.guard != other.guard
+    is_one_call = one.node is other.node and one.context.calls == other.context.calls
+    return is_one_call and (one.guard != other.guard or all(loop.symbolic for loop in one.context.loops))
 
 
 def _is_period_bound(test: Where) -> bool:
