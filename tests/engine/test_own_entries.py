@@ -22,7 +22,7 @@ SIDES = "Ridge().fit(a, c).score(b, d)"
         ('does = "split"\nparams = ["*arrays"]', "a, b, c, d = thing(scale(X), y)\n" + SIDES, ["LK101"]),
         (
             'does = "splitter"\norder = "folds"',
-            "cross_val_score(Ridge(), X, y, cv=thing(), groups=y)",
+            "cross_val_score(Ridge(), X, y, cv=thing(), groups=df.shop)",
             ["LK502"],
         ),
         ('does = "transformer"\nlearns = "labels"', "X = thing().fit_transform(X, y)\n" + JUDGE, ["LK102"]),

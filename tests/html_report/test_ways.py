@@ -117,7 +117,8 @@ def test_the_rule_decides_which_part_of_a_call_is_at_fault(name, fault):
 def test_every_finding_of_the_annotated_programs_has_one_stop_at_fault_where_it_is_reported():
     report = lint_paths(FIXTURES / "cases", Options(extend_select=["LK304"]))
     assert len({finding.code for finding in report.findings}) >= 20
-    for finding in report.findings:
+    # A training loop that is only skimmed has no model whose way could be told.
+    for finding in (it for it in report.findings if it.way or it.code not in ("LK302", "LK303")):
         [at] = [step.place for step in finding.way if step.at_fault]
         assert at.order[:2] == finding.place.order[:2]
         assert finding.place.line <= at.line <= finding.place.end_line

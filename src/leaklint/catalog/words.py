@@ -14,7 +14,7 @@ WordList = Literal[
     "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
     "about-models", "near-models", "model-calls", "regressor", "data-modules",
-    "showcase", "showcase-if-published",
+    "showcase", "showcase-if-published", "network-methods",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
     "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
     "results", "tools", "files", "sizes", "epochs", "folds", "rates", "backward-passes", "not-checkpoints",

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import libcst as cst
 
-from leaklint.catalog.words import is_about_models, mentions, role_in, words
+from leaklint.catalog.words import is_about_models, listed, mentions, role_in, words
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.sites import Context
@@ -70,8 +70,8 @@ def _speaks_of_models(function: Function) -> bool:
 
 
 def is_skipped(function: Function) -> bool:
-    """A network's layers hold no leak, and a unit test is no program."""
-    if function.owner and function.name.endswith((".forward", ".call")):
+    """A network's work on one batch holds no leak, and a unit test is no program."""
+    if function.owner and function.name.rpartition(".")[2] in listed("network-methods"):
         return True
     module = function.scope.module
     path = PurePath(module.path)
