@@ -7,7 +7,7 @@ import libcst as cst
 from leaklint.catalog.words import may_be_about_models, mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.inspection import walk
-from leaklint.engine.domain.rows import RowRange, Rows, Side
+from leaklint.engine.domain.rows import Rows, Side
 from leaklint.engine.domain.values import (
     Arguments,
     Dataset,
@@ -73,8 +73,6 @@ def is_loaded(argument: Value) -> bool:
 
 def _has_known_origin(rows: Rows) -> bool:
     return any(
-        part.source.kind == "file"
-        or part.source.site
-        or any(isinstance(step, Side | RowRange) for step in part.steps)
+        part.source.kind == "file" or part.source.site or any(isinstance(step, Side) for step in part.steps)
         for part in rows.parts
     )
