@@ -12,6 +12,7 @@ import tomli
 Role = Literal["train", "validation", "test"]
 WordList = Literal[
     "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
+    "occasion",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
     "about-models", "near-models", "model-calls", "regressor", "data-modules",
     "showcase", "showcase-if-published", "network-methods",
@@ -84,6 +85,11 @@ def is_time_column(name: str) -> bool:
     return parts[-1] == "at" or mentions(name, "time-among-others")
 
 
+def is_calendar_column(name: str) -> bool:
+    """Whether the column says when its row is, if only by the year."""
+    return is_time_column(name) or name.lower() == "year"
+
+
 def is_birth_column(name: str) -> bool:
     return any(word.startswith(tuple(listed("birth"))) for word in words(name))
 
@@ -96,6 +102,12 @@ def is_entity_column(name: str) -> bool:
     if nouns[-1].removesuffix("id") in listed("entity") or nouns == ["uid"]:
         return True
     return words(name)[-1] == "id" and nouns[-1] not in listed("category")
+
+
+def is_occasion_column(name: str) -> bool:
+    """Whether the column names one event, as `visit` and `race_id` do."""
+    nouns = [word for word in words(name) if word not in listed("identifier")]
+    return bool(nouns) and nouns[-1].removesuffix("id") in listed("occasion")
 
 
 def is_identifier(name: str) -> bool:

@@ -17,6 +17,7 @@ from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
+from leaklint.rules.entities import has_one_row_for, is_one_entity
 from leaklint.rules.leak import Note, judged_note
 
 
@@ -49,13 +50,18 @@ def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Ev
         and related(evidence.rows, evaluation.train)
         and (evidence.strong or not contains(evaluation.train, evidence.rows))  # or it may be of batches
         and evidence.site.node not in study.shared(calls_of_any_splitter)
-        and not (
-            kind == "group" and evidence.key and evaluation.has_one_row_for(evidence.key, evidence.merges)
-        )
+        and (kind == "time" or _has_several_groups(evaluation, evidence))
         and compatible(evidence.site.guard, guard)
         and evidence.site.context.uncalled in (None, fit.site.context.uncalled)
     ]
     return min(found, key=lambda evidence: (not evidence.strong, evidence.site.time), default=None)
+
+
+def _has_several_groups(evaluation: Evaluation, evidence: Evidence) -> bool:
+    key = evidence.key
+    return not key or not (
+        has_one_row_for(evaluation, key, evidence.merges) or is_one_entity(evaluation, key)
+    )
 
 
 def _before_any_split(table: Table) -> Table:

@@ -279,6 +279,8 @@ class Unlisted(Mark):
 PAST_LIMIT = PastLimit()
 UNLISTED = Unlisted()
 ALTERED = Altered()
+EXPLODED = MergedOn("")
+"""Several rows were made of each, whichever key names it."""
 
 
 class Trait(Mark, Enum):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from leaklint.catalog.words import Role, is_identifier
+from leaklint.catalog.words import Role
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
-from leaklint.engine.domain.marks import ChangesWithLoop, Marks, Trait, has, only
+from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
 from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
-from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Subset, Where
+from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
@@ -124,18 +124,6 @@ class Evaluation(ModelUse):
         changing = {mark.loop for mark in only(self.features.row_marks, ChangesWithLoop)}
         by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != SIDE
         return next((loop for loop in loops if by_value and loop in changing), None)
-
-    def has_one_row_for(self, key: str, merges: Marks) -> bool:
-        """Whether the rows were cut down to one for each value, or only `merges` that they lack made more."""
-        if is_identifier(key) and not merges <= self.fit.features.row_marks:
-            return True
-        steps = (step for step in self.rows.steps if isinstance(step, Subset | Where) and step.one_for_each)
-        return any(
-            key in step.one_for_each
-            and (is_identifier(key) or len(step.one_for_each) == 1)
-            and (isinstance(step, Subset) or (step.operator == "==" and step in self.train.steps))
-            for step in steps
-        )
 
     def is_one_example(self, rows: Rows) -> bool:
         """A moving window is, unless the model is fitted within it on each pass, as in a backtest."""

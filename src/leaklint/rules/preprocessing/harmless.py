@@ -9,6 +9,7 @@ from leaklint.engine.domain.rows import Side, Where
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation
+from leaklint.rules.entities import has_one_row_for, keeps_groups_whole
 from leaklint.rules.preprocessing.learned_step import LearnedStep
 
 
@@ -46,16 +47,12 @@ def _summarises_one_file(step: LearnedStep) -> bool:
 def _stays_within_entities(step: LearnedStep) -> bool:
     """A statistic within each entity cannot cross a split that keeps entities whole."""
     evaluation, keys = step.evaluation, step.learning.by
-    split, cut = evaluation.split, evaluation.separation.first
     if not keys:
         return False
     if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or step.spared_training_rows):
         return True
-    if any(evaluation.has_one_row_for(key, step.learning.merges) for key in keys):
-        return True
-    if split and split.kind == "group":
-        return split.group_key in (None, *keys) or any(map(is_identifier, keys))
-    return isinstance(cut, Where) and cut.subject in keys
+    is_single = any(has_one_row_for(evaluation, key, step.learning.merges) for key in keys)
+    return is_single or keeps_groups_whole(evaluation, keys)
 
 
 def _sides_may_share_no_group(step: LearnedStep) -> bool:

@@ -18,6 +18,7 @@ from leaklint.engine.domain.gathering import (
 from leaklint.engine.domain.inspection import marks_of, size_of
 from leaklint.engine.domain.marks import (
     ALTERED,
+    EXPLODED,
     NO_MARKS,
     Evidence,
     From,
@@ -226,7 +227,7 @@ def tile(call: Call, table: Table) -> Value:
 
 def explode(call: Call, table: Table) -> Value:
     evidence = Evidence("group", table.rows, call.site, "`explode` makes several rows of each one")
-    return Frame(table.row_marked(frozenset([evidence])))
+    return Frame(table.row_marked(frozenset([evidence, EXPLODED])))
 
 
 def pivot(call: Call, table: Table) -> Value:

@@ -51,9 +51,13 @@ def subset(call: Call, table: Table) -> Value:
         return distinct(call, table)
     step = Subset((call.name, identity_of(call.get("subset"))), without_copies=call.facts.deduplicates)
     if step.without_copies:
-        keys = names_of(call.get("subset")).known or ([] if table.columns.rest else table.columns.known)
-        step = replace(step, one_for_each=frozenset(keys if len(keys) <= _MOST_KEYS else ()))
+        step = replace(step, one_for_each=_unique_keys(call, table))
     return call.result(table.with_rows(table.rows.narrowed(step)))
+
+
+def _unique_keys(call: Call, table: Table) -> frozenset[str]:
+    keys = names_of(call.get("subset")).known or ([] if table.columns.rest else table.columns.known)
+    return frozenset(keys if len(keys) <= _MOST_KEYS else ())
 
 
 def drop(call: Call, table: Table) -> Value:
@@ -167,7 +171,9 @@ def distinct(call: Call, table: Table) -> Value:
     if only(table.marks, Scored) or table.by is not None:
         return Scalar(keeping(table.marks, Scored))
     if not table.columns.only_one and call.receiver:
-        return Frame(table.with_rows(table.rows.narrowed(Subset(call.name))))
+        return Frame(
+            table.with_rows(table.rows.narrowed(Subset(call.name, one_for_each=_unique_keys(call, table))))
+        )
     column = Column(without(keeping(table.columns.marks, Trait), Learned), table.name)
     values = Table(
         Rows.of(RowSource("distinct", call.site, parent=table.rows)), Columns.single(column), "series"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Literal
 
+from leaklint.catalog.words import is_calendar_column
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import is_per_row
@@ -169,7 +170,9 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
         return Frame(_aggregated(call, table, learning))
     columns_read = [each.columns.merged() for each in (table, *others) if each.columns.only_one]
     about = frozenset[str]().union(*map(_summarised, columns_read)) if not call.facts.counts else frozenset()
-    if table.name and Trait.TIME in table.columns.marks:
+    if table.name and (
+        Trait.TIME in table.columns.marks or (call.facts.extreme and is_calendar_column(table.name))
+    ):
         # The first or last date is a fact about the calendar, and is how splits by time are made.
         return Scalar(frozenset([Trait.TIME]))
     inherited = _inherited(table.columns.marks) | keeping(marks_of(*call.others), ChangesWithLoop)

@@ -9,6 +9,7 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_windows, is_per_row
 from leaklint.engine.domain.inspection import size_of
 from leaklint.engine.domain.marks import (
+    EXPLODED,
     NO_MARKS,
     UNLISTED,
     Evidence,
@@ -36,7 +37,7 @@ def group_keys(table: Table) -> tuple[str, ...]:
 
 
 def merges_on_keys(table: Table) -> Marks:
-    return table.row_marks.intersection(map(MergedOn, group_keys(table)))
+    return table.row_marks.intersection([EXPLODED, *map(MergedOn, group_keys(table))])
 
 
 def group_evidence(call: Call, table: Table) -> Marks:

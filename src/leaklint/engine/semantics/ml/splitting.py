@@ -223,8 +223,9 @@ def fold_split(
 
 def groups_of(call: Call) -> Value | None:
     """Labels that are passed as groups too only fill the place of an argument."""
-    groups = call.get("groups")
-    return None if groups is call.get("labels") else groups
+    groups, labels = call.get("groups"), call.get("labels")
+    name, label = (table and table.name for table in map(known_table, (groups, labels)))
+    return None if groups is labels or (name and name == label) else groups
 
 
 def _are_really_given(groups: Value, site: Site) -> bool:

@@ -1,0 +1,76 @@
+"""Whether a split can part the rows of one entity, which LK1 and LK5 both ask."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from leaklint.catalog.words import is_identifier, is_occasion_column
+from leaklint.engine.domain.marks import Marks
+from leaklint.engine.domain.rows import Outside, RowRange, Side, Step, Subset, Where, cuts_across
+from leaklint.engine.evaluations.model import Evaluation
+
+
+def has_one_row_for(evaluation: Evaluation, key: str, merges: Marks) -> bool:
+    """Whether the rows were cut down to one for each value, or only `merges` that they lack made more."""
+    if (is_identifier(key) or not key) and not merges <= evaluation.fit.features.row_marks:
+        return True
+    steps = [step for step in _shared_steps(evaluation) if isinstance(step, Subset | Where)]
+    if is_identifier(key) and any(isinstance(step, Where) and _keeps_one_occasion(step) for step in steps):
+        return True
+    return any(
+        key in step.one_for_each
+        and (is_identifier(key) or len(step.one_for_each) == 1)
+        and (isinstance(step, Subset) or _keeps_one_value(step))
+        for step in steps
+    )
+
+
+def _shared_steps(evaluation: Evaluation) -> list[Step]:
+    train = set(evaluation.train.steps)
+    return [step for step in evaluation.rows.steps if step in train or isinstance(step, Subset)]
+
+
+def _keeps_one_value(test: Where) -> bool:
+    """Of a count that starts at zero or one."""
+    return test.operator == "==" or (test.operator, test.operand) in {("<", 1), ("<=", 0), ("<=", 1)}
+
+
+def _keeps_one_occasion(test: Where) -> bool:
+    """As `visit == 1` does."""
+    return test.operator == "==" and isinstance(test.subject, str) and is_occasion_column(test.subject)
+
+
+def is_one_entity(evaluation: Evaluation, key: str) -> bool:
+    """Whether the model is of a single entity, so that there is no other to hold out."""
+    tests = (it for it in _shared_steps(evaluation) if isinstance(it, Where) and it.operator == "==")
+    return any(key == it.subject or (isinstance(it.subject, tuple) and key in it.subject) for it in tests)
+
+
+def keeps_groups_whole(evaluation: Evaluation, keys: Collection[str]) -> bool:
+    """Whether the rows that share these columns' values may all lie on one side."""
+    split, cut = evaluation.split, evaluation.separation.first
+    if isinstance(cut, Where) and cut.subject in keys:
+        return True
+    if cut and not _goes_by_values(cut) and (split is not None or cuts_across(cut)):
+        return bool(split and split.kind == "time") and _name_an_occasion(keys)
+    if _name_an_occasion(keys):  # a race or a query has one date, and belongs to one user or one file
+        return True
+    if split:
+        return split.group_key in (None, *keys) or any(map(is_identifier, keys))
+    return cut is not None and _goes_by_values(cut) and any(map(is_identifier, keys))
+
+
+def _name_an_occasion(keys: Collection[str]) -> bool:
+    return any(map(is_occasion_column, keys))
+
+
+def _goes_by_values(cut: Step) -> bool:
+    """Whether the distinct values of a column were split, and not the rows."""
+    match cut:
+        case Side(split):
+            return split.kind == "group"
+        case RowRange(frame):
+            return frame.is_from("distinct", "aggregate")
+        case Outside(inner):
+            return any(map(_goes_by_values, inner))
+    return False
