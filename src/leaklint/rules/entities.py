@@ -56,7 +56,7 @@ def keeps_groups_whole(evaluation: Evaluation, keys: Collection[str]) -> bool:
     if _name_an_occasion(keys):  # a race or a query has one date, and belongs to one user or one file
         return True
     if split:
-        return split.group_key in (None, *keys) or any(map(is_identifier, keys))
+        return split.group_key in (None, *keys) or any(not key or is_identifier(key) for key in keys)
     return cut is not None and _goes_by_values(cut) and any(map(is_identifier, keys))
 
 

@@ -43,7 +43,7 @@ class Learning:
     """The merges on its keys that the rows had been through."""
     counted: tuple[str, ...] = ()
     """The columns whose values a statistic counts."""
-    is_spread: bool = False
+    is_extreme: bool = False
     marks: dict[Hashable, Learned] = field(default_factory=dict, init=False)
 
     @property

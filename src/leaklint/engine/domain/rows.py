@@ -92,6 +92,8 @@ class Where:
     """The test is about an ordinary feature, so it cuts across any split rather than making one."""
     on_time: bool = field(default=False, compare=False)
     windowed: bool = field(default=False, compare=False)
+    is_swept: bool = field(default=False, compare=False)
+    """The operand changes with each pass of a loop."""
     one_for_each: frozenset[str] = field(default=frozenset(), compare=False)
     """With `==`, the test may leave only one row for each value of these columns."""
 

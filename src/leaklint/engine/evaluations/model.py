@@ -9,13 +9,12 @@ from leaklint.catalog.words import Role
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
-from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has, only
+from leaklint.engine.domain.marks import ChangesWithLoop, Trait, only
 from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
 from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Scalar
 from leaklint.engine.record import Fit, Score
 
 
@@ -106,8 +105,7 @@ class Evaluation(ModelUse):
         """An earlier loop listed the rows of each value and all the others, and a later one fits on them."""
         train, held = self.separation
         leaves_out = isinstance(train, Outside) or (isinstance(train, Where) and train.operator == "!=")
-        operand = held.operand if isinstance(held, Where) else None
-        is_swept = isinstance(operand, Scalar) and has(operand.marks, ChangesWithLoop)
+        is_swept = isinstance(held, Where) and held.is_swept
         return leaves_out and is_swept and any(not loop.over_batches for loop in self.fit.site.context.loops)
 
     @cached_property

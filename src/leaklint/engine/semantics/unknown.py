@@ -95,11 +95,12 @@ def _is_no_name(value: Value) -> bool:
 
 
 def _doubt_named_columns(machine: Machine, frame: Frame, arguments: Arguments) -> None:
-    """A table's unknown method may drop the column that it is told of, in place."""
+    """A table's unknown method may drop the columns that it is told of, in place."""
     table = frame.content
-    if table.shape == "frame" and (name := text_of(next(iter(arguments.positional), None))):
-        gone = table.columns.get(name)._replace(sure=False)
-        machine.heap.write(frame, table.with_columns(table.columns.setting(name, gone)))
+    first = arguments.positional[:1] if table.shape == "frame" else []
+    for name in filter(None, map(text_of, walk(*first))):
+        gone = frame.content.columns.get(name)._replace(sure=False)
+        machine.heap.write(frame, table.with_columns(frame.content.columns.setting(name, gone)))
 
 
 def _keep_scores(callee: Value | None, given: Value) -> None:

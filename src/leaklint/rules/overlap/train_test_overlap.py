@@ -8,7 +8,7 @@ from itertools import combinations
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import compatible
-from leaklint.engine.domain.marks import ChangesWithLoop, Predicted, Varied, has
+from leaklint.engine.domain.marks import ChangesWithLoop, From, Predicted, Varied, has, only
 from leaklint.engine.domain.relations import SIDE, contains, overlaps
 from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop
@@ -57,7 +57,20 @@ def _tables_of_each_fit(study: Study) -> dict[object, set[Rows]]:
 
 def _is_of_these_rows(score: Score, model_use: ModelUse) -> bool:
     has_others = score.rows and not model_use.fit.forecasts and not contains(model_use.rows, score.rows)
-    return score.is_against_labels_of(model_use.fit) and not has_others
+    return (
+        score.is_against_labels_of(model_use.fit)
+        and not has_others
+        and not _has_own_labels(score, model_use.fit)
+    )
+
+
+def _has_own_labels(score: Score, fit: Fit) -> bool:
+    """Other statements work its labels out, as for a later snapshot of the same customers."""
+    own, fitted = (
+        {mark.site.node for mark in only(labels.columns.marks, From) if mark.site} if labels else set()
+        for labels in (score.labels, fit.labels)
+    )
+    return bool(own and fitted) and own.isdisjoint(fitted)
 
 
 def _studies_residuals(model_use: ModelUse) -> bool:

@@ -32,21 +32,22 @@ def _is_split_after_one_row(evaluation: Evaluation) -> bool:
     return is_one_row(evaluation.rows.parts[0]._replace(steps=tuple(shared)))
 
 
-def _summarises_one_file(step: LearnedStep) -> bool:
-    """A loop reads a file on each pass, and makes features of one example from it."""
+def _stays_within_one_file(step: LearnedStep) -> bool:
+    """A loop reads a file on each pass, and makes one example of it, or rows that stay on one side."""
     loops = [
         it for it in step.learning.site.context.loops if it not in step.evaluation.fit.site.context.loops
     ]
     sources = step.learning.rows.sources
     is_read_there = any(it.symbolic and all(source.born > it.born for source in sources) for it in loops)
-    return (
-        is_read_there and step.is_hand_written and step.mark.use in (None, "feature") and not step.learning.by
+    summarises = step.is_hand_written and step.mark.use in (None, "feature") and not step.learning.by
+    return is_read_there and (
+        summarises or step.spared_training_rows or keeps_groups_whole(step.evaluation, [""])
     )
 
 
 def _stays_within_entities(step: LearnedStep) -> bool:
     """A statistic within each entity cannot cross a split that keeps entities whole."""
-    evaluation, keys = step.evaluation, step.learning.by
+    evaluation, keys = step.evaluation, step.groups
     if not keys:
         return False
     if any(map(is_identifier, keys)) and (evaluation.trains_on_sequences or step.spared_training_rows):
@@ -96,6 +97,11 @@ def _only_drops_rare_kinds(step: LearnedStep) -> bool:
     return counts_kinds and step.mark not in fit.features.columns.marks
 
 
+def _only_sorts_columns_by_kind(step: LearnedStep) -> bool:
+    """A column's range tells flags from numbers and times, and says nothing of its use to a model."""
+    return step.learning.is_extreme and step.mark.use == "select" and not step.uses_labels
+
+
 def _only_renumbers_ids(step: LearnedStep) -> bool:
     are_ids = [words(name)[-1:] == ("id",) for name in step.mark.about]
     return step.is_hand_written and not step.learning.by and bool(are_ids) and all(are_ids)
@@ -134,12 +140,13 @@ def _needs_absent_labels(step: LearnedStep) -> bool:
 
 _REASONS = (
     _stays_within_one_example,
-    _summarises_one_file,
+    _stays_within_one_file,
     _stays_within_entities,
     _sides_may_share_no_group,
     _only_places_the_cut,
     _only_tunes_a_density,
     _only_drops_rare_kinds,
+    _only_sorts_columns_by_kind,
     _only_renumbers_ids,
     _may_be_left_out,
     _may_build_a_simulation,

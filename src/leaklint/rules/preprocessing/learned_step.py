@@ -32,7 +32,15 @@ class LearnedStep:
             column for column in self.mark.about if not column.startswith("{") and column != what
         )
         of = f" of `{columns[0]}`" if len(columns) == 1 else ""
-        return f"`{what}`{of}" + "".join(f" for each `{key}`" for key in self.learning.by[:1] if key)
+        keys = " and ".join(f"`{key}`" for key in dict.fromkeys(self.learning.by) if key)
+        return f"`{what}`{of}" + (f" for each {keys}" if keys else "")
+
+    @cached_property
+    def groups(self) -> tuple[str, ...]:
+        """The columns within whose values it learns, by a `groupby` or by a loop. An unknown one is empty."""
+        own = set(self.learning.rows.steps).difference(self.evaluation.rows.steps)
+        tests = (it for it in own if isinstance(it, Where) and it.operator == "==" and it.is_swept)
+        return (*self.learning.by, *(it.subject if isinstance(it.subject, str) else "" for it in tests))
 
     @property
     def held_out(self) -> str:
@@ -83,7 +91,12 @@ class LearnedStep:
         else:
             is_by_time = isinstance(cut, Where) and cut.on_time
         groups = [it for it in rows.steps if isinstance(it, Where) and isinstance(it.operand, Loop)]
-        if not is_by_time or not groups or groups[0] in self.evaluation.rows.steps or self.learning.by:
+        if (
+            not is_by_time
+            or not groups
+            or groups[0] in self.evaluation.rows.steps
+            or (self.is_hand_written and self.learning.by)
+        ):
             return rows
         return Rows(
             tuple(it._replace(steps=tuple(s for s in it.steps if s not in groups)) for it in rows.parts)

@@ -19,6 +19,7 @@ from leaklint.engine.domain.marks import (
     Learned,
     Marks,
     Trait,
+    has,
     keeping,
     only,
     without,
@@ -40,7 +41,7 @@ from leaklint.engine.domain.rows import (
 )
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame, Seq, Unknown, Value
+from leaklint.engine.domain.values import Frame, Scalar, Seq, Unknown, Value
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine, derived
@@ -110,7 +111,8 @@ def _steps_of_test(
     )
     if tested.shape == "index":
         subject = "<index>"
-    return (Where(subject, operator, operand, site, incidental=not parts_rows, on_time=on_time),)
+    is_swept = isinstance(right, Scalar) and has(right.marks, ChangesWithLoop)
+    return (Where(subject, operator, operand, site, not parts_rows, on_time, is_swept=is_swept),)
 
 
 def negated(mask: Table, site: Site) -> Table:
@@ -150,6 +152,9 @@ def _shuffled_flags(rows: Rows) -> Split:
 def rows_picked(table: Table, key: Table, site: Site) -> Table:
     """`table[key]`, for a mask or for positions."""
     marks = keeping(key.marks, Learned, ChangesWithLoop)
+    if key.selects and all(isinstance(it, Where) and it.operator in ("==", "!=") for it in key.selects):
+        # Whatever once filled or merged a column's values, the rows of one value are chosen by hand.
+        marks -= {mark for mark in only(key.columns.marks, Learned) if mark.use != "filter"}
     if key.shape != "index" and key.selects is None and (sides := _sides_of_ids(table.rows, key.rows)):
         return table.with_rows(table.rows.narrowed(*sides)).row_marked(marks)
     if key.shape != "index" and key.selects is None and not related(table.rows, key.rows):

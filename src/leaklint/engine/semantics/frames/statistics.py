@@ -159,7 +159,7 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     learning = Learning(call.site, call.name, rows, kind, group_keys(table), merges=merges_on_keys(table))
     learning.counts_rows = call.facts.counts and call.facts.only_grouped
     learning.counted = (learning.by or (table.name or "",)) if call.facts.counts else ()
-    learning.is_spread = call.facts.spread
+    learning.is_extreme = call.facts.extreme
     if call.facts.per_row:
         use = call.facts.use
         columns = table.columns.mapped(
@@ -255,7 +255,7 @@ def pivot_table(call: Call, table: Table) -> Value:
     return _across_rows(call, grouped, [])
 
 
-def without_spreads(marks: Marks) -> Marks:
-    """Telling which columns never vary is bookkeeping."""
-    spreads = [mark for mark in only(marks, Learned) if mark.learning.is_spread and not mark.use]
-    return marks.difference(spreads) | {Trait.CONSTANT} if spreads else marks
+def as_bookkeeping(marks: Marks) -> Marks:
+    """Whether a statistic is zero only tells which columns never vary, are empty or are broken."""
+    tested = [mark for mark in only(marks, Learned) if mark.learning.kind == "statistic" and not mark.use]
+    return marks.difference(tested) | {Trait.CONSTANT} if tested else marks

@@ -15,6 +15,7 @@ from leaklint.engine.domain.marks import (
     Evidence,
     From,
     Future,
+    Learned,
     Marks,
     MergedOn,
     Predicted,
@@ -80,6 +81,10 @@ def shift(call: Call, table: Table) -> Value:
         if keeps_row:
             return Column(without(column.lineage, Trait) | marks)
         kept = without(column.marks, From, Trait)
+        if (
+            table.is_summary and not periods.is_negative
+        ):  # its groups are periods, and each gets an earlier one's
+            kept -= {mark for mark in only(kept, Learned) if mark.learning.by and not mark.use}
         return Column((kept if periods.is_negative else _lagged(kept, distance)) | marks)
 
     return Frame(table.with_columns(_renamed(table.columns.mapped(shifted), keeps_row)))

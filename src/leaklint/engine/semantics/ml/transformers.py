@@ -34,6 +34,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import known_table
 from leaklint.engine.semantics.frames.keys import name_of, names_of
+from leaklint.engine.semantics.frames.windows import group_keys
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting, settings_of, tuning_marks
 
@@ -61,7 +62,9 @@ def learn(
     if learns != "nothing" and not is_one_example(data) and not data.transposed:
         has_labels = labels or tool.entry.facts.names_label
         kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
-        marks |= {Learned(Learning(site, tool.name, _behind_distinct_values(data.rows), kind))}
+        marks |= {
+            Learned(Learning(site, tool.name, _behind_distinct_values(data.rows), kind, group_keys(data)))
+        }
     machine.heap.write(tool, tool.content._replace(marks=marks))
 
 

@@ -41,7 +41,7 @@ from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.indexing import Axes, index_table, select_rows
 from leaklint.engine.semantics.frames.keys import drop_columns
 from leaklint.engine.semantics.frames.reshaping import relabelled, time_indexed
-from leaklint.engine.semantics.frames.statistics import about_columns, without_spreads
+from leaklint.engine.semantics.frames.statistics import about_columns, as_bookkeeping
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import looked_up_in_scores, pick_best
 from leaklint.engine.semantics.ml.library_objects import update_settings
@@ -94,7 +94,7 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return get_attribute(machine, container, f"[{identity_of(key)}]")
     marks = marks_of(container)
     if Trait.CONSTANT in _key_marks(key):
-        marks = without_spreads(marks)
+        marks = as_bookkeeping(marks)
     if Trait.RANKED in marks and isinstance(key, Const) and key.value in (0, -1):
         pick_best(machine, marks)
     if isinstance(container, Frame | Unknown) and not only(marks, Scored) and (frame := as_frame(container)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from leaklint.catalog.words import role_in, side_named
+from leaklint.catalog.words import Role, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guess
 from leaklint.engine.domain.inspection import identity_of, marks_of, text_of, with_marks
@@ -17,6 +17,7 @@ from leaklint.engine.domain.marks import (
     has,
     keeping,
 )
+from leaklint.engine.domain.rows import Subset
 from leaklint.engine.domain.values import (
     NONE,
     Arguments,
@@ -35,7 +36,7 @@ from leaklint.engine.domain.values import (
     Value,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import tables_in
+from leaklint.engine.semantics.coercion import tables_in, with_each_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.python.collections import index_items, without_items
@@ -57,11 +58,19 @@ def index_entries(entries: Map, key: Value) -> Value:
             unknown = Unknown(marks)  # the keys were lost, and any one of the sides would be a guess
             unknown.name = str(key.value)
             return unknown
+        if role := role_in(str(key.value)):
+            options = [_as_one_of_many(option, role) for option in options]
     else:
         same = [value for other, value in more if identity_of(other) == identity_of(key)]
         options = same[-1:] or [*known.values(), *(value for _, value in more)]
     choice = None if more else _choice_by(entries, key.option if isinstance(key, Configured) else key)
     return with_marks(any_of(dict.fromkeys(options), choice), marks) if options else Unknown(marks)
+
+
+def _as_one_of_many(stored: Value, role: Role) -> Value:
+    """A loop has stored one table for each key, so those of a train and a test key are not the same rows."""
+    own = Subset(role, opaque=True, derived=True)
+    return with_each_table(stored, lambda it: it if it.rows.steps else it.with_rows(it.rows.narrowed(own)))
 
 
 @lru_cache(maxsize=64)

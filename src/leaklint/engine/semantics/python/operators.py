@@ -55,7 +55,7 @@ from leaklint.engine.semantics.coercion import as_frame, holds_data, known_table
 from leaklint.engine.semantics.frames.column_expressions import deferred
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated, steps_beyond
-from leaklint.engine.semantics.frames.statistics import without_spreads
+from leaklint.engine.semantics.frames.statistics import as_bookkeeping
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import pick_best
 from leaklint.engine.semantics.ml.own_models import as_own_model
@@ -267,7 +267,7 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
         and isinstance(right.value, int | float)
         and abs(right.value) < _ROUNDING_ERROR
     ):
-        marks = without_spreads(marks)
+        marks = as_bookkeeping(marks)
     if operator == "==" and isinstance(right, Const) and right.value == 1:
         # Finding repeated columns, whose correlation is 1, is bookkeeping.
         marks = marks.difference(mark for mark in only(marks, Learned) if mark.learning.kind == "correlation")
