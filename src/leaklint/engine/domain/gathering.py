@@ -26,6 +26,7 @@ from leaklint.engine.domain.slicing import (
     are_lags,
     as_history,
     is_one_row,
+    movers,
     moves_alone,
     moving_spans,
     swept_by,
@@ -61,7 +62,7 @@ def gathered(table: Table, *, early: bool = False) -> Table:
         table = table.with_rows(swept_by(table.rows, span))
         if (overlap := window_overlap(span.start, span.stop)) is not None:
             table = as_windows(table, span.site, overlap)
-        elif len(span.loops) > 1 and not early and moves_alone(span):
+        elif len(movers(span)) > 1 and not early and moves_alone(span):
             table = gathered(table)  # an inner loop has built a window, row by row
     if within := only(table.row_marks, Within):
         keys = within[0].keys

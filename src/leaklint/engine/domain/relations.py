@@ -43,8 +43,12 @@ def separation(first: Rows, second: Rows) -> Separation | None:
         if between:
             return between
     found = None
+    # Each class or recording may be split by itself, and the pieces stacked again.
+    is_split_by_source = len(first.parts) > 1 and first.sources == second.sources
     for one in first.parts:
         for other in second.parts:
+            if is_split_by_source and one.source.root() is not other.source.root():
+                continue
             between = part_separation(one, other)
             if between is None:
                 return None

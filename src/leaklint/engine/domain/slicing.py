@@ -144,9 +144,14 @@ def _is_one_row_of(window: RowRange, step: Step) -> bool:
     return isinstance(step, RowRange) and _keeps_one_row(step) and window in step.frame.steps
 
 
+def movers(span: RowRange) -> set[Loop]:
+    """The loops that move a span, directly or by where an inner one starts."""
+    return {*span.loops, *(outer for loop in span.loops for outer in loops_in(loop.start))}
+
+
 def moves_alone(span: RowRange) -> bool:
     """Within further loops, a row's neighbours may be those of a pixel, or of a word in its sentence."""
-    return all(loop in span.loops or not loop.symbolic for loop in span.site.context.loops)
+    return all(loop in movers(span) or not loop.symbolic for loop in span.site.context.loops)
 
 
 def are_lags(one: RowRange, other: RowRange) -> bool:

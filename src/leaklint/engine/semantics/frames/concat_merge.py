@@ -244,12 +244,16 @@ def pivot(call: Call, table: Table) -> Value:
     return Frame(time_indexed(result, call.site) if is_timed else result)
 
 
+class Sections(Unknown):
+    """Positions in equal pieces. A loop over them cuts folds or batches; any other use is not followed."""
+
+
 def sections(call: Call, table: Table) -> Value:
     cuts = call.get("cuts")
     if call.is_across_columns:
         return Seq.repeating(Frame(table.with_columns(table.columns.blurred())))
     if not isinstance(cuts, Seq) or not cuts.content.is_complete:
-        return Unknown(inputs=(table,))
+        return (Sections if table.shape == "index" else Unknown)(inputs=(table,))
     bounds = [None, *map(size_of, cuts.content.known), None]
     return Seq.of(
         *(Frame(table.with_rows(sliced(table.rows, *pair, call.site))) for pair in pairwise(bounds))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import get_args
 
 from leaklint.catalog.entries import SIDES
@@ -98,6 +99,7 @@ def split(call: Call) -> Value:
     values = values or [value for role in ("labels", "data") if (value := call.get(role))]
     if call.facts.returns:
         return _described_split(call, values)
+    values = [as_dataset(call.machine, value) for value in values]
     tables = [as_table(value) or as_table(Unknown(marks_of(value))) for value in values]
     if not tables or not tables[0] or (call.arguments.unknown and isinstance(arrays, Seq) and not values):
         return Unknown()
@@ -105,13 +107,18 @@ def split(call: Call) -> Value:
     shuffles = call.flag("shuffle") if "shuffle" in call.given else call.facts.order != "time"
     chosen = split_of(call, tables[0].rows, shuffles)
     swept = keeping(marks_of(call.get("seed"), held_share(call)), ChangesWithLoop)
-    sides: list[Value] = []
-    for table in filter(None, tables):
+
+    def side(index: int, table: Table) -> Table:
         if shuffles is False:
-            pair = cut_at_share(table, held_share(call) or Const(0.25), call.site)
-        else:
-            pair = (side_of(table, chosen, 0, call.site), side_of(table, chosen, 1, call.site))
-        sides += [Frame(side.row_marked(swept)) for side in pair]
+            return cut_at_share(table, held_share(call) or Const(0.25), call.site)[index].row_marked(swept)
+        return side_of(table, chosen, index, call.site).row_marked(swept)
+
+    sides = [
+        with_each_table(value if isinstance(value, Dataset) else Frame(table), partial(side, index))
+        for value, table in zip(values, tables, strict=True)
+        if table
+        for index in (0, 1)
+    ]
     if not call.receiver:
         return Seq.of(*sides)
     return Map.of({"train": sides[0], "test": sides[1]})
@@ -244,7 +251,8 @@ def fold_positions(
 
 
 def folds(call: Call) -> Value:
-    table = call.table("data")
+    data = call.get("data")
+    table = data and as_table(as_dataset(call.machine, data))
     if not table or not isinstance(call.receiver, LibraryObject):
         return Unknown()
     line_up([table, call.table("labels")])

@@ -154,6 +154,8 @@ def _columns_of(rows: Value) -> Value:
     first = next(iter(rows.children()), None) if isinstance(rows, Seq) else None
     if isinstance(first, Seq) and first.content.is_complete:
         return Seq.of(*map(Seq.repeating, first.content.known))
+    if table := known_table(rows):
+        return Frame(table._replace(transposed=not table.transposed))
     return Unknown(marks_of(rows))
 
 

@@ -48,6 +48,7 @@ from leaklint.engine.semantics.coercion import (
     positions,
     with_each_table,
 )
+from leaklint.engine.semantics.frames.concat_merge import Sections
 from leaklint.engine.semantics.frames.keys import list_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting
@@ -136,11 +137,20 @@ def typical_item(machine: Machine, value: Value, loop: Loop) -> Value:
         return any_item(fold_positions(machine, value, table, None, machine.site()).content)
     if isinstance(value, Frame):
         return _item_of_table(machine, value.content, loop)
+    if isinstance(value, Sections):
+        return Frame(_section(machine, value, loop))
     if isinstance(value, Unknown):
         item = Unknown(value.marks | {ChangesWithLoop(loop)}, inputs=value.inputs, origin=value.origin)
         item.made_from = value if ALTERED in value.marks else None
         return item
     return Scalar(marks_of(value))
+
+
+def _section(machine: Machine, sections: Sections, loop: Loop) -> Table:
+    table, width = sections.inputs[0], Size.of(sections)
+    loop.start, loop.step = ZERO, ONE
+    start = Size.of(loop).times(width)
+    return table.with_rows(sliced(table.rows, start, start.plus(width), machine.site()))
 
 
 def _is_fold_positions(value: Value) -> bool:
@@ -206,7 +216,7 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
     if isinstance(value, Frame) and value.guessed_from and len({*map(role_in, names)} - {None}) > 1:
         return _unpacked_unknown(machine, value.guessed_from, names)
     if isinstance(value, Frame):
-        table = value.content
+        table = value.content._replace(transposed=False)  # its parts are then its columns
         is_single = table.columns.only_one
         return [Frame(table if is_single else table.with_columns(table.columns.blurred())) for _ in names]
     if (items := listed_items(value)) and len(items) == count:
