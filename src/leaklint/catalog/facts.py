@@ -27,6 +27,8 @@ class Facts(NamedTuple):
     # Models
     model: str | None = None
     """The name of the model that a function makes."""
+    same_models: Sequence[str] = ()
+    """The library's other names for the model that it cross-validates."""
     protocol: str | None = None
     """The kind of object whose methods it has."""
     predictive: bool = True

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from leaklint.catalog.words import picks_rows, role_in
 from leaklint.core.codes import RULES
 from leaklint.core.findings import Finding, TraceStep
+from leaklint.engine.domain.rows import RowRange, Side
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations import Evaluation, ModelUse
 
@@ -84,7 +85,11 @@ def _on(model_use: ModelUse, *note: Site | str | None) -> Note:
 
 def held_rows(evaluation: Evaluation) -> str:
     if evaluation.is_fold:
-        return "the inner folds" if evaluation.is_inner else "the held-out folds"
+        # Folds of a training file are inner ones only if some other split is around them.
+        is_nested = evaluation.is_inner and any(
+            isinstance(it, Side | RowRange) and it in evaluation.train.steps for it in evaluation.rows.steps
+        )
+        return "the inner folds" if is_nested else "the held-out folds"
     if evaluation.role in ("test", "validation") and evaluation.name and not role_in(evaluation.name):
         return f"the {evaluation.role} rows"
     # A name that tells no role may be that of whatever the rows were made from.

@@ -44,6 +44,8 @@ class Learning:
     counted: tuple[str, ...] = ()
     """The columns whose values a statistic counts."""
     is_extreme: bool = False
+    lacks: frozenset[str] = frozenset()
+    """The columns that had been dropped from its table."""
     marks: dict[Hashable, Learned] = field(default_factory=dict, init=False)
 
     @property

@@ -45,6 +45,8 @@ def _is_a(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Const):
         if is_none(value):
             return name == "object"
+        if name == "str" and value.value == "":  # any other text may stand for a path
+            return True
         return False if name in ("list", "tuple", "dict", "set") else None
     is_table = isinstance(value, Frame) and not value.guessed_from and value.content.shape == "frame"
     return False if name in _TYPES_OF_CONSTANTS and (is_table or isinstance(value, Seq | Map)) else None

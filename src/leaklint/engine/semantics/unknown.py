@@ -55,8 +55,9 @@ def call_unknown(
     # What an unknown object was made from, such as a vocabulary's texts, is not what it now works on.
     is_method_of_rows = isinstance(callee, Frame) and not callee.guessed_from
     tables = tables_in(*values) if is_method_of_rows else tables_in(*arguments.values) or tables_in(*values)
-    if isinstance(callee, Frame) and is_method_of_rows:
-        _doubt_named_columns(machine, callee, arguments)
+    given = values[: len(arguments.positional) + 1] if is_method_of_rows else arguments.positional
+    if len(given) > 1 and isinstance(given[0], Frame):
+        _doubt_named_columns(machine, given[0], given[1])
     _note_escapes(machine, values, tables)
     _note_training(machine, arguments, tables, name, origin)
     if machine.control and mentions(name, "saves") and has(marks_of(*values), Fitted):
@@ -94,11 +95,10 @@ def _is_no_name(value: Value) -> bool:
     return not isinstance(value, Scalar) or value.size is not None or has(value.marks, Varied, Tuned)
 
 
-def _doubt_named_columns(machine: Machine, frame: Frame, arguments: Arguments) -> None:
-    """A table's unknown method may drop the columns that it is told of, in place."""
+def _doubt_named_columns(machine: Machine, frame: Frame, told: Value) -> None:
+    """Unknown code may drop a table's columns that it is told of, in place."""
     table = frame.content
-    first = arguments.positional[:1] if table.shape == "frame" else []
-    for name in filter(None, map(text_of, walk(*first))):
+    for name in filter(None, map(text_of, walk(told))) if table.shape == "frame" else ():
         gone = frame.content.columns.get(name)._replace(sure=False)
         machine.heap.write(frame, table.with_columns(frame.content.columns.setting(name, gone)))
 

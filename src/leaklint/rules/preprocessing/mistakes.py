@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -136,15 +135,8 @@ def _earlier_models(study: Study, evaluation: Evaluation) -> Iterator[Learned]:
             continue  # a hand-written network may be pretrained on unlabelled rows on purpose
         for fitted in prediction.fits:
             learning = study.shared(_fits_as_steps)[fitted.fit]
-            targets = record.fits[fitted.fit].targets, evaluation.fit.targets
-            if learning.kind == "labels" and _are_other_columns(*targets):
-                learning = replace(learning, kind="features")
             if contains(learning.rows, evaluation.train) and contains(learning.rows, evaluation.rows):
                 yield Learned(learning, guard=fitted.guard)
-
-
-def _are_other_columns(one: set[str], other: set[str]) -> bool:
-    return bool(one and other) and one.isdisjoint(other) and not any("{" in name for name in one | other)
 
 
 def _fits_as_steps(study: Study) -> list[Learning]:

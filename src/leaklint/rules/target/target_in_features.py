@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.catalog.words import mentions
-from leaklint.engine.domain.marks import Predicted, Trait, has
+from leaklint.engine.domain.marks import UNLISTED, Predicted, Trait, has
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak
@@ -31,9 +31,10 @@ def _holds_target(fit: Fit, target: str) -> bool:
     if Trait.ENCODED in columns.marks and any(name.startswith(f"{target}_") for name in columns.dropped):
         return False  # it was text, and its dummies are gone
     if target in columns.known:
-        marks = columns.known[target].marks  # it may have become a constant, or a stack's input
+        marks = columns.known[target].marks  # it may have become a constant, a lag, or a stack's input
         is_blanked = Trait.FLAG in marks and not (fit.labels and Trait.FLAG in fit.labels.columns.marks)
-        return not is_blanked and not has(marks, Predicted)
+        is_of_other_rows = UNLISTED in marks and not (fit.labels and UNLISTED in fit.labels.columns.marks)
+        return not (is_blanked or is_of_other_rows or has(marks, Predicted))
     # A file's unnamed columns include only those that it came with.
     is_named_by_code = fit.labels and fit.labels.columns.marks & {Trait.APPENDED, Trait.RENAMED}
     return target in columns.names or not is_named_by_code

@@ -255,10 +255,13 @@ def reindex(call: Call, table: Table) -> Value:
         return Frame(table.with_columns(table.columns.picked(names.known)))
     if call.get("columns") or call.is_across_columns:
         return Frame(table.with_columns(table.columns.blurred()))
-    index = known_table(call.get("labels") or call.get("index"))
+    labels = call.get("labels") or call.get("index")
+    index = known_table(labels)
     if index and index.shape == "index" and index.rows.sources == table.rows.sources:
         return Frame(table.with_rows(index.rows))
-    return Frame(table)
+    if labels is None or Trait.TIME in marks_of(labels):  # a grid of times keeps every row
+        return Frame(table)
+    return Frame(table.with_rows(table.rows.narrowed(Subset(identity_of(labels), opaque=True))))
 
 
 def index_of(table: Table) -> Table:

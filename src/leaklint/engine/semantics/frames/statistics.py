@@ -160,6 +160,7 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     learning.counts_rows = call.facts.counts and call.facts.only_grouped
     learning.counted = (learning.by or (table.name or "",)) if call.facts.counts else ()
     learning.is_extreme = call.facts.extreme
+    learning.lacks = frozenset() if others else table.columns.dropped
     if call.facts.per_row:
         use = call.facts.use
         columns = table.columns.mapped(
@@ -220,7 +221,9 @@ def about_columns(marks: Marks, *keys: Value) -> Marks:
     whole = [mark for mark in whole if not mark.about or mark.learning.kind == "correlation"]
     if not names or not whole:
         return marks
-    return marks.difference(whole).union(replace(mark, about=mark.about | names) for mark in whole)
+    return marks.difference(whole).union(
+        replace(mark, about=mark.about | (names - mark.learning.lacks)) for mark in whole
+    )
 
 
 def cut(call: Call) -> Value:

@@ -86,6 +86,7 @@ def cross_validation(call: Call) -> Value:
     line_up([features, labels])
     if name := call.facts.model:
         model = LibraryObject(call.entry, name, ObjectState(settings_of(call)))
+        call.machine.record.cross_validated.update(call.facts.same_models)
     cv = call.get("cv")
     if cv is None and isinstance(call.get("data"), GroupedDataset):
         cv = Const("group")

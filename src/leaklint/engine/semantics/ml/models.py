@@ -49,6 +49,8 @@ def fit_model(
     reconstructs = labels is features
     if facts.continues:
         features = features.marked(_learned_by_layers(tool))
+    if setting(tool, "ignored") is not None:
+        features = features.with_columns(features.columns.blurred())
     names_label = facts.names_label or (not labels and setting(tool, "label") is not None)
     if names_label and not labels:
         label = label_name(tool)
