@@ -10,6 +10,7 @@ from leaklint.engine.domain.marks import (
     NO_MARKS,
     Altered,
     ChangesWithLoop,
+    ColumnsOf,
     Compared,
     Fitted,
     Learned,
@@ -98,7 +99,11 @@ def _is_no_name(value: Value) -> bool:
 def _doubt_named_columns(machine: Machine, frame: Frame, told: Value) -> None:
     """Unknown code may drop a table's columns that it is told of, in place."""
     table = frame.content
-    for name in filter(None, map(text_of, walk(told))) if table.shape == "frame" else ():
+    if table.shape != "frame":
+        return
+    if type(told) is Scalar and has(told.marks, ColumnsOf):
+        machine.heap.write(frame, table.with_columns(table.columns.blurred()))
+    for name in filter(None, map(text_of, walk(told))):
         gone = frame.content.columns.get(name)._replace(sure=False)
         machine.heap.write(frame, table.with_columns(frame.content.columns.setting(name, gone)))
 

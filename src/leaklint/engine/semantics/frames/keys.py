@@ -121,10 +121,18 @@ def select_columns(machine: Machine, table: Table, key: Value) -> Columns:
     elif isinstance(key, Unknown) and (name := name_of(key)):
         columns = Columns.single(some_column(table, name))
     else:
-        columns = table.columns.blurred()
+        columns = table.columns.dropping(_ruled_out(table.columns, key)).blurred()
         for name in names.known:
             columns = columns.setting(name, column_named(table, name))
     return columns.loosely_marked(choice_marks(machine, key))
+
+
+def _ruled_out(columns: Columns, key: Value) -> list[str]:
+    """The columns that a list of names such as `f"lag_{n}"` cannot hold."""
+    is_listed = isinstance(key, Seq) and key.content.all_columns_but is None
+    texts = [name_of(item) or "{0}" for item in key.children()] if is_listed else ["{0}"]
+    spelled = re.compile("|".join(".*".join(map(re.escape, _PLACEHOLDER.split(text))) for text in texts))
+    return [name for name in columns.known if name and "{" not in name and not spelled.fullmatch(name)]
 
 
 def column_named(table: Table, name: str) -> Column:

@@ -211,7 +211,8 @@ def _aggregated(call: Call, table: Table, learning: Learning | None) -> Table:
 
     columns = Columns.single(Column()) if call.facts.counts and not table.name else table.columns
     rows = Rows.of(RowSource("aggregate", call.site, parent=table.rows))
-    return Table(rows, columns.mapped(summarise), "series" if columns.only_one else "frame")
+    is_frame = not columns.only_one or (table.shape == "frame" and not call.facts.counts)
+    return Table(rows, columns.mapped(summarise), "frame" if is_frame else "series")
 
 
 def about_columns(marks: Marks, *keys: Value) -> Marks:
