@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
@@ -104,12 +104,24 @@ def _relative(path: str, folder: str, working_folder: str) -> str:
     return path.replace(os.sep, "/")
 
 
-def upwards(folder: str) -> Iterator[str]:
+@lru_cache(4096)  # the files of a project share their folders
+def upwards(folder: str) -> tuple[str, ...]:
     """The folder and all that hold it, nearest first."""
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
+    folders = [folder]
+    while (parent := folder_of(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return tuple(folders)
+
+
+@lru_cache(4096)
+def folder_of(path: str) -> str:
+    return os.path.dirname(path)
 
 
 def is_inside(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
+    return path == folder or path.startswith(_with_separator(folder))
+
+
+@lru_cache(4096)
+def _with_separator(folder: str) -> str:
+    return os.path.join(folder, "")

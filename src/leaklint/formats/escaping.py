@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import re
 
+import msgspec
+
 # CI runners obey `##[command]` and `##vso[command]` anywhere in a line, and `::command` at its start.
 _LOG_COMMAND = re.compile(r"##(?=(?:vso)?\[)")
 
@@ -20,4 +22,8 @@ def printable(text: str) -> str:
 
 def json_text(document: object) -> str:
     """ASCII only, so that it means the same in every console encoding."""
-    return _LOG_COMMAND.sub(r"#\\u0023", json.dumps(document, indent=2)) + "\n"
+    try:  # `json` is several times slower when it indents
+        text = msgspec.json.format(json.dumps(document))
+    except msgspec.DecodeError:  # half of a surrogate pair, as in a file's name that is not Unicode
+        text = json.dumps(document, indent=2)
+    return _LOG_COMMAND.sub(r"#\\u0023", text) + "\n"

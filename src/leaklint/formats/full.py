@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
 from itertools import groupby
-
-from click import style
 
 from leaklint.core.findings import Place
 from leaklint.core.report import Excerpt, Report, ReportedFinding
 from leaklint.formats.escaping import printable
-from leaklint.formats.phrases import COLOURS, finding_line, folded, joined, location, place_location
+from leaklint.formats.phrases import COLOURS, finding_line, folded, joined, location, place_location, style
 from leaklint.formats.snippets import Row, underlined
 from leaklint.formats.verdict import closing_lines
 
@@ -82,6 +79,5 @@ def _snippets(finding: ReportedFinding, excerpts: Mapping[Place, Excerpt], margi
     yield bar
 
 
-@cache
 def _frame(text: str) -> str:
     return style(text, fg="blue", bold=True)

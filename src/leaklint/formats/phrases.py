@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 
-from click import style
+import click
 
 from leaklint.core.files import relative
 from leaklint.core.findings import Place, Problem, Severity, TraceStep
@@ -16,6 +17,15 @@ from leaklint.formats.escaping import printable
 COLOURS: dict[Severity, str] = {"error": "red", "warning": "yellow"}
 NOT_ANALYSED = "not-analysed"
 _LONGEST_RUN = 3
+
+
+def style(text: str, *, fg: str | None = None, bold: bool | None = None) -> str:
+    return _template(fg, bold).format(text)
+
+
+@cache  # a long report styles thousands of pieces in a few ways
+def _template(fg: str | None, bold: bool | None) -> str:
+    return click.style("{}", fg=fg, bold=bold)
 
 
 def counted(count: int, noun: str) -> str:

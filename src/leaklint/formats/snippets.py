@@ -23,8 +23,12 @@ class Row(NamedTuple):
 def underlined(place: Place, lines: Sequence[str], *, whole: bool) -> Iterator[Row]:
     """A row for each line of the place, or unless `whole` for the first only."""
     for number, before, marked, after in _marked_lines(place, lines if whole else lines[:1]):
-        indent = _width(_shown(before))
-        yield Row(number, _shown(before + marked + after), indent, _width(_shown(before + marked)) - indent)
+        text = _shown(line := before + marked + after)
+        if text == line and line.isascii():
+            yield Row(number, text, len(before), len(marked))
+        else:
+            indent = _width(_shown(before))
+            yield Row(number, text, indent, _width(_shown(before + marked)) - indent)
 
 
 def span_in_line(place: Place, number: int, line: str) -> tuple[int, int]:
@@ -54,7 +58,5 @@ def _shown(text: str) -> str:
 
 
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
     visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me"))
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leaklint.catalog import Catalog
-from leaklint.core.files import Unsaved, exists
+from leaklint.core.files import Unsaved
 from leaklint.core.findings import FileAnalysis, Problem
 from leaklint.fixes.checking import checked
 from leaklint.runner.deep_stack import on_deep_stack
@@ -30,7 +30,6 @@ class Analyser:
     """Serves one run, during which files are taken not to change."""
 
     def __init__(self, unsaved: Unsaved) -> None:
-        self._unsaved = unsaved
         self._sources = SharedSources(unsaved)
 
     def __call__(self, task: Task) -> Outcome:
@@ -58,7 +57,7 @@ class Analyser:
         def read_module(path: Path) -> SourceFile | None:
             name = str(path)
             if name not in read:
-                if name in absent or not exists(name, self._unsaved):
+                if not self._sources.exists(name):
                     absent.add(name)
                     return None
                 read[name] = self._sources.module(name, task.shortcuts)

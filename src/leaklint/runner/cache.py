@@ -55,7 +55,8 @@ class Cache:
         lacks_extras = (task.fixes and not entry.fixes) or (task.diagrams and not entry.diagrams)
         if lacks_extras and outcome.analysis.all_findings:
             return None
-        outcome = outcome._replace(analysis=outcome.analysis.mapped(partial(_as_asked, task)))
+        if (entry.fixes, entry.diagrams) != (task.fixes, task.diagrams):
+            outcome = outcome._replace(analysis=outcome.analysis.mapped(partial(_as_asked, task)))
         if any(stamp(path) != known for path, known in outcome.data_stamps.items()):
             return None
         if any(map(self._exists, outcome.absent)):

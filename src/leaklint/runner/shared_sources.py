@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import OrderedDict
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from leaklint.core.errors import UnreadableError
@@ -31,10 +32,11 @@ class SharedSources:
         self._unsaved = unsaved
         self._kept: OrderedDict[str, ReadFile] = OrderedDict()
         self._bytes = 0
+        self.exists = cache(partial(exists, unsaved=unsaved))
 
     def program(self, path: str, shortcuts: bool) -> ReadFile:
         """Outside a package, most programs are nobody's module, so they are not kept."""
-        if path.endswith(".py") and exists(os.path.join(os.path.dirname(path), "__init__.py"), self._unsaved):
+        if path.endswith(".py") and self.exists(os.path.join(os.path.dirname(path), "__init__.py")):
             return self.module(path, shortcuts)
         return self._kept.get(path) or self._read(path, shortcuts)
 

@@ -6,7 +6,7 @@ import os
 
 from leaklint.core.codes import DEFAULT_CODES, codes_of, select_codes
 from leaklint.core.errors import UsageError
-from leaklint.core.files import relative
+from leaklint.core.files import folder_of, relative
 from leaklint.core.patterns import Patterns
 from leaklint.settings.document import Document, read_document
 from leaklint.settings.options import FAIL_ON, AnalysisSettings, Options, Settings
@@ -29,7 +29,7 @@ class SettingsResolver:
             self._everywhere = self._defaults()
 
     def of_file(self, path: str) -> Settings:
-        return self.of_folder(os.path.dirname(path))
+        return self.of_folder(folder_of(path))
 
     def of_folder(self, folder: str) -> Settings:
         if self._everywhere:

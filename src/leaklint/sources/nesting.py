@@ -39,7 +39,7 @@ def too_deep(lines: Iterable[LogicalLine]) -> tuple[LogicalLine, str] | None:
 
 def expression_excess(code: str) -> str | None:
     """Estimate the depth of the tree from above: each operator may add a level, until the next comma."""
-    if len(code) <= MAX_BRACKETS:
+    if len(code) <= MAX_BRACKETS or (len(code) <= MAX_CHAIN and sum(map(code.count, "([{")) <= MAX_BRACKETS):
         return None
     outer: list[tuple[int, int, int]] = []
     chain = 0  # the operators in the current item

@@ -25,7 +25,8 @@ _NO_MODULE = cst.Module([])
 class PostponedBody:
     """A function's body, which is parsed when the function first runs. In a library, most never do."""
 
-    def __init__(self, lines: Sequence[LogicalLine], parse: Callable[[], TopStatement]) -> None:
+    def __init__(self, header: str, lines: Sequence[LogicalLine], parse: Callable[[], TopStatement]) -> None:
+        self.header = header
         self.lines = lines
         self._parse = parse
 

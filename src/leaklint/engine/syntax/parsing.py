@@ -73,12 +73,10 @@ def _parse_cell(source: SourceFile, cell: Cell, repeat: int, problems: list[Prob
     bodies: dict[str, PostponedBody] = {}
     statements = cell.statements
     # An editor keeps a notebook's parsed cells anyway. A syntax error is left for the parser to describe.
-    has_functions = cell.number is None and any(
-        _FUNCTION_HEADER.match(line.code) for line in cell.masked.lines
-    )
-    if has_functions and not source.parse_all and compiles(_code_of(cell.masked.lines)):
+    if cell.number is None and not source.parse_all:
         parse_body = partial(_parse_body, source.path, cell, source.trees, problems)
-        statements = [_without_bodies(lines, bodies, parse_body) for lines in statements]
+        outlines = [_without_bodies(lines, bodies, parse_body) for lines in statements]
+        statements, bodies = (outlines, bodies) if _all_compile(bodies, source.trees) else (statements, {})
     try:
         if cell.number is None:
             nodes = _nodes_of(statements, source.trees)
@@ -112,11 +110,19 @@ def _without_bodies(
             body = lines[at:end]
             name = f"postponed_body_{len(bodies)}"
             bodies[name] = PostponedBody(
-                body, partial(parse_body, [_in_place_of(header, "def _():", ""), *body], name)
+                header.code, body, partial(parse_body, [_in_place_of(header, "def _():", ""), *body], name)
             )
             kept.append(_in_place_of(body[0], name, body[0].indent))
             at = end
     return kept
+
+
+def _all_compile(bodies: dict[str, PostponedBody], trees: dict[Hashable, Any]) -> bool:
+    """The parser sees the rest of the script anyway."""
+    code = "".join([f"{body.header}\n{_code_of(body.lines)}" for body in bodies.values()])
+    if code not in trees:
+        trees[code] = compiles(code)
+    return bool(trees[code])
 
 
 def _in_place_of(line: LogicalLine, code: str, indent: str) -> LogicalLine:

@@ -19,7 +19,7 @@ def inherited_ignores(folder: str) -> Ignores:
     """What the folders above, within the same repository, say about this one's contents."""
     ignores: Ignores = ()
     if repository := repository_of(folder):
-        for above in reversed(list(upwards(folder))[1:]):
+        for above in reversed(upwards(folder)[1:]):
             if is_inside(above, repository):
                 ignores = ignores_within(above, ignores)
     return ignores

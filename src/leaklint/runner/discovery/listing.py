@@ -15,6 +15,7 @@ from leaklint.core.files import (
     CONFIGURATION_SUFFIXES,
     Unsaved,
     as_bytes,
+    folder_of,
     is_code,
     is_inside,
     is_notebook,
@@ -69,7 +70,7 @@ class Listing:
         self._packages = cache(lambda scopes: Packages(self._files_in(scopes)))
 
     def root_of(self, path: str) -> str:
-        return self._root_of_folder(os.path.dirname(path))
+        return self._root_of_folder(folder_of(path))
 
     def _find_root(self, folder: str) -> str:
         unmarked = (top for top in (os.getcwd(), *self._walked) if is_inside(folder, top))
@@ -107,9 +108,7 @@ class Listing:
         return frozenset(files if len(files) > len(self.asked) else ())
 
     def _scopes_of(self, files: Iterable[str]) -> frozenset[Scope]:
-        return frozenset(
-            scope for folder in set(map(os.path.dirname, files)) for scope in self._scopes(folder)
-        )
+        return frozenset(scope for folder in set(map(folder_of, files)) for scope in self._scopes(folder))
 
     def _files_in(self, scopes: Collection[Scope]) -> set[str]:
         return set(self._unsaved).union(self.asked, *(self._below(*scope) for scope in scopes))

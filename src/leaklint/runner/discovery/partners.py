@@ -46,6 +46,8 @@ class Partners:
     def configured_users(self, module: str) -> list[str]:
         """The programs whose configuration may name a class or a function of the module."""
         files = self._listing.with_unasked_around(module) if module.endswith(".py") else frozenset()
+        if not files:
+            return []
         stem = os.fsencode(os.path.basename(module)[:-3])
         name = rb"[\s.'\"]%s\.(?!py\b)\w" % re.escape(stem)
         contents = ((path, self._listing.content(path)) for path in self._configuration(files))

@@ -44,6 +44,8 @@ class Packages:
         roots, problems = set(), []
         for name, path, cell, line in imports:
             homes = [home for home in self.homes(name) if is_inside(home, root)]
+            if not homes:
+                continue
             nearby = (folder for folder in upwards(path) if any(is_inside(home, folder) for home in homes))
             nearest = next(nearby, root)
             homes = [home for home in homes if is_inside(home, nearest)]

@@ -41,8 +41,7 @@ def file_name(spelled: str) -> str:
 
 
 def nearest_first(paths: Collection[str], to: str) -> list[str]:
-    folders = list(upwards(to))
-    return sorted(paths, key=lambda path: (sum(not is_inside(path, folder) for folder in folders), path))
+    return sorted(paths, key=lambda path: (sum(not is_inside(path, folder) for folder in upwards(to)), path))
 
 
 class Pipelines:

@@ -17,6 +17,9 @@ from leaklint.runner.analyser import Analyser
 from leaklint.runner.outcome import Outcome, Task, failure
 from leaklint.runner.processes.lifeline import exit_with
 
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+"""About 100 MB. Collecting takes a tenth of the time, and most runs end before it is needed."""
+
 
 class Workers:
     """They serve every round of a run, since each has imports and parsed modules worth keeping."""
@@ -112,4 +115,5 @@ def _serve(connection: Connection, parent: int, unsaved: Unsaved) -> None:
     with suppress(EOFError, OSError):
         while True:
             connection.send(analyse(connection.recv()))
-            gc.collect(0)  # only what this file left behind
+            if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
+                gc.collect(0)  # only what the latest files left behind

@@ -12,7 +12,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from leaklint.core.files import digest, relative
+from leaklint.core.files import digest, folder_of, relative
 from leaklint.core.findings import Finding, Place, Problem
 from leaklint.core.report import BaselineEntry, Excerpt
 
@@ -38,15 +38,16 @@ def entries_for(
 
 def _entry(caller: str, chains: Sequence[Finding], excerpts: Mapping[Place, Excerpt]) -> BaselineEntry:
     place = chains[0].place
-    folder = os.path.dirname(place.path)
+    folder = folder_of(place.path)
 
     def digest_with(calls: Iterable[Place]) -> str:
         callers = (f"{relative(call.path, folder)}\0{excerpts[call].anchor}" for call in calls)
         return digest("\0".join([excerpts[place].anchor, *callers]))[:_DIGEST_CHARACTERS]
 
     source = "".join(excerpts[place].lines[:1]).strip()[:_SOURCE_CHARACTERS]
-    whole_chains = tuple(digest_with(chain.calls) for chain in chains)
-    return BaselineEntry(place.path, chains[0].code, digest_with(()), source, caller, whole_chains)
+    own = digest_with(())
+    whole_chains = tuple(digest_with(chain.calls) if chain.calls else own for chain in chains)
+    return BaselineEntry(place.path, chains[0].code, own, source, caller, whole_chains)
 
 
 class RunScope:
@@ -106,7 +107,7 @@ class _Pairing:
 
     def pair(self, key: _Key, among: Callable[[BaselineEntry], bool] = bool) -> None:
         waiting = self._waiting(key, among)
-        for position, leak in list(self.leaks.items()):
+        for position, leak in list(self.leaks.items()) if waiting else ():
             if partners := waiting.get(key(leak)):
                 del self.leaks[position], self.entries[partners.popleft()]
 
