@@ -215,6 +215,7 @@ class MergedOn(Mark):
     """On rows: they were merged on this column, which may have made several rows of each."""
 
     key: str
+    other: Rows | None = None
 
 
 @dataclass(frozen=True, slots=True)

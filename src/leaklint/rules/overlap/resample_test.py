@@ -12,7 +12,7 @@ from leaklint.rules.overlap.copies import copies_before, repeats_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
-    for evaluation in study.scored:
+    for evaluation in filter(_may_have_resampled_labels, study.scored):
         rows, cut = evaluation.features.rows, evaluation.separation.second
         earlier = copies_before(evaluation.rows, cut).union(evaluation.train.steps, [cut])
         for step in rows.steps:
@@ -28,6 +28,12 @@ def check(study: Study) -> Iterator[Leak]:
                 yield Leak(
                     "LK204", step.site, message, advice, [split_note(evaluation), judged_note(evaluation)]
                 )
+
+
+def _may_have_resampled_labels(evaluation: Evaluation) -> bool:
+    """Features that are repeated without their labels are only being laid out in another shape."""
+    labels = (score.labels for score in evaluation.scores)
+    return any(not it or any(isinstance(step, Copies) for step in it.rows.steps) for it in labels)
 
 
 def _is_bootstrap(copies: Copies, evaluation: Evaluation) -> bool:

@@ -95,6 +95,8 @@ def concat(call: Call) -> Value:
     whole = stacked(tables).marked(keeping(marks, Scored))
     if len(tables) > 1 and same_rows(tables) and lists_named_columns(call.get("pieces")):
         whole = whole.row_marked(frozenset([Trait.LAYERS]))
+    if call.text("join") == "inner":  # only the columns that all of them have
+        whole = whole.with_columns(whole.columns.blurred())
     if call.const("ignore_index"):
         whole = whole._replace(row_marks=without(whole.row_marks, SharesLabels))
     return Frame(whole)
@@ -130,6 +132,8 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
         and len({table.name for table in tables} - {None}) != 1
     ):
         return tables  # different columns of the same rows
+    if call.get("keys") or _are_told_apart(tables):
+        return tables
     copies = Copies(call.site, "concatenating copies of rows", beside_originals=True)
     noted = list(tables)
     for index, table in reversed(list(enumerate(tables))):
@@ -142,6 +146,14 @@ def _with_copies_noted(call: Call, tables: list[Table]) -> list[Table]:
             rows = table.rows.narrowed(copies, length=table.rows.length)
             noted[index] = table.with_rows(rows).row_marked(frozenset([SharesLabels(copies)]))
     return noted
+
+
+def _are_told_apart(tables: list[Table]) -> bool:
+    """A column is set to a constant for some pieces, as the label is for made-up negative examples."""
+    flags = [
+        {name: it for name, it in table.columns.known.items() if Trait.FLAG in it.marks} for table in tables
+    ]
+    return any(own.get(name) is not it for own in flags for other in flags for name, it in other.items())
 
 
 def merge(call: Call) -> Value:
@@ -166,7 +178,7 @@ def merge(call: Call) -> Value:
     is_sure = bool(left.columns.rest and left.columns.rest.sure)
     columns = columns._replace(rest=(columns.rest or Column())._replace(sure=is_sure))
     evidence = keeping(right.columns.marks, Evidence)
-    merges = NO_MARKS if right.is_summary else frozenset(map(MergedOn, keys))
+    merges = NO_MARKS if right.is_summary else frozenset(MergedOn(key, right.rows) for key in keys)
     return Frame(left.with_columns(columns, "frame").row_marked(evidence | merges))
 
 

@@ -38,7 +38,8 @@ def group_keys(table: Table) -> tuple[str, ...]:
 
 
 def merges_on_keys(table: Table) -> Marks:
-    return table.row_marks.intersection([EXPLODED, *map(MergedOn, group_keys(table))])
+    keys = (EXPLODED.key, *group_keys(table))
+    return frozenset(mark for mark in only(table.row_marks, MergedOn) if mark.key in keys)
 
 
 def group_evidence(call: Call, table: Table) -> Marks:
