@@ -35,6 +35,12 @@ DEEP = "def main(o):\n" + "".join(f"    if o.k{n}:\n        return\n" for n in r
             1,
             ["unknown-library"],
         ),
+        (
+            "means = X.rolling(9).mean()\nacme.store(means)\n"
+            "e, f, g, h = train_test_split(acme.rows(), acme.labels())\nRidge().fit(e, g).score(f, h)",
+            1,
+            ["lost-rows"],
+        ),
         (f"{DEEP}    Ridge().fit(X, y).score(b, d)\nmain(acme.options())", 0, ["limit"]),
     ],
 )

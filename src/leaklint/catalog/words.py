@@ -11,7 +11,9 @@ import tomli
 
 Role = Literal["train", "validation", "test"]
 WordList = Literal[
-    "time", "time-among-others", "not-row-time", "birth", "entity", "identifier", "category", "side-label",
+    "time", "time-among-others", "not-row-time", "birth", "entity",
+    "prices", "price-qualifiers", "indicators", "values",
+    "identifier", "category", "side-label",
     "occasion",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
     "about-models", "near-models", "model-calls", "regressor", "data-modules",
@@ -92,6 +94,18 @@ def is_calendar_column(name: str) -> bool:
 
 def is_birth_column(name: str) -> bool:
     return any(word.startswith(tuple(listed("birth"))) for word in words(name))
+
+
+def series_word(column: str) -> str | None:
+    """The price or the indicator that a column is named after, as `Adj Close` and `rsi_14` are."""
+    own = [word for word in words(column) if word not in listed("price-qualifiers")]
+    is_telling = own and (own[0] in listed("indicators") or (len(own) == 1 and own[0] in listed("prices")))
+    return own[0] if is_telling else None
+
+
+def shows_a_series(found: set[str]) -> bool:
+    """Each word has other meanings, so it takes several."""
+    return len(found) > 2 or (len(found) == 2 and not found.isdisjoint(listed("indicators")))
 
 
 def is_entity_column(name: str) -> bool:

@@ -41,6 +41,14 @@ def narrowed(value: Value, guard: Guard) -> Value:
     return Either(options) if 0 < len(options) < len(value.options) else value
 
 
+def narrowed_inside(value: Value, guard: Guard, depth: int = 2) -> Value:
+    """The same for the items of a display, as in `eval_set=[(X, y)]`."""
+    if type(value) is not Seq or not value.content.is_complete or not depth:
+        return narrowed(value, guard)
+    known = tuple(narrowed_inside(item, guard, depth - 1) for item in value.content.known)
+    return value if known == value.content.known else Seq(value.content._replace(known=known))
+
+
 def join_values(options: Iterable[tuple[Guard, Value]], depth: int = 0) -> Value:
     kept: list[tuple[Guard, Value]] = []
     merged: dict[int, list[Guard]] = {}

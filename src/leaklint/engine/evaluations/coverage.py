@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 
 from leaklint.core.findings import Checked, Place, Reason, Unchecked, WayStep
-from leaklint.engine.domain.marks import PAST_LIMIT, Learned, only
+from leaklint.engine.domain.marks import PAST_LIMIT, Evidence, Learned, only
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset
 from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit, Score
@@ -52,6 +53,7 @@ def unchecked(study: Study, overlapping: Collection[Place]) -> list[Unchecked]:
         *_fits(study),
         *_scores(study),
         *_unknown_code(study),
+        *_lost_series(study),
     )
     doubts = doubts or (*_choices(study), *_splits_without_a_model(study))
     first: dict[object, Doubt] = {}
@@ -84,6 +86,31 @@ def _unknown_steps(study: Study) -> Iterator[Doubt]:
             if learning.kind == "unknown" and study.overlaps(learning.rows, evaluation.rows):
                 message = _unknown(learning.what, "is fitted on held-out rows here")
                 yield learning.site, "unknown-library", message
+
+
+def _lost_series(study: Study) -> Iterator[Doubt]:
+    """Rows of unseen origin are split at random, in a program whose time series reaches no model."""
+    mixed = [
+        it
+        for it in study.followed
+        if it.split and it.split.kind == "random" and it.train.is_from("opaque") and it.split_site
+    ]
+    fitted = {source for fit in study.record.fits for source in fit.features.rows.sources} if mixed else None
+    for binding in study.record.bindings if fitted else ():
+        table = binding.value.content if isinstance(binding.value, Frame) else None
+        if not table or not fitted or not fitted.isdisjoint(table.rows.sources):
+            continue
+        for mark in only(table.marks, Evidence):
+            for it in mixed if mark.kind == "time" and mark.strong else ():
+                split = it.split_site
+                if (
+                    split
+                    and mark.site.time < split.time
+                    and binding.context.uncalled == split.context.uncalled
+                ):
+                    message = "leaklint cannot tell whether these rows are a time series"
+                    yield split, "lost-rows", f"{message}: list their time column in `time-columns`"
+                    return
 
 
 def _fits(study: Study) -> Iterator[Doubt]:

@@ -10,7 +10,7 @@ import libcst as cst
 
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of, resolved
-from leaklint.engine.domain.joins import narrowed
+from leaklint.engine.domain.joins import narrowed, narrowed_inside
 from leaklint.engine.domain.values import (
     Arguments,
     Either,
@@ -162,6 +162,7 @@ def _with_each_choice(state: State, arguments: Arguments, action: Callable[[Argu
     count = len(arguments.positional)
 
     def run(chosen: Sequence[Value]) -> Value:
+        chosen = [narrowed_inside(value, state.context.guard) for value in chosen]
         keywords = dict(zip(arguments.keywords, chosen[count:], strict=True))
         return action(Arguments(list(chosen[:count]), keywords, arguments.unknown))
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import libcst as cst
 
-from leaklint.catalog.words import mentions, picks_rows
+from leaklint.catalog.words import listed, mentions, picks_rows, role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.sites import tick
@@ -177,6 +177,9 @@ def _iterate(reader: Reader, node: cst.For | cst.CompFor, body: Callable[[], obj
         loop.over_batches = is_rows and not loop.over_folds and not loop.over_epochs
     if loop.over_batches and any(mentions(name, "loader") for name in names):
         reader.note_evaluated(node.iter, iterable)
+
+    if not any(role_in(name) in ("train", "test") for name in names_in(node.target)):
+        reader.variables.plain.update(listed("values").intersection(names_in(node.target)))
 
     def one_pass(item: Gist) -> None:
         if not (loop.over_folds and all(map(picks_rows, names_in(node.target)))):

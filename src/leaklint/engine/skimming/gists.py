@@ -102,6 +102,8 @@ class Variables:
     outer: Variables | None = None
     born: int = field(default_factory=tick)
     cells: dict[str, Ref[Gist | None]] = field(default_factory=dict)
+    plain: set[str] = field(default_factory=set)
+    """The names that tell no side here, as `val` does not in `for key, val in weights.items()`."""
 
     def cell(self, name: str) -> Ref[Gist | None]:
         if name not in self.cells:

@@ -110,6 +110,8 @@ class Reader:
     def named(
         self, gist: Gist, name: str, node: object, *, is_new: bool = False, is_hint: bool = False
     ) -> Gist:
+        if name in self.variables.plain and isinstance(node, cst.Name):
+            return gist
         sort, role = meaning(name)
         if role == "test" and self.misnomers is not None:
             self.misnomers.add(name)

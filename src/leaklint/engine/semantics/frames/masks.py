@@ -155,6 +155,8 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
     if key.selects and all(isinstance(it, Where) and it.operator in ("==", "!=") for it in key.selects):
         # Whatever once filled or merged a column's values, the rows of one value are chosen by hand.
         marks -= {mark for mark in only(key.columns.marks, Learned) if mark.use != "filter"}
+    if key.selects is None and Trait.RANDOM in key.columns.marks and key.rows.are_simulated:
+        return table.with_rows(table.rows.narrowed(Subset(key.rows, opaque=True)))  # within unknown bounds
     if key.shape != "index" and key.selects is None and (sides := _sides_of_ids(table.rows, key.rows)):
         return table.with_rows(table.rows.narrowed(*sides)).row_marked(marks)
     if key.shape != "index" and key.selects is None and not related(table.rows, key.rows):

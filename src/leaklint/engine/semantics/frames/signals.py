@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from leaklint.catalog.words import series_word, shows_a_series
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import is_one_example, is_per_row
 from leaklint.engine.domain.marks import (
@@ -26,7 +27,9 @@ from leaklint.engine.domain.values import Frame, Items, Scalar, Seq, Unknown, Va
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import combine
+from leaklint.engine.semantics.frames.keys import names_of
 from leaklint.engine.semantics.frames.windows import order_evidence, over_window
+from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import library_object, option
 
 
@@ -87,6 +90,18 @@ def indicator(call: Call) -> Value:
         table = table.with_column(Column(without(table.columns.marks, From, Future, Trait)))
     result = Frame(over_window(table._replace(window=marks)))
     return _as_many_as_it_gives(call, result)
+
+
+def note_series_columns(machine: Machine, table: Table, key: Value) -> None:
+    """Prices and indicators that were loaded ready-made show a time series as well as computing them does."""
+    telling = {word for name in names_of(key).known if (word := series_word(name))}
+    if not telling or not table.rows.is_from("file") or is_per_row(table):
+        return
+    seen = machine.record.series_columns.setdefault(table.rows.parts[0].source.root(), set())
+    if not shows_a_series(seen) and shows_a_series(seen | telling):
+        what = "the columns hold prices over time, or their indicators"
+        machine.record.evidence.append(Evidence("time", table.rows, machine.site(), what, strong=False))
+    seen |= telling
 
 
 def summarise_runs(call: Call, table: Table) -> Value:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.inspection import marks_of, with_marks
 from leaklint.engine.domain.marks import (
+    PAST_LIMIT,
     ChangesWithLoop,
     Compared,
     From,
@@ -81,7 +82,8 @@ def metric(call: Call) -> Value:
         update_settings(call.machine, call.receiver, {LOG: Scalar(keeping(marks_of(result), Scored))})
     if call.facts.extreme:
         result = with_marks(result, frozenset([Trait.SERIES]))
-    if len(scores) == earlier and values and not has(call.marks, Predicted, Compared, Scored, Learned):
+    is_lost = PAST_LIMIT in call.marks or not has(call.marks, Predicted, Compared, Scored, Learned)
+    if len(scores) == earlier and values and is_lost:
         call.machine.record.lost.append(Lost(call.site, call.name))
     if len(scores) == earlier and not call.machine.record.fits:
         call.machine.record.lost_scores += [(call.site, it.rows) for it in tables_in(*values)]

@@ -27,7 +27,7 @@ from leaklint.engine.domain.marks import (
     only,
 )
 from leaklint.engine.domain.relations import contains, separation
-from leaklint.engine.domain.rows import Side, complement
+from leaklint.engine.domain.rows import Rows, Side, complement
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.tables import Table
@@ -161,6 +161,8 @@ def _is_position(value: Value) -> bool:
 def _other_ids(machine: Machine, left: Value, right: Value) -> Frame | None:
     """`set(ids) - set(some_ids)`. Columns of different rows cannot be subtracted in any other sense."""
     ids, some = known_table(left), known_table(right)
+    if isinstance(left, Range) and some and some.shape == "index" and some.rows.is_from("positions"):
+        ids = some.with_rows(Rows.of(some.rows.parts[0].source))  # all positions, however many there are
     if not ids or not some or is_per_row(some) or not contains(ids.rows, some.rows):
         return None
     steps = steps_beyond(ids.rows, some.rows)
