@@ -152,7 +152,7 @@ class Catalog:
 
     def method(self, kind: str, name: str) -> Entry | None:
         """The entry for a method of a kind of object, such as a table or a Keras model."""
-        return self._own.methods.get((kind, name)) or _method(kind, name)
+        return (self._own.methods.get((kind, name)) if self.has_own_entries else None) or _method(kind, name)
 
     def _match(self, path: str, catch_alls: Sequence[str]) -> Entry | None:
         if entry := self._own.functions.get(path):

@@ -14,7 +14,7 @@ def has_one_row_for(evaluation: Evaluation, key: str, merges: Marks) -> bool:
     """Whether the rows were cut down to one for each value, or only `merges` that they lack made more."""
     if (is_identifier(key) or not key) and not merges <= evaluation.fit.features.row_marks:
         return True
-    steps = [step for step in _shared_steps(evaluation) if isinstance(step, Subset | Where)]
+    steps = [step for step in evaluation.shared_steps if isinstance(step, Subset | Where)]
     if is_identifier(key) and any(isinstance(step, Where) and _keeps_one_occasion(step) for step in steps):
         return True
     return any(
@@ -23,11 +23,6 @@ def has_one_row_for(evaluation: Evaluation, key: str, merges: Marks) -> bool:
         and (isinstance(step, Subset) or _keeps_one_value(step))
         for step in steps
     )
-
-
-def _shared_steps(evaluation: Evaluation) -> list[Step]:
-    train = set(evaluation.train.steps)
-    return [step for step in evaluation.rows.steps if step in train or isinstance(step, Subset)]
 
 
 def _keeps_one_value(test: Where) -> bool:
@@ -42,7 +37,7 @@ def _keeps_one_occasion(test: Where) -> bool:
 
 def is_one_entity(evaluation: Evaluation, key: str) -> bool:
     """Whether the model is of a single entity, so that there is no other to hold out."""
-    tests = (it for it in _shared_steps(evaluation) if isinstance(it, Where) and it.operator == "==")
+    tests = (it for it in evaluation.shared_steps if isinstance(it, Where) and it.operator == "==")
     return any(key == it.subject or (isinstance(it.subject, tuple) and key in it.subject) for it in tests)
 
 

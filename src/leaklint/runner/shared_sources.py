@@ -14,9 +14,8 @@ from leaklint.sources import SourceFile, source_from
 from leaklint.sources.reading import refused
 
 MAX_BYTES = 200_000_000
-# What a parsed module takes, as measured on large libraries.
-_BYTES_OF_A_STATEMENT = 2500
-_BYTES_OF_A_CHARACTER = 10
+_BYTES_OF_A_CHARACTER = 40
+"""What a parsed module takes, as measured on large libraries."""
 
 
 class ReadFile(NamedTuple):
@@ -61,7 +60,4 @@ class SharedSources:
 
 
 def _weight(source: SourceFile) -> int:
-    return sum(
-        _BYTES_OF_A_STATEMENT * len(cell.masked.lines) + _BYTES_OF_A_CHARACTER * len(cell.text)
-        for cell in source.cells
-    )
+    return _BYTES_OF_A_CHARACTER * sum(len(cell.text) for cell in source.cells)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -12,9 +11,10 @@ from typing import NamedTuple
 
 from leaklint.catalog import Catalog
 from leaklint.catalog.words import mentions
+from leaklint.core.files import folder_of
 from leaklint.sources import SourceFile
 from leaklint.sources.mentions import without_strings
-from leaklint.sources.showcases import Read, is_shown_off
+from leaklint.sources.showcases import Read, is_shown_off, may_show_off
 
 _FOLDERS_ABOVE = 3
 _IMPORT = re.compile(r"(?:^|[;:])\s*(?:from\s*(\.*)\s*([\w.]*)\s+)?import\b([^;\n]*)", re.MULTILINE)
@@ -31,26 +31,24 @@ class Import(NamedTuple):
 class ModuleSearch(NamedTuple):
     main: str
     """The file that is run."""
-    source_roots: Sequence[Path]
+    source_roots: tuple[Path, ...]
     catalog: Catalog
     read: Read
-    last_resorts: Sequence[Path] = ()
+    last_resorts: tuple[Path, ...] = ()
 
     def roots(self, importer: str, name: str, level: int) -> Sequence[Path]:
         """The folders to look in, in order. `level` counts the dots of a relative import."""
         package = name.partition(".")[0]
         if not level and (package in sys.stdlib_module_names or self.catalog.is_never_local(package)):
             return []
-        folders = _upwards(os.path.dirname(importer))
+        folders = _upwards(folder_of(importer))
         if level:
             return [folders[level - 1] if level <= len(folders) else folders[0]]
-        home = os.path.dirname(self.main)
-        start, *above = _around(home)
-        holder = [each.parent for each in folders if each.name == package]
-        roots = list(
-            dict.fromkeys([start, *self.source_roots, *above, folders[0], *holder, *self.last_resorts])
+        home = folder_of(self.main)
+        roots = _roots(home, folder_of(importer), package, self.source_roots, self.last_resorts)
+        is_left_out = may_show_off(home) and any(
+            is_shown_off(root, package, home, self.read) for root in roots
         )
-        is_left_out = any(is_shown_off(root, package, home, self.read) for root in roots)
         return [] if is_left_out and not mentions(name.partition(".")[2], "data-modules") else roots
 
     def files_of(self, importer: str, imported: Import, exists: Callable[[Path], object]) -> list[Path]:
@@ -77,6 +75,16 @@ def _upwards(folder: str) -> list[Path]:
 @lru_cache(256)
 def _around(home: str) -> list[Path]:
     return [root for each in _upwards(home)[: 1 + _FOLDERS_ABOVE] for root in (each, each / "src")]
+
+
+@lru_cache(4096)
+def _roots(
+    home: str, importing: str, package: str, source_roots: tuple[Path, ...], last_resorts: tuple[Path, ...]
+) -> Sequence[Path]:
+    start, *above = _around(home)
+    folders = _upwards(importing)
+    holder = [each.parent for each in folders if each.name == package]
+    return tuple(dict.fromkeys([start, *source_roots, *above, folders[0], *holder, *last_resorts]))
 
 
 def imports_in(source: SourceFile) -> Iterator[Import]:

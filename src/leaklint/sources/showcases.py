@@ -22,6 +22,10 @@ _CLASSIFIERS = ("Development Status ::", "Intended Audience ::", "Operating Syst
 """Those that a project's template does not fill in."""
 
 
+def may_show_off(home: str) -> bool:
+    return mentions(home, "showcase") or mentions(home, "showcase-if-published")
+
+
 def is_shown_off(root: Path, package: str, home: str, read: Read) -> bool:
     """Whether a program in the folder `home` is an example of a package in `root`."""
     if _repository_of(root, package, home, "showcase"):

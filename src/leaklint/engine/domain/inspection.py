@@ -34,7 +34,7 @@ def marks_of(*values: Value | None) -> Marks:
         elif type(value) is Frame:
             marks = marks | value.content.marks if marks else value.content.marks
         elif value is not None:
-            marks = marks.union(*[inner.own_marks() for inner in walk(value)])
+            marks = marks.union(*[it.marks if type(it) is Const else it.own_marks() for it in walk(value)])
     return marks
 
 
@@ -45,10 +45,11 @@ def walk(*values: Value) -> list[Value]:
     seen = dict.fromkeys(values)
     found = list(seen)
     for value in found:
-        for child in () if type(value) in _HOLD_NOTHING else value.children():
-            if child not in seen:
-                seen[child] = None
-                found.append(child)
+        if type(value) not in _HOLD_NOTHING:
+            for child in value.children():
+                if child not in seen:
+                    seen[child] = None
+                    found.append(child)
     return found
 
 

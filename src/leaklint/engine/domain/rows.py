@@ -189,6 +189,7 @@ class Rows:
     """What was stacked to give these rows, for as long as the pieces keep their places."""
     known_length: Size | None = field(default=None, compare=False)
     _hash: int = field(default=0, compare=False, init=False, repr=False)
+    _steps: tuple[Step, ...] = field(default=(), compare=False, init=False, repr=False)
 
     def __hash__(self) -> int:
         # Spans nest their frames, so an uncached hash would walk the whole history each time.
@@ -223,7 +224,9 @@ class Rows:
 
     @property
     def steps(self) -> list[Step]:
-        return list(dict.fromkeys(step for part in self.parts for step in part.steps))
+        if not self._steps and (steps := [step for part in self.parts for step in part.steps]):
+            object.__setattr__(self, "_steps", tuple(dict.fromkeys(steps)))
+        return list(self._steps)
 
     @property
     def are_simulated(self) -> bool:

@@ -11,7 +11,7 @@ from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
 from leaklint.engine.domain.marks import ChangesWithLoop, Trait, only
 from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
-from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Where
+from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
@@ -87,6 +87,12 @@ class Evaluation(ModelUse):
     def split(self) -> Split | None:
         sides = (step for step in self.separation if isinstance(step, Side))
         return next((side.split for side in sides), None)
+
+    @cached_property
+    def shared_steps(self) -> list[Step]:
+        """Those of the held-out rows that the training rows took too, or may have."""
+        train = set(self.train.steps)
+        return [step for step in self.rows.steps if step in train or isinstance(step, Subset)]
 
     @property
     def split_kind(self) -> str:

@@ -135,35 +135,45 @@ def _widen(state: State, body: cst.BaseSuite, loop: Loop) -> None:
             state.heap.write(cell, Scalar(cell.content.marks))
 
 
+def _stepping(body: cst.BaseSuite) -> list[cst.AugAssign | cst.Assign]:
+    """The block's own statements that may step something."""
+    lines = (line for line in body.body if type(line) is cst.SimpleStatementLine)
+    return [
+        small
+        for line in lines
+        for small in line.body
+        if type(small) is cst.AugAssign
+        or (type(small) is cst.Assign and type(small.value) is cst.BinaryOperation)
+    ]
+
+
 def _stepped_fields(body: cst.BaseSuite) -> Iterator[tuple[str, str]]:
     """As in `self.epoch += 1`."""
-    for line in body.body:
-        for small in line.body if isinstance(line, cst.SimpleStatementLine) else ():
-            match small:
-                case cst.AugAssign(cst.Attribute(cst.Name(owner), cst.Name(name))):
-                    yield owner, name
+    for small in _stepping(body):
+        match small:
+            case cst.AugAssign(cst.Attribute(cst.Name(owner), cst.Name(name))):
+                yield owner, name
 
 
 def _cursors(state: State, body: cst.BaseSuite) -> Iterator[tuple[str, Size]]:
     """The variables that each pass moves on by a fixed stride, as `at += step` and `at = at + step` do."""
     assigned = {name for name, _ in _assigned(body)}
-    for line in body.body:
-        for small in line.body if isinstance(line, cst.SimpleStatementLine) else ():
-            match small:
-                case cst.AugAssign(cst.Name(name), cst.AddAssign(), stride):
-                    pass
-                case cst.Assign(
-                    [cst.AssignTarget(cst.Name(name))], cst.BinaryOperation(cst.Name(old), cst.Add(), stride)
-                ) if name == old:
-                    pass
-                case _:
-                    continue
-            if (
-                _is_fixed(stride, assigned)
-                and isinstance(value := state.evaluate(stride), Const | Scalar)
-                and (size := size_of(value))
-            ):
-                yield name, size
+    for small in _stepping(body):
+        match small:
+            case cst.AugAssign(cst.Name(name), cst.AddAssign(), stride):
+                pass
+            case cst.Assign(
+                [cst.AssignTarget(cst.Name(name))], cst.BinaryOperation(cst.Name(old), cst.Add(), stride)
+            ) if name == old:
+                pass
+            case _:
+                continue
+        if (
+            _is_fixed(stride, assigned)
+            and isinstance(value := state.evaluate(stride), Const | Scalar)
+            and (size := size_of(value))
+        ):
+            yield name, size
 
 
 def _is_fixed(node: cst.BaseExpression, assigned: set[str]) -> bool:

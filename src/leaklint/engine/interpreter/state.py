@@ -93,7 +93,8 @@ class State(Machine):
 
     def _binding(self, name: str, value: Value) -> Binding:
         rows = value.content.rows if type(value) is Frame else None
-        return Binding(tick(), name, value, self.scope.module.path, self.context, self.execution, rows)
+        fields = (tick(), name, value, self.scope.module.path, self.context, self.execution, rows)
+        return tuple.__new__(Binding, fields)  # the constructor would cost a call for every name
 
     def evaluate(self, node: cst.BaseExpression) -> Value:
         handler = self.expressions.get(type(node))

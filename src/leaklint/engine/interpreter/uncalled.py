@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import PurePath
 
 import libcst as cst
@@ -74,16 +74,19 @@ def is_skipped(function: Function) -> bool:
     if function.owner and function.name.rpartition(".")[2] in listed("network-methods"):
         return True
     module = function.scope.module
-    path = PurePath(module.path)
-    if path.parent.name in _TEST_FOLDERS or all(
-        "test" in words(name) for name in (path.parent.name, path.stem)
-    ):
-        return True  # a helper of the tests beside it
-    uses_a_runner = any(
+    if _helps_tests(module.path):
+        return True
+    return (function.name.lower().startswith("test") or ".test" in function.name) and any(
         isinstance(cell.content, Library) and cell.content.path.partition(".")[0] in _TEST_RUNNERS
         for cell in module.scope.variables.values()
     )
-    return uses_a_runner and (function.name.lower().startswith("test") or ".test" in function.name)
+
+
+@lru_cache(1024)
+def _helps_tests(module: str) -> bool:
+    path = PurePath(module)
+    names = (path.parent.name, path.stem)
+    return path.parent.name in _TEST_FOLDERS or all("test" in words(name) for name in names)
 
 
 def _try(state: State, function: Function, option: str | None = None) -> None:

@@ -109,4 +109,4 @@ def is_about_choosing(name: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def is_a_step(name: str) -> bool:
-    return name in listed("backward-passes") or (role_in(name) == "train" and ends_in(name, "one-pass"))
+    return name in listed("backward-passes") or (ends_in(name, "one-pass") and role_in(name) == "train")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import filterfalse
 from types import MappingProxyType
 
@@ -77,9 +77,14 @@ def _may_choose(interpreter: State, source: SourceFile) -> bool:
     parts = [cell.masked.lines for cell in source.cells] + [body.lines for body in bodies]
     lines = {line.code for part in parts for line in part}
     loops = WORD.findall("\n".join(line for line in lines if line.startswith(("for ", "while "))))
-    names = set(WORD.findall("\n".join(lines) if loops else ""))
+    names = set().union(*map(_words_of, lines)) if loops else set()
     trains = any(map(is_a_step, names)) or any(mentions(name, "epochs") for name in loops)
     return trains and any(map(is_about_choosing, names))
+
+
+@lru_cache(16384)  # the users of a library all run the same lines of it
+def _words_of(line: str) -> list[str]:
+    return WORD.findall(line)
 
 
 def _key(function: Function) -> str:

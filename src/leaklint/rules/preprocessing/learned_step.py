@@ -38,8 +38,10 @@ class LearnedStep:
     @cached_property
     def groups(self) -> tuple[str, ...]:
         """The columns within whose values it learns, by a `groupby` or by a loop. An unknown one is empty."""
-        own = set(self.learning.rows.steps).difference(self.evaluation.rows.steps)
-        tests = (it for it in own if isinstance(it, Where) and it.operator == "==" and it.is_swept)
+        swept = (it for it in self.learning.rows.steps if isinstance(it, Where) and it.is_swept)
+        tests = (
+            it for it in swept if it.operator == "==" and it not in self.study.steps_of(self.evaluation.rows)
+        )
         return (*self.learning.by, *(it.subject if isinstance(it.subject, str) else "" for it in tests))
 
     @property
@@ -74,7 +76,7 @@ class LearnedStep:
     def spared_training_rows(self) -> bool:
         rows, held = self.learning.rows, self.study.steps_of(self.evaluation.rows)
         # Where the training rows were lost, what came before the split is still both sides.
-        is_unsplit = any(isinstance(step, Side) for step in held.difference(rows.steps))
+        is_unsplit = any(isinstance(step, Side) for step in held - self.study.steps_of(rows))
         if is_unsplit and self.study.naming(rows)[0] not in ("test", "validation"):
             return False
         return bool(self.study.separation(rows, self.evaluation.train))

@@ -17,7 +17,7 @@ from leaklint.runner.analyser import Analyser
 from leaklint.runner.outcome import Outcome, Task, failure
 from leaklint.runner.processes.lifeline import exit_with
 
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_OBJECTS_NEVER_COLLECTED = 1_000_000
 """About 100 MB. Collecting takes a tenth of the time, and most runs end before it is needed."""
 
 
@@ -113,7 +113,9 @@ def _serve(connection: Connection, parent: int, unsaved: Unsaved) -> None:
     gc.disable()
     analyse = Analyser(unsaved)
     with suppress(EOFError, OSError):
+        while gc.get_count()[0] < _OBJECTS_NEVER_COLLECTED:
+            connection.send(analyse(connection.recv()))
+        gc.freeze()
         while True:
             connection.send(analyse(connection.recv()))
-            if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
-                gc.collect(0)  # only what the latest files left behind
+            gc.collect(0)  # only what this file left behind
