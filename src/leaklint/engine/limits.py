@@ -44,6 +44,8 @@ MOST_PREDICTIONS_CARRIED = 8
 STEPS_FOR_ANY_FILE = 60_000
 STEPS_FOR_EACH_LINE = 20
 """What calls and unrolled loops may add, so that no program takes exponential time."""
+MOST_STEPS_WITH_IMPORTS = 200_000
+"""Imported lines add no more, or each script beside a very large library would cost minutes and gigabytes."""
 MARKS_IN_A_STEP = 20
 """Joining so many counts as a step."""
 STEPS_FOR_AN_UNCALLED_RUN = 1000

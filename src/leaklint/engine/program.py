@@ -109,7 +109,9 @@ class Interpreter(Host):
         if source not in _parsed:
             _parsed[source] = parse(source)
         parsed = self.parsed[source] = _parsed[source]
-        self.step_limit += limits.STEPS_FOR_EACH_LINE * sum(len(cell.masked.lines) for cell in source.cells)
+        more = limits.STEPS_FOR_EACH_LINE * sum(len(cell.masked.lines) for cell in source.cells)
+        left = more if module.name == "__main__" else limits.MOST_STEPS_WITH_IMPORTS - self.step_limit
+        self.step_limit += max(0, min(more, left))
         saved = (self.scope, self.activation, self.locator, self.context, self.node, self.statement)
         outer = (self.control, self.statement_began, self.choices_open)
         self.scope, self.activation = module.scope, Activation()

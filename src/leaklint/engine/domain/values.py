@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from leaklint.catalog import Entry
-from leaklint.engine.domain.guards import Condition, Guard
+from leaklint.engine.domain.guards import Condition, Guard, Guess
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.marks import NO_MARKS, Marks
 from leaklint.engine.domain.rows import RowSource
@@ -167,6 +168,11 @@ class Entries(NamedTuple):
 class Map(Value, Ref[Entries]):
     default: Value | None = None
     """What a `defaultdict` calls to make a missing entry."""
+
+    @cached_property
+    def guesses(self) -> dict[Value, Guess]:
+        """One unknown key picks the same entry each time."""
+        return {}
 
     @staticmethod
     def of(known: Mapping[str, Value]) -> Map:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from leaklint.catalog.words import Role, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guess
@@ -63,7 +61,8 @@ def index_entries(entries: Map, key: Value) -> Value:
     else:
         same = [value for other, value in more if identity_of(other) == identity_of(key)]
         options = same[-1:] or [*known.values(), *(value for _, value in more)]
-    choice = None if more else _choice_by(entries, key.option if isinstance(key, Configured) else key)
+    chooser = key.option if isinstance(key, Configured) else key
+    choice = None if more else entries.guesses.setdefault(chooser, Guess())
     return with_marks(any_of(dict.fromkeys(options), choice), marks) if options else Unknown(marks)
 
 
@@ -71,12 +70,6 @@ def _as_one_of_many(stored: Value, role: Role) -> Value:
     """A loop has stored one table for each key, so those of a train and a test key are not the same rows."""
     own = Subset(role, opaque=True, derived=True)
     return with_each_table(stored, lambda it: it if it.rows.steps else it.with_rows(it.rows.narrowed(own)))
-
-
-@lru_cache(maxsize=64)
-def _choice_by(entries: Map, key: Value) -> Guess:
-    """One unknown key picks the same entry each time."""
-    return Guess()
 
 
 def _are_several_sides(values: list[Value]) -> bool:
