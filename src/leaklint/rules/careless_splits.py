@@ -36,7 +36,7 @@ class CarelessSplit(NamedTuple):
 def evidence_for(study: Study, evaluation: Evaluation, kind: EvidenceKind) -> Evidence | None:
     """The best sign that the model's rows are ordered in time, or come in groups."""
     fit = evaluation.fit
-    if evaluation.trains_on_sequences:
+    if evaluation.trains_on_sequences or fit.features.transposed:
         return None  # the order and the groups lie within each row
     carried = only(fit.features.marks | (fit.labels.marks if fit.labels else frozenset()), Evidence)
     if fit.labels and fit.labels.rows.parts != fit.features.rows.parts:

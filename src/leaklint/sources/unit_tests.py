@@ -45,7 +45,9 @@ def holds_only_unit_tests(source: SourceFile) -> bool:
     return bool(tests or among_tests or path.name == "conftest.py") and not any(map(_DOES_WORK.search, code))
 
 
-def _divided(statements: list[list[LogicalLine]], path: PurePath) -> tuple[list[str], list[list[LogicalLine]]]:
+def _divided(
+    statements: list[list[LogicalLine]], path: PurePath
+) -> tuple[list[str], list[list[LogicalLine]]]:
     """The headers of the definitions, and the other statements but for one that starts the tests."""
     definitions, others = [], []
     for statement in statements:

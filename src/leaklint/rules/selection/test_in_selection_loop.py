@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.marks import NO_MARKS, ChangesWithLoop, Tuned, Varied, only
-from leaklint.engine.domain.rows import Rows, Side
+from leaklint.engine.domain.marks import NO_MARKS, ChangesWithLoop, Marks, Tuned, Varied, only
+from leaklint.engine.domain.rows import Rows, Side, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.slicing import is_one_row, moving_spans
 from leaklint.engine.domain.values import Value
@@ -15,6 +15,7 @@ from leaklint.rules.leak import Leak, fit_note, held_rows, judged_note, split_no
 from leaklint.rules.selection.choices import (
     USE_VALIDATION,
     Choice,
+    Consultation,
     all_choices,
     choices_by_test_set,
     consultations_of_test_set,
@@ -38,7 +39,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         # A loop over targets or data sets poses a new problem on each pass.
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
-        changing = {mark.loop for mark in problem if isinstance(mark, ChangesWithLoop | Varied)}
+        changing = _loops_in(problem)
         changing.update(score.changes_with, study.shared(_settled_by_validation))
         varied = [mark for mark in varied if mark.loop not in changing]
         is_sure = score.kind == "explicit" and not score.is_assumed
@@ -92,19 +93,10 @@ def _has_candidates(study: Study, choice: Choice) -> bool:
         return False  # nothing shows that this number is about labels
     if all(map(is_one_row, evaluation.rows.parts)):
         return False  # one example is being explained
-    over_rows = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
-    # One model that is scored on changing inputs is being examined, not chosen.
-    inputs = (mark.loop for mark in evaluation.features.marks if isinstance(mark, ChangesWithLoop | Varied))
-    examined = set(inputs).difference(evaluation.fit.site.context.loops)
-    labels = evaluation.fit.labels.columns.marks if evaluation.fit.labels else NO_MARKS
-    examined.update(
-        mark.loop for mark in labels if isinstance(mark, Varied)
-    )  # each target is a problem of its own
-    loops = [
-        loop
-        for loop in score.site.context.loops
-        if not loop.over_batches and loop not in over_rows | examined
-    ]
+    if _are_of_different_tables(used):
+        return False
+    others = _loops_over_problems(used[0])
+    loops = [loop for loop in score.site.context.loops if not loop.over_batches and loop not in others]
     if decision.kind != "pick":
         loops = [loop for loop in loops if loop in decision.site.context.loops]
     if any(loop.repeats for loop in loops):
@@ -115,6 +107,34 @@ def _has_candidates(study: Study, choice: Choice) -> bool:
     is_several = len(models) > 1 and len({each.score for each in used}) > 1
     has_thresholds = score.is_curve and (not score.thresholds or score.thresholds in study.shared(_read))
     return decision.kind == "pick" and (has_thresholds or is_several)
+
+
+def _are_of_different_tables(used: list[Consultation]) -> bool:
+    """Scores on different data sets are compared to rank those, and no model is chosen."""
+    tables = {each.evaluation.fit: frozenset(each.evaluation.rows.sources) for each in used}
+    are_files = all(each.evaluation.rows.is_from("file") for each in used)
+    return are_files and 1 < len(tables) == len(set(tables.values()))
+
+
+def _loops_over_problems(consultation: Consultation) -> set[Loop]:
+    """The loops that go over rows, groups, targets or classes, and so not over candidates."""
+    score, evaluation = consultation
+    fit = evaluation.fit
+    loops = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
+    # One model that is scored on changing inputs or labels is being examined.
+    given = evaluation.features.marks | (score.labels.columns.marks if score.labels else NO_MARKS)
+    loops.update(_loops_in(given).difference(fit.site.context.loops))
+    loops.update(mark.loop for mark in only(fit.labels.columns.marks if fit.labels else NO_MARKS, Varied))
+    tests = (
+        step for step in evaluation.rows.steps if isinstance(step, Where) and step in evaluation.train.steps
+    )
+    if any(test.operator == "==" and (test.is_swept or isinstance(test.operand, Loop)) for test in tests):
+        loops.update(_loops_in(evaluation.features.row_marks))
+    return loops
+
+
+def _loops_in(marks: Marks) -> set[Loop]:
+    return {mark.loop for mark in marks if isinstance(mark, ChangesWithLoop | Varied)}
 
 
 def _read(study: Study) -> set[Value]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from leaklint.catalog.words import words
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_windows, is_per_row
 from leaklint.engine.domain.inspection import size_of
@@ -54,6 +55,8 @@ def group_evidence(call: Call, table: Table) -> Marks:
 def order_evidence(call: Call, table: Table) -> Marks:
     if any(isinstance(mark, Predicted | Scored) for mark in table.columns.marks):
         return NO_MARKS
+    if words(table.name or "")[-1:] == ("id",):  # it finds where one entity's rows end
+        return frozenset([UNLISTED])
     time = Evidence("time", table.rows, call.site, f"`{call.name}` treats the rows as a time series")
     return group_evidence(call, table) | {time, UNLISTED}
 
