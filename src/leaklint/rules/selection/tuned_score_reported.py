@@ -38,7 +38,7 @@ def _searches(study: Study) -> Iterator[Leak]:
         if again:
             message = f"the winner of {search.name} is cross-validated on the rows that chose it"
             yield Leak("LK303", again[0].site, message, advice, trace, cause=search)
-        elif search.score_reads and not estimates and not search.only_picks:
+        elif search.score_reads and not (estimates or search.only_picks or search.site.context.own_fit):
             message = "`best_score_` is the only estimate, and the search chose the settings that maximise it"
             yield Leak("LK303", search.score_reads[0], message, advice, trace, cause=search)
 
