@@ -71,6 +71,12 @@ def test_an_import_of_a_missing_module_is_a_problem(project, statement, missing)
     assert problems(project) == [message] * bool(missing)
 
 
+def test_a_subpackage_that_is_named_after_an_installed_one_lacks_nothing(project):
+    packages = {f"shop/{folder}__init__.py": "" for folder in ("", "adapters/", "adapters/acme/")}
+    project.write(packages | {"shop/adapters/acme/hooks.py": importing("from acme.features import prepare")})
+    assert problems(project) == []
+
+
 def test_a_long_chain_of_imports_leads_to_a_model(project):
     chain = {f"m{n}.py": f"from m{n + 1} import go" for n in range(5)}
     project.write(chain | {"main.py": "from m0 import go\ngo(False)"})

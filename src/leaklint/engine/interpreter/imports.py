@@ -193,8 +193,11 @@ class Finder:
         return bool(self.search.files_of(importer.path, imported, self._read))
 
     def is_own(self, importer: Module, name: str) -> bool:
+        """A folder inside another package may only be named after the installed one that it wraps."""
         package = None if self.search.catalog.is_data_library(name) else self.find(importer, name, 0)
-        return bool(package and package.folder)
+        if not (package and package.folder):
+            return False
+        return not self._read(package.folder.parent / "__init__.py")
 
     def lacking(self, package: Module, members: Sequence[str]) -> list[str]:
         """The names that are neither modules of a package nor anywhere in its `__init__.py`."""
