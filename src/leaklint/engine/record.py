@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from leaklint.catalog.words import Role, picks_rows, role_in
 from leaklint.engine.domain.heap import Ref
-from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Predicted, Quantile, has
+from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Predicted, Quantile, Trait, has
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
 from leaklint.engine.domain.sites import Context, Loop, Site
@@ -45,6 +45,11 @@ class Fit:
     def imitates(self) -> bool:
         """Its labels are another model's predictions, so its score only says how faithful it is."""
         return self.labels is not None and has(self.labels.columns.marks, Predicted)
+
+    @property
+    def may_skip_rows(self) -> bool:
+        """Some rows' labels were masked, or their weights set to a constant."""
+        return self.labels is not None and Trait.WITHHELD in self.labels.row_marks
 
     @property
     def is_for_reference(self) -> bool:

@@ -315,6 +315,7 @@ class Trait(Mark, Enum):
     NUMERIC = "holds numbers, or is all of a table's columns that do"
     TYPE = "is the type of a column's values"
     CONSTANT = "says which columns never vary"
+    WITHHELD = "has had some rows, picked by their place, overwritten with a constant"
     SNAPSHOT = "is a copy of a model's weights"
 
 

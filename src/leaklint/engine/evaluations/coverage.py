@@ -144,7 +144,8 @@ def _fits(study: Study) -> Iterator[Doubt]:
 def _may_be_held_out(study: Study, use: ModelUse) -> bool:
     """Two different filters of one table may well be meant to share no rows."""
     are_nested = contains(use.train, use.rows) or contains(use.rows, use.train)
-    return not study.overlaps(use.train, use.rows) or bool(use.scores and not are_nested)
+    is_doubtful = use.fit.may_skip_rows or not are_nested
+    return not study.overlaps(use.train, use.rows) or bool(use.scores and is_doubtful)
 
 
 def _comes_from_nowhere(rows: Rows) -> bool:

@@ -57,7 +57,7 @@ class ModelUse:
         is_vague = (
             is_blank(self.features) or self.features.transposed or is_vaguer_than(self.rows, self.train)
         )
-        return not (is_guessed or self.is_deep or self.is_past_a_limit or is_vague)
+        return not (is_guessed or self.is_deep or self.is_past_a_limit or is_vague or self.fit.may_skip_rows)
 
     @property
     def is_deep(self) -> bool:

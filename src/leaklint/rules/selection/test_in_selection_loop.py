@@ -122,7 +122,7 @@ def _loops_over_problems(consultation: Consultation) -> set[Loop]:
     fit = evaluation.fit
     loops = {loop for span in moving_spans(evaluation.rows) for loop in span.loops}
     # One model that is scored on changing inputs or labels is being examined.
-    given = evaluation.features.marks | (score.labels.columns.marks if score.labels else NO_MARKS)
+    given = evaluation.features.marks | (score.labels.marks if score.labels else NO_MARKS)
     loops.update(_loops_in(given).difference(fit.site.context.loops))
     loops.update(mark.loop for mark in only(fit.labels.columns.marks if fit.labels else NO_MARKS, Varied))
     tests = (

@@ -32,7 +32,7 @@ from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Rows, RowSource, Where
 from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.tables import Shape, Table
-from leaklint.engine.domain.values import Const, Deferred, Frame, Library, Scalar, Seq, Unknown, Value
+from leaklint.engine.domain.values import Const, Deferred, Frame, Library, Scalar, Seq, Slice, Unknown, Value
 from leaklint.engine.semantics.calls import write_through
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient
@@ -68,7 +68,17 @@ def store_in_table(
     else:
         table = _with_cells_set(machine, table, row_key, None if indexer == "position" else column_key, value)
         table = table.marked(_spoiled_in_turn(machine, column_key))
+        if isinstance(value, Const | Library) and column_key is None and _picks_by_place(machine, row_key):
+            table = table.row_marked(frozenset([Trait.WITHHELD]))
     write_through(machine, frame, table)
+
+
+def _picks_by_place(machine: Machine, key: Value | None) -> bool:
+    """By position or by side, and not by a test of the rows' values."""
+    picker = known_table(key)
+    if picker and picker.selects:
+        return bool(blanked(picker, machine.site(), keeps=True))
+    return bool(picker) or (isinstance(key, Slice) and not is_everything(key))
 
 
 def _without_own_statistics(table: Table, loops: Collection[Loop]) -> Table:

@@ -15,6 +15,7 @@ from leaklint.engine.domain.marks import (
     Marks,
     PastLimit,
     Predicted,
+    Trait,
     Varied,
     keeping,
     only,
@@ -157,6 +158,9 @@ def _fit_and_watch(call: Call, tool: LibraryObject, features: Table, labels: Tab
         if role not in ("label", "labels", "data") and not isinstance(value, Unknown) and not tables_in(value)
     ]
     settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
+    weights = known_table(call.get("weights"))
+    if labels and weights and (weights.selects or Trait.WITHHELD in weights.row_marks):
+        labels = labels.row_marked(frozenset([Trait.WITHHELD]))
     fit_model(machine, tool, features, labels, call.site, more=call.facts.continues, settings=settings)
     logged = watch(call, tool, sets)
     if hook := tool.entry.facts.hooks.get("epoch"):
