@@ -46,6 +46,8 @@ class Learning:
     is_extreme: bool = False
     lacks: frozenset[str] = frozenset()
     """The columns that had been dropped from its table."""
+    is_transposed: bool = False
+    """It ran along the source's columns. Those are the examples only if the model gets them that way too."""
     marks: dict[Hashable, Learned] = field(default_factory=dict, init=False)
 
     @property

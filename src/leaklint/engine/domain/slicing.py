@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-from leaklint.engine.domain.rows import Part, RowRange, Rows, Step, Where
+from leaklint.engine.domain.rows import Part, RowRange, Rows, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop, Site, loops_in
 from leaklint.engine.domain.sizes import ONE, ZERO, Product, Size
 
@@ -131,6 +131,16 @@ def window_overlap(start: Size, stop: Size | None) -> Overlap | None:
 
 def is_one_row(part: Part) -> bool:
     return any(map(_keeps_one_row, part.steps))
+
+
+def without_single_rows(rows: Rows) -> Rows:
+    """One row from each of many tables makes many rows, of which nothing more is known."""
+
+    def widened(step: Step) -> Step:
+        return Subset(step, opaque=True) if _keeps_one_row(step) else step
+
+    parts = tuple(part._replace(steps=tuple(map(widened, part.steps))) for part in rows.parts)
+    return rows if parts == rows.parts else Rows(parts, rows.order)
 
 
 def _keeps_one_row(step: Step) -> bool:

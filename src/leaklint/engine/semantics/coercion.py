@@ -35,7 +35,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Subset, rows_of_length
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO, Size
-from leaklint.engine.domain.slicing import moving_spans, sliced
+from leaklint.engine.domain.slicing import moving_spans, sliced, without_single_rows
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
@@ -241,7 +241,8 @@ def _table_of_items(items: Seq) -> Table:
 
 def _of_many(example: Table) -> Table:
     """The table of the examples that a loop has made one by one, as it read one file after another."""
-    return as_one_row(example)._replace(shape="array" if example.shape == "row" else example.shape)
+    whole = as_one_row(example).with_rows(without_single_rows(example.rows))
+    return whole._replace(shape="array" if example.shape == "row" else example.shape)
 
 
 def _table_of_inputs(items: Seq) -> Table | None:

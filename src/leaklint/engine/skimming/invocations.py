@@ -135,7 +135,8 @@ def _arguments(reader: Reader, node: cst.Call) -> tuple[list[Gist], dict[str, Gi
 
 def _as_flag(name: str, gist: Gist) -> Gist:
     """As in `train=False`, which loads validation rows too, and `test=True`."""
-    role = role_in(name) if len(words(name.removeprefix("is"))) == 1 else None
+    side = name.removeprefix("is")
+    role = role_in(side) if len(words(side)) == 1 else None
     if (role, gist.constant) in (("train", (False,)), ("test", (True,))):
         return gist._replace(test=HeldOut("test", is_hint=True))
     if name == "mode":  # validation rows are often loaded as test rows are

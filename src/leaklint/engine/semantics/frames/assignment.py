@@ -61,6 +61,8 @@ def store_in_table(
         table = table.with_rows(whole.rows).row_marked(whole.row_marks)
         if column_key is None and isinstance(row_key, Scalar) and isinstance(value, Frame):
             value = Frame(_without_own_statistics(stored, loops_in(row_key.size)))
+    elif stored and table.shape == "array" and related(stored.rows, table.rows):
+        table = table.row_marked(keeping(stored.row_marks, Evidence))
     elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
         table = table.with_rows(Rows.of(RowSource("opaque")))
     if column_key is not None and row_key is None and not is_everything(column_key) and indexer != "position":

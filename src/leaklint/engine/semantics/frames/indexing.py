@@ -63,6 +63,8 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
     positions = known_table(row_key)
     if table.transposed and not (positions and positions.shape == "index"):
         along = (frame, column_key) if isinstance(column_key, Slice) and row_key is None else None
+        if isinstance(row_key, Slice):
+            table = table.row_marked(_windows_along_columns(machine, table, row_key))
         return Frame(table.with_columns(table.columns.blurred()), view_of=along)
     if row_key is not None:
         table = select_rows(machine, table, row_key, by_label=indexer == "label")

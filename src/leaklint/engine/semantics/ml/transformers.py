@@ -59,11 +59,20 @@ def learn(
 ) -> None:
     learns = _learns(tool)
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
-    if learns != "nothing" and not is_one_example(data) and not data.transposed:
+    if learns != "nothing" and not is_one_example(data):
         has_labels = labels or tool.entry.facts.names_label
         kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
         marks |= {
-            Learned(Learning(site, tool.name, _behind_distinct_values(data.rows), kind, group_keys(data)))
+            Learned(
+                Learning(
+                    site,
+                    tool.name,
+                    _behind_distinct_values(data.rows),
+                    kind,
+                    group_keys(data),
+                    is_transposed=data.transposed,
+                )
+            )
         }
     machine.heap.write(tool, tool.content._replace(marks=marks))
 

@@ -8,7 +8,7 @@ from math import inf
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import as_windows, made_in, without_own_learning
 from leaklint.engine.domain.guards import Condition
-from leaklint.engine.domain.inspection import identity_of, literal_slice, marks_of, with_marks
+from leaklint.engine.domain.inspection import identity_of, literal_slice, marks_of, size_of, with_marks
 from leaklint.engine.domain.joins import any_of, stand_ins
 from leaklint.engine.domain.marks import (
     ChangesWithLoop,
@@ -27,7 +27,7 @@ from leaklint.engine.domain.marks import (
 )
 from leaklint.engine.domain.rows import Rows, Side, Split, Step, Where
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.domain.slicing import moving_spans, window_overlap
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
@@ -111,6 +111,8 @@ def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
         marks = items.marks | marks_of(key.start, key.stop, key.step)
         if items.is_complete and (literal := literal_slice(key)):
             return Seq(Items(items.known[literal], marks=marks))
+        if _slides_along(machine, sequence, key) and (table := as_table(sequence)):
+            return index_table(machine, Frame(table), key)
         if not _is_list_of_rows(sequence):
             some = Items((), stand_ins([*sequence.children(), Scalar()]), marks, items.all_columns_but)
             return Seq(some) if items.is_complete else ListSlice(some, sequence, key)
@@ -118,6 +120,15 @@ def index_items(machine: Machine, sequence: Seq, key: Value) -> Value:
     if is_rows and (table := as_table(sequence)):
         return index_table(machine, Frame(table), key)
     return with_marks(any_item(items), keeping(marks_of(key), ChangesWithLoop, Learned, Scored))
+
+
+def _slides_along(machine: Machine, sequence: Seq, key: Slice) -> bool:
+    """Windows make rows of a list's items, unless a loop made the list, as it does a sentence's words."""
+    items, start = sequence.content, size_of(key.start)
+    if items.known or has(marks_of(sequence), ColumnsOf, Scored, Predicted) or not start:
+        return False
+    is_whole = all(sequence.born < loop.born for loop in machine.context.loops if loop.symbolic)
+    return is_whole and window_overlap(start, size_of(key.stop)) == "sure"
 
 
 def _is_list_of_rows(sequence: Seq) -> bool:
