@@ -11,6 +11,7 @@ from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
+from leaklint.engine.evaluations.conflation import may_be_conflated
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit, Score
@@ -144,8 +145,8 @@ def _fits(study: Study) -> Iterator[Doubt]:
 def _may_be_held_out(study: Study, use: ModelUse) -> bool:
     """Two different filters of one table may well be meant to share no rows."""
     are_nested = contains(use.train, use.rows) or contains(use.rows, use.train)
-    is_doubtful = use.fit.may_skip_rows or not are_nested
-    return not study.overlaps(use.train, use.rows) or bool(use.scores and is_doubtful)
+    is_doubtful = use.scores and (use.fit.may_skip_rows or not are_nested or may_be_conflated(study, use))
+    return not study.overlaps(use.train, use.rows) or bool(is_doubtful)
 
 
 def _comes_from_nowhere(rows: Rows) -> bool:

@@ -11,11 +11,23 @@ from leaklint.engine import limits
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.joins import join_values, stand_ins
 from leaklint.engine.domain.marks import PAST_LIMIT, Compared, Predicted, Scored, keeping
-from leaklint.engine.domain.values import NONE, Arguments, Entries, Items, Map, Scalar, Seq, Unknown, Value
+from leaklint.engine.domain.values import (
+    NONE,
+    Arguments,
+    Entries,
+    Frame,
+    Items,
+    Map,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.interpreter.effort import is_loaded, is_worth_following
 from leaklint.engine.interpreter.objects import Function, Scope
 from leaklint.engine.interpreter.state import Activation, Exit, State
 from leaklint.engine.interpreter.variables import note_name
+from leaklint.engine.record import Returned
 from leaklint.engine.semantics.ml.outcomes import as_outcome
 from leaklint.engine.semantics.unknown import call_unknown
 
@@ -104,6 +116,8 @@ def call_function(
             result = as_outcome(state, result, name, predictions)
         if "contextmanager" in function.decorators and isinstance(result, Seq):
             return next(iter(result.children()), NONE)
+        if isinstance(result, Frame | Seq | Unknown):
+            state.record.returns.append(Returned(function.node, arguments, result))
         return result
     finally:
         state.running.discard(function.node)

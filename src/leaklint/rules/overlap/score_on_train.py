@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows, Subset
 from leaklint.engine.domain.values import LibraryObject
+from leaklint.engine.evaluations.conflation import may_be_conflated
 from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit, Score
@@ -18,7 +18,7 @@ def check(study: Study) -> Iterator[Leak]:
     on_train = [
         model_use for model_use in study.model_uses if model_use.scores and _is_on_training_rows(model_use)
     ]
-    on_train = [model_use for model_use in on_train if not _may_be_conflated(study, model_use.rows)]
+    on_train = [model_use for model_use in on_train if not may_be_conflated(study, model_use)]
     if study.record.has_skimmed_score:  # rows that are pieced together from unknown ones may be those
         on_train = [it for it in on_train if not (it.rows.is_from("opaque") and len(it.rows.sources) > 1)]
     if not on_train or _may_have_missed_a_score(study, on_train):
@@ -57,16 +57,6 @@ def _is_on_training_rows(model_use: ModelUse) -> bool:
     if not contains(model_use.train, model_use.rows) or not model_use.is_proven:
         return False
     return not model_use.train.is_from("opaque") or contains(model_use.rows, model_use.train)
-
-
-def _may_be_conflated(study: Study, rows: Rows) -> bool:
-    """The program has a `train` and a `test`, and unknown code made them look like the same rows."""
-    record = study.record
-    is_disputed = any(naming.is_disputed for part in rows.parts for _, naming in record.names_along(part))
-    is_vague = not rows.is_from("file", "made") or any(
-        isinstance(step, Subset) and step.opaque for step in rows.steps
-    )
-    return is_disputed and is_vague and all(naming.role != "test" for naming in record.namings.values())
 
 
 def _is_a_result(score: Score, fit: Fit) -> bool:
@@ -109,13 +99,15 @@ def _scored_elsewhere(study: Study, on_train: list[ModelUse]) -> set[str]:
     }
     others = {model_use for model_use in others if model_use.site not in batches}
     helpers = {model_use.site.node for model_use in on_train if model_use.site.context.calls}
+    compared = {comparison.rows for comparison in record.comparisons}
 
     def may_be_scored(model_use: ModelUse) -> bool:
         role = study.naming(model_use.rows)[0]
         is_unknown = role is None and model_use.rows.is_from("opaque") and not model_use.rows.steps
         is_meant_to_be = model_use.site.node in helpers or role == "validation" or is_unknown
+        is_compared = any(contains(model_use.rows, rows) for rows in compared)
         return bool(model_use.scores or model_use.implied) or (
-            is_meant_to_be and not contains(model_use.train, model_use.rows)
+            (is_meant_to_be or is_compared) and not contains(model_use.train, model_use.rows)
         )
 
     kinds = {model_use.fit.model for model_use in filter(may_be_scored, others)}

@@ -148,9 +148,11 @@ def _is_held_out_side(study: Study, model_use: ModelUse) -> bool:
     )
     if _is_a_helpers_sample(model_use) or _is_only_called_held_out(study, model_use):
         return False
+    sides = _sides(model_use.rows)
+    if role == "train" and sides and not any(sides[-1] in wider.steps for wider in named):
+        role = None  # only the table that was split has that name
     if role or (len(model_use.rows.parts) > 1 and contains(model_use.rows, model_use.train)):
         return role in ("test", "validation") and is_a_part and not _is_whole_again(model_use)
-    sides = _sides(model_use.rows)
     if not sides or sides[-1].site.time > model_use.fit.site.time:
         return False  # unnamed rows that are drawn after the fit are a sample to look at
     return sides[-1].index > 0 and sides[-1] not in model_use.train.steps

@@ -141,6 +141,8 @@ def _is_within_rows(call: Call, table: Table) -> bool:
 
 
 def _of_plain(call: Call, marks: Marks) -> Value:
+    if call.facts.picks and call.is_across_columns and not isinstance(call.subject, Frame | Seq):
+        return Scalar(without(marks, Scored))  # it picks each row's class, from outputs that a loss came with
     if call.facts.extreme and isinstance(call.subject, Seq):
         marks = as_score(call.machine, marks)
         decide(call.machine, marks, "best", call.name)
