@@ -24,6 +24,7 @@ X, gappy, y = df[["a", "b", "c"]], df[["a", "gaps"]], df["label"]
 train = pd.read_csv("rows.csv")
 test = pd.read_csv("test.csv")
 
+
 """
 SPLIT = """\
 X_train, X_test, y_train, y_test = train_test_split(X, y)

@@ -162,7 +162,7 @@ def test_an_import_joins_the_others(imports, expected):
 def test_the_manual_shows_real_fixes(diff):
     before, after = read_change(diff)
     start = "import pandas as pd\nfrom sklearn.model_selection import train_test_split\n"
-    start += 'df = pd.read_csv("rows.csv")\nX, y = df[["a", "b"]], df["label"]\n'
+    start += 'df = pd.read_csv("rows.csv")\nX, y = df[["a", "b"]], df["label"]\n\n\n'
     assert imports_and_rest(fixed(start + before)) == imports_and_rest(start + after)
 
 

@@ -30,7 +30,16 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fixed_width: str
     fixed_vocabulary: str
     checks_bounds: str
+    checks_value: str
+    counts_columns: str
     checks_share: str
+    counts_rows: str
+    reads_edges: str
+    regroups: frozenset[str]
+    numbers_clusters: frozenset[str]
+    checks_cluster: str
+    lazy: frozenset[str]
+    sets_index: frozenset[str]
     usual_neighbours: dict[str, int]
     flattens: str
     bounds: frozenset[str]
@@ -39,6 +48,8 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     needs_bounds: frozenset[str]
     changes_output: frozenset[str]
     class_of_function: dict[str, str]
+    statistics_of_scaler: dict[str, frozenset[str]]
+    transformer_for_formula: dict[str, str]
 
     label_encoders: frozenset[str]
     takes_unknown_code: frozenset[str]
@@ -50,7 +61,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     row_wise_attributes: frozenset[str]
     row_wise_methods: frozenset[str]
     table_attributes: frozenset[str]
-    changes_units: frozenset[str]
+    keeps_units: frozenset[str]
     keeps_values: frozenset[str]
     picks_columns: frozenset[str]
     stacks: frozenset[str]
@@ -71,6 +82,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     centres: frozenset[str]
     numeric_centres: frozenset[str]
     group_summaries: dict[str, str]
+    spreads: frozenset[str]
     summaries: frozenset[str]
     takes_commonest: frozenset[str]
     scores_columns: frozenset[str]
@@ -90,6 +102,8 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     group_splitter: dict[str, str]
 
     words_for_identifier: frozenset[str]
+    words_for_amount: frozenset[str]
+    two_classes: tuple[frozenset[str], ...]
     words_for_prepared: frozenset[str]
     variable_for_word: dict[str, str]
 

@@ -112,10 +112,18 @@ class Draft:
         self, statement: Statement, lines: Iterable[str], *, unrelated: bool = False, shared: bool = False
     ) -> None:
         """Lines that are `unrelated` to the statement go above its comment too."""
-        require(statement.keyword not in ("elif", "else", "except", "while"), NOT_ALONE)
+        require(statement.keyword not in ("elif", "else", "except", "finally", "while"), NOT_ALONE)
         start = _start_of_lines(statement, len(_comments_above(statement)) if unrelated else 0)
         text = "".join(f"{statement.indent}{line}\n" if line else "\n" for line in lines)
         self.splice(statement, start, start, text, shared=shared)
+
+    def insert_function(self, statement: Statement, lines: list[str]) -> None:
+        """Above the statement and its comment, with the usual blank lines. Several fixes may add the same."""
+        gap = [""] * (1 if statement.scope else 2)
+        before = statement.cell.text[: _start_of_lines(statement, len(_comments_above(statement)))]
+        is_first = not before.strip() or before.rstrip().endswith(":")
+        blank = len(gap) if is_first else before[len(before.rstrip()) :].count("\n") - 1
+        self.insert_before(statement, [*gap[blank:], *lines, *gap], unrelated=True, shared=True)
 
     def delete(self, statement: Statement, comment_lines: int = 0) -> None:
         """Remove the statement's lines, and so many lines above it."""

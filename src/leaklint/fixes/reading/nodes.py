@@ -229,6 +229,14 @@ def is_row_test(key: cst.CSTNode | None) -> bool:
     return type(key) in _TESTS or bool(method_call(key, *_TEST_METHODS))
 
 
+def is_lazy(node: object) -> bool:
+    """As `map(clean, texts)` and `documents.values()` are, which give no rows by position."""
+    is_view = type(node) is cst.Call and not node.args and method_call(node, "keys", "values")
+    return (
+        bool(is_view) or type(node) is cst.GeneratorExp or name_of(getattr(node, "func", None)) in KNOWN.lazy
+    )
+
+
 def is_atom(node: cst.CSTNode) -> bool:
     """Whether it needs no brackets before a dot or within arithmetic."""
     return type(node) in _ATOMS

@@ -215,12 +215,19 @@ class Statement:
         is_masked = all(seen in (" ", char) for seen, char in zip(self.code, written, strict=False))
         return len(written) == len(self.code) and is_masked
 
+    @cached_property
+    def _margin(self) -> str:
+        return self.cell.text[self.cell.text.rfind("\n", 0, self.start) + 1 : self.start]
+
+    @property
+    def owns_its_line(self) -> bool:
+        """A magic before it would be lost if the statement moved."""
+        return not self._margin.strip(" \t") and self.is_verbatim
+
     @property
     def indent(self) -> str:
-        """What stands before it on its line. A magic there would be lost if the statement moved."""
-        before = self.cell.text[self.cell.text.rfind("\n", 0, self.start) + 1 : self.start]
-        require(not before.strip(" \t") and self.is_verbatim, NOT_ALONE)
-        return before
+        require(self.owns_its_line, NOT_ALONE)
+        return self._margin
 
     @cached_property
     def _locator(self) -> TopStatement:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 import libcst as cst
@@ -23,10 +24,15 @@ class SplitCall(NamedTuple):
     call: cst.Call
     arrays: list[SplitArray]
 
-    def require_sized_by_shares(self) -> None:
-        """For a split that is to get the rows from before their resampling."""
+    def require_any_length(self, program: Program) -> None:
+        """For a split that is to get the rows from before their resampling, and so gives shorter sides."""
         sizes = (value_given(self.call, it) for it in ("train_size", "test_size"))
         require(cst.Integer not in map(type, sizes), "the split's sizes count the resampled rows")
+        sides = "|".join(name for it in self.arrays for name in (it.train, it.held))
+        for counting in program.matching(KNOWN.counts_rows):
+            code = " ".join(it.code for it in (counting, *program.body_of(counting)))
+            is_sized = counting.index > self.statement.index and re.search(rf"\b(?:{sides})[.\[,]", code)
+            require(not is_sized, "later code has the number of resampled rows written out")
 
 
 def read_split_call(program: Program, statement: Statement) -> SplitCall | None:

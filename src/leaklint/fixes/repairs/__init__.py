@@ -4,15 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from leaklint.fixes.repairs import (
-    each_fold,
-    label_codes,
-    own_fits,
-    refit,
-    relearn,
-    splitters,
-    upsampling,
-)
+from leaklint.fixes.repairs import each_fold, label_codes, own_fits, refit, relearn, splitters, upsampling
 from leaklint.fixes.slicing.case import Case
 
 Repair = Callable[[Case], str]

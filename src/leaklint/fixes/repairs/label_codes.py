@@ -5,6 +5,7 @@ The encoder's own `transform` raises an error on a new category. Looking it up i
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import libcst as cst
@@ -122,10 +123,15 @@ def _from_twin(case: Case, twin: Execution, wish: str) -> str | None:
 
 
 def _require_shared_categories(case: Case, columns: Sequence[str], table: Frame) -> None:
-    """Dates, identifiers and each table's own bins would all be new, and all get -1."""
+    """Dates, identifiers, amounts and each table's own bins would all be new, and all get -1."""
     unshared = "the held-out column is likely to hold other values than the training rows do"
+    loop = case.statement.parent
+    is_every_column = loop and re.fullmatch(r"for \w+ in \w+\.columns\s*:", loop.code)
+    require(not is_every_column, unshared)
     for column in columns:
-        require(not is_time_column(column) and KNOWN.words_for_identifier.isdisjoint(words(column)), unshared)
+        is_amount = not KNOWN.words_for_amount.isdisjoint(words(column)[-1:])
+        is_identifier = not KNOWN.words_for_identifier.isdisjoint(words(column))
+        require(not (is_time_column(column) or is_amount or is_identifier), unshared)
     sources = list(columns)
     for column in sources:  # it grows by those that they are made from
         for change in case.history.of(table, column, case.leak.site.time):

@@ -32,7 +32,7 @@ def bins(case: Case, lesson: Lesson) -> None:
     count = present(value_given(call, "q", "bins", at=1), odd)
     library, labels = statement.text(present(method_call(call), odd).receiver), value_given(call, "labels")
     require(len(call.args) == 2 + bool(labels), odd)
-    require(labels or not case.program.with_any(("mid", "left", "right")), "the code reads the bins' edges")
+    require(labels or not case.program.matching(KNOWN.reads_edges), "the code reads the bins' edges")
 
     def write(teacher: Teacher) -> None:
         is_for_both = len(case.trace.executions(lesson.run.site.node)) > 1
@@ -69,6 +69,8 @@ def groups(case: Case, lesson: Lesson, called: MethodCall, *, fills: bool = Fals
     require(what in {*KNOWN.group_summaries, "statistics"} and len(grouped.args) == 1, _ODD_GROUPS)
     require(not is_transform or not (column is grouped or is_list(picked)), _ODD_GROUPS)
     require(set(keys).isdisjoint(case.history.columns(column, run) or ()), _ODD_GROUPS)
+    indexing = case.program.with_any(KNOWN.sets_index)
+    require(all(it.words.isdisjoint(keys) for it in indexing), "the groups' key may be in the index")
     _require_familiar(case, keys)
     require_room_for_change(case, None, None, lesson.site)
 

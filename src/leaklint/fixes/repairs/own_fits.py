@@ -12,7 +12,6 @@ from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.editing.draft import trailing_comment
 from leaklint.fixes.editing.naming import says_prepared, stem_for_raw
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.split_statement import read_split_call
 from leaklint.fixes.reading.visibility import later_uses
@@ -26,7 +25,8 @@ from leaklint.fixes.slicing.steps import OTHER_CODE, Step
 
 
 def repair(case: Case) -> str:
-    require(case.leak.code == "LK201" or not case.learning.is_hand_written)
+    is_fit = case.leak.code == "LK201" or not case.learning.is_hand_written
+    require(is_fit or any(it.is_fold for it in case.splits))
     return _Mover(case, case.affected).move()
 
 
@@ -69,12 +69,13 @@ class _Mover:
         leaving = [*self.steps, *self.along]
         for chain in self.chains:
             chain.require_unchanged(case, {*self.steps, *self.along})
-        if self.stays:
-            raw = self._kept_input(first)
-        elif isinstance(first.source, cst.Name):
-            raw = first.source.value
-        elif says_prepared(name := present(first.target, OTHER_CODE).value):
+        name = present(first.target).value
+        if isinstance(first.source, cst.Name):
+            raw = self._kept(first, first.source)
+        elif self.stays or says_prepared(name):
             raw = self._named_before(first, at.text(first.source), stem_for_raw(name))
+            if self.stays:  # the rows are picked once
+                self.draft.replace(at, first.source, raw)
         else:  # the part of the statement that picks the rows stays
             raw, end = name, at.end + len(trailing_comment(at))
             self.draft.splice(at, at.start, end, f"{name} = {at.text(first.source)}")
@@ -101,15 +102,6 @@ class _Mover:
         if resampler := chain.resampler:
             for node in labels:
                 self.draft.replace(chain.statement, node, self._kept(resampler, present(resampler.labels)))
-
-    def _kept_input(self, step: Step) -> str:
-        if name_of(step.source):
-            return self._kept(step, step.source)
-        name = present(step.target, OTHER_CODE).value
-        raw = self._named_before(step, step.statement.text(step.source), stem_for_raw(name))
-        if any(called_name(it) != "drop" for it in nodes.calls_in(step.source)):  # run them once
-            self.draft.replace(step.statement, step.source, raw)
-        return raw
 
     def _kept(self, step: Step, given: cst.BaseExpression) -> str:
         """How to spell a step's input later on, though a step that stays may give its name to the result."""

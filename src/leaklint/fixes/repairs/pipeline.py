@@ -90,7 +90,8 @@ class PipelineWriter:
                 code = step.statement.text(step.fit.receiver)
             else:
                 require(self.case.is_wide(name_of(step.source)), OTHER_CODE)
-                code = f"{self._imported(f'sklearn.preprocessing.{step.made}')}()"
+                path, _, settings = present(step.made).partition("(")
+                code = f"{self._imported(path)}({settings}"
             kind = code.partition("(")[0].rpartition(".")[2]
             label = code if code.isidentifier() else variable_for(kind)[0]
             require("__" not in label and label not in stages, "one transformer is fitted twice")

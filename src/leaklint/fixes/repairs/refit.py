@@ -9,7 +9,7 @@ from leaklint.fixes.reading.nodes import name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes, changes_between, construction, later_uses
 from leaklint.fixes.refusal import present, require, the_only
-from leaklint.fixes.slicing.applicability import require_any_code
+from leaklint.fixes.slicing.applicability import require_any_code, require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS, Fit, needs_column_names, training_fit
 
@@ -28,6 +28,7 @@ def repair(case: Case) -> str:
         rows = refit.applied.call.args[0].value if refit.applied else refit.data
         require(nodes.is_atom(rows) and (refit.applied or refit.method.value != "fit"), OTHER_COLUMNS)
         case.draft.replace(at, rows, f"{at.text(rows)}[{tool}.feature_names_in_]")
+    require_room_for_change(case, None, refit.receiver, refit.site)
     if case.learning.what in KNOWN.takes_unknown_code:
         _allow_new_categories(case, fit)
     for statement in (fit.statement, at):

@@ -15,7 +15,11 @@ from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, n
 from leaklint.fixes.reading.visibility import changes_between, construction
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.repairs import lookups, summaries
-from leaklint.fixes.slicing.applicability import applicable, require_any_width, require_room_for_change
+from leaklint.fixes.slicing.applicability import (
+    applicable,
+    require_any_width,
+    require_room_for_change,
+)
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
@@ -89,7 +93,6 @@ def _fit(case: Case, lesson: Lesson) -> None:
     repeatable = KNOWN.mutating_methods - {"append"} | KNOWN.draws | case.program.defined
     inner = (called_name(it) for node in inputs for it in nodes.calls_in(node))
     require(repeatable.isdisjoint(inner), "the fit's input would have to be computed twice")
-    require(cst.GeneratorExp not in map(type, inputs), "the fit's input can be read only once")
     fit = method_call(call, *KNOWN.fitting_methods)
     made = ""
     if fit:
@@ -114,12 +117,22 @@ def _fit(case: Case, lesson: Lesson) -> None:
         if teacher.before and tool:
             _fit_earlier(case, teacher, tool, fitted)
             fitted = tool
+        elif tool and _can_fit_above(lesson, tool):
+            case.draft.insert_before(statement, [fitted])
+            fitted = tool
         else:
             kind = KNOWN.class_of_function.get(lesson.what, lesson.what)
             fitted = teacher.learned(fitted, *variable_for(kind))
         case.draft.replace(statement, call, f"{fitted}.transform({statement.text(inputs[0])})")
 
     lesson.teach(inputs, write)
+
+
+def _can_fit_above(lesson: Lesson, tool: str) -> bool:
+    """Whether the fit does the same on a line of its own, which is easier to read."""
+    statement = lesson.statement
+    is_always = statement.assignment and statement.words.isdisjoint(("if", "for", "lambda", "and", "or"))
+    return bool(is_always) and [it.value for it in statement.variables].count(tool) == 1
 
 
 def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:

@@ -40,7 +40,7 @@ class SideWriter:
         self.shown: list[Statement] = []
         if resampler := chain.resampler:
             require(len(split.arrays) == 2, "further arrays are split along with the rows")
-            split.require_sized_by_shares()
+            split.require_any_length(case.program)
             self.labels += (it for it in split.statement.variables if it.value == chain.labels)
             self.shown = list(self._showing(resampler)) if self.is_whole else []
         self.along = [*self._constructors(), *self.shown] if self.is_whole else []

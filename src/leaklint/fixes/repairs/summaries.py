@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 
 import libcst as cst
@@ -12,6 +13,7 @@ from leaklint.catalog.words import role_in
 from leaklint.fixes.editing.naming import names_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
+from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import later_uses
 from leaklint.fixes.refusal import expression, present, require, the_only
 from leaklint.fixes.slicing.applicability import require_room_for_change
@@ -20,6 +22,7 @@ from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _MAY_BE_EMPTY = "the rows that it summarises may all be held out"
+_DIVISIONS = (cst.Divide, cst.DivideAssign)
 _NEXT_NUMBER = re.compile(r"\+\s*1(?![\w.])")
 _ROLE = re.compile(r"test(?:ing)?|valid(?:ation)?|val|tst|holdout", re.IGNORECASE)
 
@@ -43,8 +46,9 @@ def summary(case: Case, lesson: Lesson) -> None:
             replacing: dict[cst.CSTNode, str] = dict.fromkeys(roots, narrowed)
         else:
             replacing = {part: _with_own_columns(case, teacher, part) for part in parts}
-        text = _never_zero(case, lesson, parts[0], statement.text(call, replacing))
-        text += _never_missing(case, lesson, parts[0])
+        if teacher.cuts and lesson.what in KNOWN.spreads:
+            _never_divide_by_zero(case, lesson, parts[0])
+        text = statement.text(call, replacing) + _never_missing(case, lesson, parts[0])
         text = teacher.learned(text, *names_for(parts[0], lesson.what))
         names = {name.value for name in statement.targets} - lesson.tables.keys()
         would_lie = teacher.other and any(role_in(name) in ("test", "validation") for name in names)
@@ -94,8 +98,15 @@ def _require_all_kinds_of_rows(case: Case, lesson: Lesson) -> None:
         first = getattr(pick.slice[0].slice, "value", None)
         is_mask = nodes.is_row_test(first) or name_of(first) in lesson.tables
         require(nodes.takes_every_row(pick) or is_mask, "the rows that it summarises are picked by position")
-    is_own = any(type(it) is cst.Call and called_name(it) in case.program.defined for it in inside)
-    require(not is_own, "its rows come from a function that would have to be called on other ones")
+    called = set(map(called_name, nodes.calls_in(lesson.call)))
+    require(
+        not called & case.program.defined,
+        "its rows come from a function that would have to be called on other ones",
+    )
+    is_paired = len(nodes.names_in(lesson.call) & lesson.tables.keys()) > 1
+    require(
+        not (is_paired and called & KNOWN.makes_tables), "its two inputs would no longer have the same index"
+    )
 
 
 def _columns_around(lesson: Lesson, root: cst.Name) -> cst.BaseExpression:
@@ -120,28 +131,47 @@ def _with_own_columns(case: Case, teacher: Teacher, part: cst.BaseExpression) ->
     return text if is_fill and is_tolerant else f"{text}.filter({teacher.subject}.columns)"
 
 
-def _never_zero(case: Case, lesson: Lesson, part: cst.BaseExpression, text: str) -> str:
-    """A rare flag may not vary among the training rows, and dividing by its spread would leave gaps."""
-    statement, name = lesson.statement, name_of(part)
-    is_wide, is_method = case.is_wide(name, lesson.site), getattr(lesson.call.func, "value", None) is part
-    is_single = case.may_lack_values and _is_one_column(part) and is_method
-    if lesson.what not in ("std", "max") or not (is_wide or is_single):
-        return text
-    if is_wide and not (is_method and case.shape(name, lesson.site) == "frame"):
+def _never_divide_by_zero(case: Case, lesson: Lesson, part: cst.BaseExpression) -> None:
+    """A rare flag may not vary among the training rows, and dividing by its spread would leave gaps.
+
+    A column that is named by itself is taken to vary, unless the training rows are one stretch of it.
+    """
+    name, is_method = name_of(part), getattr(lesson.call.func, "value", None) is part
+    is_wide = case.is_wide(name, lesson.site)
+    if is_wide and not (
+        case.shape(name, lesson.site) == "frame" and (is_method or value_given(lesson.call, "axis"))
+    ):
         history = case.history.of(lesson.tables[present(name)], None, lesson.site.time)
         require(not any(it.makes_own_columns for it in history), "the training rows may lack a rare category")
-        return text
-    if lesson.what == "std":
-        return f"({text} or 1)" if is_single else f"{text}.replace(0, 1)"
-    span = statement.parents[lesson.call]
-    if (
-        isinstance(span, cst.BinaryOperation)
-        and span.rpar
-        and getattr(statement.parents[span], "right", None) is span
-    ):
-        end = statement.span(span if is_single else span.rpar[-1])[1]
-        case.draft.splice(statement, end, end, " or 1" if is_single else ".replace(0, 1)")
-    return text
+        return
+    key = nodes.column_key(part) if isinstance(part, cst.Subscript) else None
+    is_in_turn = any(loop.binds(name_of(key) or "") for loop in lesson.statement.loops)
+    if not (is_wide or is_in_turn or (case.may_lack_values and _is_one_column(part))):
+        return
+    for at, divisor in _divisors(case, lesson):
+        start, end = at.span(divisor)
+        if is_wide:
+            end = at.span(divisor.rpar[-1])[1] if divisor.rpar else end
+            case.draft.splice(at, end, end, ".replace(0, 1)")
+        elif divisor.rpar:
+            case.draft.splice(at, end, end, " or 1")
+        else:
+            case.draft.splice(at, start, start, "(")
+            case.draft.splice(at, end, end, " or 1)")
+
+
+def _divisors(case: Case, lesson: Lesson) -> Iterator[tuple[Statement, cst.BaseExpression]]:
+    """Where the code divides by the statistic or by a difference with it, there or through a variable."""
+    statement = lesson.statement
+    is_applied = any(type(it) in _DIVISIONS for it in statement.nodes)
+    kept = set() if is_applied else {it.value for it in statement.targets}
+    for at in (statement, *(use for name in kept for use in later_uses(case.program, name, statement))):
+        for division in (it for it in at.nodes if type(getattr(it, "operator", None)) in _DIVISIONS):
+            divisor = expression(nodes.children(division)[-1])
+            is_span = isinstance(divisor, cst.BinaryOperation) and type(divisor.operator) is cst.Subtract
+            terms = nodes.operands_of(divisor) if is_span and divisor.rpar else [divisor]
+            if any(it is lesson.call or name_of(it) in kept for it in terms):
+                yield at, divisor
 
 
 def _never_missing(case: Case, lesson: Lesson, part: cst.BaseExpression) -> str:

@@ -25,7 +25,7 @@ def repair(case: Case) -> str:
     site = the_only(sites.values(), "the resampled rows go to several splits, or to a cross-validation")
     at, call = program.call_at(site)
     split = present(read_split_call(program, at), "resampling by hand cannot be repeated for each fold")
-    split.require_sized_by_shares()
+    split.require_any_length(program)
     require(comes_from(program, call.func, "sklearn") and not at.loops, OTHER_CODE)
     picks = {it: _pick(case, at, it.value) for it in call.args if name_of(it.keyword) in (None, "stratify")}
     stacked = the_only((present(nodes.root_of(it)).value for _, it in picks.values()), OTHER_CODE)
@@ -51,6 +51,7 @@ def repair(case: Case) -> str:
     settings = [f"{it.keyword.value}={picked(it, table)}" for it in call.args if it.keyword]
     function = imported(program, draft, first, f"sklearn.model_selection.{called_name(call)}")
     lines = [f"{train}, {held} = {function}({', '.join([table, *settings])})"]
+    lines += _only_drawn_classes(drawing, table, held)
     for statement in drawing[: drawing.index(first)]:
         lines.append(statement.text(None, {it: train for it in statement.variables if it.value == table}))
     draft.insert_before(first, lines, unrelated=True)
@@ -112,6 +113,19 @@ def _drawing(case: Case, stacked: str, split: Statement) -> tuple[str, list[Stat
     require(case.shape(table) == "frame" and case.statement in found, _NOT_ONE_TABLE)
     require(set(changes_between(case.program, table, found[0], found[-1])) <= set(found), _NOT_ONE_TABLE)
     return table, found
+
+
+def _only_drawn_classes(drawing: list[Statement], table: str, held: str) -> list[str]:
+    """The stack has just the classes that are picked for it, and the held-out rows must have no others."""
+    tests = [(at, it) for at in drawing for it in at.nodes if isinstance(it, cst.Comparison)]
+    classes = list(dict.fromkeys(at.text(it.comparisons[0].comparator) for at, it in tests))
+    is_whole = any(name_of(it) == table for at in drawing for it in nodes.stacked_by(present(at.value)))
+    if is_whole or {it.strip("'\"").lower() for it in classes} in KNOWN.two_classes:
+        return []
+    columns = (at.text(it.left, {present(nodes.root_of(it.left), _NOT_ONE_TABLE): held}) for at, it in tests)
+    column = the_only(columns, _NOT_ONE_TABLE)
+    require(all(nodes.names_in(it) == {table} for _, it in tests), _NOT_ONE_TABLE)
+    return [f"{held} = {held}[{column}.isin([{', '.join(classes)}])]"]
 
 
 def _draws(call: cst.Call) -> bool | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 import libcst as cst
 
@@ -13,15 +12,19 @@ from leaklint.engine.domain.inspection import marks_of, walk
 from leaklint.engine.domain.marks import Learned, Predicted, has, only
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame, LibraryObject
+from leaklint.engine.record import Execution
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import is_parameter
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
+from leaklint.fixes.slicing.history import Change
 
 _MOST_USERS = 20
 _UNKNOWN = "the estimator is not one that a repair knows"
+_FIXED_COLUMNS = "the columns may change, and later code counts on their number or on one of them"
+_SECOND_SCALE = "other code works out the same scale again, and would no longer match"
 _WHOLE_NUMBERS = re.compile(r"astype\(\W*int")
 
 Settings = dict[str | None, str | None]
@@ -97,33 +100,86 @@ def require_room_for_change(
     """
     statement = case.statement
     if entry and node and _may_change_width(case, entry, node, site):
+        _require_any_columns(case)
+    elif case.learning.kind == "correlation":
         require_any_width(case, KNOWN.fixed_width)
-        calls = (it for it in statement.calls if called_name(it) == "DataFrame")
-        framed = (nodes.value_given(it, "columns", at=2) for it in calls)
-        is_asked = all("get_" in statement.text(it) for it in framed if it)
-        require(is_asked, "the columns may change, and their names are written out")
+    if case.makes_labels:
+        is_bounded = case.learning.what in KNOWN.bounds and "fillna" not in statement.words
+        pattern = f"{KNOWN.checks_value}|{KNOWN.checks_share}" if is_bounded else KNOWN.checks_value
+        require(not matching_users(case, pattern), "the labels are told apart by their scaled values")
+    _require_no_second_scale(case)
+    if case.learning.what in KNOWN.numbers_clusters:
+        require(not matching_users(case, KNOWN.checks_cluster), "the clusters may get other numbers")
     names = nodes.names_in(node).union(it.value for it in statement.targets) if node else set()
     is_counted = any(it.words & names for it in case.program.with_any(KNOWN.per_row_attributes))
     require(not is_counted, "the code reads what the fit keeps about the rows that it saw")
     if case.learning.what not in KNOWN.bounds or "fillna" in statement.words:
         return False
-    users = list(_users_of_the_range(case))
+    users = users_of(case, KNOWN.needs_bounds)
+    users = [
+        it
+        for it in users
+        if it.words & KNOWN.needs_bounds != {"cut"} or any(map(nodes.has_given_bins, it.calls))
+    ]
+    users += matching_users(case, KNOWN.checks_bounds)
     is_clipped = can_clip and all(it.words & KNOWN.takes_clipped for it in users)
     is_safe = (is_clipped or not users) and not _WHOLE_NUMBERS.search(statement.code)
     require(is_safe, "held-out values may leave the learned range, which later code relies on")
     return bool(users)
 
 
-def _users_of_the_range(case: Case) -> Iterator[Statement]:
-    for user in users_of(case, KNOWN.needs_bounds):
-        if user.words & KNOWN.needs_bounds != {"cut"} or any(map(nodes.has_given_bins, user.calls)):
-            yield user
-    labels = (it.fit.labels.marks for it in case.splits if it.fit.labels)
-    makes_labels = any(mark.learning is case.learning for it in labels for mark in only(it, Learned))
-    pattern = f"{KNOWN.checks_bounds}|{KNOWN.checks_share}" if makes_labels else KNOWN.checks_bounds
-    for check in case.program.matching(pattern)[-_MOST_USERS:]:
-        if check is case.statement or any(_depends(case, check, it) for it in check.variables):
-            yield check
+def _require_any_columns(case: Case) -> None:
+    statement = case.statement
+    require_any_width(case, KNOWN.fixed_width)
+    require(not matching_users(case, KNOWN.counts_columns), _FIXED_COLUMNS)
+    for call in (it for it in statement.calls if called_name(it) == "DataFrame"):
+        if names := nodes.value_given(call, "columns", at=2):
+            require(
+                "get_" in statement.text(names), "the columns may change, and their names are written out"
+            )
+            for table in statement.targets:
+                require_any_width(case, rf"""\b{table.value}\[\[?["'][^=]*$""")
+
+
+def require_row_for_row(case: Case, run: Execution, inputs: list[cst.BaseExpression]) -> None:
+    """The record only says which rows a value depends on. To be split, it must have each of them once."""
+    tables = case.trace.tables_read(run).values()
+    changes = [it for table in tables for it in case.history.origins(table)]
+    for call in (it for node in inputs for it in nodes.calls_in(node)):
+        changes.append(Change(run, call, "stack" if nodes.stacked_by(call) else "other"))
+    require(not any(map(case.history.repeats_rows, changes)), "the same rows are stacked twice")
+    binding = case.trace.binding(name_of(inputs[0]) or "", run.site)
+    made = binding and binding.execution and nodes.assigned_to(binding.execution.site.node, binding.name)
+    called = (called_name(it.node) for it in changes if isinstance(it.node, cst.Call))
+    is_listed = KNOWN.regroups.isdisjoint(called) and not nodes.is_lazy(made or inputs[0])
+    require(is_listed, "the step's input is not a list or a table with one item for each row")
+
+
+def _require_no_second_scale(case: Case) -> None:
+    """Other code may work the same numbers out again, to scale new rows or to scale predictions back."""
+    program, step, what = case.program, case.statement, case.learning.what
+    is_by_hand = any(mark.use == "scale" for mark in case.learning.marks.values())
+    statistics = KNOWN.statistics_of_scaler.get(what, {what} if is_by_hand else set())
+    tables = case.trace.tables_read(case.trace.execution_at(case.leak.site)).keys()
+    columns = {it for node in step.nodes for it in nodes.columns_picked(node) or ()} - statistics
+    reported = case.setting.leaks_at.keys()
+    for other in set(program.with_any(statistics)) - reported:
+        computes = other.assignment or cst.BinaryOperation in map(type, other.nodes)
+        for call in (it for it in other.calls if computes and called_name(it) in statistics):
+            is_same = tables & nodes.names_in(call) and not _picks_other_columns(call, columns)
+            is_raw = not any(_depends(case, other, it) for it in nodes.variables_in(call))
+            require(not (is_same and is_raw), _SECOND_SCALE)
+    fitted = {name for it in reported for name in it.words}
+    for other in program.with_word("inverse_transform") if statistics and case.makes_labels else ():
+        tools = (it for name in other.words - fitted for it in case.trace.ever_held(name))
+        require(not any(isinstance(it, LibraryObject) and it.name == what for it in tools), _SECOND_SCALE)
+
+
+def _picks_other_columns(call: cst.Call, columns: set[str]) -> bool:
+    picked = {
+        it for node in nodes.walk(call) if node is not call.func for it in nodes.columns_picked(node) or ()
+    }
+    return bool(picked and columns) and picked.isdisjoint(columns)
 
 
 def require_any_code(case: Case) -> None:
@@ -133,7 +189,7 @@ def require_any_code(case: Case) -> None:
 
 def require_any_width(case: Case, pattern: str) -> None:
     is_fixed = any(it.index >= case.statement.index for it in case.program.matching(pattern)[-1:])
-    require(not is_fixed, "the columns may change, and later code counts on their number or on one of them")
+    require(not is_fixed, _FIXED_COLUMNS)
 
 
 def _may_change_width(case: Case, entry: Entry, node: cst.BaseExpression, site: Site) -> bool:
@@ -164,6 +220,15 @@ def users_of(case: Case, words: frozenset[str]) -> list[Statement]:
         return any(_depends(case, user, it) for it in names if it not in user.targets)
 
     return [it for it in users if not _only_scores(case, it.calls, words) and may_get_it(it)]
+
+
+def matching_users(case: Case, pattern: str) -> list[Statement]:
+    """The statements that match a pattern, and may get what the reported step gives."""
+    found = case.program.matching(pattern)[-_MOST_USERS:]
+    later = (it for it in found if it.index >= case.statement.index or it.scope)
+    return [
+        it for it in later if it is case.statement or any(_depends(case, it, name) for name in it.variables)
+    ]
 
 
 def _depends(case: Case, statement: Statement, name: cst.Name) -> bool:

@@ -162,6 +162,12 @@ class Case:
         is_cut = (it.train.order.kind != "shuffled" and Side not in map(type, it.train.steps) for it in cuts)
         return any(is_cut) and not self.learning.rows.pieces and self.leak.code != "LK104"
 
+    @property
+    def makes_labels(self) -> bool:
+        """What a model is to predict depends on the reported step."""
+        labels = (it.fit.labels.marks for it in self.splits if it.fit.labels)
+        return any(mark.learning is self.learning for it in labels for mark in only(it, Learned))
+
     @cached_property
     def targets(self) -> set[str]:
         """The columns that the affected models predict."""

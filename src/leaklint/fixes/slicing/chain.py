@@ -16,7 +16,7 @@ from leaklint.fixes.reading.nodes import called_name, name_of, value_given
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes_between, definition, owner
 from leaklint.fixes.refusal import NoFixError, present, require
-from leaklint.fixes.slicing.applicability import require_room_for_change
+from leaklint.fixes.slicing.applicability import require_room_for_change, require_row_for_row
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.steps import OTHER_CODE, Step, read_step
 
@@ -141,5 +141,6 @@ def _slice_back(case: Case, name: str | None, at: Statement, site: Site) -> list
         steps.insert(0, step)
         name = name_of(step.source)
     require(steps[0].fit or steps[0].made, OTHER_CODE)
+    require_row_for_row(case, case.trace.execution_at(case.leak.site), [steps[0].source])
     require(sum(bool(step.new_labels) for step in steps) <= 1, "the rows are resampled twice")
     return steps

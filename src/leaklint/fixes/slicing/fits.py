@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Hashable
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in, words
@@ -93,7 +94,9 @@ def training_fit(case: Case, refit: Fit, evaluation: Evaluation) -> Site:
     fit = the_only(own[-1:] or fits, "no single fit on the training rows matches this one")
     for key in (nodes.names_in(fit.data) & nodes.names_in(refit.data)) - {fit.table}:
         changing = set(changes_between(case.program, key, fit.statement, refit.statement))
-        require(changing <= {refit.statement}, OTHER_COLUMNS)
+        listed = case.value(key)  # which may also change under another name
+        is_same = not listed or case.history.is_unchanged(listed, fit.run.site.time, refit.run.site.time)
+        require(changing <= {refit.statement} and is_same, OTHER_COLUMNS)
     return fit.site
 
 
@@ -103,15 +106,15 @@ def needs_column_names(case: Case, fit: Fit, refit: Fit) -> bool:
     if case.learning.what in KNOWN.reads_text:
         return False
     train, held = fit.changes, refit.changes
-    scalings = [Counter(case.history.outline_of(it) for it in some if it.rescales) for some in (train, held)]
-    is_same_scale = scalings[0] == scalings[1] and not has_own_scale(case, held)
+    is_same_scale = _scalings(case, train) == _scalings(case, held) and not has_own_scale(case, held)
     require(is_same_scale, "the two sides have been prepared in different ways before this step")
     tables = (fit.frame, fit.site), (refit.frame, refit.site)
     if fit.outline == refit.outline and (nodes.is_plain_pick(fit.access) or has_same_columns(case, *tables)):
         return False
     is_named = all(case.history.columns(it.access, it.run) for it in (fit, refit))
     require(not is_named and not any(it.makes_own_columns for it in train + held), OTHER_COLUMNS)
-    has_names = all(case.kind(it.data, it.site) == "pandas" for it in (fit, refit))
+    is_renamed = any(it.renames for it in train + held)
+    has_names = not is_renamed and all(case.kind(it.data, it.site) == "pandas" for it in (fit, refit))
     if entry.does != "transformer" or entry.facts.columns != "kept":
         require(has_names, OTHER_COLUMNS)
         is_by_name = case.learning.what in KNOWN.picks_own_columns or "transformer" in fit.settings
@@ -122,6 +125,14 @@ def needs_column_names(case: Case, fit: Fit, refit: Fit) -> bool:
     else:  # a model that takes both results as they are counts on their columns being the same
         require(any(fit.feeds(it.fit.site) and refit.feeds(it.site) for it in case.affected), OTHER_COLUMNS)
     return has_names
+
+
+def _scalings(case: Case, changes: list[Change]) -> Counter[Hashable]:
+    """What may have put the features in other units. To an imputer, so does a fill with a code for gaps."""
+    is_imputer = case.learning.what in KNOWN.drops_empty_columns
+    features = [it for it in changes if not case.targets.issuperset(it.columns or [""])]
+    codes = [it for it in features if is_imputer and it.kind == "fill" and not it.fills_with_centre]
+    return Counter(map(case.history.outline_of, codes + [it for it in features if it.rescales]))
 
 
 def _differ_by_the_target(case: Case, train: list[Change], held: list[Change]) -> bool:

@@ -52,7 +52,7 @@ class Change(NamedTuple):
         """It computes values from others, so that they may be in other units."""
         inside = nodes.walk(self.node) if self.node and self.kind == "other" else []
         is_computed = any(type(node) in (cst.BinaryOperation, cst.AugAssign) for node in inside)
-        return is_computed or bool(inside and KNOWN.changes_units & self.calls)
+        return is_computed or bool(inside and self.calls - KNOWN.keeps_units)
 
     @property
     def calls(self) -> set[str | None]:
@@ -78,6 +78,11 @@ class Change(NamedTuple):
         """It leaves the first rows without a value, and not the last."""
         is_negative = any(type(it) is cst.Minus for it in nodes.walk(self.node)) if self.node else False
         return not is_negative and not KNOWN.looks_back.isdisjoint(self.calls)
+
+    @property
+    def renames(self) -> bool:
+        target = self.node.targets[0].target if isinstance(self.node, cst.Assign) else None
+        return name_of(getattr(target, "attr", None)) == "columns"
 
     @property
     def makes_own_columns(self) -> bool:

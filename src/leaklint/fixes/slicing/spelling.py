@@ -104,6 +104,7 @@ class Speller:
         """What a variable was assigned, or what the function that gave it its value returned."""
         execution = present(binding and binding.execution, unknown)
         name, statement = present(binding).name, self.case.program.at(execution.site)
+        require(statement is not self.case.statement, "what it learns decides which rows there are to split")
         is_assigned = self.trace.writes[execution].get(name) is binding
         require(is_assigned and next(self._depth) < _MOST_DEFINITIONS, unknown)
         node = present(nodes.assigned_to(statement.node, name), unknown)

@@ -38,7 +38,7 @@ class Step:
     applies: str | None = None
     """The transformer that it uses, which an earlier step fitted."""
     made: str | None = None
-    """For a call such as `scale(X)`, the transformer that does the same."""
+    """For `scale(X)` or `X.fillna(X.median())`, the call that makes a transformer which does the same."""
     selection: cst.Slice | None = None
     """It only takes these rows."""
 
@@ -96,11 +96,26 @@ def _read_core(case: Case, step: Step, site: Site) -> None:
         step.applies = _chooser(case, statement, core)
     elif isinstance(core, cst.Call) and (kind := KNOWN.class_of_function.get(called_name(core) or "")):
         require(len(core.args) == 1 and called_name(core) not in case.program.defined, OTHER_CODE)
-        step.made, step.source = kind, core.args[0].value
+        step.made, step.source = f"sklearn.preprocessing.{kind}()", core.args[0].value
+    elif made := _transformer_for(case, statement, core):
+        step.made, step.source = made, nodes.variables_in(core)[0]
+        step.wrappers.append("DataFrame")  # the formula keeps the columns' names
     else:
         picks = [it for call in statement.calls if (it := value_given(call, "columns"))]
         is_whole = case.kind(core, site) != "pandas" or not any(isinstance(it, cst.List) for it in picks)
         require(name_of(core) and is_whole, OTHER_CODE)
+
+
+def _transformer_for(case: Case, statement: Statement, formula: cst.BaseExpression) -> str | None:
+    """The one that does what a formula does to each column of a table."""
+    names = nodes.names_in(formula)
+    if len(names) != 1:
+        return None
+    table = names.pop()
+    code = re.sub(rf"\b{table}\b", "X", "".join(statement.text(formula).split()))
+    # Without an axis, an array gives one number for all its columns.
+    is_by_column = case.shape(table) == "frame" or "()" not in code
+    return KNOWN.transformer_for_formula.get(code.replace("axis=0", "")) if is_by_column else None
 
 
 def _chooser(case: Case, statement: Statement, pick: cst.Subscript) -> str:

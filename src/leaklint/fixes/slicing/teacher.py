@@ -14,8 +14,10 @@ from leaklint.engine.domain.relations import contains
 from leaklint.engine.record import Execution
 from leaklint.fixes.editing.library_names import imported, is_imported
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.nodes import name_of
+from leaklint.fixes.reading.script import NOT_ALONE, Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require, the_only
+from leaklint.fixes.slicing.applicability import require_row_for_row
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import OTHER_UNITS, Counterpart, Need, counterparts, serves
 from leaklint.fixes.slicing.parameters import passed_in
@@ -59,10 +61,15 @@ class Lesson:
 
     def teach(self, inputs: list[cst.BaseExpression], write: Callable[[Teacher], None]) -> None:
         """Has the call rewritten with the best teacher that there is."""
-        changes = (it for table in self.tables.values() for it in self.case.history.origins(table))
-        require(not any(map(self.case.history.repeats_rows, changes)), "the same rows are stacked twice")
+        require_row_for_row(self.case, self.run, inputs)
         self.inputs = inputs = list(map(self._first_piece, inputs)) if len(inputs) == 1 else inputs
-        names = {it.value for node in inputs for it in nodes.variables_in(node)} & self.tables.keys()
+        # The second input of a fit is its labels, which follow the rows.
+        own = (
+            inputs[:1]
+            if name_of(inputs[-1]) and inputs[-1] in (it.value for it in self.call.args[1:])
+            else inputs
+        )
+        names = {it.value for node in own for it in nodes.variables_in(node)} & self.tables.keys()
         subject = names.pop() if len(names) == 1 else None
         refusals = []
         for other in _sources(self.case, self, subject):
@@ -118,6 +125,8 @@ class Teacher:
         statement, node = self.lesson.statement, self.lesson.pieces.get(node, node)
         own = [it for it in nodes.variables_in(node) if it.value == self.subject]
         renamed: dict[cst.CSTNode, str] = dict.fromkeys(own, self.other.name) if self.other else {}
+        if self.other and not own:
+            renamed[node] = _side_of(self.case, present(name_of(node), OTHER_UNITS), self.other)
         if not self.cuts:
             return statement.text(node, renamed)
         table = self.lesson.tables.get(self.subject or "")
@@ -132,7 +141,7 @@ class Teacher:
     def _narrowed(self, node: cst.BaseExpression, text: str) -> str:
         kind = self.case.kind(node, self.lesson.site)
         atom, cuts = text if nodes.is_atom(node) else f"({text})", self.cuts
-        shape = self.case.shape(nodes.name_of(nodes.root_of(node)), self.lesson.site)
+        shape = self.case.shape(name_of(nodes.root_of(node)), self.lesson.site)
         is_array = shape in ("frame", "series", "array") and "list" not in text
         allowed = {"pandas": kind == "pandas", "array": is_array}
         require(all(allowed.get(cut.takes, True) for cut in cuts), _ODD_INPUT)
@@ -181,7 +190,7 @@ class Teacher:
         ):
             # Each column of the loop gets its entry in a dictionary.
             header = expect(loop.tree, cst.For)
-            key = present(nodes.name_of(header.target), OTHER_UNITS)
+            key = present(name_of(header.target), OTHER_UNITS)
             only = f" {test.text()[:-1]}" if test else ""
             text = f"{{{key}: {text} for {key} in {loop.text(header.iter)}{only}}}"
             names = (names | loop.reads | (test.reads if test else set())) - {key}
@@ -219,19 +228,19 @@ class Teacher:
                 return expect(known.tree, cst.FunctionDef).name.value
         name = case.draft.fresh_name("training_rows", meaning=key)
         note = '    """The rows that the split below gives to training. Keep the two alike."""'
-        gap = [""] * (1 if at.scope else 2)
-        lines = [f"def {name}({table}):", note, *(f"    {line}" for line in body), *gap]
-        case.draft.insert_before(at, lines, unrelated=True, shared=True)
+        case.draft.insert_function(at, [f"def {name}({table}):", note, *(f"    {line}" for line in body)])
         case.setting.helpers[key] = at
         return name
 
     def _place_for_helper(self, spelled: str) -> Statement:
-        """At the top level, unless it reads variables of the step's own function."""
+        """Above the step's paragraph at the top level, unless it reads the variables of its function."""
         at = self.before or self.lesson.statement
         bindings = (self.case.trace.binding(word, self.site) for word in words_in(spelled))
         is_local = any(it and scope_of(it.context) == scope_of(self.lesson.site.context) for it in bindings)
         at = next(it for it in (at, *at.ancestors) if it.parent is (at.scope if is_local else None))
-        while (above := self.case.program.statements[at.index - 1]).code.startswith("@"):
+        statements = self.case.program.statements
+        require(at.owns_its_line, NOT_ALONE)
+        while (above := statements[at.index - 1]).code.startswith("@") or _is_same_paragraph(above, at):
             at = above
         return at
 
@@ -240,6 +249,27 @@ class Teacher:
             self.case.draft.add_argument(*cut.unseeded, "random_state=0", shared=True)
         function = imported(self.case.program, self.case.draft, at, cut.function) if cut.function else ""
         return cut.code.replace(FUNCTION, function)
+
+
+def _side_of(case: Case, labels: str, rows: Counterpart) -> str:
+    """The variable in which a split has put the labels of these rows, if nothing has changed since."""
+    for name in case.trace.tables(rows.site):
+        binding = present(case.trace.binding(name, rows.site))
+        if binding.rows == rows.rows and (run := binding.execution):
+            values = binding.value, case.trace.reads[run].get(labels)
+            is_side = name_of(nodes.assigned_to(run.site.node, name)) == labels and values[1] is case.value(
+                labels
+            )
+            if is_side and all(
+                it and case.history.is_unchanged(it, run.site.time, rows.site.time) for it in values
+            ):
+                return name
+    raise NoFixError(OTHER_UNITS)
+
+
+def _is_same_paragraph(above: Statement, below: Statement) -> bool:
+    is_plain = above.parent is below.parent and above.owns_its_line and above.assignment
+    return bool(is_plain) and above.is_just_above(below)
 
 
 def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counterpart | None]:
