@@ -70,6 +70,8 @@ DEEPEST_PROOF = 5
 """Below so many calls lie a library's internals, where too much is skipped to prove sameness."""
 MOST_TABLES_FOR_PROOF = 3
 """With more tables that one fit may be given, different paths get paired, which proves no overlap."""
+MOST_VARIABLES_TRACED = 200
+"""Those that a table was made from. A longer chain does not prove that two tables hold the same rows."""
 DEEPEST_CHOICE = 2
 """Nested uses of values that differ by path, whose options multiply."""
 MOST_PASSES = 24

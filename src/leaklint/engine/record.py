@@ -13,7 +13,7 @@ from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
 from leaklint.engine.domain.sites import Context, Loop, Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Arguments, LibraryObject, Value
+from leaklint.engine.domain.values import LibraryObject, Value
 
 
 @dataclass(eq=False, slots=True)
@@ -232,17 +232,8 @@ class Binding(NamedTuple):
     """A table's rows at that time, since a change in place may drop some later."""
 
 
-class Returned(NamedTuple):
-    """A finished call of one of the user's functions."""
-
-    function: object
-    arguments: Arguments
-    result: Value
-
-
 @dataclass
 class Record:
-    returns: list[Returned] = field(default_factory=list)
     bindings: list[Binding] = field(default_factory=list)
     reads: list[Binding] = field(default_factory=list)
     fits: list[Fit] = field(default_factory=list)

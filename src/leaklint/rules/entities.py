@@ -44,7 +44,7 @@ def is_one_entity(evaluation: Evaluation, key: str) -> bool:
 def keeps_groups_whole(evaluation: Evaluation, keys: Collection[str]) -> bool:
     """Whether the rows that share these columns' values may all lie on one side."""
     split, cut = evaluation.split, evaluation.separation.first
-    if isinstance(cut, Where) and cut.subject in keys:
+    if isinstance(cut, Where) and (cut.subject in keys or (cut.subject == "<index>" and "" in keys)):
         return True
     if cut and not _goes_by_values(cut) and (split is not None or cuts_across(cut)):
         return bool(split and split.kind == "time") and _name_an_occasion(keys)

@@ -14,7 +14,7 @@ from leaklint.engine.evaluations import Study
 
 _ITEMS_SHOWN = 8
 _LEVELS_SHOWN = 8
-_LEFT_OUT = ("bindings", "reads", "returns")  # every value of every variable and call
+_LEFT_OUT = ("bindings", "reads")  # every value of every variable
 _SPELLED_OUT = ("leaklint.engine.domain", "leaklint.engine.record", "leaklint.engine.evaluations")
 
 

@@ -281,6 +281,8 @@ class Unlisted(Mark):
     """Also computed from something that no `From` names: other rows, a random draw, or an unknown column."""
 
 
+ONE_COLUMN = "the column"
+"""What a loop varies that takes one column after another. That compares the columns, and tunes no model."""
 PAST_LIMIT = PastLimit()
 UNLISTED = Unlisted()
 ALTERED = Altered()

@@ -1,23 +1,17 @@
-"""Rows that only look the same, because the analysis lost what a helper did with its arguments."""
+"""Rows that only look the same, because the analysis lost what put them apart."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable
-
-from leaklint.engine.domain.inspection import identity_of
 from leaklint.engine.domain.rows import Rows, Subset
+from leaklint.engine.domain.sites import Site
+from leaklint.engine.evaluations.lineage import Lineage
 from leaklint.engine.evaluations.model import ModelUse
 from leaklint.engine.evaluations.study import Study
-from leaklint.engine.semantics.coercion import tables_in
 
 
 def may_be_conflated(study: Study, use: ModelUse) -> bool:
     """Whether the rows that a model predicts may be others than its training rows, which they seem to be."""
-    if _is_called_both(study, use.rows):
-        return True
-    is_one_table = use.features.columns is use.fit.features.columns
-    return not is_one_table and use.train in study.shared(_returned_for_different_arguments)
+    return _is_called_both(study, use.rows) or _comes_by_other_variables(study, use)
 
 
 def _is_called_both(study: Study, rows: Rows) -> bool:
@@ -30,11 +24,21 @@ def _is_called_both(study: Study, rows: Rows) -> bool:
     return is_disputed and is_vague and all(naming.role != "test" for naming in record.namings.values())
 
 
-def _returned_for_different_arguments(study: Study) -> set[Rows]:
-    """A helper that is given other tables of these very rows only works on those."""
-    asked: dict[tuple[object, Rows], set[Hashable]] = defaultdict(set)
-    for function, arguments, result in study.record.returns:
-        for rows in {table.rows for table in tables_in(result)}:
-            others = (it for it in arguments.values if all(table.rows != rows for table in tables_in(it)))
-            asked[function, rows].add(tuple(map(identity_of, others)))
-    return {rows for (_, rows), ways in asked.items() if len(ways) > 1}
+def _comes_by_other_variables(study: Study, use: ModelUse) -> bool:
+    """Two tables of one origin differ in some way, or the code would not have made both."""
+    fit = use.fit.site
+    if _program_of(fit) != _program_of(use.site):
+        return False
+    lineage = study.shared(_lineage)
+    fitted = lineage.given_at(fit)
+    scored = [read for site in {use.site, use.judged_at} for read in lineage.given_at(site, since=fit.time)]
+    return bool(fitted and scored) and not lineage.are_akin(fitted, scored)
+
+
+def _program_of(site: Site) -> str:
+    """Stages share files, and no variables."""
+    return next(iter(site.context.calls), site).place().path
+
+
+def _lineage(study: Study) -> Lineage:
+    return Lineage(study.record)

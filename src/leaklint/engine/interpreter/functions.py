@@ -15,7 +15,6 @@ from leaklint.engine.domain.values import (
     NONE,
     Arguments,
     Entries,
-    Frame,
     Items,
     Map,
     Scalar,
@@ -27,7 +26,6 @@ from leaklint.engine.interpreter.effort import is_loaded, is_worth_following
 from leaklint.engine.interpreter.objects import Function, Scope
 from leaklint.engine.interpreter.state import Activation, Exit, State
 from leaklint.engine.interpreter.variables import note_name
-from leaklint.engine.record import Returned
 from leaklint.engine.semantics.ml.outcomes import as_outcome
 from leaklint.engine.semantics.unknown import call_unknown
 
@@ -116,8 +114,6 @@ def call_function(
             result = as_outcome(state, result, name, predictions)
         if "contextmanager" in function.decorators and isinstance(result, Seq):
             return next(iter(result.children()), NONE)
-        if isinstance(result, Frame | Seq | Unknown):
-            state.record.returns.append(Returned(function.node, arguments, result))
         return result
     finally:
         state.running.discard(function.node)

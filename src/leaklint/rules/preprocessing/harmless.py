@@ -76,6 +76,8 @@ def _only_places_the_cut(step: LearnedStep) -> bool:
     if mark.use != "filter" and mark in evaluation.fit.features.columns.marks:
         return False
     own = step.study.steps_of(evaluation.train) ^ step.study.steps_of(evaluation.rows)
+    if not step.is_hand_written and mark in evaluation.fit.features.row_marks and not evaluation.shared_steps:
+        return any(isinstance(cut, Where) for cut in own)  # clusters that are held out whole
     return any(_is_placed_by(cut, mark) for cut in own if isinstance(cut, Where))
 
 

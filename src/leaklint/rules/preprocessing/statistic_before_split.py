@@ -20,12 +20,16 @@ def check(study: Study) -> Iterator[Leak]:
 
 def _fires(step: LearnedStep) -> bool:
     return (
-        step.is_hand_written and not step.uses_labels and step.saw_training_rows and not _only_rescales(step)
+        step.is_hand_written
+        and not step.uses_labels
+        and step.saw_training_rows
+        and not _only_makes_new_inputs(step)
     )
 
 
-def _only_rescales(step: LearnedStep) -> bool:
-    """The model's own inputs were scaled in another step, and these make a forecast that is never scored."""
-    if step.feeds_training or step.evaluation.scores or step.mark.use != "scale":
+def _only_makes_new_inputs(step: LearnedStep) -> bool:
+    """It makes inputs that are never scored: values to probe the model with, or a forecast's, scaled anew."""
+    if step.feeds_training or step.evaluation.scores:
         return False
-    return any(mark.use == "scale" for mark in only(step.evaluation.fit.features.marks, Learned))
+    was_scaled = any(mark.use == "scale" for mark in only(step.evaluation.fit.features.marks, Learned))
+    return step.mark.use == "feature" or (step.mark.use == "scale" and was_scaled)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.marks import NO_MARKS, ChangesWithLoop, Marks, Tuned, Varied, only
+from leaklint.engine.domain.marks import NO_MARKS, ONE_COLUMN, ChangesWithLoop, Marks, Tuned, Varied, only
 from leaklint.engine.domain.rows import Rows, Side, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.slicing import is_one_row, moving_spans
@@ -41,7 +41,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = _loops_in(problem)
         changing.update(score.changes_with, study.shared(_settled_by_validation))
-        varied = [mark for mark in varied if mark.loop not in changing]
+        varied = [mark for mark in varied if mark.loop not in changing and mark.setting != ONE_COLUMN]
         is_sure = score.kind == "explicit" and not score.is_assumed
         if varied and is_sure and reported.isdisjoint(mark.loop for mark in varied):
             reported.update(mark.loop for mark in varied)
@@ -110,7 +110,10 @@ def _has_candidates(study: Study, choice: Choice) -> bool:
 
 
 def _are_of_different_tables(used: list[Consultation]) -> bool:
-    """Scores on different data sets are compared to rank those, and no model is chosen."""
+    """Scores on different data sets or targets are compared to rank those, and no model is chosen."""
+    targets = {each.evaluation.fit: frozenset(each.evaluation.fit.targets) for each in used}
+    if 1 < len(targets) == len(set(targets.values())) and all(targets.values()):
+        return True
     tables = {each.evaluation.fit: frozenset(each.evaluation.rows.sources) for each in used}
     are_files = all(each.evaluation.rows.is_from("file") for each in used)
     return are_files and 1 < len(tables) == len(set(tables.values()))

@@ -76,6 +76,9 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
         if side:
             machine.record.name(side.rows, name)
             return Frame(side)
+    if name and table.name and name != table.name and table.shape != "frame" and not is_per_row(table):
+        # What seemed to be a column has columns of its own, so it is one of several tables in a dictionary.
+        table = table.with_rows(table.rows.narrowed(Subset(table.name, opaque=True)))
     note_configured_columns(machine, table, column_key)
     note_series_columns(machine, table, column_key)
     if isinstance(key, Axes) and len(key.content.known) > 2 and table.columns.rest:
@@ -147,6 +150,8 @@ def _picks_rows(table: Table, key: Value) -> bool:
     ):
         return not isinstance(key, Unknown) or table.shape != "frame" or picks_rows(key.name or "")
     if isinstance(key, Unknown) and picks_rows(key.name or ""):
+        return True
+    if type(key) is Scalar and key.condition:  # a test of something that was not known to be a column
         return True
     if isinstance(key, Seq):
         return bool(tables_in(key)) or (table.shape in ("array", "series", "index") and not _has_names(key))

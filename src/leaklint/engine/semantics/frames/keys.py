@@ -11,6 +11,7 @@ from typing import NamedTuple
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
+    ONE_COLUMN,
     ChangesWithLoop,
     ColumnsOf,
     Evidence,
@@ -87,13 +88,21 @@ def choice_marks(machine: Machine, key: Value | None) -> Marks:
     if not marks:
         return marks
     swept = (mark.loop for mark in only(marks, ChangesWithLoop) if mark.loop in machine.context.loops)
-    varied = frozenset(Varied(loop, "the choice of columns") for loop in swept)
+    varied = frozenset(
+        Varied(loop, ONE_COLUMN if _is_one_column(key) else "the choice of columns") for loop in swept
+    )
     return (
         varied
         | (marks & {Trait.NUMERIC})
         | keeping(marks, Varied, Tuned)
         | applied(machine, keeping(marks, Learned), "select")
     )
+
+
+def _is_one_column(key: Value | None) -> bool:
+    if isinstance(key, Seq):
+        return key.content.is_complete and len(key.content.known) == 1
+    return isinstance(key, Const) or (type(key) is Scalar and bool(key.size or has(key.marks, ColumnsOf)))
 
 
 def some_column(table: Table, name: str | None) -> Column:

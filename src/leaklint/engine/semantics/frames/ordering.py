@@ -271,6 +271,11 @@ def index_of(table: Table) -> Table:
     return table.with_column(Column(marks))._replace(shape="index")
 
 
+def index_level(call: Call, table: Table) -> Value:
+    """One level of an index, as a column."""
+    return Frame(table.with_column(Column(name=call.text("level") or "<index>")))
+
+
 def index(call: Call, table: Table) -> Value:
     if table.shape == "row" or only(table.marks, Scored):
         return Scalar(keeping(table.marks, Scored, Trait))

@@ -239,6 +239,8 @@ def cut(call: Call) -> Value:
 def group(call: Call, table: Table) -> Value:
     if call.is_across_columns:
         return Frame(table._replace(window=NO_MARKS))
+    if level := call.text("level"):
+        return Frame(table._replace(by=(level,)))
     values = flattened(call.arguments) + ([by] if (by := call.arguments.keywords.get("by")) else [])
     keys = [key for value in values for key in (value.children() if isinstance(value, Seq) else [value])]
     return Frame(table._replace(by=tuple(map(_key_name, keys)) or ("",)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from leaklint.catalog.words import words
+from leaklint.catalog.words import mentions, words
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_windows, is_per_row
 from leaklint.engine.domain.inspection import size_of
@@ -71,7 +71,7 @@ def shift(call: Call, table: Table) -> Value:
         periods = periods.scaled(-1)
     distance = abs(periods.constant) if not periods.terms else None
     marks = order_evidence(call, table)
-    if periods.is_negative:
+    if periods.is_negative and not mentions(table.name, "known-ahead"):
         marks |= {
             Future(
                 call.site,

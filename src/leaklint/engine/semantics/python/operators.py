@@ -197,6 +197,8 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
             [left, Const("/"), right] if operator == "/" else [left, right], exact=operator != "%"
         )
     marks = left.marks | right.marks
+    if operator in ("&", "|") and any(isinstance(side, Scalar) and side.condition for side in (left, right)):
+        return Scalar(marks, condition=fresh_condition())
     one, other = size_of(left), size_of(right)
     if one and other and isinstance(left, Const) and isinstance(right, Const):
         can_fold = operator in _ARITHMETIC and (operator in "+-*" or right.value)
@@ -236,7 +238,7 @@ def unary(machine: Machine, operator: str, operand: Value) -> Value:
         return Frame(negated(operand.content, machine.site())) if is_mask else operand
     if operator == "~" and isinstance(operand, Seq):
         return Seq(without_items(Items(marks=operand.content.marks, all_columns_but=frozenset()), operand))
-    if operator == "not":
+    if operator == "not" or (operator == "~" and isinstance(operand, Scalar) and operand.condition):
         return boolean(negation(truth(operand)), marks_of(operand))
     if operator == "-":
         return binary(machine, Const(0), "-", operand)
