@@ -49,7 +49,7 @@ class Fit:
     @property
     def may_skip_rows(self) -> bool:
         """Some rows' labels were masked, or their weights set to a constant."""
-        return self.labels is not None and Trait.WITHHELD in self.labels.row_marks
+        return self.labels is not None and Trait.WITHHELD in self.labels.marks
 
     @property
     def is_for_reference(self) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from leaklint.catalog.words import is_entity_column, role_in, words
+from leaklint.catalog.words import is_entity_column, is_time_column, role_in, words
 from leaklint.engine.domain.gathering import lags_among
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
@@ -125,7 +125,12 @@ def _is_of_other_rows(evidence: Evidence, evaluation: Evaluation) -> bool:
             return True
     tests = [step for step in later if isinstance(step, Where) and step.operator == "=="]
     keys = [it.one_for_each for it in tests] + [it.one_for_each for it in later if isinstance(it, Subset)]
-    is_of_entities = any(_names_an_entity(*names) for names in keys if len(names) == 1)
+    # A sort by time may only serve to keep the latest row of each.
+    is_of_entities = any(
+        _names_an_entity(*names) or not (evidence.strong or is_time_column(*names))
+        for names in keys
+        if len(names) == 1
+    )
     return is_of_entities or any(words(str(step.subject))[-1:] == ("date",) for step in tests)
 
 

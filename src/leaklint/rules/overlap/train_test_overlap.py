@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import compatible
-from leaklint.engine.domain.marks import ChangesWithLoop, From, Predicted, Varied, has, only
+from leaklint.engine.domain.marks import (
+    ChangesWithLoop,
+    Evidence,
+    From,
+    MergedOn,
+    Predicted,
+    Varied,
+    has,
+    only,
+)
 from leaklint.engine.domain.relations import SIDE, contains, overlaps
 from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop
@@ -93,6 +102,8 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
             return False
         if isinstance(step, Where) and step.subject == SIDE and model_use.train.is_from("opaque"):
             return False  # code that was not followed may have applied the training mask
+    if _may_be_taken_out(model_use) or _starts_early_for_lags(model_use):
+        return False
     unknown = (it for it in model_use.rows.steps if isinstance(it, Subset) and it.opaque)
     # An unknown model may ignore the labels of some pieces, as one that adapts to a domain does.
     may_skip_some = model_use.fit.is_duck and len(model_use.train.parts) > 1
@@ -104,6 +115,25 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
     if not all(compatible(*pair) for pair in combinations(guards, 2)):
         return False  # the sides are those of two branches
     return model_use.is_proven and (contains(model_use.train, model_use.rows) or _cuts_must_cross(model_use))
+
+
+def _may_be_taken_out(model_use: ModelUse) -> bool:
+    """The training rows were merged with the held-out ones, as an anti-join does."""
+    merged = (mark.other for mark in only(model_use.fit.features.row_marks, MergedOn))
+    return any(
+        rows and rows.steps and contains(rows, model_use.rows) and not contains(rows, model_use.train)
+        for rows in merged
+    )
+
+
+def _starts_early_for_lags(model_use: ModelUse) -> bool:
+    """The held-out slice takes some history along, and the rows that lack their lags are dropped."""
+    steps = model_use.rows.steps
+    has_lags = any(mark.kind == "time" and mark.strong for mark in only(model_use.features.marks, Evidence))
+    is_trimmed = any(
+        isinstance(one, RowRange) and isinstance(other, Subset) for one, other in pairwise(steps)
+    )
+    return has_lags and is_trimmed and not contains(model_use.train, model_use.rows)
 
 
 def _sides(rows: Rows) -> list[Side]:

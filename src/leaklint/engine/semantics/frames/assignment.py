@@ -8,7 +8,7 @@ from leaklint.catalog.words import labels_a_split, side_named, words
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, made_in
-from leaklint.engine.domain.inspection import marks_of, text_of
+from leaklint.engine.domain.inspection import marks_of, size_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     UNLISTED,
@@ -29,8 +29,10 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import related
-from leaklint.engine.domain.rows import Rows, RowSource, Where
+from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop, loops_in
+from leaklint.engine.domain.sizes import ONE
+from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Shape, Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Library, Scalar, Seq, Slice, Unknown, Value
 from leaklint.engine.semantics.calls import write_through
@@ -70,9 +72,17 @@ def store_in_table(
     else:
         table = _with_cells_set(machine, table, row_key, None if indexer == "position" else column_key, value)
         table = table.marked(_spoiled_in_turn(machine, column_key))
-        if isinstance(value, Const | Library) and column_key is None and _picks_by_place(machine, row_key):
-            table = table.row_marked(frozenset([Trait.WITHHELD]))
+        if isinstance(value, Const | Library) and _picks_by_place(machine, row_key):
+            table = _withheld(table, text_of(column_key))
     write_through(machine, frame, table)
+
+
+def _withheld(table: Table, name: str | None) -> Table:
+    marks = frozenset([Trait.WITHHELD])
+    if name is None:
+        return table if table.shape == "frame" else table.row_marked(marks)
+    column = table.columns.get(name)
+    return table.with_columns(table.columns.setting(name, column._replace(marks=column.marks | marks)))
 
 
 def _picks_by_place(machine: Machine, key: Value | None) -> bool:
@@ -108,7 +118,9 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
         and not related(stored.rows, table.rows)
     ):
         # Another file's columns are not this table's, whatever they are called.
-        incoming = incoming.mapped(lambda it: Column(without(it.marks, From) | {UNLISTED}))
+        incoming = incoming.mapped(_of_other_rows)
+    elif _is_out_of_step(table, value):
+        incoming = incoming.mapped(_of_other_rows)
     columns = table.columns
     for name in names.known:
         column = incoming.get(name) if len(names.known) > 1 and name in incoming.known else incoming.merged()
@@ -131,6 +143,27 @@ def with_columns_set(machine: Machine, table: Table, key: Value, value: Value) -
     return table.with_columns(columns, shape).row_marked(evidence)
 
 
+def _is_out_of_step(table: Table, value: Value) -> bool:
+    """Only labels line rows up. Bare values that were cut or reordered end up in other rows, as lags do."""
+    stored = as_table(value) if tables_in(value) else None
+    if not stored or stored.shape in ("series", "frame", "row") or not related(stored.rows, table.rows):
+        return False
+    moves = set(stored.rows.steps).difference(table.rows.steps)
+    return any(_takes_other_rows(step) for step in moves)
+
+
+def _takes_other_rows(step: Step) -> bool:
+    return (
+        not step.loops
+        if isinstance(step, RowRange)
+        else isinstance(step, Subset) and step.opaque and not step.derived
+    )
+
+
+def _of_other_rows(column: Column) -> Column:
+    return Column(without(column.marks, From) | {UNLISTED})
+
+
 def _spoiled_in_turn(machine: Machine, key: Value | None) -> Marks:
     """A fitted model may be shown one spoiled column after another, to see which it relies on."""
     return keeping(marks_of(key), ChangesWithLoop) if machine.record.fits else NO_MARKS
@@ -142,6 +175,8 @@ def _with_cells_set(
     mask = known_table(row_key)
     fills_gaps = bool(mask and any(isinstance(s, Where) and s.operand == MISSING for s in mask.selects or ()))
     column = _incoming(machine, value, "fill" if fills_gaps else "feature").merged()
+    if _is_another_row(row_key, value):
+        column = _of_other_rows(column)
     marks = keeping(machine.control, From, Learned, *[Predicted] * isinstance(value, Const))
     marks = frozenset(mark for mark in marks if not isinstance(mark, Learned) or mark.use)
     if mask and mask.selects is not None:
@@ -172,6 +207,13 @@ def _with_cells_set(
         flag = keeping(columns.get(name).marks, Trait) if isinstance(value, Const) else NO_MARKS
         columns = columns.setting(name, Column(old | flag | _stored_as(machine, column, name), name))
     return table.with_columns(columns)
+
+
+def _is_another_row(row_key: Value | None, value: Value) -> bool:
+    """As in `table.loc[i, "previous"] = table.loc[i - 1, "sales"]`."""
+    stored, position = known_table(value), size_of(row_key)
+    spans = moving_spans(stored.rows) if stored and position else []
+    return any(span.start != position and span.stop != position.plus(ONE) for span in spans[-1:] if position)
 
 
 def _incoming(machine: Machine, value: Value, use: Use) -> Columns:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from leaklint.catalog.words import is_identifier
+from leaklint.catalog.words import is_calendar_column, is_identifier, mentions
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import (
     gathered,
@@ -173,13 +173,17 @@ def merge(call: Call) -> Value:
         added = _looked_up(call, added)
     elif not contains(right.rows, left.rows):
         added = added.blurred()
+    if any(mentions(key, "time") or is_calendar_column(key) for key in keys):  # they may have been moved
+        added = added.mapped(lambda it: it._replace(marks=without(it.marks, From)))
     _note_lags(call, left, right, keys)
     columns = left.columns.beside(_from_later_rows(call, added, what) if (what := call.facts.what) else added)
     # A column that the code has not named may be on either side, but surely only on the left.
     is_sure = bool(left.columns.rest and left.columns.rest.sure)
     columns = columns._replace(rest=(columns.rest or Column())._replace(sure=is_sure))
     evidence = keeping(right.columns.marks, Evidence)
-    merges = NO_MARKS if right.is_summary else frozenset(MergedOn(key, right.rows) for key in keys)
+    merges = (
+        NO_MARKS if right.is_summary else frozenset(MergedOn(key, right.rows) for key in keys or ["<shared>"])
+    )
     return Frame(left.with_columns(columns, "frame").row_marked(evidence | merges))
 
 

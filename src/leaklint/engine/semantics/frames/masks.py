@@ -206,7 +206,9 @@ def _under_another_source(table: Table) -> Table:
 def _sides_of_ids(rows: Rows, ids: Rows) -> list[Step]:
     """Different sides of one list of ids, or of one permutation, pick different rows."""
     beyond = steps_beyond(rows, ids)
-    return [step for step in beyond if isinstance(step, Side | RowRange | Outside)]
+    sides = [step for step in beyond if isinstance(step, Side | RowRange | Outside)]
+    unknown = (step for step in beyond if isinstance(step, Subset) and step.derived)
+    return [*sides, *unknown] if sides else []
 
 
 def steps_beyond(wide: Rows, narrow: Rows) -> tuple[Step, ...]:

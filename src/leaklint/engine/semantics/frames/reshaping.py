@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.catalog.words import is_birth_column
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import with_windows_as_columns
-from leaklint.engine.domain.inspection import marks_of, text_of, walk
+from leaklint.engine.domain.inspection import identity_of, marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     Evidence,
     From,
@@ -85,7 +85,11 @@ def _as_series(scores: Value) -> Marks:
 def _folds_rows(call: Call) -> bool:
     """As in `X.reshape(-1, 80, X.shape[1])`: with every column kept, the middle axis is made of rows."""
     axes = _axes(call)
-    if len(axes) != 3 or Trait.WIDTH not in axes[2].own_marks():
+    table = known_table(call.subject)
+    width = len(table.columns.known) if table and not table.columns.rest else 0
+    if len(axes) != 3 or not (
+        Trait.WIDTH in axes[2].own_marks() or (width > 1 and identity_of(axes[2]) == width)
+    ):
         return False
     return isinstance(axes[0], Const) and not (isinstance(axes[1], Const) and axes[1].value == 1)
 

@@ -159,7 +159,7 @@ def _fit_and_watch(call: Call, tool: LibraryObject, features: Table, labels: Tab
     ]
     settings: Marks = frozenset().union(*(setting_marks(role, value) for role, value in options))
     weights = known_table(call.get("weights"))
-    if labels and weights and (weights.selects or Trait.WITHHELD in weights.row_marks):
+    if labels and weights and (weights.selects or Trait.WITHHELD in weights.marks):
         labels = labels.row_marked(frozenset([Trait.WITHHELD]))
     fit_model(machine, tool, features, labels, call.site, more=call.facts.continues, settings=settings)
     logged = watch(call, tool, sets)

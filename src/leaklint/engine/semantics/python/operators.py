@@ -107,6 +107,13 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
     )
     if operator == "*" and isinstance(result, Frame) and result.content.shape == "index":
         result = Frame(result.content._replace(shape="array"))  # such as where each batch starts
+    if (
+        operator == "+"
+        and isinstance(result, Frame)
+        and Seq in (type(left), type(right))
+        and result.content.shape == "series"
+    ):
+        result = Frame(result.content._replace(shape="array"))  # a padded list has no labels to line it up
     if isinstance(result, Frame) and one and other:
         if operator in ("&", "*") and any(map(_is_verdict, (one, other))):
             result = Frame(note_comparison(machine, result.content, one, other))
