@@ -18,9 +18,11 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     picks_own_columns: frozenset[str]
     names_columns: frozenset[str]
     width_settings: frozenset[str]
+    takes_function: frozenset[str]
     reads_text: frozenset[str]
     gives_choice: str
     makes_sparse: frozenset[str]
+    gives_coordinates: frozenset[str]
     gives_array: frozenset[str]
     makes_tables: frozenset[str]
     makes_dense: frozenset[str]
@@ -52,7 +54,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     transformer_for_formula: dict[str, str]
 
     label_encoders: frozenset[str]
-    takes_unknown_code: frozenset[str]
+    setting_for_unknown: dict[str, str]
     one_column_for_each_category: frozenset[str]
     makes_own_categories: frozenset[str]
     makes_categorical: frozenset[str]
@@ -72,20 +74,28 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     around_draws: frozenset[str]
     makes_settings: frozenset[str]
     looks_back: frozenset[str]
+    relabels: frozenset[str]
+    finds_gaps: frozenset[str]
+    takes_first_rows: str
     changes_index: frozenset[str]
     moves_by_values: frozenset[str]
     sets_global_seed: str
     shuffles: frozenset[str]
     shows: frozenset[str]
+    makes_text: str
     parses_dates: frozenset[str]
 
     centres: frozenset[str]
+    grouping_options: frozenset[str]
     numeric_centres: frozenset[str]
     group_summaries: dict[str, str]
     spreads: frozenset[str]
     summaries: frozenset[str]
     takes_commonest: frozenset[str]
     scores_columns: frozenset[str]
+    takes_reference: dict[str, str]
+    counts: frozenset[str]
+    checks_count: str
     binning: frozenset[str]
 
     split_functions: frozenset[str]

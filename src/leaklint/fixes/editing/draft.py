@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -45,6 +45,8 @@ class Draft:
         self._shared: list[_Change] = []
         self._names = names
         self.new_names: dict[str, Hashable] = {}
+        self.on_finish: list[Callable[[], object]] = []
+        """Tells the file's later fixes what this one does, if it comes about."""
 
     @contextmanager
     def undone_on_refusal(self) -> Iterator[None]:
@@ -89,12 +91,14 @@ class Draft:
 
     def add_argument(self, statement: Statement, call: cst.Call, text: str, *, shared: bool = False) -> None:
         """On a line of its own, where the other arguments have theirs."""
-        require(call.args)
+        if not call.args:
+            end = statement.span(call)[1] - 1
+            return self.splice(statement, end, end, text, shared=shared)
         start, end = argument_span(statement, call.args[-1])
         whole = statement.cell.text
         before = whole[whole.rfind("\n", 0, start) + 1 : start]
         separator = ", " if before.strip() or not whole.startswith(",\n", end) else f",\n{before}"
-        self.splice(statement, end, end, separator + text, shared=shared)
+        return self.splice(statement, end, end, separator + text, shared=shared)
 
     def remove_argument(self, statement: Statement, call: cst.Call, argument: cst.Arg) -> None:
         """Any but the first."""
@@ -145,6 +149,8 @@ class Draft:
         require(self._changes)
         changes = _joined([_tidied(change) for change in _joined(self._changes)])
         self._names.meanings.update(self.new_names)
+        for tell in self.on_finish:
+            tell()
         return Fix(message, tuple(map(self._edit, sorted([*self._shared, *changes], key=_position))))
 
     def _edit(self, change: _Change) -> Edit:

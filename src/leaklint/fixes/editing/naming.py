@@ -8,7 +8,7 @@ from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import words
 from leaklint.fixes.editing.draft import Draft
 from leaklint.fixes.editing.library_names import imported
-from leaklint.fixes.reading.nodes import called_name, columns_picked, snake_case
+from leaklint.fixes.reading.nodes import columns_picked, snake_case
 from leaklint.fixes.reading.script import Program, Statement
 
 
@@ -37,9 +37,8 @@ def stem_for_raw(name: str) -> str:
     return name if not says_prepared(name) else first if first in ("X", "x", "Y", "y") else "data"
 
 
-def class_for_function(program: Program, draft: Draft, at: Statement, call: cst.Call) -> str:
-    """How to spell the estimator that remembers what a function such as `scale` learns."""
-    kind, callee = KNOWN.class_of_function[called_name(call) or ""], call.func
-    if isinstance(callee, cst.Attribute):
-        return at.text(callee, {callee.attr: kind})
-    return imported(program, draft, at, f"sklearn.preprocessing.{kind}", callee)
+def sibling_of(program: Program, draft: Draft, at: Statement, call: cst.Call, path: str) -> str:
+    """How to spell what replaces a call's function, and comes from the same module."""
+    if isinstance(call.func, cst.Attribute):
+        return at.text(call.func, {call.func.attr: path.rpartition(".")[2]})
+    return imported(program, draft, at, path, call.func)

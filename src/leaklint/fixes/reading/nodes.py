@@ -161,6 +161,13 @@ def value_given(call: cst.Call, *keywords: str, at: int | None = None) -> cst.Ba
     return given.value if given else None
 
 
+def parameters_of(function: object) -> list[str]:
+    """Those of a `def` that can be given by position."""
+    if not isinstance(function, cst.FunctionDef):
+        return []
+    return [it.name.value for it in (*function.params.posonly_params, *function.params.params)]
+
+
 def unpacks(call: cst.Call) -> bool:
     return any(each.star for each in call.args)
 
@@ -334,7 +341,7 @@ def elements_of(node: cst.BaseExpression) -> list[cst.BaseExpression]:
     return [each.value for each in node.elements] if isinstance(node, cst.Tuple | cst.List) else [node]
 
 
-def stacked_by(node: cst.CSTNode) -> list[cst.BaseExpression]:
+def stacked_by(node: cst.CSTNode | None) -> list[cst.BaseExpression]:
     """The tables of `concat([train, test])`, `train.append(test)` or `list(train) + list(test)`."""
     if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
         is_list = isinstance(node.right, cst.Call) and called_name(node.right) in ("list", "tolist")

@@ -7,7 +7,15 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.fixes.reading.nodes import called_name, method_call, name_of, positional, unpacks, value_given
+from leaklint.fixes.reading.nodes import (
+    called_name,
+    method_call,
+    name_of,
+    parameters_of,
+    positional,
+    unpacks,
+    value_given,
+)
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.reading.split_statement import read_split_call
 from leaklint.fixes.refusal import expect, present, require, the_only
@@ -40,7 +48,7 @@ def read_helper_call(program: Program, call: cst.Call, rows_variable: str) -> Ha
 
 def _arguments(function: cst.FunctionDef, call: cst.Call) -> dict[str, cst.BaseExpression]:
     require(not unpacks(call))
-    names = [each.name.value for each in (*function.params.posonly_params, *function.params.params)]
+    names = parameters_of(function)
     by_position = {name: each.value for name, each in zip(names, positional(call), strict=False)}
     return by_position | {each.keyword.value: each.value for each in call.args if each.keyword}
 

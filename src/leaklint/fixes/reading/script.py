@@ -10,10 +10,12 @@ from functools import cache, cached_property
 
 import libcst as cst
 
+from leaklint.catalog.repairs import KNOWN
 from leaklint.core.findings import Place
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.syntax import TopStatement
 from leaklint.fixes.reading.nodes import (
+    called_name,
     changed_by,
     children,
     columns_picked,
@@ -172,6 +174,14 @@ class Statement:
         changed = [it for store in stores for it in elements_of(store)] + self.targets
         changed += filter(None, (it for call in self.calls for it in changed_by(call)))
         return frozenset(root.value for it in changed if (root := root_of(it)))
+
+    @property
+    def only_shows(self) -> bool:
+        """It prints counts or the like, and may as well do so for one side. That is no total."""
+        is_shown = isinstance(self.node, cst.Expr) and all(
+            called_name(it) in KNOWN.shows for it in self.calls
+        )
+        return is_shown and self.words.isdisjoint(("loc", "iloc")) and "total" not in self.code.lower()
 
     def mentions(self, name: str) -> bool:
         return name in self.words and (name in self.reads or self.binds(name))

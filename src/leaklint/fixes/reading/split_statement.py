@@ -12,6 +12,8 @@ from leaklint.fixes.reading.nodes import called_name, name_of, positional, unpac
 from leaklint.fixes.reading.script import Program, Statement
 from leaklint.fixes.refusal import require
 
+TWIN_SPLIT = "another split with the same seed may have to line up with this one"
+
 
 class SplitArray(NamedTuple):
     given: cst.BaseExpression
@@ -48,3 +50,23 @@ def read_split_call(program: Program, statement: Statement) -> SplitCall | None:
         return None
     arrays = map(SplitArray, given, names[::2], names[1::2])
     return SplitCall(statement, call, list(arrays))
+
+
+def require_no_twin(program: Program, statement: Statement, own: cst.Call) -> None:
+    """Calls with one seed give features, labels and dates the same rows, so one cannot change alone."""
+    splits = program.with_any(KNOWN.split_functions)
+    calls = [(at, it) for at in splits for it in at.calls if called_name(it) in KNOWN.split_functions]
+    functions = {call.func for _, call in calls}
+    named = (it for at in splits for it in at.variables if it.value in KNOWN.split_functions)
+    is_renamed = any(program.matching(rf"\b{it}\s+as\b") for it in KNOWN.split_functions)
+    require(functions.issuperset(named) and not is_renamed, TWIN_SPLIT)
+    seeds = {it: at.text(given) if (given := value_given(it, "random_state")) else "" for at, it in calls}
+    seed = seeds[own]
+    is_drawn_anew = not seed and not program.with_any(("seed", "set_state"))
+    for at, call in (it for it in calls if it[1] is not own):
+        other = seeds[call]
+        first, second = (at, own) if at.index < statement.index else (statement, call)
+        is_apart = other != seed and (not (other and seed) or (other.isdigit() and seed.isdigit()))
+        # A side may well be split again.
+        is_side = all(first.binds(name_of(it.value) or "") for it in positional(second))
+        require(is_apart or is_drawn_anew or is_side, TWIN_SPLIT)

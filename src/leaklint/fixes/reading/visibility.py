@@ -9,7 +9,7 @@ import libcst as cst
 
 from leaklint.fixes.reading.nodes import assigned_to
 from leaklint.fixes.reading.script import Program, Statement
-from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.refusal import expect, present, require, the_only
 
 
 def is_parameter(function: Statement | None, name: str) -> bool:
@@ -87,10 +87,16 @@ def definition(program: Program, name: str, before: Statement) -> Statement:
 def construction(
     program: Program, estimator: cst.BaseExpression, at: Statement
 ) -> tuple[Statement, cst.Call]:
-    """The call that makes an estimator, which is given as that call or as a variable."""
+    """The call that makes an estimator, which is given as that call, a variable or an attribute."""
     if isinstance(estimator, cst.Name):
         at = definition(program, estimator.value, at)
         return at, expect(assigned_to(at.node, estimator.value), cst.Call)
+    if isinstance(estimator, cst.Attribute):  # as `self.scaler`, which only one statement may set
+        unknown = "the estimator is not always made by the same statement"
+        at = the_only(program.matching(rf"\.{estimator.attr.value}\b[\w\s,.]*=(?!=)"), unknown)
+        target, value = present(at.assignment, unknown)
+        require(target.deep_equals(estimator), unknown)
+        return at, expect(value, cst.Call, unknown)
     return at, expect(estimator, cst.Call)
 
 

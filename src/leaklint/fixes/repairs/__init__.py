@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from leaklint.fixes.repairs import each_fold, label_codes, own_fits, refit, relearn, splitters, upsampling
+from leaklint.fixes.repairs import (
+    each_fold,
+    label_codes,
+    own_fits,
+    refit,
+    relearn,
+    resample_later,
+    splitters,
+    upsampling,
+)
 from leaklint.fixes.slicing.case import Case
 
 Repair = Callable[[Case], str]
@@ -15,7 +24,7 @@ REPAIRS: Mapping[str, tuple[Repair, ...]] = {
     "LK102": _BEFORE_THE_SPLIT,
     "LK103": _BEFORE_THE_SPLIT,
     "LK104": (label_codes.repair, refit.repair, relearn.repair),
-    "LK201": (own_fits.repair, each_fold.resample, upsampling.repair),
+    "LK201": (own_fits.repair, resample_later.repair, each_fold.resample, upsampling.repair),
     "LK401": (splitters.keep_order, splitters.use_time_folds),
     "LK402": (splitters.use_time_folds,),
     "LK502": (splitters.use_group_folds,),

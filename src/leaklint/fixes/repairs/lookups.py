@@ -11,13 +11,15 @@ from itertools import product
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.catalog.words import is_entity_column, is_identifier, is_time_column
+from leaklint.catalog.words import is_entity_column, is_identifier, is_time_column, words
 from leaklint.engine.domain.values import Seq
 from leaklint.fixes.editing.naming import names_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, method_call, name_of, value_given
-from leaklint.fixes.refusal import expect, present, require
-from leaklint.fixes.slicing.applicability import require_room_for_change
+from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.visibility import later_uses
+from leaklint.fixes.refusal import expect, present, require, the_only
+from leaklint.fixes.slicing.applicability import matching_users, require_room_for_change, users_of
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
@@ -51,60 +53,128 @@ def bins(case: Case, lesson: Lesson) -> None:
     lesson.teach([column], write)
 
 
-def groups(case: Case, lesson: Lesson, called: MethodCall, *, fills: bool = False) -> None:
+def groups(case: Case, lesson: Lesson, called: MethodCall) -> None:
     """As in `df.groupby("city")["age"].transform("median")`. A new group gets a typical value."""
     statement, column, run = lesson.statement, called.receiver, lesson.run
     grouping = method_call(column, "groupby") or method_call(getattr(column, "value", None), "groupby")
-    grouped, receiver, _ = present(grouping, _ODD_GROUPS)
-    table = expect(receiver, cst.Name, _ODD_GROUPS)
+    grouped, table, _ = present(grouping, _ODD_GROUPS)
+    require(nodes.is_plain_pick(table) and not isinstance(table, cst.Attribute), _ODD_GROUPS)
     key = present(value_given(grouped, "by", at=0), _ODD_GROUPS)
     keys = present(case.history.names(key, run), _ODD_GROUPS)
     picked = nodes.column_key(column) if isinstance(column, cst.Subscript) else column
+    root, by = present(nodes.root_of(table)), statement.text(key)
 
     def is_list(node: cst.CSTNode | None) -> bool:
         return isinstance(node, cst.List) or isinstance(case.trace.reads[run].get(name_of(node) or ""), Seq)
 
-    is_transform = called.method.value == "transform"
-    what = lesson.what if fills or not called.call.args else _named_statistic(called)
-    require(what in {*KNOWN.group_summaries, "statistics"} and len(grouped.args) == 1, _ODD_GROUPS)
+    is_transform = called.method.value in ("transform", "apply")
+    statistics = _statistics(called, lesson.what)
+    is_known = {*KNOWN.group_summaries, "statistics"}.issuperset(statistics.values())
+    options = {name_of(it.keyword) for it in grouped.args if it.value is not key}
+    require(is_known and options <= (KNOWN.grouping_options if is_transform else set()), _ODD_GROUPS)
     require(not is_transform or not (column is grouped or is_list(picked)), _ODD_GROUPS)
     require(set(keys).isdisjoint(case.history.columns(column, run) or ()), _ODD_GROUPS)
     indexing = case.program.with_any(KNOWN.sets_index)
     require(all(it.words.isdisjoint(keys) for it in indexing), "the groups' key may be in the index")
     _require_familiar(case, keys)
     require_room_for_change(case, None, None, lesson.site)
+    if KNOWN.counts.intersection(statistics.values()):
+        _require_any_count(case, keys)
 
-    def write(teacher: Teacher) -> None:
-        learned = statement.text(column if is_transform else called.call, {table: teacher.rows(table)})
+    def looked_up(teacher: Teacher, what: str) -> str:
+        learned = statement.text(column if is_transform else called.call, {root: teacher.rows(root)})
         learned += f".{what}()" if is_transform else ""
         named = [*(nodes.columns_picked(column) or [what])[:1], "by", *(nodes.texts_of(key) or ["group"])]
-        wish, by = "_".join(map(nodes.snake_case, named)), statement.text(key)
-        values = teacher.learned(learned, wish, f"{what}_{wish}", always=True)
+        wish = "_".join(map(nodes.snake_case, [what, *named[1:]] if what in KNOWN.counts else named))
+        is_alone = len(set(statistics.values())) == 1
+        values = teacher.learned(learned, *[wish] * is_alone, f"{what}_{wish}", always=True)
         if not is_transform:
             require(not teacher.other, "the held-out table may have other groups")
             found = f"{values}.reindex({statement.text(grouped)}.size().index)"
         elif is_list(key) or case.program.with_any(KNOWN.makes_categorical):
             listed = by if is_list(key) else f"[{by}]"
-            found = statement.text(column, {grouped: f"{table.value}[{listed}].join({values}, on={by})"})
+            require(what != "size", _ODD_GROUPS)
+            found = statement.text(column, {grouped: f"{root.value}[{listed}].join({values}, on={by})"})
         else:
-            found = f"{table.value}[{by}].map({values})"
-        found += f".fillna({values}.{KNOWN.group_summaries.get(what, 'median(numeric_only=True)')})"
-        own = statement.text(column, {grouped: table.value})
-        case.draft.replace(statement, called.call, f"{own}.fillna({found})" if fills else found)
+            found = f"{root.value}[{by}].map({values})"
+        return f"{found}.fillna({values}.{KNOWN.group_summaries.get(what, 'median(numeric_only=True)')})"
+
+    def write(teacher: Teacher) -> None:
+        found: dict[cst.CSTNode, str] = {it: looked_up(teacher, what) for it, what in statistics.items()}
+        if called.call not in found:
+            formula = expect(called.call.args[0].value, cst.Lambda).body
+            own = statement.text(column, {grouped: root.value})
+            text = statement.text(formula, dict.fromkeys(nodes.variables_in(formula), own) | found)
+            is_bare = nodes.is_atom(formula) or statement.value is called.call
+            found[called.call] = text if is_bare else f"({text})"
+        case.draft.replace(statement, called.call, found[called.call])
 
     lesson.columns = [key, picked]
-    lesson.rows = case.trace.rows(present(lesson.tables.get(table.value), _ODD_GROUPS), lesson.site)
-    lesson.teach([table], write)
+    lesson.rows = case.trace.rows(present(lesson.tables.get(root.value), _ODD_GROUPS), lesson.site)
+    lesson.teach([root], write)
 
 
-def _named_statistic(called: MethodCall) -> str:
-    """That of `transform("mean")` or `agg(top=("age", "max"))`, or "statistics" for several."""
+def _statistics(called: MethodCall, reported: str) -> dict[cst.Call, str]:
+    """The calls that give a value for each group, with its name, which is "statistics" for several.
+
+    They are those of `.mean()`, `transform("mean")` or `agg(top=("age", "max"))`, or those in a formula such
+    as `transform(lambda x: x - x.mean())`.
+    """
     given = [nodes.elements_of(it.value)[-1] if it.keyword else it.value for it in called.call.args]
-    listed = [it.value for it in given[0].elements] if isinstance(given[0], cst.Dict) else given
+    require(called.method.value != "apply" or type(given[0]) is cst.Lambda, _ODD_GROUPS)
+    if not given:
+        return {called.call: reported}
+    if isinstance(formula := given[0], cst.Lambda):
+        require(not nodes.names_in(formula) and called.method.value not in ("agg", "aggregate"), _ODD_GROUPS)
+        inside = nodes.walk(formula.body)
+        calls = [present(method_call(it), _ODD_GROUPS) for it in inside if type(it) is cst.Call]
+        found = {it.call: it.method.value for it in calls if it.method.value != "fillna"}
+        is_plain = all(name_of(it.receiver) and (it.call in found) != bool(it.call.args) for it in calls)
+        methods = [it for it in inside if type(it) in (cst.Attribute, cst.Subscript, cst.IfExp)]
+        require(is_plain and len(methods) == len(calls) and found, _ODD_GROUPS)
+        return found
+    listed = [it.value for it in formula.elements] if isinstance(formula, cst.Dict) else given
+    if isinstance(formula, cst.Attribute) and formula.attr.value in KNOWN.numeric_centres and not given[1:]:
+        return {called.call: formula.attr.value}
     named = [name for node in listed for name in present(nodes.texts_of(node), _ODD_GROUPS)]
     require(KNOWN.group_summaries.keys() >= set(named), _ODD_GROUPS)
-    require(len(named) == 1 or called.method.value != "transform", _ODD_GROUPS)
-    return named[0] if len(named) == 1 else "statistics"
+    is_several = called.method.value in ("agg", "aggregate") and KNOWN.counts.isdisjoint(named)
+    require(len(named) == 1 or is_several, _ODD_GROUPS)
+    return {called.call: named[0] if len(named) == 1 else "statistics"}
+
+
+def provide_for_uncounted(case: Case, lesson: Lesson) -> None:
+    """As in `df["city"].map(df["city"].value_counts())`, where a variable may hold the counts."""
+    statement, counts, unmapped = (
+        lesson.statement,
+        lesson.call,
+        "the counts serve more than a `map` of the rows",
+    )
+    counted = present(method_call(counts), unmapped).receiver
+    _require_any_count(case, present(case.history.columns(counted, lesson.run), unmapped))
+    require(not case.program.with_any(KNOWN.makes_categorical), "the counted column may be categorical")
+    listed = method_call(statement.parents.get(statement.parents[counts]), "to_dict")
+    uses: list[tuple[Statement, cst.CSTNode]] = [(statement, listed.call if listed else counts)]
+    if statement.value is uses[0][1]:
+        name = the_only(statement.targets, unmapped).value
+        later = later_uses(case.program, name, statement)
+        uses = [(use, it) for use in later for it in use.variables if it.value == name]
+    for use, node in uses:
+        mapped = present(method_call(use.parents.get(use.parents[node]), "map"), unmapped).call
+        end, least = use.span(mapped)[1], 0 if nodes.argument(counts, "normalize", at=0) else 1
+        if not method_call(use.parents.get(use.parents[mapped]), "fillna"):
+            case.draft.splice(use, end, end, f".fillna({least})")
+
+
+def _require_any_count(case: Case, keys: Sequence[str]) -> None:
+    is_tested = matching_users(case, KNOWN.checks_count) or users_of(case, KNOWN.needs_bounds)
+    require(not is_tested, "the counts would be lower, and later code sets them against a number")
+    stored = case.statement.stored_columns or {it.value for it in case.statement.targets}
+    is_shown = any(it.words & stored for it in case.program.with_word("print"))
+    require(not is_shown, "the counts are printed too, as those of all the rows")
+    is_unique = any(is_identifier(it) or KNOWN.words_for_identifier.intersection(words(it)) for it in keys)
+    require(not is_unique, "the held-out rows are likely to be in other groups than the training rows")
+    _require_familiar(case, keys)
 
 
 def _require_familiar(case: Case, keys: Sequence[str]) -> None:

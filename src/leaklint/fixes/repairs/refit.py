@@ -9,11 +9,10 @@ from leaklint.fixes.reading.nodes import name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes, changes_between, construction, later_uses
 from leaklint.fixes.refusal import present, require, the_only
-from leaklint.fixes.slicing.applicability import require_any_code, require_room_for_change
+from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS, Fit, needs_column_names, training_fit
 
-_UNKNOWN_CODE = 'handle_unknown="use_encoded_value", unknown_value=-1'
 _REFITTED = "the transformer of the training rows is fitted or made again in between"
 
 
@@ -29,8 +28,6 @@ def repair(case: Case) -> str:
         require(nodes.is_atom(rows) and (refit.applied or refit.method.value != "fit"), OTHER_COLUMNS)
         case.draft.replace(at, rows, f"{at.text(rows)}[{tool}.feature_names_in_]")
     require_room_for_change(case, None, refit.receiver, refit.site)
-    if case.learning.what in KNOWN.takes_unknown_code:
-        _allow_new_categories(case, fit)
     for statement in (fit.statement, at):
         fits = [it for it in statement.calls if nodes.method_call(it, "fit", "fit_transform")]
         require(sum(name_of(getattr(it.func, "value", None)) == tool for it in fits) <= 1, _REFITTED)
@@ -49,17 +46,6 @@ def repair(case: Case) -> str:
     else:
         case.draft.replace(at, refit.call, tool)
     return f"Apply `{tool}` as the training rows fitted it"
-
-
-def _allow_new_categories(case: Case, fit: Fit) -> None:
-    statement, made = construction(case.program, fit.receiver, fit.statement)
-    if not nodes.argument(made, "handle_unknown"):
-        require(
-            fit.tool and not made.args, "the encoder would fail on a category that the training rows lack"
-        )
-        require_any_code(case)
-        end = statement.span(made)[1] - 1
-        case.draft.splice(statement, end, end, _UNKNOWN_CODE, shared=True)
 
 
 def _name_the_transformer(case: Case, fit: Fit) -> str:

@@ -9,7 +9,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.evaluations import Evaluation
-from leaklint.fixes.editing.naming import class_for_function, variable_for
+from leaklint.fixes.editing.naming import sibling_of, variable_for
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of
 from leaklint.fixes.reading.visibility import changes_between, construction
@@ -54,24 +54,31 @@ def _statistic(case: Case, lesson: Lesson, *, is_grouped: bool) -> None:
     function = next((it for it in around if type(it) is cst.Lambda), None)
     if function and nodes.names_in(lesson.call) - nodes.names_in(function):  # it reads the lambda's parameter
         applied = present(method_call(around[around.index(function) + 2]), _IN_FUNCTION)
-        code = "".join(lesson.statement.text(function).split())
-        is_fill = re.fullmatch(r"lambda(\w+):\1\.fillna\(\1\.(?:mean|median)\(\)\)", code)
         if applied.method.value not in ("assign", "pipe"):
             require(len(applied.call.args) == 1, _IN_FUNCTION)
             if is_grouped:
-                require(is_fill and applied.method.value == "transform", _IN_FUNCTION)
-                return lookups.groups(case, lesson, applied, fills=True)
+                is_stored = lesson.statement.stored_columns and lesson.statement.value is applied.call
+                is_fill = (
+                    method_call(function.body, "fillna") and applied.method.value == "apply" and is_stored
+                )
+                require(is_fill or applied.method.value == "transform", _IN_FUNCTION)
+                return lookups.groups(case, lesson, applied)
             require(_takes_columns(case, lesson, applied), _IN_FUNCTION)
-            if is_fill:
+            code = "".join(lesson.statement.text(function).split())
+            if re.fullmatch(r"lambda(\w+):\1\.fillna\(\1\.(?:mean|median)\(\)\)", code):
                 return summaries.fill_by_column(case, lesson, applied)
     if is_grouped:
         require(not function, _IN_FUNCTION)
         return lookups.groups(case, lesson, present(method_call(lesson.call)))
     if called_name(lesson.call) in KNOWN.binning:
         return lookups.bins(case, lesson)
+    if lesson.what in KNOWN.takes_reference:
+        return summaries.against_reference(case, lesson)
     after = {it.attr.value for it in around if type(it) is cst.Attribute}
-    is_commonest = lesson.what == "value_counts" and after & KNOWN.takes_commonest
-    require(lesson.what in KNOWN.summaries or is_commonest, f"`{lesson.what}` cannot serve other rows")
+    if lesson.what == "value_counts" and not after & KNOWN.takes_commonest:
+        lookups.provide_for_uncounted(case, lesson)
+    else:
+        require(lesson.what in {*KNOWN.summaries, "value_counts"}, f"`{lesson.what}` cannot serve other rows")
     return summaries.summary(case, lesson)
 
 
@@ -111,7 +118,9 @@ def _fit(case: Case, lesson: Lesson) -> None:
             for node in inputs:
                 case.draft.replace(statement, node, teacher.rows(node))
             return
-        estimator = made or f"{class_for_function(case.program, case.draft, statement, call)}()"
+        kind = KNOWN.class_of_function.get(lesson.what, lesson.what)
+        path = f"sklearn.preprocessing.{kind}"
+        estimator = made or f"{sibling_of(case.program, case.draft, statement, call, path)}()"
         fitted = f"{estimator}.fit({', '.join(map(teacher.rows, inputs))})"
         tool = name_of(fit.receiver) if fit else None
         if teacher.before and tool:
@@ -121,7 +130,6 @@ def _fit(case: Case, lesson: Lesson) -> None:
             case.draft.insert_before(statement, [fitted])
             fitted = tool
         else:
-            kind = KNOWN.class_of_function.get(lesson.what, lesson.what)
             fitted = teacher.learned(fitted, *variable_for(kind))
         case.draft.replace(statement, call, f"{fitted}.transform({statement.text(inputs[0])})")
 
@@ -146,7 +154,7 @@ def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
     if fit.method.value == "fit_on_texts":
         require_any_width(case, KNOWN.fixed_vocabulary)
         return text
-    entry = applicable(case, fit.receiver, lesson.site)
+    entry = applicable(case, fit.receiver, lesson.site, stays=True)
     is_crossed = lesson.what in KNOWN.cross_fitted and fit.method.value == "fit_transform"
     require(not is_crossed, f"{lesson.what} has to encode the training rows apart from the others")
     can_clip = bool(tool) or fit.method.value == "fit_transform"
@@ -156,6 +164,7 @@ def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
         option = "keep_empty_features"
     else:
         return text
+    require(type(fit.receiver) is not cst.Attribute, f"{lesson.what} would need `{option}=True`")
     statement, made = construction(case.program, fit.receiver, lesson.statement)
     require(called_name(made) == lesson.what and name_of(nodes.value_given(made, option)) != "False")
     settings = [statement.text(it).strip(", ") for it in made.args if name_of(it.keyword) != option]

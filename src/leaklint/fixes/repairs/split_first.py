@@ -60,11 +60,9 @@ class SideWriter:
         """What counts the resampled rows, whose numbers change whatever the repair, or wraps their labels."""
         between = self.case.program.between(resampler.statement, self.split.statement)
         for use in (it for it in between if it.parent is self.case.statement.parent and it not in self.steps):
-            is_count = isinstance(use.node, cst.Expr) and use.words.isdisjoint(("loc", "iloc"))
-            is_count = is_count and all(called_name(it) in KNOWN.shows for it in use.calls)
             target, value = use.assignment or (None, None)
             is_wrap = value and name_of(target) == name_of(nodes.unwrapped(value)[0]) == self.chain.labels
-            if is_wrap or (is_count and use.words & self.chain.prepared):
+            if is_wrap or (use.only_shows and use.words & self.chain.prepared):
                 yield use
 
     def _constructors(self) -> Iterator[Statement]:

@@ -12,16 +12,17 @@ from leaklint.catalog.words import is_time_column
 from leaklint.engine.domain.values import Const
 from leaklint.fixes.editing.draft import argument_span
 from leaklint.fixes.editing.library_names import imported
+from leaklint.fixes.editing.naming import sibling_of
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import argument, called_name, method_call, name_of, positional, value_given
 from leaklint.fixes.reading.script import Statement
+from leaklint.fixes.reading.split_statement import TWIN_SPLIT, require_no_twin
 from leaklint.fixes.reading.visibility import changes, construction, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require
 from leaklint.fixes.slicing.case import Case
 
 _EVERY_ROW = "folds in time order would leave the first rows without the prediction that the code expects"
 _SHARED = "the splitter also serves other data"
-_TWIN_SPLIT = "another split with the same seed may have to line up with this one"
 _MODULE = "sklearn.model_selection"
 
 
@@ -37,25 +38,9 @@ class _Folds(NamedTuple):
 def keep_order(case: Case) -> str:
     _require_order(case)
     require(called_name(case.call) in KNOWN.split_functions)
-    _require_no_twin(case)
+    require_no_twin(case.program, case.statement, case.call)
     _stop_shuffling(case, case.statement, case.call)
     return "Hold out the latest rows, with `shuffle=False`"
-
-
-def _require_no_twin(case: Case) -> None:
-    """Calls with one seed give features, labels and dates the same rows, so one cannot change alone."""
-    program, splits = case.program, case.program.with_any(KNOWN.split_functions)
-    calls = [(at, it) for at in splits for it in at.calls if called_name(it) in KNOWN.split_functions]
-    seeds = {it: at.text(given) if (given := value_given(it, "random_state")) else "" for at, it in calls}
-    own = seeds[case.call]
-    for at, call in (it for it in calls if it[1] is not case.call):
-        seed = seeds[call]
-        first, second = (at, case.call) if at.index < case.statement.index else (case.statement, call)
-        is_apart = seed != own and (not (seed and own) or (seed.isdigit() and own.isdigit()))
-        is_drawn_anew = not own and not program.with_word("seed")
-        # A side may well be split again.
-        is_side = all(first.binds(name_of(it.value) or "") for it in positional(second))
-        require(is_apart or is_drawn_anew or is_side, _TWIN_SPLIT)
 
 
 def _stop_shuffling(case: Case, statement: Statement, call: cst.Call) -> None:
@@ -104,6 +89,8 @@ def _require_order(case: Case) -> None:
         parsing = [it for it in program.with_any(KNOWN.parses_dates) if it.index <= sort.index]
         code = " ".join(it.code for it in parsing)
         is_parsed = parsing and ("parse_dates=True" in code or all(key in code for key in keys))
+        texts = (it for it in program.matching(KNOWN.makes_text) if it.index <= sort.index)
+        is_parsed = is_parsed and all(keys.isdisjoint(it.stored_columns) for it in texts)
         is_needed = keys or "sort_index" in sort.words
         require(is_parsed or not is_needed, "the dates may be sorted as text, and so not by time")
 
@@ -158,14 +145,11 @@ def _change_splitter(case: Case, statement: Statement, call: cst.Call, better: M
     require(not nodes.unpacks(call) and len(positional(call)) <= 1)
     alike = case.program.with_word(called_name(call) or "")
     uses = sum(it.text().count(statement.text(call)) for it in alike)
-    require(uses <= sum(leak.code == case.leak.code for leak in case.setting.leaks), _TWIN_SPLIT)
+    require(uses <= sum(leak.code == case.leak.code for leak in case.setting.leaks), TWIN_SPLIT)
     require(all(each.keyword.value in KNOWN.splitter_parameters for each in call.args if each.keyword))
     # A whole number counts rows in one splitter, and groups in the other.
     require(not isinstance(value_given(call, "test_size", "train_size"), cst.Integer))
-    if isinstance(call.func, cst.Attribute):
-        spelled = statement.text(call.func, {call.func.attr: name})
-    else:
-        spelled = imported(case.program, case.draft, statement, f"{_MODULE}.{name}", call.func)
+    spelled = sibling_of(case.program, case.draft, statement, call, f"{_MODULE}.{name}")
     if name == "TimeSeriesSplit":
         count = argument(call, "n_splits", at=0)
         kept = statement.cell.text[slice(*argument_span(statement, count))] if count else ""

@@ -10,7 +10,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in
-from leaklint.fixes.editing.naming import names_for
+from leaklint.fixes.editing.naming import names_for, sibling_of
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.script import Statement
@@ -22,6 +22,7 @@ from leaklint.fixes.slicing.fits import OTHER_COLUMNS
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _MAY_BE_EMPTY = "the rows that it summarises may all be held out"
+_IN_PASSING = "the statistic is applied by a function that keeps it to itself"
 _DIVISIONS = (cst.Divide, cst.DivideAssign)
 _NEXT_NUMBER = re.compile(r"\+\s*1(?![\w.])")
 _ROLE = re.compile(r"test(?:ing)?|valid(?:ation)?|val|tst|holdout", re.IGNORECASE)
@@ -69,6 +70,22 @@ def fill_by_column(case: Case, lesson: Lesson, applied: MethodCall) -> None:
         case.draft.replace(statement, applied.call, f"{statement.text(table)}.fillna({learned})")
 
     lesson.teach([table], write)
+
+
+def against_reference(case: Case, lesson: Lesson) -> None:
+    """As in `zscore(X)`, whose sibling takes the rows to learn from as a second argument."""
+    statement, call = lesson.statement, lesson.call
+    sibling = KNOWN.takes_reference[lesson.what]
+    require(called_name(call) == lesson.what and len(nodes.positional(call)) == 1, _IN_PASSING)
+    require(not value_given(call, "axis") or nodes.is_down_rows(call), _IN_PASSING)
+    rows = call.args[0].value
+
+    def write(teacher: Teacher) -> None:
+        require(not teacher.before and (teacher.has_same_columns or not name_of(rows)), OTHER_COLUMNS)
+        case.draft.replace(statement, rows, f"{statement.text(rows)}, {teacher.rows(rows)}")
+
+    lesson.teach([rows], write)
+    case.draft.replace(statement, call.func, sibling_of(case.program, case.draft, statement, call, sibling))
 
 
 def _require_only_a_bound(case: Case, lesson: Lesson) -> None:

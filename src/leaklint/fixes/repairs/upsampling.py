@@ -30,7 +30,8 @@ def repair(case: Case) -> str:
     picks = {it: _pick(case, at, it.value) for it in call.args if name_of(it.keyword) in (None, "stratify")}
     stacked = the_only((present(nodes.root_of(it)).value for _, it in picks.values()), OTHER_CODE)
     picking = {statement for statement, _ in picks.values()} - {at}
-    table, drawing = _drawing(case, stacked, at)
+    step = case.statement if case.statement.scope is at.scope else _caller(case)
+    table, drawing = _drawing(case, step, stacked, at)
     require(all(it.parent is at.parent for it in (*drawing, *picking)), OTHER_CODE)
     require(all(it.index > drawing[-1].index for it in picking), OTHER_CODE)
 
@@ -39,10 +40,10 @@ def repair(case: Case) -> str:
         return statement.text(node, {it: rows for it in nodes.variables_in(node) if it.value == stacked})
 
     train, held = (draft.fresh_name(f"{table}_{it}", meaning=(at.index, it)) for it in ("train", "test"))
-    shows = _showing(case, drawing, picking, at)
+    shows = _showing(case, step, drawing, picking, at)
     # What is shown before the draw stays about all the rows, and the classes are then picked anew.
-    is_shown_early = any(it.index < case.statement.index for it in shows)
-    first = case.statement if is_shown_early else drawing[0]
+    is_shown_early = any(it.index < step.index for it in shows)
+    first = step if is_shown_early else drawing[0]
     for statement in (it for it in (*drawing, *shows) if it.index >= first.index):
         draft.rename(statement, table, train)
     options = [it for it in call.args if it.keyword and it not in picks]
@@ -51,7 +52,8 @@ def repair(case: Case) -> str:
     settings = [f"{it.keyword.value}={picked(it, table)}" for it in call.args if it.keyword]
     function = imported(program, draft, first, f"sklearn.model_selection.{called_name(call)}")
     lines = [f"{train}, {held} = {function}({', '.join([table, *settings])})"]
-    lines += _only_drawn_classes(drawing, table, held)
+    if step is case.statement:
+        lines += _only_drawn_classes(drawing, table, held)
     for statement in drawing[: drawing.index(first)]:
         lines.append(statement.text(None, {it: train for it in statement.variables if it.value == table}))
     draft.insert_before(first, lines, unrelated=True)
@@ -90,27 +92,54 @@ def _picks_columns(node: cst.BaseExpression) -> bool:
     )
 
 
-def _drawing(case: Case, stacked: str, split: Statement) -> tuple[str, list[Statement]]:
+def _caller(case: Case) -> Statement:
+    """The one call of a function that is given a table, and only picks, draws and stacks all its classes."""
+    function, site = present(case.statement.scope), case.leak.site
+    require(site.context.calls and len(case.trace.executions(site.statement)) == 1, OTHER_CODE)
+    body = case.program.body_of(function)
+    require(
+        all(it.only_shows or (it.keyword != "if" and it.node and _only_draws(it)) for it in body),
+        _NOT_ONE_TABLE,
+    )
+    own = {
+        name.value
+        for it in (function, *body)
+        for name in it.variables
+        if it is function or name in it.targets
+    }
+    require(not any(case.shape(name) for it in body for name in it.reads - own), _NOT_ONE_TABLE)
+    require(
+        not _only_drawn_classes(body, "".join(nodes.parameters_of(function.tree)[:1]), ""), _NOT_ONE_TABLE
+    )
+    return case.program.at(site.context.calls[-1])
+
+
+def _only_draws(statement: Statement, *also: str | None) -> bool:
+    is_limited = any(_draws(it) is False and not nodes.value_given(it, "frac") for it in statement.calls)
+    require(not is_limited, "the training rows may be fewer than are drawn from them")
+    return set(map(called_name, statement.calls)) <= {*KNOWN.draws, *KNOWN.stacks, *KNOWN.around_draws, *also}
+
+
+def _drawing(case: Case, step: Statement, stacked: str, split: Statement) -> tuple[str, list[Statement]]:
     """The table that the stacked rows come from, and the statements that pick, draw and stack them."""
     found, tables = [definition(case.program, stacked, split)], set()
     require(not changes_between(case.program, stacked, found[0], split), OTHER_CODE)
+    site = case.leak.site if step is case.statement else case.leak.site.context.calls[-1]
     for statement in found:  # it grows
-        is_plain = set(map(called_name, statement.calls)) <= KNOWN.draws | KNOWN.stacks | KNOWN.around_draws
-        require(statement.assignment and is_plain, _NOT_ONE_TABLE)
-        is_limited = any(_draws(it) is False and not nodes.value_given(it, "frac") for it in statement.calls)
-        require(not is_limited, "the training rows may be fewer than are drawn from them")
-        known = filter(case.trace.ever_held, statement.reads)
+        own = case.program.defined if statement is step is not case.statement else frozenset()
+        require(statement.assignment and _only_draws(statement, *own), _NOT_ONE_TABLE)
+        known = filter(case.trace.ever_held, statement.reads - own)
         # The tables, and whatever is worked out after the draw.
-        for name in (it for it in known if case.shape(it) or not case.value(it)):
+        for name in (it for it in known if case.shape(it, site) or not case.value(it, site)):
             origin = definition(case.program, name, statement)
-            if origin.index < case.statement.index and not _is_part(origin):
+            if origin.index < step.index and not _is_part(origin):
                 tables.add(name)
             elif origin not in found:
                 require(not changes_between(case.program, name, origin, statement), _NOT_ONE_TABLE)
                 found.append(origin)
     found.sort(key=lambda it: it.index)
     table = the_only(tables, _NOT_ONE_TABLE)
-    require(case.shape(table) == "frame" and case.statement in found, _NOT_ONE_TABLE)
+    require(case.shape(table, site) == "frame" and step in found, _NOT_ONE_TABLE)
     require(set(changes_between(case.program, table, found[0], found[-1])) <= set(found), _NOT_ONE_TABLE)
     return table, found
 
@@ -119,7 +148,9 @@ def _only_drawn_classes(drawing: list[Statement], table: str, held: str) -> list
     """The stack has just the classes that are picked for it, and the held-out rows must have no others."""
     tests = [(at, it) for at in drawing for it in at.nodes if isinstance(it, cst.Comparison)]
     classes = list(dict.fromkeys(at.text(it.comparisons[0].comparator) for at, it in tests))
-    is_whole = any(name_of(it) == table for at in drawing for it in nodes.stacked_by(present(at.value)))
+    is_whole = any(
+        name_of(it) == table for at in drawing for it in nodes.stacked_by(getattr(at.node, "value", at.node))
+    )
     if is_whole or {it.strip("'\"").lower() for it in classes} in KNOWN.two_classes:
         return []
     columns = (at.text(it.left, {present(nodes.root_of(it.left), _NOT_ONE_TABLE): held}) for at, it in tests)
@@ -142,7 +173,7 @@ def _is_part(statement: Statement) -> bool:
 
 
 def _showing(
-    case: Case, drawing: list[Statement], picking: set[Statement], split: Statement
+    case: Case, step: Statement, drawing: list[Statement], picking: set[Statement], split: Statement
 ) -> set[Statement]:
     """The other statements that read what these store. After the draw they may only show what is drawn."""
     found = set()
@@ -151,7 +182,7 @@ def _showing(
         uses = {it for name in statement.targets for it in later_uses(case.program, name.value, statement)}
         for use in uses - {*drawing, *picking, split}:
             is_shown = isinstance(use.node, cst.Expr) and not use.changed and use.index < split.index
-            is_true = is_drawn or use.index < case.statement.index
+            is_true = is_drawn or statement is step or use.index < step.index
             require(is_shown and is_true, "other code uses the resampled rows too")
             found.add(use)
     return found

@@ -16,13 +16,14 @@ from leaklint.engine.record import Execution
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import is_parameter
-from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.reading.visibility import construction, is_parameter
+from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.history import Change
 
 _MOST_USERS = 20
 _UNKNOWN = "the estimator is not one that a repair knows"
+_STRICT = "{} would fail on a category that the training rows lack"
 _FIXED_COLUMNS = "the columns may change, and later code counts on their number or on one of them"
 _SECOND_SCALE = "other code works out the same scale again, and would no longer match"
 _WHOLE_NUMBERS = re.compile(r"astype\(\W*int")
@@ -38,7 +39,10 @@ def library_entry(case: Case, name: str) -> Entry | None:
 
 def _parts(case: Case, node: cst.BaseExpression, site: Site) -> list[tuple[str, Settings]]:
     """The class and the literal settings of a variable or a constructor's call, and of each part of it."""
-    require(not nodes.names_in(node) & case.program.defined, _UNKNOWN)
+    if isinstance(node, cst.Attribute):
+        node = construction(case.program, node, case.program.at(site))[1]
+    given = (nodes.value_given(it, key) for it in nodes.calls_in(node) for key in KNOWN.takes_function)
+    require(nodes.names_in(node) & case.program.defined <= set(map(name_of, given)), _UNKNOWN)
     calls = [it for it in nodes.calls_in(node) if it is node or (called_name(it) or "")[:1].isupper()]
     parts = [(present(called_name(it)), _written_settings(it)) for it in calls]
     values = [case.value(name, site) for name in sorted(nodes.names_in(node))]
@@ -60,22 +64,38 @@ def _written_settings(call: cst.Call) -> Settings:
     return {key: nodes.text_of(it) or str(getattr(it, "value", None)) for key, it in values}
 
 
-def applicable(case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bool = False) -> Entry:
-    """The entry for a variable or a constructor's call, if neither it nor a part fails on new rows."""
+def applicable(
+    case: Case, node: cst.BaseExpression, site: Site, *, is_refit: bool = False, stays: bool = False
+) -> Entry:
+    """The entry for a variable or a constructor's call, if neither it nor a part fails on new rows.
+
+    Where the code that makes it `stays`, an encoder is told what to do with a new category.
+    """
     entries = []
     for name, settings in _parts(case, node, site):
         entries.append(present(library_entry(case, name), _UNKNOWN))
         require(name not in KNOWN.without_transform, f"{name} only takes the rows that it is fitted on")
         require(settings.get("copy", "True") == "True", f"{name} may change its input in place")
-        is_strict = settings.get("handle_unknown", "error") == "error"
-        is_strict &= entries[-1].facts.learns == "categories"
-        # Fitted again, such an encoder gives a new category a column that the model lacks, which fails too.
-        is_no_worse = is_refit and name in KNOWN.one_column_for_each_category
-        is_no_worse |= is_refit and name in KNOWN.takes_unknown_code and not entries[1:]
-        require(not is_strict or is_no_worse, f"{name} would fail on a category that the training rows lack")
+        if settings.get("handle_unknown", "error") == "error" and entries[-1].facts.learns == "categories":
+            require(stays or is_refit, _STRICT.format(name))
+            _allow_new_categories(case, name, construction(case.program, node, case.program.at(site)))
         if not is_refit:
             _require_enough_rows(case, name, settings)
     return entries[0]
+
+
+def _allow_new_categories(case: Case, kind: str, whole: tuple[Statement, cst.Call]) -> None:
+    """The encoder is made within the `whole` estimator's call, or else by the file's only such call."""
+    strict = _STRICT.format(kind)
+    made = [(at, it) for at in case.program.with_any([kind]) for it in at.calls if called_name(it) == kind]
+    statement, call = the_only([it for it in made if it[1] in nodes.calls_in(whole[1])] or made, strict)
+    is_open = not nodes.argument(call, "handle_unknown", "categories") and not nodes.unpacks(call)
+    require(is_open and statement is not case.statement and not case.fold, strict)
+    if kind not in KNOWN.one_column_for_each_category:
+        require_any_code(case)
+    case.draft.add_argument(
+        statement, call, present(KNOWN.setting_for_unknown.get(kind), strict), shared=True
+    )
 
 
 def _require_enough_rows(case: Case, name: str, settings: Settings) -> None:

@@ -46,6 +46,8 @@ class Setting:
         self.unrepaired: set[object] = set()
         """The nodes of the statements so far that keep learning from held-out rows."""
         self.fitted_for = cache(_fitted_for)
+        self.early_splits: dict[Statement, Site] = {}
+        """The splits that fixes draw earlier, and where."""
         self.helpers: dict[str, Statement] = {}
         """The functions that fixes have introduced, with the statement above which each goes."""
 
@@ -202,7 +204,8 @@ class Case:
         if isinstance(value, Frame):
             table = value.content
             if table.shape == "array":
-                return None if self.program.with_any(KNOWN.changes_output) else "array"
+                is_plain = self.gives_rows(value) and not self.program.with_any(KNOWN.changes_output)
+                return "array" if is_plain else None
             # The labels of a generated data set count as a series, and are none.
             is_series = table.name or not table.rows.is_from("made") or self.program.with_any(["Series"])
             return "pandas" if table.shape == "frame" or (table.shape == "series" and is_series) else None
@@ -213,6 +216,11 @@ class Case:
         is_pick = nodes.takes_every_row(node) if type(node) is cst.Subscript else nodes.columns_picked(node)
         inner = getattr(node, "value", None) if is_pick else None
         return self.kind(nodes.without_indexer(inner), site) if inner else None
+
+    def gives_rows(self, table: Frame) -> bool:
+        """Whether they can be picked, which they cannot from a sparse matrix of coordinates."""
+        made = self.history.origins(table)[:1] if self.program.with_word("sparse") else ()
+        return not any(it.calls & KNOWN.gives_coordinates and "tocsr" not in it.calls for it in made)
 
     def at_positions(self, node: cst.BaseExpression, positions: str) -> str:
         """What picks rows of an expression by their positions, which depends on its type."""

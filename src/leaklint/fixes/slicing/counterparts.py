@@ -19,7 +19,7 @@ from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, present, require
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.history import Change
-from leaklint.fixes.slicing.trace import scope_of
+from leaklint.fixes.slicing.trace import outwards, scope_of
 
 _MOST_TABLES = 30
 OTHER_UNITS = "no variable holds the training rows with these columns prepared in the same way"
@@ -80,7 +80,7 @@ def _counterpart(case: Case, needs: list[Need], name: str) -> Counterpart:
         return _as_at(case, name, sites[0])
     statement = case.program.at(sites[0])
     execution = min((present(it.execution) for it in later), key=lambda it: it.site.time)
-    for outer in _outwards(execution):
+    for outer in outwards(execution):
         with suppress(NoFixError):
             require(scope_of(outer.site.context) == scope_of(sites[0].context))
             before = case.program.at(outer.site)
@@ -90,12 +90,6 @@ def _counterpart(case: Case, needs: list[Need], name: str) -> Counterpart:
             require(all(serves(case, need, case.value(name, it), it) for need, it in pairs))
             return _as_at(case, name, earlier[0])._replace(before=before)
     raise NoFixError
-
-
-def _outwards(execution: Execution | None) -> Iterator[Execution]:
-    while execution:
-        yield execution
-        execution = execution.outer
 
 
 def _as_at(case: Case, name: str, site: Site) -> Counterpart:

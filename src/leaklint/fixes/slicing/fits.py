@@ -7,6 +7,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable
 
+import libcst as cst
+
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in, words
 from leaklint.engine.domain.sites import Site
@@ -33,6 +35,7 @@ class Fit:
         self.case, self.site, self.run = case, site, case.trace.execution_at(site)
         self.statement, node = case.program.call_at(site)
         self.call, self.receiver, self.method = present(method_call(node, "fit", "fit_transform"))
+        require(type(self.receiver) is not cst.Attribute)
         self.data = present(value_given(node, "X", at=0))
         self.table = present(nodes.root_of(nodes.without_conversions(self.data))).value
         self.access = nodes.first_access(nodes.without_conversions(self.data))

@@ -21,7 +21,7 @@ from leaklint.engine.record import Binding, Execution
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, root_of
 from leaklint.fixes.refusal import require
-from leaklint.fixes.slicing.trace import Trace
+from leaklint.fixes.slicing.trace import Trace, outwards
 
 _LONGEST_HISTORY = 120
 _time, _when = attrgetter("site.time"), attrgetter("execution.site.time")
@@ -144,13 +144,17 @@ class History:
         require(not source, "too much has been done to the table to compare it with the training rows")
         return found[::-1]
 
-    def origins(self, frame: Frame | None) -> Iterator[Change]:
-        """How a table was made from others, without the changes in place."""
-        seen: set[Frame] = set()
-        while frame and frame not in seen and len(seen) < _LONGEST_HISTORY:
-            seen.add(frame)
-            changes, frame, _ = self._origin(frame)
-            yield from changes
+    def lineage(self, frame: Frame | None) -> list[Frame]:
+        """A table, the one that it was made from, and so on."""
+        found: list[Frame] = []
+        while frame and frame not in found and len(found) < _LONGEST_HISTORY:
+            found.append(frame)
+            frame = self._origin(frame).source
+        return found
+
+    def origins(self, frame: Frame) -> list[Change]:
+        """How a table was made from others, without the changes in place. Latest first."""
+        return [change for it in self.lineage(frame) for change in self._origin(it).changes]
 
     def repeats_rows(self, change: Change) -> bool:
         """Whether it stacks columns of the same rows, such as two texts. The record has those rows once."""
@@ -248,7 +252,7 @@ class History:
         return Change(execution, call, "other")
 
     def _find_origin(self, frame: Frame) -> _Origin:
-        binding = self._trace.first_binding.get(frame)
+        binding = self._trace.first_binding(frame)
         execution = binding and binding.execution
         node = self._expression_of(binding, execution) if binding and execution else None
         if not (execution and node):
@@ -326,10 +330,10 @@ class History:
         loops = () if change.columns else tuple(self._loops_around(execution))
         return self.outline(node, execution), loops, bool(execution.site.guard)
 
-    def _loops_around(self, execution: Execution | None) -> Iterator[Hashable]:
-        while execution := execution and execution.outer:
-            if isinstance(loop := execution.site.node, cst.For):
-                yield self.outline(loop.iter, execution)
+    def _loops_around(self, execution: Execution) -> Iterator[Hashable]:
+        for each in outwards(execution.outer):
+            if isinstance(loop := each.site.node, cst.For):
+                yield self.outline(loop.iter, each)
 
     def _outline(self, node: cst.CSTNode, execution: Execution) -> Hashable:
         if type(node) is cst.Name:

@@ -78,12 +78,28 @@ class Speller:
                 replacing[name] = _bracketed(self._variable(code.part(name)), name is not code.node)
         return code.statement.text(code.node, replacing)
 
+    def options(self, code: Code) -> list[str]:
+        """The keyword arguments of a call that splits or shuffles."""
+        found = []
+        for it in (it for it in expect(code.node, cst.Call).args if it.keyword):
+            part, keyword = code.part(it.value), name_of(it.keyword)
+            is_labels = keyword == "stratify" and name_of(it.value) != "None"
+            found.append(
+                f"{keyword}={self.column(part, any_scale=True) if is_labels else self.setting(part)}"
+            )
+        return found
+
     def _variable(self, code: Code) -> str:
         name = expect(code.node, cst.Name).value
         value = self.trace.reads[code.execution].get(name)
         if value is None:
             at = self.case.program.at(self.site)
             require(hasattr(builtins, name) or is_imported(self.case.program, name, at), NOT_KNOWN_YET)
+            return name
+        if name in self.case.program.defined:  # a class of settings
+            made = the_only((it for it in self.case.program.with_word(name) if it.binds(name)), NOT_KNOWN_YET)
+            is_constant = not self.case.program.matching(rf"\b{name}\.\w+\s*\S?=(?!=)")
+            require(is_constant and made.always_precedes(self.case.program.at(self.site)), NOT_KNOWN_YET)
             return name
         require(not isinstance(value, Frame | LibraryObject), NOT_KNOWN_YET)
         if self._is_in_sight(name, value, code.execution):
@@ -110,7 +126,10 @@ class Speller:
         node = present(nodes.assigned_to(statement.node, name), unknown)
         if isinstance(node, cst.Call) and called_name(node) in self.case.program.defined:
             targets = [it.value for it in statement.targets]
-            run = the_only(self.trace.returns[execution], unknown)
+            runs = {it: self.case.program.at(it.site).scope for it in self.trace.returns[execution]}
+            run = the_only(
+                (it for it, at in runs.items() if at and at.binds(called_name(node) or "")), unknown
+            )
             statement, execution = self.case.program.at(run.site), run
             results = nodes.elements_of(present(expect(statement.node, cst.Return, unknown).value, unknown))
             require(len(results) == len(targets), unknown)
@@ -174,7 +193,7 @@ class Speller:
             if self._has_the_rows(table) and self._is_in_sight(node.value, table, execution):
                 return node.value
             require(self.history.is_unchanged(table, 0, execution.site.time), NOT_FINAL)
-            origin = self.origin(self.trace.first_binding.get(table), NOT_FINAL)
+            origin = self.origin(self.trace.first_binding(table), NOT_FINAL)
             return self.column(origin, any_scale=any_scale)
         if table and isinstance(node, cst.Attribute) and node.attr.value == "index":
             self.require_same_labels(statement, node.value)
@@ -211,8 +230,13 @@ class Speller:
         own = self.case.value(self.table, self.site)
         is_known = isinstance(own, Frame) and column in own.content.columns.known
 
+        def may_fill_labels(change: Change) -> bool:
+            is_typical = change.kind == "fill" and not KNOWN.centres.isdisjoint(change.calls)
+            return bool(any_scale and column and is_typical and not change.columns)
+
         def matters(change: Change) -> bool:
-            if (any_scale and self.history.only_rescales(change)) or (is_known and change.adds_columns):
+            is_alike = may_fill_labels(change) or (any_scale and self.history.only_rescales(change))
+            if is_alike or (is_known and change.adds_columns):
                 return False
             # A position stays that of the same column while others are filled.
             return bool(column) or not (change.kind == "fill" and change.columns)
@@ -220,7 +244,10 @@ class Speller:
         if name := self.alike(table, column, execution.site.time, matters):
             spelled = f'["{column}"]' if column and column.isidentifier() else f"[{column!r}]"
             require(column or self.case.shape(root.value, execution.site) == self._shape_of(name), NOT_FINAL)
-            return name + spelled if column else statement.text(node, {root: name})
+            text = name + spelled if column else statement.text(node, {root: name})
+            # Labels seldom have gaps. If they do, a fill of all columns will give them the commonest.
+            is_filled = any(map(may_fill_labels, self.history.of(table, column, execution.site.time)))
+            return f"{text}.fillna({text}.mode()[0])" if is_filled else text
         last = list(filter(matters, self.history.of(table, column, execution.site.time)))[-1]
         run = present(last.execution, NOT_FINAL)
         is_certain = run.site.guard <= execution.site.guard and run.site.time >= self.site.time

@@ -82,6 +82,7 @@ def _read_core(case: Case, step: Step, site: Site) -> None:
         labels = value_given(fit.call, "y", at=1)
         is_plain = len(fit.call.args) == 1 + bool(labels) and not nodes.unpacks(fit.call)
         require(is_plain, "the fit takes further arguments")
+        require(type(fit.receiver) is not cst.Attribute, OTHER_CODE)
         step.fit, step.source = fit, present(value_given(fit.call, "X", at=0))
         step.entry, step.labels = applicable(case, fit.receiver, site), labels
         require((step.entry.does == "resampler") == (fit.method.value in KNOWN.resampling_methods))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import libcst as cst
 
@@ -20,6 +21,7 @@ from leaklint.fixes.refusal import NoFixError, expect, present, require, the_onl
 from leaklint.fixes.slicing.applicability import require_row_for_row
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import OTHER_UNITS, Counterpart, Need, counterparts, serves
+from leaklint.fixes.slicing.early_split import EarlySplit
 from leaklint.fixes.slicing.parameters import passed_in
 from leaklint.fixes.slicing.spelling import OWN, TABLE, Speller
 from leaklint.fixes.slicing.trace import scope_of
@@ -28,6 +30,8 @@ from leaklint.sources.mentions import words_in
 
 _SEVERAL_TABLES = "the statement runs on several tables, which are not all split in the same way"
 _ODD_INPUT = "the step's input is not of a type whose rows the split's code can pick"
+_Source = Counterpart | EarlySplit | None
+"""None stands for the step's own rows, which the code of the split narrows."""
 
 
 class Lesson:
@@ -72,13 +76,13 @@ class Lesson:
         names = {it.value for node in own for it in nodes.variables_in(node)} & self.tables.keys()
         subject = names.pop() if len(names) == 1 else None
         refusals = []
-        for other in _sources(self.case, self, subject):
+        for source in _sources(self.case, self, subject):
             try:
                 with self.case.draft.undone_on_refusal():
-                    teacher = Teacher(self.case, self, subject, other)
+                    teacher = Teacher(self.case, self, subject, source)
                     write(teacher)
-                    if other and other.provide:
-                        other.provide()
+                    if teacher.other and teacher.other.provide:
+                        teacher.other.provide()
                     self.seeds_a_split = any(cut.unseeded for cut in teacher.cuts)
                     return
             except NoFixError as refusal:
@@ -89,11 +93,18 @@ class Lesson:
 class Teacher:
     """The training rows are those of another variable, or what the `cuts` leave, or both."""
 
-    def __init__(self, case: Case, lesson: Lesson, subject: str | None, other: Counterpart | None) -> None:
+    def __init__(self, case: Case, lesson: Lesson, subject: str | None, source: _Source) -> None:
+        other = source if isinstance(source, Counterpart) else None
         self.case, self.lesson, self.subject, self.other = case, lesson, subject, other
         self.site = other.site if other else lesson.site
         self.before = other.before if other else None
         rows, self.table = (other.rows, other.name) if other else (lesson.rows, subject)
+        if isinstance(source, EarlySplit):
+            runs = case.trace.executions(self.site.statement)
+            tables = [present(case.trace.tables_read(it).get(subject or "")) for it in runs]
+            self.cuts = [Cut(f"{source.picker(tables, runs[0])}({OWN})", "pandas", is_short=True)]
+            self._require_no_unseen_call()
+            return
         self.cuts = cuts_to_training_rows(case, Speller(case, self.site, rows, self.table))
         require(other or self.cuts or lesson.pieces, _SEVERAL_TABLES)
         if not other:
@@ -145,10 +156,13 @@ class Teacher:
         is_array = shape in ("frame", "series", "array") and "list" not in text
         allowed = {"pandas": kind == "pandas", "array": is_array}
         require(all(allowed.get(cut.takes, True) for cut in cuts), _ODD_INPUT)
+        require(cuts[0].function or all(map(self.case.gives_rows, self.lesson.tables.values())), _ODD_INPUT)
         if cuts[-1].takes == "positions":  # those of the first table are also its positions in the stack
             require(all(cut.code.startswith(f"{TABLE}[:") for cut in cuts[:-1]), _ODD_INPUT)
             return atom + self.case.at_positions(node, cuts[-1].code[2:-1])
         require(all(cut.takes != "positions" for cut in cuts), _ODD_INPUT)
+        if cuts[0].is_short:
+            return cuts[0].code.replace(OWN, text)
         start, suffix = cuts[0].code[0], cuts[0].code[1:]
         if cuts[1:] or start != TABLE or TABLE in suffix or not suffix.startswith(("[:", ".loc[")):
             statement = self.lesson.statement
@@ -272,8 +286,8 @@ def _is_same_paragraph(above: Statement, below: Statement) -> bool:
     return bool(is_plain) and above.is_just_above(below)
 
 
-def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counterpart | None]:
-    """The best first: a variable of training rows, the step's own rows (None), and any other variable."""
+def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[_Source]:
+    """The best first: a variable of training rows, the step's own rows, and any other variable."""
     trace, runs = case.trace, case.trace.executions(lesson.run.site.node)
 
     def others(*, apart: bool) -> Iterator[Counterpart]:
@@ -288,7 +302,13 @@ def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[Counte
     if not lesson.pieces:
         yield from others(apart=True)
     if case.leak.code != "LK104":
-        yield None
+        early = None
+        with suppress(NoFixError):
+            early = EarlySplit(case)
+        if not (early and early.is_made):
+            yield None
+        if early:
+            yield early
     yield from others(apart=False)
 
 

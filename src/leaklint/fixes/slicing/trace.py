@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise, product
 from operator import attrgetter
@@ -30,6 +31,13 @@ def scope_of(context: Context) -> _Scope:
     return context.calls[-1] if context.calls else None, context.uncalled
 
 
+def outwards(execution: Execution | None) -> Iterator[Execution]:
+    """A run, and those of the blocks and the calls around it."""
+    while execution:
+        yield execution
+        execution = execution.outer
+
+
 class Move(NamedTuple):
     """A statement gives a variable other rows than those that it read, or another order."""
 
@@ -46,7 +54,8 @@ class Trace:
     def __init__(self, record: Record) -> None:
         self.reads: dict[Execution, dict[str, Value]] = defaultdict(dict)
         self.writes: dict[Execution, dict[str, Binding]] = defaultdict(dict)
-        self.first_binding: dict[Frame, Binding] = {}
+        self.bindings: dict[Frame, list[Binding]] = {}
+        """Each time that a table got a name."""
         self._variables: dict[tuple[str, _Scope, str], list[Binding]] = defaultdict(list)
         self._names: dict[tuple[str, _Scope, type], dict[str, None]] = defaultdict(dict)
         """In each scope, the variables that hold each type of value."""
@@ -75,7 +84,7 @@ class Trace:
         if binding.execution and scope == scope_of(binding.execution.site.context):
             self.writes[binding.execution][binding.name] = binding
         if type(value) is Frame:
-            self.first_binding.setdefault(value, binding)
+            self.bindings.setdefault(value, []).append(binding)
 
     @cached_property
     def moves(self) -> dict[Rows, list[Move]]:
@@ -134,6 +143,9 @@ class Trace:
                 latest = bindings[index - 1]
                 return latest if latest.context.guard <= site.guard else None
         return None
+
+    def first_binding(self, table: Frame) -> Binding | None:
+        return self.bindings.get(table, [None])[0]
 
     def value(self, name: str, site: Site) -> Value | None:
         binding = self.binding(name, site)

@@ -7,6 +7,7 @@ keeps its rows, its index and its type.
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -20,7 +21,7 @@ from leaklint.engine.domain.values import Const
 from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.editing.library_names import comes_from
 from leaklint.fixes.reading import nodes
-from leaklint.fixes.reading.nodes import called_name, method_call, name_of, value_given
+from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.refusal import NoFixError, expect, expression, present, require
 from leaklint.fixes.slicing.case import Case
@@ -44,6 +45,8 @@ class Cut(NamedTuple):
     """The path of the library's function or class that `FUNCTION` stands for in the code."""
     unseeded: tuple[Statement, cst.Call] | None = None
     """The call that needs a seed, for its rows to be known in advance."""
+    is_short: bool = False
+    """It calls a function that the fix has written."""
 
 
 def cuts_to_training_rows(case: Case, speller: Speller) -> list[Cut]:
@@ -202,6 +205,8 @@ class _Replay:
         """As in `df[df["date"] < "2020"]`, `df.drop(df[df["a"] > 5].index)` or `df.drop(df.index[[3]])`."""
         if isinstance(code.node, cst.Subscript):
             return self._labelled(code)
+        if query := method_call(code.node, "query"):
+            return self._queried(code, query)
         if dropping := method_call(code.node, "drop"):
             require(len(self.rows.parts) == 1, _ROWS_CHANGE)  # stacked rows may share their labels
             gone = value_given(dropping.call, "index", at=0)
@@ -223,6 +228,15 @@ class _Replay:
         kinds = {self.case.kind(cst.Name(it), site) for it in tables}
         is_pandas = kinds <= {"pandas"} and KNOWN.gives_array.isdisjoint(words_in(mask))
         return Cut(f"{TABLE}[({mask}).to_numpy()]" if is_pandas else f"{TABLE}[{mask}]", "array")
+
+    def _queried(self, code: Code, query: MethodCall) -> Cut:
+        given = present(value_given(query.call, "expr", at=0), _ROWS_CHANGE)
+        text, tables = nodes.text_of(given), self.case.trace.tables_read(code.execution)
+        table = present(tables.get(name_of(query.receiver) or ""), _ROWS_CHANGE)
+        require(text and not re.search(r"[@`]|\w\(|index", text), _ROWS_CHANGE)
+        changes = (self.speller.since(table, it, code.execution.site.time) for it in words_in(present(text)))
+        require(not any(changes), NOT_FINAL)
+        return Cut(f"{OWN}.query({code.statement.text(given)})", "pandas")
 
     def _moved(self, move: Move) -> Iterator[Cut]:
         """Each call or slice of the statement that moves rows."""
@@ -287,12 +301,7 @@ class _Replay:
         require((is_sample or is_known) and not nodes.unpacks(call), _UNREPEATABLE)
         own = {it.code for it in case.setting.leaks_at[code.statement]}
         require("LK401" not in own, "the split itself has to be repaired first")
-        settings = []
-        for keyword, value in ((it.keyword.value, it.value) for it in call.args if it.keyword):
-            is_labels = keyword == "stratify" and name_of(value) != "None"
-            part = code.part(value)
-            text = self.speller.column(part, any_scale=True) if is_labels else self.speller.setting(part)
-            settings.append(f"{keyword}={text}")
+        settings = self.speller.options(code)
         unseeded = (code.statement, call) if shuffles and self._needs_seed(code) else None
         settings += ["random_state=0"] if unseeded else []
         if is_sample:
@@ -306,7 +315,7 @@ class _Replay:
         if seed := value_given(call, "random_state"):
             read = case.trace.reads[code.execution].get(name_of(seed) or "")
             is_number = isinstance(read, Const) and type(read.value) is int
-            is_fixed = is_number or isinstance(seed, cst.Integer | cst.Attribute)
+            is_fixed = is_number or isinstance(seed, cst.Integer | cst.Attribute | cst.Subscript)
             require(is_fixed, "the split's seed is not a fixed number")
             return False
         is_once = len(case.trace.executions(site.node)) == 1 and not site.context.loops

@@ -274,7 +274,12 @@ def member_of(call: Call, table: Table) -> Value:
         return _mask(
             table, marks, tuple(step if is_of_rows else _by_value(step) for step in listed.rows.steps)
         )
-    if listed and contains(table.rows, listed.rows) and (steps := steps_beyond(table.rows, listed.rows)):
+    # Rows keep their labels, so those of one side tell it apart even after some rows are dropped.
+    is_by_label = (
+        listed and listed.shape == table.shape == "index" and listed.rows.sources == table.rows.sources
+    )
+    is_within = listed and (contains(table.rows, listed.rows) or is_by_label)
+    if listed and is_within and (steps := steps_beyond(table.rows, listed.rows)):
         if listed.shape == "index" or not call.machine.hints.is_entity(table.name or ""):
             return _mask(table, marks, steps)
         # All the rows of the listed rows' entities: those rows, and perhaps more.
