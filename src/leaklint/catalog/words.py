@@ -11,7 +11,7 @@ import tomli
 
 Role = Literal["train", "validation", "test"]
 WordList = Literal[
-    "time", "time-among-others", "not-row-time", "birth", "known-ahead", "entity",
+    "time", "time-among-others", "not-row-time", "birth", "known-ahead", "calendar-parts", "entity",
     "prices", "price-qualifiers", "indicators", "values",
     "identifier", "category", "side-label",
     "occasion",

@@ -8,8 +8,9 @@ from collections.abc import Hashable, Iterable
 from operator import attrgetter
 
 from leaklint.engine import limits
+from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.sites import Site
-from leaklint.engine.domain.values import Const, LibraryObject, Routine, Scalar
+from leaklint.engine.domain.values import Const, Frame, LibraryObject, Map, Routine, Scalar, Seq, Value
 from leaklint.engine.record import Binding, Execution, Record
 
 _time = attrgetter("time")
@@ -33,9 +34,11 @@ class Lineage:
         at = bisect(runs, site.time, key=lambda run: run.site.time)
         return [read for read in self._reads[runs[at - 1]] if since < read.time < site.time] if at else []
 
-    def are_akin(self, some: Iterable[Binding], others: Iterable[Binding]) -> bool:
+    def are_akin(self, some: list[Binding], others: list[Binding]) -> bool:
         """Whether one of these variables is one of those, or was made from it, or the other way round."""
         one, other = self._sources(some, only_aliases=True), self._sources(others, only_aliases=True)
+        if all(map(_holds_several_tables, some)):
+            return False
         return bool(one & other or one & self._sources(others) or other & self._sources(some))
 
     def _sources(self, reads: Iterable[Binding], *, only_aliases: bool = False) -> set[Hashable]:
@@ -61,3 +64,15 @@ class Lineage:
 
 def _may_hold_rows(read: Binding) -> bool:
     return type(read.value) is not Scalar and not isinstance(read.value, Const | LibraryObject | Routine)
+
+
+def _holds_several_tables(read: Binding) -> bool:
+    """Two calls may take different ones."""
+    return isinstance(read.value, Seq | Map) and any(
+        isinstance(item, Frame) and not is_per_row(item.content) and item not in _listed(read.value)
+        for item in read.value.children()
+    )
+
+
+def _listed(collection: Seq | Map) -> Iterable[Value]:
+    return collection.content.known.values() if isinstance(collection, Map) else collection.content.known

@@ -57,6 +57,9 @@ class ModelUse:
         is_vague = (
             is_blank(self.features) or self.features.transposed or is_vaguer_than(self.rows, self.train)
         )
+        is_vague = is_vague or any(
+            isinstance(it, RowRange) and it.start == it.stop for it in self.rows.steps
+        )  # no rows
         return not (is_guessed or self.is_deep or self.is_past_a_limit or is_vague or self.fit.may_skip_rows)
 
     @property

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import libcst as cst
 
+from leaklint.catalog.words import words
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
@@ -51,6 +52,7 @@ def _iterate(
     items = listed_items(iterable)
     passes = prod(loop.passes for loop in state.context.loops) * len(items or ())
     loop = Loop(tick(), state.context.guard, node=state.node)
+    loop.over_folds = isinstance(target, cst.Name) and "fold" in words(target.value)
 
     def one_pass(item: Value | None) -> Exit:
         typical = item or typical_item(state, iterable, loop)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import contains, related
+from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject
 from leaklint.engine.evaluations.conflation import may_be_conflated
 from leaklint.engine.evaluations.model import ModelUse
@@ -70,7 +71,16 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
         is_breakdown = context.loops != fit.site.context.loops
         if context.uncalled or len(context.calls) > 1 or is_breakdown or not is_of_the_labels:
             return False
+    if score.labels and fit.labels and not _may_be_the_same_labels(score.labels, fit.labels):
+        return False
     return score.kind == "explicit" and not score.is_assumed and score.is_against_labels_of(fit)
+
+
+def _may_be_the_same_labels(scored: Table, fitted: Table) -> bool:
+    """A simulation also has its true values, and may draw new labels for the same rows."""
+    if fitted.rows.are_simulated and not scored.name:
+        return scored.columns is fitted.columns
+    return related(scored.rows, fitted.rows) or not scored.rows.is_from("opaque")
 
 
 def _may_have_missed_a_score(study: Study, on_train: list[ModelUse]) -> bool:

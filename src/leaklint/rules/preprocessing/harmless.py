@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from leaklint.catalog.words import is_identifier, is_time_column, mentions, words
+from leaklint.catalog.words import is_entity_column, is_identifier, is_time_column, mentions, words
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import Learned, only
-from leaklint.engine.domain.rows import Side, Where
+from leaklint.engine.domain.rows import RowRange, Side, Where
+from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation
@@ -20,12 +21,19 @@ def is_harmless(step: LearnedStep) -> bool:
 def _stays_within_one_example(step: LearnedStep) -> bool:
     """It is within a window, or each held-out row is all that is left of a table of its own."""
     evaluation = step.evaluation
-    if evaluation.is_one_example(step.learning.rows):
+    if evaluation.is_one_example(step.learning.rows) or _follows_a_cursor(step):
         return True
     if step.learning.is_transposed and not (evaluation.fit.features.transposed and evaluation.split):
         return True
     are_single = step.is_hand_written and all(map(is_one_row, evaluation.rows.parts))
     return are_single and (step.spared_training_rows or _is_split_after_one_row(evaluation))
+
+
+def _follows_a_cursor(step: LearnedStep) -> bool:
+    """It is of the rows up to a bound that a loop moves, as an expanding window is."""
+    ends = (it.stop for it in step.learning.rows.steps if isinstance(it, RowRange))
+    loops = {loop for end in ends for loop in loops_in(end)}
+    return step.is_hand_written and not loops.issubset(step.evaluation.fit.site.context.loops)
 
 
 def _is_split_after_one_row(evaluation: Evaluation) -> bool:
@@ -98,6 +106,9 @@ def _only_drops_rare_kinds(step: LearnedStep) -> bool:
     """Keeping the classes or the entities that have enough rows defines the task."""
     fit, keys = step.evaluation.fit, step.learning.counted
     counts_kinds = any(key in fit.targets or is_identifier(key) or mentions(key, "label") for key in keys)
+    counts_kinds |= (
+        bool(keys) and not fit.targets and not step.evaluation.is_export
+    )  # they may be its classes
     return counts_kinds and step.mark not in fit.features.columns.marks
 
 
@@ -107,7 +118,10 @@ def _only_sorts_columns_by_kind(step: LearnedStep) -> bool:
 
 
 def _only_renumbers_ids(step: LearnedStep) -> bool:
-    are_ids = [words(name)[-1:] == ("id",) for name in step.mark.about]
+    are_ids = [
+        words(name)[-1:] == ("id",) or (step.learning.is_extreme and is_entity_column(name))
+        for name in step.mark.about
+    ]
     return step.is_hand_written and not step.learning.by and bool(are_ids) and all(are_ids)
 
 

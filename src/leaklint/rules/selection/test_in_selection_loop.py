@@ -128,6 +128,8 @@ def _loops_over_problems(consultation: Consultation) -> set[Loop]:
     given = evaluation.features.marks | (score.labels.marks if score.labels else NO_MARKS)
     loops.update(_loops_in(given).difference(fit.site.context.loops))
     loops.update(mark.loop for mark in only(fit.labels.columns.marks if fit.labels else NO_MARKS, Varied))
+    # Folds that are made by splitting anew are there to be chosen with.
+    loops.update(it for it in (evaluation.split_site or score.site).context.loops if it.over_folds)
     tests = (
         step for step in evaluation.rows.steps if isinstance(step, Where) and step in evaluation.train.steps
     )

@@ -8,7 +8,7 @@ from leaklint.engine.domain.marks import Tuned
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
-from leaklint.engine.record import Decision
+from leaklint.engine.record import Decision, Search
 from leaklint.rules.leak import Leak, Note, split_note
 from leaklint.rules.selection.choices import all_choices, has_last_word, skimmed_choices
 
@@ -38,9 +38,15 @@ def _searches(study: Study) -> Iterator[Leak]:
         if again:
             message = f"the winner of {search.name} is cross-validated on the rows that chose it"
             yield Leak("LK303", again[0].site, message, advice, trace, cause=search)
-        elif search.score_reads and not (estimates or search.only_picks or search.site.context.own_fit):
+        elif search.score_reads and not (estimates or _may_be_one_of_several(study, search)):
             message = "`best_score_` is the only estimate, and the search chose the settings that maximise it"
             yield Leak("LK303", search.score_reads[0], message, advice, trace, cause=search)
+
+
+def _may_be_one_of_several(study: Study, search: Search) -> bool:
+    """Its best score is no result, or the program sets other rows' predictions against their labels."""
+    compares = any(study.separation(search.rows, it.rows) for it in study.record.comparisons)
+    return compares or search.only_picks or bool(search.site.context.own_fit)
 
 
 def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:

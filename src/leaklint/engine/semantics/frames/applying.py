@@ -39,7 +39,7 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table
 from leaklint.engine.semantics.frames.column_expressions import flattened
-from leaklint.engine.semantics.frames.elementwise import as_ingredient
+from leaklint.engine.semantics.frames.elementwise import as_ingredient, derived
 from leaklint.engine.semantics.frames.keys import is_placeholder
 from leaklint.engine.semantics.frames.windows import group_evidence, over_window
 
@@ -133,6 +133,8 @@ def _summary(call: Call, table: Table, marks: Marks) -> Table:
 def aggregate(call: Call, table: Table) -> Value:
     if table.window is not None:
         return Frame(over_window(table))
+    if table.by is None and call.const("axis") and call.is_across_columns:
+        return Frame(derived(table))
     named: dict[str, Value] = {}
     unnamed: list[Value] = []
     for name, value in call.arguments.keywords.items():

@@ -41,6 +41,8 @@ def deferred(operands: Sequence[Value], compute: Callable[[list[Value]], Value])
 
 
 def evaluated(value: Value, table: Table) -> Value:
+    if isinstance(value, Frame) and table.by is not None:  # `table.column` within a window
+        return Frame(value.content._replace(by=table.by, window=table.window))
     return value.evaluate(table) if isinstance(value, Deferred) else value
 
 

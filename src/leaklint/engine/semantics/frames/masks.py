@@ -59,7 +59,11 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     if not tested or tested.is_summary:
         left, operator, right = right, _MIRRORED.get(operator, operator), left
         tested = known_table(left)
-    result = combine(machine, [left, right], "filter")
+    # The rows of the latest version or of the commonest kind are a population, which any value would pick.
+    is_a_kind = operator == "==" and type(right) is Scalar
+    result = combine(
+        machine, [left, Scalar(without(marks_of(right), Learned)) if is_a_kind else right], "filter"
+    )
     if not tested or not isinstance(result, Frame):
         return result
     other = known_table(right)

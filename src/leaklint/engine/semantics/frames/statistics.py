@@ -6,7 +6,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Literal
 
-from leaklint.catalog.words import is_calendar_column
+from leaklint.catalog.words import is_calendar_column, listed
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import is_per_row
@@ -75,6 +75,7 @@ def statistic(call: Call) -> Value:
     ):
         # At the true share of anomalies, it is a metric of ranks. In a function that nobody calls, it may be.
         is_level = not has(marks_of(*call.others), Learned) and not call.site.context.uncalled
+        is_level &= not call.get("axis")  # over the members of an ensemble, it is each row's interval
         return Scalar(keeping(marks, Scored).union([Quantile(call.site, predictions)] if is_level else []))
     if table and _is_within_rows(call, table) and not only(marks, Scored):
         within = derived(table._replace(row_marks=table.row_marks - {Trait.LAYERS}))
@@ -174,12 +175,16 @@ def _across_rows(call: Call, table: Table, others: list[Table]) -> Value:
     columns_read = [each.columns.merged() for each in (table, *others) if each.columns.only_one]
     about = frozenset[str]().union(*map(_summarised, columns_read)) if not call.facts.counts else frozenset()
     if table.name and (
-        Trait.TIME in table.columns.marks or (call.facts.extreme and is_calendar_column(table.name))
+        Trait.TIME in table.columns.marks or (call.facts.extreme and _is_of_the_calendar(table.name))
     ):
         # The first or last date is a fact about the calendar, and is how splits by time are made.
         return Scalar(frozenset([Trait.TIME]))
     inherited = _inherited(table.columns.marks) | keeping(marks_of(*call.others), ChangesWithLoop)
     return Scalar(inherited | {Learned(learning, None, about), *[Trait.POSITION] * call.facts.picks})
+
+
+def _is_of_the_calendar(column: str) -> bool:
+    return is_calendar_column(column) or column.lower().replace("_", "") in listed("calendar-parts")
 
 
 def _inherited(marks: Marks) -> Marks:

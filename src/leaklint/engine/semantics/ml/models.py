@@ -16,6 +16,7 @@ from leaklint.engine.domain.marks import (
     Marks,
     Predicted,
     Tuned,
+    Use,
     keeping,
     only,
 )
@@ -118,8 +119,9 @@ def predict(machine: Machine, tool: LibraryObject, features: Table, site: Site) 
     if tool.entry.facts.learns == "features" or _fills_gaps(features):
         # Clusters, and values that fill gaps, go on to be features.
         learnings = [(record.fits[mark.fit], mark.guard) for mark in fits]
+        use: Use | None = "bin" if tool.entry.facts.learns else None
         learned = (
-            Learned(Learning(fit.site, fit.model, fit.features.rows, "features"), guard=g)
+            Learned(Learning(fit.site, fit.model, fit.features.rows, "features"), use, guard=g)
             for fit, g in learnings
         )
         marks = frozenset(learned) if tool.entry.facts.learns else marks.union(learned)

@@ -71,7 +71,8 @@ def learn(
                     kind,
                     group_keys(data),
                     is_transposed=data.transposed,
-                )
+                ),
+                "bin" if tool.entry.facts.use == "bin" else None,
             )
         }
     machine.heap.write(tool, tool.content._replace(marks=marks))
