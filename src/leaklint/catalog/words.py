@@ -16,13 +16,14 @@ WordList = Literal[
     "identifier", "category", "side-label",
     "occasion",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
-    "about-models", "near-models", "model-calls", "regressor", "data-modules",
+    "about-models", "near-models", "model-calls", "regressor", "data-modules", "transforms",
     "showcase", "showcase-if-published", "network-methods",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",
     "not-rows", "best", "not-scores", "graph-steps", "sanity-checks", "axis-limits",
     "results", "tools", "files", "sizes", "epochs", "folds", "rates", "backward-passes", "not-checkpoints",
     "collects", "empties", "extremes", "cuts", "predicts", "schedulers", "stoppers",
     "keeps-order", "one-pass", "test-sets", "final-tests", "draws",
+    "rounds", "rankings", "comparisons", "score-lists", "joins", "learning-classes",
 ]  # fmt: skip
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

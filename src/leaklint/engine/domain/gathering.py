@@ -25,6 +25,7 @@ from leaklint.engine.domain.slicing import (
     Overlap,
     are_lags,
     as_history,
+    is_a_lag,
     is_one_row,
     movers,
     moves_alone,
@@ -62,6 +63,9 @@ def gathered(table: Table, *, early: bool = False) -> Table:
         table = table.with_rows(swept_by(table.rows, span))
         if (overlap := window_overlap(span.start, span.stop)) is not None:
             table = as_windows(table, span.site, overlap)
+        elif is_a_lag(span):
+            what = "each row gets the values of its neighbours"
+            table = table.row_marked(frozenset([Evidence("time", span.frame, span.site, what)]))
         elif len(movers(span)) > 1 and not early and moves_alone(span):
             table = gathered(table)  # an inner loop has built a window, row by row
     if within := only(table.row_marks, Within):

@@ -81,6 +81,23 @@ def _steps_apart(one: tuple[Step, ...], other: tuple[Step, ...]) -> Separation |
     return None
 
 
+def incomparable_spans(first: Rows, second: Rows) -> Separation | None:
+    """The slices of one table that lead to these rows, if their bounds do not show whether they meet."""
+    ours, theirs = set(first.steps), set(second.steps)
+    own = [step for step in first.steps if isinstance(step, RowRange) and step not in theirs]
+    others = [step for step in second.steps if isinstance(step, RowRange) and step not in ours]
+    if not own or not others or own[0].frame != others[0].frame:
+        return None
+    one, other = own[0], others[0]
+    is_same_start = one.start == other.start
+    meet = is_same_start or (_surely_starts_inside(one, other) and _surely_starts_inside(other, one))
+    return None if meet or one.loops or other.loops else Separation(one, other)
+
+
+def _surely_starts_inside(one: RowRange, other: RowRange) -> bool:
+    return not other.windowed and not one.windowed and _starts_inside(one, other)
+
+
 def part_separation(one: Part, other: Part) -> Separation | None:
     return _steps_apart(one.steps, other.steps) or _source_separation(one.source.root(), other.source.root())
 
@@ -219,7 +236,9 @@ def _independent(one: Step, other: Step) -> bool:
     if isinstance(one, Side) and isinstance(other, Side):
         return not _are_alternatives(one.site, other.site) and _splits_differ(one.split, other.split)
     if isinstance(one, RowRange) and isinstance(other, RowRange):
-        return one.frame == other.frame and _starts_inside(one, other) and _starts_inside(other, one)
+        if one.frame != other.frame:
+            return _are_dealt_anew(one, other)
+        return _starts_inside(one, other) and _starts_inside(other, one)
     if isinstance(one, Outside) or isinstance(other, Outside):
         return False
     if isinstance(one, Where) and isinstance(other, Where):
@@ -228,6 +247,14 @@ def _independent(one: Step, other: Step) -> bool:
         # Two tests of unnamed values may be tests of the same values.
         return one.incidental and (isinstance(one.subject, str) or isinstance(other.subject, str))
     return cuts_across(one) or cuts_across(other)
+
+
+def _are_dealt_anew(one: RowRange, other: RowRange) -> bool:
+    """The same rows were shuffled without a seed before each of the two was cut."""
+    are_unseeded = all(it.frame.order.is_unseeded_shuffle for it in (one, other))
+    return (
+        are_unseeded and one.frame.parts == other.frame.parts and not _are_alternatives(one.site, other.site)
+    )
 
 
 def _are_alternatives(one: Site, other: Site) -> bool:

@@ -177,6 +177,10 @@ class Order:
     kind: Literal["stored", "shuffled", "sorted", "oldest first", "newest first"]
     token: Hashable = None
 
+    @property
+    def is_unseeded_shuffle(self) -> bool:
+        return self.kind == "shuffled" and type(self.token) is object
+
 
 STORED = Order("stored")
 

@@ -24,13 +24,18 @@ def sliced(rows: Rows, start: Size | None, stop: Size | None, site: Site) -> Row
     new_length = (last or length).minus(first)
     outer = _last_span(rows)
     moves = loops_in(first) or loops_in(last)
-    if outer and not outer.windowed and not moves and not outer.loops:
+    if outer and not outer.windowed and not moves and not outer.loops and _stays_inside(outer, first, last):
         # A slice of a slice is a slice of the first frame, where it can be compared with its siblings.
         end = outer.stop if last is None else outer.start.plus(last)
         return outer.frame.narrowed(
             RowRange(outer.frame, outer.start.plus(first), end, site), length=new_length
         )
     return rows.narrowed(RowRange(rows, first, last, site), length=new_length)
+
+
+def _stays_inside(outer: RowRange, *bounds: Size | None) -> bool:
+    """A slice stops where its table does. Of an unknown bound, only the outer span can say so."""
+    return outer.stop is None or all(outer.start.plus(it).at_most(outer.stop) for it in bounds if it)
 
 
 def moving_spans(rows: Rows) -> list[RowRange]:
@@ -176,3 +181,11 @@ def are_lags(one: RowRange, other: RowRange) -> bool:
     if one.loops:
         return moves_alone(one) and lengths == {ONE} and window_overlap(early.start, late.stop) == "sure"
     return len(lengths) == 1 and one.frame.length.terms <= lengths.pop().terms
+
+
+def is_a_lag(span: RowRange) -> bool:
+    """Whether a loop moves nearly the whole of some rows along by one place on each pass."""
+    loop, width = span.loops[0], (span.stop or span.frame.length).minus(span.start)
+    is_stepwise = span.start.slope(loop) in (ONE, ZERO.minus(ONE)) and loop.step in (None, ONE)
+    is_whole = not loops_in(width) and bool(width.terms) and span.frame.length.terms <= width.terms
+    return is_stepwise and is_whole and span.frame.order.kind != "shuffled"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import role_in
-from leaklint.engine.domain.rows import Part
+from leaklint.engine.domain.inspection import walk
+from leaklint.engine.domain.rows import Part, RowSource
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Frame
+from leaklint.engine.domain.values import Dataset, Frame
 from leaklint.engine.record import Export, Record
 
 
@@ -28,3 +29,28 @@ def sides_of_own_models(record: Record) -> list[Export]:
         for parts, (site, table) in first.items()
         if parts in scored or record.role_of(table.rows) == "train"
     ]
+
+
+def sides_of_lost_models(record: Record, followed: set[RowSource]) -> list[Export]:
+    """The named sides of data that no model was followed to, in a program that does train one.
+
+    A loader is made to feed a model, so it counts as it is. A table counts as it was first stored.
+    """
+    fitted = {source for fit in record.fits for source in fit.features.rows.sources}
+    has_lost_rows = any(source.kind == "opaque" and source not in followed for source in fitted)
+    if not (record.lost or record.has_skimmed_score or has_lost_rows):
+        return []
+    sides: dict[tuple[Part, ...], Export] = {}
+    for binding in record.bindings:
+        value = binding.value
+        if not binding.execution or type(value) not in (Frame, Dataset) or not role_in(binding.name):
+            continue
+        tables = [it.content for it in walk(value) if isinstance(it, Frame)][:2]
+        if not tables or not tables[0].rows.steps or not tables[0].rows.sources.isdisjoint(followed):
+            continue
+        export = Export(binding.execution.site, tables, is_handed_over=True)
+        if isinstance(value, Dataset):
+            sides[tables[0].rows.parts] = export
+        elif not tables[0].columns.only_one and tables[0].rows.sources.isdisjoint(fitted):
+            sides.setdefault(tables[0].rows.parts, export)
+    return list(sides.values())

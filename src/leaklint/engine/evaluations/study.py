@@ -10,7 +10,14 @@ from typing import Any, TypeVar
 
 from leaklint.catalog.words import Role, qualifiers, role_in, words
 from leaklint.engine.domain.guards import compatible
-from leaklint.engine.domain.relations import Separation, contains, overlaps, related, separation
+from leaklint.engine.domain.relations import (
+    Separation,
+    contains,
+    incomparable_spans,
+    overlaps,
+    related,
+    separation,
+)
 from leaklint.engine.domain.rows import (
     NAMED_BY_SCORE,
     Part,
@@ -25,7 +32,7 @@ from leaklint.engine.domain.rows import (
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
-from leaklint.engine.evaluations.scratch_models import sides_of_own_models
+from leaklint.engine.evaluations.scratch_models import sides_of_lost_models, sides_of_own_models
 from leaklint.engine.evaluations.uses import model_uses
 from leaklint.engine.record import Export, Fit, Record
 
@@ -48,7 +55,9 @@ class Study:
         self.internal: list[Evaluation] = []
         """Those that an estimator makes for itself while it is fitted. Its caller holds the real ones."""
         self.evaluations: list[Evaluation] = []
-        for evaluation in (*filter(None, evaluations), *self._exported()):
+        found = [*filter(None, evaluations), *self._exported([*record.exports, *sides_of_own_models(record)])]
+        followed = {source for evaluation in found for source in evaluation.train.sources}
+        for evaluation in (*found, *self._exported(sides_of_lost_models(record, followed))):
             (self.internal if _is_internal(evaluation) else self.evaluations).append(evaluation)
         self.followed = [it for it in self.evaluations if not it.is_handed_over]
         """Only these count as checked."""
@@ -86,8 +95,11 @@ class Study:
             isinstance(step, Subset) and step.opaque and step not in model_use.rows.steps
             for step in model_use.train.steps
         )
-        if not is_vague or self.naming(model_use.train)[0] != "train":
+        spans = None if is_vague else incomparable_spans(model_use.train, model_use.rows)
+        if not (is_vague or spans) or self.naming(model_use.train)[0] != "train":
             return None
+        if spans:
+            return spans
         # Held-out rows that were drawn at random make a random split, however the others were listed.
         own = (step for step in model_use.rows.steps if step not in self.steps_of(model_use.train))
         drawn = next((it for it in own if isinstance(it, Side) and it.split.kind == "random"), None)
@@ -121,9 +133,9 @@ class Study:
         is_own_source = apart_from is not None and part.source.root() not in apart_from.sources
         return part.source.role if is_own_source else None, namings[-1].name if namings else None
 
-    def _exported(self) -> Iterator[Evaluation]:
+    def _exported(self, exports: list[Export]) -> Iterator[Evaluation]:
         by_run: dict[str | None, dict[Rows, tuple[Export, list[Table]]]] = defaultdict(dict)
-        for export in (*self.record.exports, *sides_of_own_models(self.record)):
+        for export in exports:
             for table in export.tables:
                 by_run[export.site.context.uncalled].setdefault(table.rows, (export, []))[1].append(table)
         for sides in by_run.values():

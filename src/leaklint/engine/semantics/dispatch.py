@@ -139,11 +139,9 @@ def _by_its_use(machine: Machine, receiver: Value, name: str, arguments: Argumen
     if not catalog.method("duck", name):
         return receiver
     entry = catalog.method("duck-transformer", name)
-    if entry and mentions(unknown.name, "learners") and not unknown.origin:
-        unknown.frame, unknown.tool = (
-            None,
-            LibraryObject(entry, unknown.name or "", ObjectState({}), born=unknown.born),
-        )
+    kind = unknown.origin.rpartition(".")[2] if unknown.origin else unknown.name or ""
+    if entry and mentions(kind, "learning-classes" if unknown.origin else "learners"):
+        unknown.frame, unknown.tool = None, LibraryObject(entry, kind, ObjectState({}), born=unknown.born)
         return unknown.tool
     if catalog.method("table", name):  # a table's own method of that name takes a function, not rows
         is_given_rows = any(map(holds_data, arguments.positional[:1]))

@@ -14,7 +14,7 @@ from leaklint.engine.domain.sites import tick
 from leaklint.engine.skimming.gists import NOTHING, Gist, blend, either, holding
 from leaklint.engine.skimming.meanings import ends_in, is_score, of_text
 from leaklint.engine.skimming.reader import Reader, SkimmedLoop, last_name, names_in
-from leaklint.engine.skimming.storing import assign, held_in
+from leaklint.engine.skimming.storing import assign, collect, held_in
 
 
 def line(reader: Reader, node: cst.SimpleStatementLine) -> bool:
@@ -32,8 +32,18 @@ def assignment(reader: Reader, node: cst.Assign | cst.AnnAssign) -> bool:
         if reader.loops and isinstance(node.value, cst.Call) and _makes_a_model(target, node.value):
             for loop in reader.loops:
                 loop.restarts |= not loop.steps
-        assign(reader, target, gist)
+        if reader.training_loop and _extends(reader, target, node.value):
+            collect(reader, target, gist)
+        else:
+            assign(reader, target, gist)
     return False
+
+
+def _extends(reader: Reader, target: cst.BaseExpression, value: cst.BaseExpression | None) -> bool:
+    """As in `scores = np.append(scores, score)`."""
+    if not isinstance(value, cst.Call) or not value.args or reader.is_in_held_out_batches:
+        return False
+    return last_name(value.func) in listed("joins") and last_name(target) in names_in(value.args[0])
 
 
 def _makes_a_model(target: cst.BaseExpression, value: cst.Call) -> bool:
@@ -42,6 +52,9 @@ def _makes_a_model(target: cst.BaseExpression, value: cst.Call) -> bool:
 
 
 def augmented(reader: Reader, node: cst.AugAssign) -> bool:
+    if isinstance(node.value, cst.List) and isinstance(node.operator, cst.AddAssign):
+        collect(reader, node.target, blend(reader.read(node.value), reader.counted))
+        return False
     old = held_in(reader, node.target)
     assign(reader, node.target, blend(reader.read(node.value), reader.counted, old)._replace(born=old.born))
     return False
@@ -156,7 +169,11 @@ def comprehension(reader: Reader, node: cst.ListComp | cst.SetComp | cst.Generat
             key, value = reader.read(node.key).text, reader.read(node.value)
             entries[key or node] = reader.named(value, key, node, is_new=True) if key else value
         else:
-            made.append(reader.read(node.elt))
+            gist = reader.read(node.elt)
+            is_of_an_epoch = reader.loops[-1].trains and gist.test and reader.test_score(gist)
+            made.append(
+                gist._replace(test=is_of_an_epoch._replace(is_series=True)) if is_of_an_epoch else gist
+            )
 
     clause(node.for_in)
     return holding(entries) if entries else holding(dict(enumerate(made))) if made[1:] else blend(*made)
@@ -174,6 +191,7 @@ def _iterate(reader: Reader, node: cst.For | cst.CompFor, body: Callable[[], obj
     items = _sides_in(iterable) if reader.steps < limits.STEPS_FOR_SKIMMING else []
     if not items:
         is_rows = iterable.is_held_out and not iterable.has_training_rows and not any(map(is_score, names))
+        is_rows = is_rows and not (names[-1:] == ["items"] and _is_a_result(iterable, node.iter))
         loop.over_batches = is_rows and not loop.over_folds and not loop.over_epochs
     if loop.over_batches and any(mentions(name, "loader") for name in names):
         reader.note_evaluated(node.iter, iterable)
@@ -188,6 +206,12 @@ def _iterate(reader: Reader, node: cst.For | cst.CompFor, body: Callable[[], obj
 
     for item in items or [blend(iterable)._replace(verdict=None)]:
         _within(reader, loop, partial(one_pass, item))
+
+
+def _is_a_result(iterable: Gist, node: cst.CSTNode) -> bool:
+    """An earlier statement of the training loop has made it from the test rows."""
+    made = iterable.test.used_at if iterable.test else None
+    return made is not None and made.statement is not node and bool(made.context.loops)
 
 
 def _sides_in(iterable: Gist) -> list[Gist]:
@@ -213,7 +237,12 @@ def _new_loop(node: cst.CSTNode, names: Sequence[str]) -> SkimmedLoop:
     header = " ".join(names)
     over_epochs = mentions(header, "epochs") and not mentions(header, "loader")
     return SkimmedLoop(
-        tick(), ALWAYS, node=node, over_epochs=over_epochs, over_folds=mentions(header, "folds")
+        tick(),
+        ALWAYS,
+        node=node,
+        over_epochs=over_epochs,
+        over_folds=mentions(header, "folds"),
+        over_rounds=mentions(header, "rounds"),
     )
 
 

@@ -57,6 +57,9 @@ def _note_training(reader: Reader, node: cst.Call, name: str) -> None:
         reader.last_backward_pass = tick()
         for loop in reader.loops:
             loop.steps = True
+    elif words(name)[-1:] == ("train",):
+        for loop in reader.loops:
+            loop.steps |= loop.over_rounds
     elif reader.control.verdict and _saves_a_model(name, node):
         reader.note_choice(reader.control.verdict.test, node, "keep")
 

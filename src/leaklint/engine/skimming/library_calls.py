@@ -36,7 +36,11 @@ def unknown_call(
     if name in listed("extremes"):
         return _extreme(reader, node, result, positional or [receiver])
     _note_use(reader, node, name, given)
-    if result.test and name not in listed("keeps-order"):
+    if (test := reader.test_score(result)) and test.is_series and name in listed("rankings"):
+        reader.note_choice(test, node, "peak")
+    if test and _compares_with_the_best(node, name):
+        return result._replace(verdict=Verdict(test, frozenset(last_name(it.value) for it in node.args)))
+    if result.test and name not in listed("keeps-order") and not (name == "mean" and _axes(node)):
         result = result._replace(test=result.test._replace(is_series=False))
     if isinstance(node.func, cst.Attribute) and role_in(name) and name != "eval":
         result = reader.named(result, name, node, is_hint=not mentions(name, "data"))  # a getter of one side
@@ -44,6 +48,17 @@ def unknown_call(
     return reader.used(
         result._replace(verdict=verdict, is_cut=result.is_cut or _cuts(name, positional)), node
     )
+
+
+def _compares_with_the_best(node: cst.Call, name: str) -> bool:
+    """As in `is_better(score, best)`, where an option says whether higher or lower is."""
+    is_given_best = len(node.args) == 2 and any(mentions(last_name(it.value), "best") for it in node.args)
+    return is_given_best and mentions(name, "comparisons")
+
+
+def _axes(node: cst.Call) -> list[cst.BaseExpression]:
+    numbers = (it.value for it in node.args[-1:] if not it.keyword and isinstance(it.value, cst.Integer))
+    return [*numbers, *(it.value for it in node.args if it.keyword and it.keyword.value in ("axis", "dim"))]
 
 
 def _pairs(dictionary: Gist) -> Gist:
@@ -68,6 +83,8 @@ def _cuts(name: str, positional: Sequence[Gist]) -> bool:
 
 def _what_it_steers(node: cst.Call) -> str | None:
     callee = " ".join(names_in(node.func))
+    if mentions(callee, "saves") and any(it.keyword and it.keyword.value == "metric" for it in node.args):
+        return "the choice of checkpoint"
     if not any(is_score(it) for argument in node.args for it in names_in(argument)):
         return None
     if mentions(callee, "schedulers") and mentions(callee, "steps"):
@@ -83,6 +100,8 @@ def _extreme(reader: Reader, node: cst.Call, result: Gist, operands: Sequence[Gi
     if len(operands) == 2 and not isinstance(node.args[1].value, cst.Integer):
         return result._replace(verdict=Verdict(test, frozenset(last_name(it.value) for it in node.args)))
     axes = (it.value for it in node.args if it.keyword and it.keyword.value in ("axis", "dim"))
-    if test.is_series and all(isinstance(axis, cst.Integer) and axis.value == "0" for axis in axes):
+    is_along_passes = all(isinstance(axis, cst.Integer) and axis.value == "0" for axis in axes)
+    is_of_scores = any(mentions(it, "score-lists") for it in names_in(node))
+    if test.is_series and (is_along_passes or is_of_scores):
         reader.note_choice(test, node, "peak", reader.name_of(node.func)[-3:])
     return result._replace(test=test._replace(is_series=False))

@@ -78,7 +78,9 @@ def _may_choose(interpreter: State, source: SourceFile) -> bool:
     lines = {line.code for part in parts for line in part}
     loops = WORD.findall("\n".join(line for line in lines if line.startswith(("for ", "while "))))
     names = set().union(*map(_words_of, lines)) if loops else set()
-    trains = any(map(is_a_step, names)) or any(mentions(name, "epochs") for name in loops)
+    trains = any(map(is_a_step, names)) or any(
+        mentions(name, "epochs") or mentions(name, "rounds") for name in loops
+    )
     return trains and any(map(is_about_choosing, names))
 
 

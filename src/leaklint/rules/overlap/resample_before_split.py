@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import KeptTogether
-from leaklint.engine.domain.rows import Copies, RowRange, Subset
+from leaklint.engine.domain.rows import Copies, RowRange, Side, Subset
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.careless_splits import manner
@@ -19,7 +19,8 @@ def check(study: Study) -> Iterator[Leak]:
     for evaluation in filter(_can_part_copies, study.evaluations):
         train, held = evaluation.separation
         row_marks = evaluation.features.row_marks | evaluation.fit.features.row_marks
-        for copies in copies_before(evaluation.train, train) | copies_before(evaluation.rows, held):
+        copied = copies_before(evaluation.train, train) | copies_before(evaluation.rows, held)
+        for copies in copied or _copies_of_labels(evaluation):
             may_stay_together = copies.adjacent or _are_of_unknown_rows(copies, evaluation)
             if KeptTogether(copies) not in row_marks and (
                 not may_stay_together or manner(evaluation) == "random"
@@ -41,6 +42,13 @@ def check(study: Study) -> Iterator[Leak]:
         yield Leak(
             "LK201", copies.site, f"{copies.what} comes before the split, so {effect}", advice, trace, lowered
         )
+
+
+def _copies_of_labels(evaluation: Evaluation) -> set[Copies]:
+    """However the features were made, an example whose label is repeated is there twice."""
+    labels, side = evaluation.fit.labels, evaluation.separation.first
+    is_shown = labels and labels.rows.is_from("file", "opaque") and isinstance(side, Side)
+    return copies_before(labels.rows, side) if labels and is_shown else set()
 
 
 def _are_of_unknown_rows(copies: Copies, evaluation: Evaluation) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from leaklint.engine.domain.marks import Learned
+from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.evaluations.model import Evaluation
@@ -66,7 +67,13 @@ class LearnedStep:
 
     @property
     def saw_held_out_rows(self) -> bool:
-        return self._saw(self.evaluation.rows, self.evaluation.train)
+        held, train = self.evaluation.rows, self.evaluation.train
+        return self._saw(held, train) or (self._saw_some_of(held) and self.spared_training_rows)
+
+    def _saw_some_of(self, side: Rows) -> bool:
+        """Rows that were picked from it in an unknown way, all at once, are still its rows."""
+        loops = set(self.learning.site.context.loops).difference(self.evaluation.site.context.loops)
+        return not loops and contains(side, self.learning.rows)
 
     @cached_property
     def saw_training_rows(self) -> bool:
@@ -79,7 +86,8 @@ class LearnedStep:
         is_unsplit = any(isinstance(step, Side) for step in held - self.study.steps_of(rows))
         if is_unsplit and self.study.naming(rows)[0] not in ("test", "validation"):
             return False
-        return bool(self.study.separation(rows, self.evaluation.train))
+        are_the_held_rows = rows.parts == self.evaluation.rows.parts
+        return are_the_held_rows or bool(self.study.separation(rows, self.evaluation.train))
 
     def _saw(self, side: Rows, other_side: Rows) -> bool:
         return self.study.overlaps(self._rows_of_all_passes, side, ignoring=self.study.steps_of(other_side))

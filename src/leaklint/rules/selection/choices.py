@@ -89,7 +89,12 @@ def _without_ranges(decisions: list[Decision]) -> list[Decision]:
     for decision in decisions:
         if decision.kind == "best":
             ends[tuple(decision.scores)].add(decision.what)
-    return [it for it in decisions if it.kind != "best" or not ends[tuple(it.scores)] >= {"min", "max"}]
+    both = {"min", "max"}
+    return [
+        it
+        for it in decisions
+        if it.kind != "best" or it.what not in both or not ends[tuple(it.scores)] >= both
+    ]
 
 
 def choices_by_test_set(study: Study) -> list[Choice]:

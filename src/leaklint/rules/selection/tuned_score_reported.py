@@ -61,6 +61,11 @@ def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:
     for decision, (first, *_) in choices:
         if decision.kind == "best" and first.score.kind != "logged" and has_last_word(study, first):
             yield _best_epoch(first.score.site, decision, split_note(first.evaluation))
+    for decision, (first, *_) in study.shared(all_choices):
+        fold, in_loops = first.evaluation, decision.site.context.loops
+        is_of_history = decision.kind == "peak" and fold.fit.continues and fold.fold_loop in in_loops
+        if is_of_history and has_last_word(study, first) and not decision.site.context.own_fit:
+            yield _best_epoch(first.score.site, decision, split_note(fold))
     for skimmed in study.shared(skimmed_choices):
         if skimmed.is_fold and skimmed.loop.node not in followed:
             yield _best_epoch(skimmed.score, skimmed.decision)

@@ -32,7 +32,7 @@ from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Step, Subset, Where
 from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.sizes import ONE
-from leaklint.engine.domain.slicing import moving_spans
+from leaklint.engine.domain.slicing import is_a_lag, moving_spans
 from leaklint.engine.domain.tables import Shape, Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Library, Scalar, Seq, Slice, Unknown, Value
 from leaklint.engine.semantics.calls import write_through
@@ -64,7 +64,10 @@ def store_in_table(
         if column_key is None and isinstance(row_key, Scalar) and isinstance(value, Frame):
             value = Frame(_without_own_statistics(stored, loops_in(row_key.size)))
     elif stored and table.shape == "array" and related(stored.rows, table.rows):
-        table = table.row_marked(keeping(stored.row_marks, Evidence))
+        is_lag = any(map(is_a_lag, moving_spans(stored.rows)))
+        table = table.row_marked(
+            keeping((gathered(stored, early=True) if is_lag else stored).row_marks, Evidence)
+        )
     elif not table.rows.parts and isinstance(value, Seq | Unknown) and not only(marks_of(value), Scored):
         table = table.with_rows(Rows.of(RowSource("opaque")))
     if column_key is not None and row_key is None and not is_everything(column_key) and indexer != "position":

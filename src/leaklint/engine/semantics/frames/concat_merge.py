@@ -76,7 +76,8 @@ def _is_whole_table(value: Value) -> bool:
 def concat(call: Call) -> Value:
     values = _pieces(call)
     marks = marks_of(*values)
-    if not tables_in(*values) and (only(marks, Scored) or not any(isinstance(v, Unknown) for v in values)):
+    may_be_rows = any(isinstance(value, Unknown) or _lists_examples(value) for value in values)
+    if not tables_in(*values) and (only(marks, Scored) or not may_be_rows):
         return Scalar(marks)
     tables = [table for value in values if not _is_plain_list(value) and (table := as_table(value))]
     tables = [table for table in tables if table.rows.parts and not is_blank(table)] or tables[:1]
@@ -113,7 +114,12 @@ def _aligned(whole: Table, pieces: list[Table]) -> Table:
 
 
 def _is_plain_list(value: Value) -> bool:
-    return isinstance(value, Seq) and not tables_in(value)
+    return isinstance(value, Seq) and not tables_in(value) and not _lists_examples(value)
+
+
+def _lists_examples(value: Value) -> bool:
+    """A loop has filled it with what unknown code made, such as the features of each file."""
+    return isinstance(value, Seq) and any(type(it) is Unknown and it.origin for it in value.content.more)
 
 
 def _are_apart(tables: list[Table]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import is_blank, is_per_row
+from leaklint.engine.domain.gathering import is_blank, is_per_row, lags_among
 from leaklint.engine.domain.inspection import marks_of, resolved, with_marks
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -79,6 +79,8 @@ def combine(machine: Machine, values: Sequence[Value], use: Use = "feature") -> 
     if use == "filter" and not main.is_summary:
         columns = columns.mapped(lambda column: column._replace(marks=applied(machine, column.marks, use)))
     row_marks = main.row_marks.union(*(keeping(table.row_marks, Evidence) for table in data[1:]))
+    if len(data) > 1 and (lags := lags_among(data)):  # as in `prices[1:] - prices[:-1]`
+        row_marks, columns = row_marks | lags, columns.marked(frozenset([UNLISTED]))
     return Frame(Table(main.rows, columns, main.shape, row_marks, by=main.by, transposed=main.transposed))
 
 

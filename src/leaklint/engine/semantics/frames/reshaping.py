@@ -236,7 +236,9 @@ def transpose(call: Call, table: Table) -> Value:
     if not any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1]):
         table = with_windows_as_columns(table._replace(row_marks=table.row_marks - {Trait.LAYERS}))
     keeps_rows = table.columns.only_one or any(isinstance(v, Const) and v.value == 0 for v in _axes(call)[:1])
-    return Frame(table if keeps_rows else table._replace(transposed=not table.transposed))
+    return Frame(
+        table if keeps_rows or table.shape == "row" else table._replace(transposed=not table.transposed)
+    )
 
 
 def _axes(call: Call) -> list[Value]:

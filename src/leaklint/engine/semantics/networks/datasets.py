@@ -7,7 +7,7 @@ from functools import partial
 from leaklint.catalog.words import mentions
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, made_in, stacked
-from leaklint.engine.domain.inspection import marks_of, resolved, size_of
+from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.joins import join_values
 from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
 from leaklint.engine.domain.relations import contains
@@ -202,9 +202,9 @@ def dataset_method(call: Call) -> Value:
 
 def concat_datasets(call: Call) -> Value:
     given = call.get("pieces")
-    pieces = [
-        as_dataset(call.machine, piece) for piece in (given.children() if isinstance(given, Seq) else ())
-    ]
+    listed = list(given.children()) if isinstance(given, Seq) else []
+    firsts = (next(it for it in listed if _read_the_same(it, piece)) for piece in listed)
+    pieces = [as_dataset(call.machine, piece) for piece in firsts]
     halves = [data_and_labels(call.machine, piece, None) for piece in pieces]
     features, labels = (
         (list(filter(None, side)) for side in zip(*halves, strict=True)) if halves else ([], [])
@@ -225,3 +225,19 @@ def concat_datasets(call: Call) -> Value:
     if len(labels) < len(features):
         return Dataset(Frame(whole(features).content._replace(shape="batch")))
     return Dataset(Seq.of(whole(features), whole(labels)))
+
+
+def _read_the_same(one: Value, other: Value) -> bool:
+    """Two datasets of one class are given one path, and differ only in their transforms."""
+    if not (isinstance(one, Instance) and isinstance(other, Instance) and one.kind is other.kind):
+        return one is other
+    ours, theirs = (
+        {
+            name: identity_of(value)
+            for name, value in (*enumerate(it.arguments.positional), *it.arguments.keywords.items())
+            if not mentions(str(name), "transforms")
+        }
+        for it in (one, other)
+    )
+    has_path = any(text_of(value) for value in one.arguments.values)
+    return one is other or (has_path and ours == theirs)

@@ -21,6 +21,7 @@ from leaklint.engine.domain.values import (
     Instance,
     LibraryObject,
     ObjectState,
+    Routine,
     Scalar,
     Seq,
     Unknown,
@@ -120,6 +121,9 @@ def backward(call: Call) -> Value:
 
 
 def step(call: Call) -> Value:
+    for closure in call.arguments.values[:1]:
+        if isinstance(closure, Routine):  # it works out the loss, as L-BFGS needs
+            call.machine.call(closure, Arguments())
     take_step(call.machine, call.receiver, call.arguments)
     return NONE
 

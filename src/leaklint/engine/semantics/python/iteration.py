@@ -18,10 +18,12 @@ from leaklint.engine.domain.marks import (
     Learned,
     Repeats,
     Scored,
+    Trait,
     Within,
     keeping,
     only,
 )
+from leaklint.engine.domain.relations import separation
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Split, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
@@ -242,7 +244,8 @@ def _unpacked_unknown(machine: Machine, value: Unknown, names: Sequence[str]) ->
     if len(value.arguments) == len(names) and any(map(is_network, value.arguments)):
         return list(value.arguments)  # each is handed back, wrapped for a device or for mixed precision
     inputs, roles = value.inputs, [role_in(name) for name in names]
-    if inputs and len({*roles} - {None}) > 1 and len({table.rows for table in inputs}) == 1:
+    is_one_table = len({table.rows for table in inputs}) == 1 or _are_windows_and_targets(inputs)
+    if inputs and len({*roles} - {None}) > 1 and is_one_table:
         # Code that the analysis cannot see took one set of rows, and gave back sides with telling names.
         split, site = Split("unknown", inputs[0].rows), machine.site()
         sides: list[Value] = []
@@ -263,6 +266,11 @@ def _unpacked_unknown(machine: Machine, value: Unknown, names: Sequence[str]) ->
         for part in parts:
             part.name = value.name
     return list(parts)
+
+
+def _are_windows_and_targets(tables: Sequence[Table]) -> bool:
+    is_pair = len(tables) == 2 and tables[0].rows.sources == tables[1].rows.sources
+    return is_pair and Trait.WINDOWS in tables[0].row_marks and not separation(tables[0].rows, tables[1].rows)
 
 
 def as_list(machine: Machine, value: Value) -> Value:
