@@ -5,8 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from leaklint.engine.domain.marks import Learned
-from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import RowRange, Rows, Side, Where
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset, Where
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
@@ -68,12 +67,18 @@ class LearnedStep:
     @property
     def saw_held_out_rows(self) -> bool:
         held, train = self.evaluation.rows, self.evaluation.train
-        return self._saw(held, train) or (self._saw_some_of(held) and self.spared_training_rows)
+        return self._saw(held, train) or self._saw_some_held_out_rows()
 
-    def _saw_some_of(self, side: Rows) -> bool:
-        """Rows that were picked from it in an unknown way, all at once, are still its rows."""
-        loops = set(self.learning.site.context.loops).difference(self.evaluation.site.context.loops)
-        return not loops and contains(side, self.learning.rows)
+    def _saw_some_held_out_rows(self) -> bool:
+        """Rows that were picked from that side in an unknown way, all at once, are still its rows."""
+        learning, evaluation = self.learning, self.evaluation
+        steps = learning.rows.parts[0].steps if len(learning.rows.parts) == 1 else ()
+        if not steps or not isinstance(steps[-1], Subset) or learning.site.context.loops:
+            return False
+        side = Rows((learning.rows.parts[0]._replace(steps=steps[:-1]),))
+        return self.study.overlaps(side, evaluation.rows) and bool(
+            self.study.separation(evaluation.train, side)
+        )
 
     @cached_property
     def saw_training_rows(self) -> bool:
