@@ -71,7 +71,12 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
         is_breakdown = context.loops != fit.site.context.loops
         if context.uncalled or len(context.calls) > 1 or is_breakdown or not is_of_the_labels:
             return False
-    if score.labels and fit.labels and not _may_be_the_same_labels(score.labels, fit.labels):
+    if (
+        score.labels
+        and fit.labels
+        and not fit.continues
+        and not _may_be_the_same_labels(score.labels, fit.labels)
+    ):
         return False
     return score.kind == "explicit" and not score.is_assumed and score.is_against_labels_of(fit)
 

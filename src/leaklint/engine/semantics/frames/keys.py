@@ -102,7 +102,9 @@ def choice_marks(machine: Machine, key: Value | None) -> Marks:
 def _is_one_column(key: Value | None) -> bool:
     if isinstance(key, Seq):
         return key.content.is_complete and len(key.content.known) == 1
-    return isinstance(key, Const) or (type(key) is Scalar and bool(key.size or has(key.marks, ColumnsOf)))
+    if type(key) is Scalar:
+        return bool(key.size) or (has(key.marks, ColumnsOf) and not has(key.marks, Learned))
+    return isinstance(key, Const)
 
 
 def some_column(table: Table, name: str | None) -> Column:
