@@ -13,6 +13,7 @@ from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit, Score
 from leaklint.rules.leak import Leak, fit_note
 from leaklint.rules.overlap.train_test_overlap import scored_on_fitted_rows
+from leaklint.rules.spare_labels import may_be_scored_unseen
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -41,6 +42,7 @@ def check(study: Study) -> Iterator[Leak]:
             and not _is_left_to_the_caller(fit)
             and fit.model not in excused
             and fit.born not in reported
+            and not may_be_scored_unseen(study, fit)
         ):
             reported.add(fit.born)
             message = f"{fit.model} is scored only on the rows that it was fitted on"
@@ -114,15 +116,13 @@ def _scored_elsewhere(study: Study, on_train: list[ModelUse]) -> set[str]:
     }
     others = {model_use for model_use in others if model_use.site not in batches}
     helpers = {model_use.site.node for model_use in on_train if model_use.site.context.calls}
-    compared = {comparison.rows for comparison in record.comparisons}
 
     def may_be_scored(model_use: ModelUse) -> bool:
         role = study.naming(model_use.rows)[0]
         is_unknown = role is None and model_use.rows.is_from("opaque") and not model_use.rows.steps
         is_meant_to_be = model_use.site.node in helpers or role == "validation" or is_unknown
-        is_compared = any(contains(model_use.rows, rows) for rows in compared)
         return bool(model_use.scores or model_use.implied) or (
-            (is_meant_to_be or is_compared) and not contains(model_use.train, model_use.rows)
+            is_meant_to_be and not contains(model_use.train, model_use.rows)
         )
 
     kinds = {model_use.fit.model for model_use in filter(may_be_scored, others)}

@@ -11,6 +11,7 @@ from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Decision, Search
 from leaklint.rules.leak import Leak, Note, split_note
 from leaklint.rules.selection.choices import all_choices, has_last_word, skimmed_choices
+from leaklint.rules.spare_labels import may_be_scored_unseen
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -46,7 +47,13 @@ def _searches(study: Study) -> Iterator[Leak]:
 def _may_be_one_of_several(study: Study, search: Search) -> bool:
     """Its best score is no result, or the program sets other rows' predictions against their labels."""
     compares = any(study.separation(search.rows, it.rows) for it in study.record.comparisons)
-    return compares or search.only_picks or bool(search.site.context.own_fit)
+    refits = (
+        fit
+        for fit in study.record.fits
+        if fit.site.node is search.site.node and fit.features.rows == search.rows
+    )
+    is_scored = any(may_be_scored_unseen(study, fit) for fit in refits)
+    return compares or is_scored or search.only_picks or bool(search.site.context.own_fit)
 
 
 def _best_epoch_of_each_fold(study: Study) -> Iterator[Leak]:

@@ -267,7 +267,9 @@ def reindex(call: Call, table: Table) -> Value:
 def index_of(table: Table) -> Table:
     """`table.index`."""
     is_timed = any(mark.kind == "time" and not mark.strong for mark in only(table.row_marks, Evidence))
-    marks = table.columns.marks if table.is_summary else frozenset([Trait.TIME] if is_timed else [])
+    # The groups of a summary only depend on its values once those have picked or ranked them.
+    is_chosen = table.is_summary and (table.rows.steps or table.rows.order.kind != "stored")
+    marks = table.columns.marks if is_chosen else frozenset([Trait.TIME] if is_timed else [])
     return table.with_column(Column(marks))._replace(shape="index")
 
 

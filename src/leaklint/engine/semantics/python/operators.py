@@ -51,7 +51,7 @@ from leaklint.engine.domain.values import (
     Value,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import as_frame, as_table, holds_data, known_table, tables_in
+from leaklint.engine.semantics.coercion import as_frame, holds_data, known_table
 from leaklint.engine.semantics.frames.column_expressions import deferred
 from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.masks import both_or_either, compare_rows, negated, steps_beyond
@@ -102,9 +102,7 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
     if not holds_data(left) and not holds_data(right) and (plain := _plain(left, operator, right)):
         return plain
     result = combine(machine, [left, right], "scale" if operator in ("-", "/") else "feature")
-    one, other = (
-        as_table(it) if isinstance(it, Seq) and tables_in(it) else known_table(it) for it in (left, right)
-    )
+    one, other = known_table(left), known_table(right)
     if operator == "*" and isinstance(result, Frame) and result.content.shape == "index":
         result = Frame(result.content._replace(shape="array"))  # such as where each batch starts
     if (
