@@ -48,8 +48,14 @@ def _note_choice(reader: Reader, target: cst.BaseExpression, name: str, gist: Gi
         old = reader.read(target)
         if not (old.test and old.test.used_at is verdict.test.used_at) or mentions(name, "best"):
             reader.note_choice(verdict.test, target, "best", since=old.born)
+    elif reader.control.verdict and mentions(name, "best") and _is_a_pass_number(name, gist):
+        reader.note_choice(verdict.test, target, "best", since=reader.read(target).born)
     elif reader.control.verdict and ends_in(name, "rates"):
         reader.note_choice(verdict.test, target, "steer", "the learning rate")
+
+
+def _is_a_pass_number(name: str, gist: Gist) -> bool:
+    return (mentions(name, "epochs") or mentions(name, "row-picker")) and not gist.is_held_out
 
 
 def _store(reader: Reader, target: cst.BaseExpression, gist: Gist, *, in_place: bool = False) -> None:

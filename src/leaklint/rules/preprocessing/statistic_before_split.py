@@ -22,9 +22,19 @@ def _fires(step: LearnedStep) -> bool:
     return (
         step.is_hand_written
         and not step.uses_labels
-        and step.saw_training_rows
+        and (step.saw_training_rows or _joins_one_of_each_side(step))
         and not _only_makes_new_inputs(step)
     )
+
+
+def _joins_one_of_each_side(step: LearnedStep) -> bool:
+    """As in `max(train.max(), test.max())`, which then scales the training rows."""
+    if not step.feeds_training or step.mark.use != "scale" or step.learning.what == "min":
+        return False  # the least of both only shifts codes to start at zero
+    site, train = step.learning.site, step.evaluation.fit.features
+    learnings = (it.learning for it in only(train.marks, Learned) if it.learning.what == step.learning.what)
+    beside = (it for it in learnings if it.site.statement is site.statement and it.site.node is not site.node)
+    return any(step.study.overlaps(it.rows, train.rows) for it in beside)
 
 
 def _only_makes_new_inputs(step: LearnedStep) -> bool:

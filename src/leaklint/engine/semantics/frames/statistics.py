@@ -136,9 +136,17 @@ def _is_within_rows(call: Call, table: Table) -> bool:
         return True
     if call.const("axis") == 0 and (Trait.LAYERS in table.row_marks or lists_named_columns(call.subject)):
         return True
+    if call.const("axis") == 0 and _lists_components(call.subject):
+        return True
     if isinstance(axis, Seq):
         return not any(isinstance(item, Const) and item.value == 0 for item in axis.content.known)
     return (table.transposed and (axis is not None or table.shape == "frame")) or call.is_across_columns
+
+
+def _lists_components(items: Value | None) -> bool:
+    """Each item is a whole series that a decomposition gave."""
+    tables = list(map(known_table, items.children())) if isinstance(items, Seq) else []
+    return any(it and not is_per_row(it) and has(it.columns.marks, Future) for it in tables)
 
 
 def _of_plain(call: Call, marks: Marks) -> Value:

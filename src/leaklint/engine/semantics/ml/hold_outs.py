@@ -134,7 +134,7 @@ def folder_subset(call: Call) -> Value:
     data, subset = labelled_data(call), call.text("subset")
     whole = as_table(data)
     if not whole or not call.get("subset"):
-        return data
+        return replace(data, reshuffles=bool(call.flag("shuffle"))) if isinstance(data, Dataset) else data
     shuffles = call.flag("shuffle")
     split = Split("random" if shuffles else "unknown", whole.rows, seed=seed_of(call.get("seed")) or 0)
     split = call.machine.record.canonical(split, identity_of(held_share(call)))

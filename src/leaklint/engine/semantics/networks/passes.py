@@ -112,7 +112,10 @@ def backward(call: Call) -> Value:
         minimised = record.scores[index]
         minimised.kind = "loss"
         passes |= dict.fromkeys(minimised.predictions, (minimised.rows, minimised.labels))
+    head = record.predictions[max(passes)].model if passes else None
     for index, (rows, labels) in sorted(passes.items()):
+        if isinstance(head, LibraryObject) and record.predictions[index].site.time < head.born:
+            continue  # features that were worked out before their classifier was made are frozen
         record.predictions[index].trains = True
         record.gradients.append(Gradient(call.site, record.predictions[index], rows, labels))
     if not passes:

@@ -26,7 +26,7 @@ from leaklint.engine.domain.marks import (
     only,
 )
 from leaklint.engine.domain.rows import Rows, Side, Split, Step, Where
-from leaklint.engine.domain.sites import Site
+from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans, window_overlap
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -163,11 +163,19 @@ def collected(machine: Machine, value: Value, since: int) -> tuple[Value, bool]:
     steps = [_step_for(machine, test, site) for test in per_row]
 
     def as_collected(table: Table) -> Table:
+        if made_in(loops[0], table) and _is_a_window_of_this_pass(table, loops):
+            return without_own_learning(table)
         if made_in(loops[0], table) and not moving_spans(table.rows):
             return table.row_marked(frozenset([Trait.ONE_OF_MANY]))
         return table.with_rows(table.rows.narrowed(*steps)) if moving_spans(table.rows) else table
 
     return with_each_table(value, as_collected), True
+
+
+def _is_a_window_of_this_pass(table: Table, loops: list[Loop]) -> bool:
+    """A loop that is still running slides it along a recording, so the list gets many rows from each."""
+    windows = (it for it in only(table.row_marks, Evidence) if it.along_columns)
+    return any(it.site.context.loops[-1:] == (loops[-1],) for it in windows) and len(loops) > 1
 
 
 def _step_for(machine: Machine, test: Condition, site: Site) -> Step:
