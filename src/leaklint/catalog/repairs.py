@@ -80,6 +80,7 @@ class RepairFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     changes_index: frozenset[str]
     moves_by_values: frozenset[str]
     sets_global_seed: str
+    draws_rows: str
     shuffles: frozenset[str]
     shows: frozenset[str]
     makes_text: str

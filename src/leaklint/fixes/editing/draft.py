@@ -85,9 +85,8 @@ class Draft:
             self.splice(statement, *statement.span(node), text)
 
     def rename(self, statement: Statement, old: str, new: str) -> None:
-        for name in statement.variables:
-            if name.value == old:
-                self.replace(statement, name, new)
+        for name in statement.uses(old):
+            self.replace(statement, name, new)
 
     def add_argument(self, statement: Statement, call: cst.Call, text: str, *, shared: bool = False) -> None:
         """On a line of its own, where the other arguments have theirs."""

@@ -99,7 +99,7 @@ def _extend(
     for statement, alias in listed:
         name = alias.evaluated_name
         if name_of(removed) == name:
-            mentions = (it for each in program.with_word(name) for it in each.variables if it.value == name)
+            mentions = (it for each in program.with_word(name) for it in each.uses(name))
             if len(list(mentions)) == 2:
                 draft.replace(statement, alias.name, clause)
                 return

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
+
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
-from leaklint.catalog.words import words
+from leaklint.catalog.words import role_in, words
 from leaklint.fixes.editing.draft import Draft
 from leaklint.fixes.editing.library_names import imported
 from leaklint.fixes.reading.nodes import columns_picked, snake_case
 from leaklint.fixes.reading.script import Program, Statement
+
+_OTHER_ROWS = re.compile(
+    r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:test(?:ing)?|valid(?:ation)?|tst|holdout|(?:over)?all|whole)(?![a-z])"
+    r"|^val(?=_)"
+)
 
 
 def variable_for(class_name: str) -> list[str]:
@@ -29,6 +36,19 @@ def names_for(access: cst.CSTNode | None, what: str) -> list[str]:
 def says_prepared(name: str) -> bool:
     """Whether a variable of this name would mislead if it held the rows as they were before."""
     return any(word in KNOWN.words_for_prepared for word in words(name))
+
+
+def without_prepared(name: str) -> str:
+    return "_".join(it for it in name.split("_") if it.lower() not in KNOWN.words_for_prepared)
+
+
+def says_other_rows(name: str) -> bool:
+    """Whether a variable of this name would mislead if it held what the training rows teach."""
+    return role_in(name) in ("test", "validation") or for_training_rows(name) != name
+
+
+def for_training_rows(name: str) -> str:
+    return _OTHER_ROWS.sub("train", name)
 
 
 def stem_for_raw(name: str) -> str:

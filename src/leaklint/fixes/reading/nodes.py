@@ -51,6 +51,11 @@ def calls_in(node: cst.CSTNode) -> list[cst.Call]:
     return [each for each in walk(node) if type(each) is cst.Call]
 
 
+def called_in(*parts: cst.CSTNode | None) -> set[str | None]:
+    """The last names of all that these call."""
+    return {called_name(it) for node in parts if node for it in calls_in(node)}
+
+
 def variables_in(node: cst.CSTNode) -> list[cst.Name]:
     """Every name of a variable, but for those that a lambda or a comprehension binds itself."""
     if type(node) is cst.Name:

@@ -34,7 +34,7 @@ class Handover(NamedTuple):
 def read_helper_call(program: Program, call: cst.Call, rows_variable: str) -> Handover:
     """The helper must do nothing with the model and the rows that a Pipeline and raw rows would break."""
     name = present(name_of(call.func), _DOES_MORE)
-    header = the_only(each for each in program.with_word(name) if each.binds(name))
+    header = program.binder_of(name)
     require(not program.statements[header.index - 1].code.startswith("@"))
     given = _arguments(expect(header.tree, cst.FunctionDef), call)
     rows = the_only(parameter for parameter, value in given.items() if name_of(value) == rows_variable)
@@ -91,5 +91,5 @@ class _Body:
 
     def uses_only_as_noted(self, names: set[str]) -> bool:
         mentioning = [each for each in self.statements if each.words & names]
-        variables = (it for each in mentioning for it in each.variables if it.value in names)
+        variables = (it for each in mentioning for it in each.uses(*names))
         return all(each.tree for each in mentioning) and all(it in self._noted for it in variables)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 
 import libcst as cst
@@ -15,16 +15,18 @@ from leaklint.core.findings import Place
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.syntax import TopStatement
 from leaklint.fixes.reading.nodes import (
+    MethodCall,
     called_name,
     changed_by,
     children,
     columns_picked,
     elements_of,
+    method_call,
     root_of,
     variables_in,
     walk,
 )
-from leaklint.fixes.refusal import expect, present, require
+from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.sources import Cell, LogicalLine, SourceFile
 from leaklint.sources.mentions import WORD
 from leaklint.sources.nesting import expression_excess
@@ -32,11 +34,13 @@ from leaklint.sources.nesting import expression_excess
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _BY_NAME = re.compile(r"(?<![\w.])(?:eval|exec|globals|locals)\(")
+_OF_RESAMPLING = re.compile(r"(?i)after|balanc|sampl|smote|_res")
 _DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
 _BINDERS = {
     **dict.fromkeys((cst.AssignTarget, cst.AnnAssign, cst.For, cst.NamedExpr), "target"),
     **dict.fromkeys((cst.AsName, cst.FunctionDef, cst.ClassDef, cst.ImportAlias), "name"),
 }
+_BINDING_WORDS = ("as", "class", "def", "for", "import")
 _NO_MODULE = cst.Module([])
 _SIMPLE = (cst.Assign, cst.Expr)
 _STORES = (cst.AssignTarget, cst.AugAssign, cst.Del)
@@ -177,17 +181,34 @@ class Statement:
 
     @property
     def only_shows(self) -> bool:
-        """It prints counts or the like, and may as well do so for one side. That is no total."""
+        """It prints counts or the like, and may as well do so for one side, since it claims no total."""
         is_shown = isinstance(self.node, cst.Expr) and all(
             called_name(it) in KNOWN.shows for it in self.calls
         )
-        return is_shown and self.words.isdisjoint(("loc", "iloc")) and "total" not in self.code.lower()
+        is_total = "total" in self.code.lower() or (
+            "len" in self.words and not _OF_RESAMPLING.search(self.code)
+        )
+        return is_shown and self.words.isdisjoint(("loc", "iloc")) and not is_total
 
     def mentions(self, name: str) -> bool:
         return name in self.words and (name in self.reads or self.binds(name))
 
     def binds(self, name: str) -> bool:
-        return name in self.words and any(target.value == name for target in self.targets)
+        may_bind = name in self.words and ("=" in self.code or not self.words.isdisjoint(_BINDING_WORDS))
+        return may_bind and any(target.value == name for target in self.targets)
+
+    def uses(self, *names: str | None) -> list[cst.Name]:
+        """Where these variables stand in it."""
+        return [it for it in self.variables if it.value in names]
+
+    def method_on(self, node: cst.CSTNode, *methods: str) -> MethodCall | None:
+        """The call of one of these methods that the node is the receiver of."""
+        called = method_call(self.parents.get(self.parents[node]), *methods)
+        return called if called and called.receiver is node else None
+
+    def renamed(self, names: Mapping[str, str], node: cst.CSTNode | None = None) -> str:
+        """The text of the statement or of a node, with other variables for these."""
+        return self.text(node, {it: names[it.value] for it in self.uses(*names)})
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """Where a node of `tree` starts and ends in the cell's text, without its own brackets."""
@@ -327,6 +348,15 @@ class Program:
     def with_any(self, words: Iterable[str]) -> list[Statement]:
         """Imports are left out."""
         return [it for word in words for it in self.with_word(word) if it.keyword not in ("import", "from")]
+
+    def calls_of(self, functions: Collection[str]) -> list[tuple[Statement, cst.Call]]:
+        return [
+            (at, it) for at in self.with_any(functions) for it in at.calls if called_name(it) in functions
+        ]
+
+    def binder_of(self, name: str, reason: str | None = None) -> Statement:
+        """The only statement that gives the name a meaning, as that of a function."""
+        return the_only((it for it in self.with_word(name) if it.binds(name)), reason)
 
     def deletes(self, name: str) -> bool:
         targets = (it.node.target for it in self.with_word("del") if isinstance(it.node, cst.Del))

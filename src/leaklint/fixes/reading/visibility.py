@@ -31,14 +31,20 @@ def owner(program: Program, statement: Statement, name: str) -> Statement | None
 
 
 def mentions_of(program: Program, name: str, at: Statement) -> list[Statement]:
-    """Every statement about the variable that `name` means at `at`."""
+    """Every statement that may be about the variable that `name` means at `at`. None is parsed yet."""
     home = owner(program, at, name)
     if (name, home) not in program.mentions:
         worded = program.with_word(name)
         homes = {scope: owner(program, each, name) for scope, each in {it.scope: it for it in worded}.items()}
-        own = (it for it in worded if homes[it.scope] is home and not _only_declares(it, name))
-        program.mentions[name, home] = [it for it in own if it.mentions(name)]
+        own = (it for it in worded if homes[it.scope] is home)
+        program.mentions[name, home] = [it for it in own if not _only_declares(it, name)]
     return program.mentions[name, home]
+
+
+def callers_of(program: Program, function: Statement) -> list[Statement]:
+    """The statements that name a function of the file."""
+    name = function.targets[0].value
+    return [it for it in mentions_of(program, name, function) if it is not function and it.mentions(name)]
 
 
 def _between(statements: list[Statement], first: int, end: int) -> list[Statement]:
@@ -48,7 +54,7 @@ def _between(statements: list[Statement], first: int, end: int) -> list[Statemen
 
 def _only_declares(header: Statement, name: str) -> bool:
     is_declared = header.keyword == "def" and is_parameter(header, name)
-    return is_declared and sum(it.value == name for it in header.variables) == 1
+    return is_declared and len(header.uses(name)) == 1
 
 
 def later_uses(program: Program, name: str, after: Statement, until: str | None = None) -> list[Statement]:
@@ -66,7 +72,7 @@ def later_uses(program: Program, name: str, after: Statement, until: str | None 
         for statement in _between(mentions, *stretch):
             if statement.scope is after.scope and not any(it.always_precedes(statement) for it in ends):
                 uses += [statement] if name in statement.reads else []
-                if statement.node and (statement.binds(name) or (until and re.search(until, statement.code))):
+                if (statement.binds(name) or (until and re.search(until, statement.code))) and statement.node:
                     ends.append(statement)
                     if not statement.parent:
                         break

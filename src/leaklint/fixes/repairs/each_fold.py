@@ -80,7 +80,7 @@ def _reads(case: Case, statement: Statement, names: set[str]) -> list[cst.Name]:
     if column and stored and statement.targets and set(column).isdisjoint(stored):
         return []
     skipped = {*map(nodes.counted_by, statement.nodes), *statement.targets}
-    return [it for it in statement.variables if it.value in names and it not in skipped]
+    return [it for it in statement.uses(*names) if it not in skipped]
 
 
 def _require_unchanged(case: Case, moved: list[Statement], loop: Statement) -> None:
@@ -139,7 +139,7 @@ def _give_raw_rows(case: Case, uses: set[Statement], loop: Statement, names: set
     site, tables = present(case.splits[0].split_site), case.trace.tables(case.leak.site)
     given = sorted(it for it in case.statement.reads | names if it in tables and not case.program.deletes(it))
     edits = []
-    for use, name in ((it, name) for it in uses for name in it.variables if name.value in names):
+    for use, name in ((it, name) for it in uses for name in it.uses(*names)):
         table = case.value(name.value, site)
         rows = case.trace.rows(table, site) if isinstance(table, Frame) else None
         alike = [it for it in given if case.trace.rows(tables[it], case.leak.site) == rows]
@@ -163,7 +163,7 @@ def resample(case: Case) -> str:
     _require_unchanged(case, [statement], loop)
     for use in dict.fromkeys(it for name in raw for it in later_uses(case.program, name, statement)):
         require(use.tree and (use is loop or use in body), USED_ELSEWHERE)
-        for node in (it for it in use.variables if it.value in raw):
+        for node in use.uses(*raw):
             if use is loop:
                 draft.replace(use, node, raw[node.value].value)
                 continue

@@ -21,9 +21,9 @@ from leaklint.fixes.reading.nodes import MethodCall, method_call, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes_between, construction, definition, later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
-from leaklint.fixes.slicing.applicability import require_any_code
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.counterparts import Need, serves
+from leaklint.fixes.slicing.later_code import require_any_code
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _NOTE = "  # -1 if unseen in training"
@@ -146,6 +146,6 @@ def _require_shared_categories(case: Case, columns: Sequence[str], table: Frame)
 def _require_no_other_use(case: Case, tool: str | None, statement: Statement) -> None:
     """Nothing may need what the removed fit learned, or codes from 0 up."""
     for use in later_uses(case.program, tool, statement, until=rf"\b{tool}\.fit") if tool else ():
-        is_refitted = use.code.count(f"{tool}.fit") == sum(it.value == tool for it in use.variables)
+        is_refitted = use.code.count(f"{tool}.fit") == len(use.uses(tool))
         require(is_refitted or use is statement, f"`{tool}` is used again later")
     require_any_code(case)

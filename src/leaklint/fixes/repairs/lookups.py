@@ -19,8 +19,8 @@ from leaklint.fixes.reading.nodes import MethodCall, method_call, name_of, value
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import later_uses
 from leaklint.fixes.refusal import expect, present, require, the_only
-from leaklint.fixes.slicing.applicability import matching_users, require_room_for_change, users_of
 from leaklint.fixes.slicing.case import Case
+from leaklint.fixes.slicing.later_code import matching_users, require_room_for_change, users_of
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _ODD_BINS = "the bins have settings that a repair cannot carry over"
@@ -77,9 +77,16 @@ def groups(case: Case, lesson: Lesson, called: MethodCall) -> None:
     indexing = case.program.with_any(KNOWN.sets_index)
     require(all(it.words.isdisjoint(keys) for it in indexing), "the groups' key may be in the index")
     _require_familiar(case, keys)
-    require_room_for_change(case, None, None, lesson.site)
+    require_room_for_change(case)
     if KNOWN.counts.intersection(statistics.values()):
         _require_any_count(case, keys)
+
+    users = (statement, *case.program.with_any(statement.stored_columns))
+    is_divisor = any(
+        type(node) is cst.Divide for it in users if it.index >= statement.index for node in it.nodes
+    )
+    is_span = is_divisor and not KNOWN.bounds.isdisjoint(statistics.values())
+    require(not is_span, "a group may have no range among the training rows")
 
     def looked_up(teacher: Teacher, what: str) -> str:
         learned = statement.text(column if is_transform else called.call, {root: teacher.rows(root)})
@@ -88,6 +95,7 @@ def groups(case: Case, lesson: Lesson, called: MethodCall) -> None:
         wish = "_".join(map(nodes.snake_case, [what, *named[1:]] if what in KNOWN.counts else named))
         is_alone = len(set(statistics.values())) == 1
         values = teacher.learned(learned, *[wish] * is_alone, f"{what}_{wish}", always=True)
+        never_zero = ".replace(0, 1)" if is_divisor and what in KNOWN.spreads else ""
         if not is_transform:
             require(not teacher.other, "the held-out table may have other groups")
             found = f"{values}.reindex({statement.text(grouped)}.size().index)"
@@ -97,7 +105,8 @@ def groups(case: Case, lesson: Lesson, called: MethodCall) -> None:
             found = statement.text(column, {grouped: f"{root.value}[{listed}].join({values}, on={by})"})
         else:
             found = f"{root.value}[{by}].map({values})"
-        return f"{found}.fillna({values}.{KNOWN.group_summaries.get(what, 'median(numeric_only=True)')})"
+        typical = KNOWN.group_summaries.get(what, "median(numeric_only=True)")
+        return f"{found}.fillna({values}.{typical}){never_zero}"
 
     def write(teacher: Teacher) -> None:
         found: dict[cst.CSTNode, str] = {it: looked_up(teacher, what) for it, what in statistics.items()}
@@ -153,16 +162,15 @@ def provide_for_uncounted(case: Case, lesson: Lesson) -> None:
     counted = present(method_call(counts), unmapped).receiver
     _require_any_count(case, present(case.history.columns(counted, lesson.run), unmapped))
     require(not case.program.with_any(KNOWN.makes_categorical), "the counted column may be categorical")
-    listed = method_call(statement.parents.get(statement.parents[counts]), "to_dict")
+    listed = statement.method_on(counts, "to_dict")
     uses: list[tuple[Statement, cst.CSTNode]] = [(statement, listed.call if listed else counts)]
     if statement.value is uses[0][1]:
         name = the_only(statement.targets, unmapped).value
-        later = later_uses(case.program, name, statement)
-        uses = [(use, it) for use in later for it in use.variables if it.value == name]
+        uses = [(use, it) for use in later_uses(case.program, name, statement) for it in use.uses(name)]
     for use, node in uses:
         mapped = present(method_call(use.parents.get(use.parents[node]), "map"), unmapped).call
         end, least = use.span(mapped)[1], 0 if nodes.argument(counts, "normalize", at=0) else 1
-        if not method_call(use.parents.get(use.parents[mapped]), "fillna"):
+        if not use.method_on(mapped, "fillna"):
             case.draft.splice(use, end, end, f".fillna({least})")
 
 

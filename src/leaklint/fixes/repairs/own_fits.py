@@ -125,7 +125,7 @@ class _Mover:
             is_only_resampled = all(it.new_labels or not it.fit for it in steps)
             for use, _ in readers:
                 is_shown = isinstance(use.node, cst.Expr) and use.words.isdisjoint(KNOWN.search_methods)
-                is_apart = is_only_resampled and use.words.isdisjoint(writer.names)
+                is_apart = is_only_resampled and use.words.isdisjoint(writer.split.sides)
                 require(is_apart or (is_shown and len(self.chains) > 1), USED_ELSEWHERE)
         needed = bool(readers) or any(step.selection for step in steps)
         in_use = "other code uses the prepared rows, or a model that expects them"

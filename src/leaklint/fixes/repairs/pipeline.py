@@ -11,7 +11,7 @@ from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.scoring_helper import Handover, read_helper_call
 from leaklint.fixes.reading.script import Statement
-from leaklint.fixes.reading.visibility import mentions_of, owner
+from leaklint.fixes.reading.visibility import callers_of, owner
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.repairs.searches import SearchRewriter
 from leaklint.fixes.slicing.applicability import library_entry
@@ -58,7 +58,7 @@ class PipelineWriter:
             self.labels.append(nodes.without_conversions(present(labels)))
             is_same = statement.text(self.labels[0]) == chain.labels
             require(is_same, "the step and the model learn from different labels")
-        mentions = {it for it in statement.variables if it.value in chain.prepared}
+        mentions = set(statement.uses(*chain.prepared))
         require(not chain.resampler or mentions <= {rows, *self.labels}, _ODD_CALL)
 
     def _require_plain_steps(self) -> None:
@@ -75,11 +75,10 @@ class PipelineWriter:
 
     def _require_only_these_rows(self, names: set[str]) -> None:
         """The function that cross-validates a global variable must find the same at each call."""
-        program, (statement, outer) = self.case.program, (self.chain.statement, self.chain.outer)
+        program, statement = self.case.program, self.chain.statement
         require(not any(owner(program, statement, it) for it in names | self.chain.prepared), _ODD_CALL)
-        function = present(statement.scope)
         seen = {program.at(call) for it in self.case.affected for call in it.fit.site.context.calls[:1]}
-        callers = set(mentions_of(program, function.targets[0].value, outer)) - {function}
+        callers = set(callers_of(program, present(statement.scope)))
         require(callers <= seen, "the function that cross-validates is also called on other rows")
 
     def _stages(self) -> dict[str, str]:

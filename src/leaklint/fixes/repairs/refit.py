@@ -9,9 +9,9 @@ from leaklint.fixes.reading.nodes import name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes, changes_between, construction, later_uses
 from leaklint.fixes.refusal import present, require, the_only
-from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS, Fit, needs_column_names, training_fit
+from leaklint.fixes.slicing.later_code import require_room_for_change
 
 _REFITTED = "the transformer of the training rows is fitted or made again in between"
 
@@ -27,7 +27,7 @@ def repair(case: Case) -> str:
         rows = refit.applied.call.args[0].value if refit.applied else refit.data
         require(nodes.is_atom(rows) and (refit.applied or refit.method.value != "fit"), OTHER_COLUMNS)
         case.draft.replace(at, rows, f"{at.text(rows)}[{tool}.feature_names_in_]")
-    require_room_for_change(case, None, refit.receiver, refit.site)
+    require_room_for_change(case, refit.receiver)
     for statement in (fit.statement, at):
         fits = [it for it in statement.calls if nodes.method_call(it, "fit", "fit_transform")]
         require(sum(name_of(getattr(it.func, "value", None)) == tool for it in fits) <= 1, _REFITTED)

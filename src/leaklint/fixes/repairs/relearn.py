@@ -8,6 +8,7 @@ from itertools import chain
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
+from leaklint.catalog.words import role_in
 from leaklint.engine.evaluations import Evaluation
 from leaklint.fixes.editing.naming import sibling_of, variable_for
 from leaklint.fixes.reading import nodes
@@ -15,13 +16,10 @@ from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, n
 from leaklint.fixes.reading.visibility import changes_between, construction
 from leaklint.fixes.refusal import present, require
 from leaklint.fixes.repairs import lookups, summaries
-from leaklint.fixes.slicing.applicability import (
-    applicable,
-    require_any_width,
-    require_room_for_change,
-)
+from leaklint.fixes.slicing.applicability import applicable, may_change_width
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
+from leaklint.fixes.slicing.later_code import require_any_width, require_room_for_change
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 from leaklint.fixes.slicing.training_rows import still_leaks
 
@@ -98,8 +96,7 @@ def _fit(case: Case, lesson: Lesson) -> None:
     is_plain = all(only_learns and nodes.names_in(it).isdisjoint(lesson.tables) for it in options)
     require(is_plain and not nodes.unpacks(call) and len(inputs) in (1, 2), "the fit takes further arguments")
     repeatable = KNOWN.mutating_methods - {"append"} | KNOWN.draws | case.program.defined
-    inner = (called_name(it) for node in inputs for it in nodes.calls_in(node))
-    require(repeatable.isdisjoint(inner), "the fit's input would have to be computed twice")
+    require(not repeatable & nodes.called_in(*inputs), "the fit's input would have to be computed twice")
     fit = method_call(call, *KNOWN.fitting_methods)
     made = ""
     if fit:
@@ -108,7 +105,7 @@ def _fit(case: Case, lesson: Lesson) -> None:
         is_known = called_name(call) in KNOWN.class_of_function and len(inputs) == 1
         is_wide = case.is_wide(name_of(inputs[0]), lesson.site)
         require(is_known and is_wide, f"`{lesson.what}` does not keep what it learns")
-        require_room_for_change(case, None, None, lesson.site)
+        require_room_for_change(case)
 
     def write(teacher: Teacher) -> None:
         is_by_name = nodes.is_plain_pick(nodes.first_access(nodes.without_conversions(inputs[0])))
@@ -140,12 +137,16 @@ def _can_fit_above(lesson: Lesson, tool: str) -> bool:
     """Whether the fit does the same on a line of its own, which is easier to read."""
     statement = lesson.statement
     is_always = statement.assignment and statement.words.isdisjoint(("if", "for", "lambda", "and", "or"))
-    return bool(is_always) and [it.value for it in statement.variables].count(tool) == 1
+    return bool(is_always) and len(statement.uses(tool)) == 1
 
 
 def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
     """How to spell it, if what it learns from some rows can be applied to all."""
     tool, text = name_of(fit.receiver), lesson.statement.text(fit.receiver)
+    require(
+        role_in(tool or "") not in ("test", "validation"),
+        f"`{tool}` would be fitted on other rows than it says",
+    )
     if fit.method.value == "fit_on_texts" or lesson.what in KNOWN.reads_text:
         changes = chain(*(case.history.of(it, None, lesson.site.time) for it in lesson.tables.values()))
         lists = set() if lesson.rows.pieces else {"list", "tolist"}
@@ -158,7 +159,8 @@ def _estimator(case: Case, lesson: Lesson, fit: MethodCall) -> str:
     is_crossed = lesson.what in KNOWN.cross_fitted and fit.method.value == "fit_transform"
     require(not is_crossed, f"{lesson.what} has to encode the training rows apart from the others")
     can_clip = bool(tool) or fit.method.value == "fit_transform"
-    if require_room_for_change(case, entry, fit.receiver, lesson.site, can_clip=can_clip):
+    narrows = may_change_width(case, entry, fit.receiver, lesson.site)
+    if require_room_for_change(case, fit.receiver, narrows=narrows, can_clip=can_clip):
         option = "clip"
     elif lesson.what in KNOWN.drops_empty_columns and case.may_lack_values and can_clip:
         option = "keep_empty_features"

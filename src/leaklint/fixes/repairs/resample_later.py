@@ -9,13 +9,14 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
+from leaklint.fixes.editing.draft import trailing_comment
 from leaklint.fixes.editing.library_names import is_imported
 from leaklint.fixes.editing.naming import says_prepared
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, method_call, name_of
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.split_statement import SplitArray, SplitCall, read_split_call
-from leaklint.fixes.reading.visibility import changes_between, construction, later_uses, mentions_of, owner
+from leaklint.fixes.reading.visibility import callers_of, changes_between, construction, later_uses, owner
 from leaklint.fixes.refusal import expect, present, require, the_only
 from leaklint.fixes.slicing.applicability import applicable
 from leaklint.fixes.slicing.case import Case
@@ -25,51 +26,48 @@ from leaklint.fixes.slicing.chain import USED_ELSEWHERE
 def repair(case: Case) -> str:
     fit = present(method_call(case.call, *KNOWN.resampling_methods))
     applicable(case, fit.receiver, case.leak.site)
-    sides = (it.split_site for it in case.affected if not it.is_fold)
-    site = the_only({it.node: it for it in sides if it}.values())
+    sites = (it.split_site for it in case.affected if not it.is_fold)
+    site = the_only({it.node: it for it in sites if it}.values())
     step, call = _step(case)
     statement, split = case.program.at(step), _split(case, site)
-    require(step.guard <= site.guard and site.guard <= step.guard and not statement.loops)
+    is_always = statement.parent is statement.scope or statement.parent in split.statement.ancestors
+    require(is_always and step.guard == site.guard)
     _require_one_run(case, step)
     _require_one_run(case, site)
     split.require_any_length(case.program)
-    given = [expect(it.value, cst.Name) for it in nodes.positional(call)]
-    stored = [expect(it, cst.Name).value for it in nodes.elements_of(present(statement.assignment)[0])]
+    given = [expect(it.value, cst.Name).value for it in nodes.positional(call)]
+    stored = [it.value for it in statement.targets]
     require(len(given) == len(stored) == len(split.arrays) == 2)
 
-    training, shown = {}, set()
+    moving = {statement, *_constructor(case, statement, fit.receiver, split.statement)}
     for name, raw, array in zip(stored, given, split.arrays, strict=True):
-        training[name] = array.train
-        shown |= _pass_raw_rows(case, step, name, raw.value, split, array, site)
-    replacing: dict[cst.CSTNode, str] = {
-        it: array.train for it, array in zip(given, split.arrays, strict=True)
-    }
-    needed = nodes.names_in(call) - {it.value for it in given}
-    lines = []
-    if (
-        statement is case.statement
-        and (tool := name_of(fit.receiver))
-        and owner(case.program, statement, tool)
-    ):
-        made, constructor = construction(case.program, fit.receiver, statement)
+        moving |= _pass_raw_rows(case, step, name, raw, split, array, site)
+    sides = [it.train for it in split.arrays]
+    training = dict(zip([*given, *stored], sides * 2, strict=True))
+    for each in moving:
+        is_plain = each.parent is statement.parent and "leaklint:" not in trailing_comment(each)
         require(
-            made.value is constructor and later_uses(case.program, tool, made) == [statement], USED_ELSEWHERE
+            is_plain and (each is statement or each.reads.isdisjoint({*given} - {*stored})), USED_ELSEWHERE
         )
-        require(made.scope is split.statement.scope or not owner(case.program, split.statement, tool))
-        needed = needed - {tool} | made.reads
-        lines.append(made.text())
-        case.draft.delete(made)
-    lines.append(f"{', '.join(training.values())} = {statement.text(call, replacing)}")
-    for use in sorted(shown, key=lambda it: it.index):
-        needed |= use.reads - training.keys()
-        lines.append(use.text(None, {it: training[it.value] for it in use.variables if it.value in training}))
-    for name in needed:
-        _require_in_sight(case, name, step, site)
-    for each in (statement, *shown):
-        require(each.parent is statement.parent and "leaklint:" not in each.text(), USED_ELSEWHERE)
+        for name in each.reads - training.keys() - {it.value for other in moving for it in other.targets}:
+            _require_in_sight(case, name, step, site)
         case.draft.delete(each)
-    _write_behind(case, split, lines)
-    return f"Split first, and resample `{split.arrays[0].train}` only"
+    in_order = sorted(moving, key=lambda it: it.index)
+    _write_behind(case, split, [it.renamed(training) + trailing_comment(it) for it in in_order])
+    return f"Split first, and resample `{sides[0]}` only"
+
+
+def _constructor(
+    case: Case, step: Statement, sampler: cst.BaseExpression, split: Statement
+) -> list[Statement]:
+    """A resampler that the step's function makes for it has to go along."""
+    tool = name_of(sampler)
+    if not (tool and step is case.statement and owner(case.program, step, tool)):
+        return []
+    made, call = construction(case.program, sampler, step)
+    is_free = made.scope is split.scope or not owner(case.program, split, tool)
+    require(is_free and made.value is call and later_uses(case.program, tool, made) == [step], USED_ELSEWHERE)
+    return [made]
 
 
 def _step(case: Case) -> tuple[Site, cst.Call]:
@@ -89,6 +87,8 @@ def _step(case: Case) -> tuple[Site, cst.Call]:
         and is_input
         and not any(it.changed & {*parameters, *stored} for it in body if it is not statement)
     ):
+        counting = (it for it in body if "print" in it.words and it.words & {*parameters} - {*stored})
+        require(all(it.only_shows and "len" not in it.words for it in counting), USED_ELSEWHERE)
         site = site.context.calls[-1]
     at, call = case.program.call_at(site)
     require(at.value is call and at.assignment)
@@ -114,9 +114,7 @@ def _require_one_run(case: Case, site: Site) -> None:
     """Any other call of the functions around it would gain or lose the resampling too."""
     require(len(case.trace.executions(site.statement)) == 1 and not site.context.loops)
     if function := case.program.at(site).scope:
-        is_once = (
-            not function.parent and len(mentions_of(case.program, function.targets[0].value, function)) == 2
-        )
+        is_once = not function.parent and len(callers_of(case.program, function)) == 1
         require(is_once and site.context.calls, "the function has other callers")
 
 
@@ -137,7 +135,7 @@ def _pass_raw_rows(
         at = program.at(present(binding.execution).site)
         if is_parameter:
             function = called_name(expect(binding.context.calls[-1].node, cst.Call)) or ""
-            at = program.body_of(the_only(it for it in program.with_word(function) if it.binds(function)))[0]
+            at = program.body_of(program.binder_of(function))[0]
         uses = later_uses(program, binding.name, at) + (
             [at] if is_parameter and binding.name in at.reads else []
         )
@@ -149,7 +147,7 @@ def _pass_raw_rows(
             if is_own and use.only_shows:
                 shown.add(use)
                 continue
-            mentions = [it for it in use.variables if it.value == binding.name and it not in use.targets]
+            mentions = [it for it in use.uses(binding.name) if it not in use.targets]
             is_passed = use is split.statement or all(_is_handed_on(case, use, it, table) for it in mentions)
             require(use.tree and is_passed, USED_ELSEWHERE)
             require(not is_own or set(changes_between(program, raw, at, use)) <= {use}, USED_ELSEWHERE)
@@ -181,7 +179,7 @@ def _require_in_sight(case: Case, name: str, step: Site, split: Site) -> None:
 def _write_behind(case: Case, split: SplitCall, lines: list[str]) -> None:
     at = split.statement
     if at.keyword == "return":
-        sides = ", ".join(name for it in split.arrays for name in (it.train, it.held))
+        sides = ", ".join(split.sides)
         case.draft.splice(at, at.start, at.start + len("return"), f"{sides} =")
         lines.append(f"return {sides}")
     case.draft.insert_after(at, lines)

@@ -49,7 +49,7 @@ class SearchRewriter:
         for search, origin in self._names.items():
             for use in set(later_uses(case.program, search, origin)) - {self.chain.statement}:
                 require(use.tree, _IN_USE)
-                for node in (it for it in use.variables if it.value == search):
+                for node in use.uses(search):
                     self._adapt_use(use, expect(use.parents[node], cst.Attribute, _IN_USE))
 
     def _prefix_parameters(self, grid: cst.BaseExpression | None) -> str:
@@ -81,7 +81,7 @@ class SearchRewriter:
     def _adapt_use(self, use: Statement, access: cst.Attribute) -> None:
         attribute, outer = access.attr.value, use.parents[access]
         is_winner = attribute == "best_estimator_"
-        if called := method_call(use.parents.get(outer) if is_winner else outer, *KNOWN.search_methods):
+        if called := use.method_on(access if is_winner else access.value, *KNOWN.search_methods):
             self._pass_raw_rows(use, present(value_given(called.call, "X", at=0), _IN_USE))
         elif attribute in KNOWN.search_scores or (
             attribute in KNOWN.search_descriptions and _is_shown(use, access)

@@ -8,7 +8,7 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.fixes.editing.draft import comments_going_along, trailing_comment
-from leaklint.fixes.editing.naming import variable_for
+from leaklint.fixes.editing.naming import variable_for, without_prepared
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import called_name, name_of
 from leaklint.fixes.reading.script import Statement
@@ -30,7 +30,6 @@ class SideWriter:
         self.rows = self._array(chain.rows.value)
         self.sides = self._array(chain.labels) if chain.labels else None
         """Those of the labels."""
-        self.names = {name for it in split.arrays for name in (it.train, it.held)}
         self.message = f"Split first, and learn from `{self.rows.train}` only"
         self.is_whole = is_only and split.statement.parent is case.statement.parent
         """There is one split, in the steps' own block, so their comments and constructors go along."""
@@ -38,10 +37,11 @@ class SideWriter:
         self.comments: dict[Statement, list[str]] = {}
         self.labels: list[cst.BaseExpression] = []
         self.shown: list[Statement] = []
+        self._raw: dict[str, str] = {}
         if resampler := chain.resampler:
             require(len(split.arrays) == 2, "further arrays are split along with the rows")
             split.require_any_length(case.program)
-            self.labels += (it for it in split.statement.variables if it.value == chain.labels)
+            self.labels += split.statement.uses(chain.labels)
             self.shown = list(self._showing(resampler)) if self.is_whole else []
         self.along = [*self._constructors(), *self.shown] if self.is_whole else []
         self._require_same_index()
@@ -90,6 +90,7 @@ class SideWriter:
     def write(self, leaving: Collection[Statement]) -> None:
         lines: list[str] = []
         program, at = self.case.program, self.split.statement
+        self._name_raw_sides()
         along = (it for it in self.along if leaving or it.binds(self.chain.labels or ""))
         for statement in sorted([*self.steps, *along], key=lambda it: it.index):
             if self.is_whole and statement in leaving:
@@ -99,21 +100,33 @@ class SideWriter:
             lines += *self.comments.get(statement, ()), first + trailing_comment(statement), *rest
         self.case.draft.insert_after(at, lines)
 
+    def _name_raw_sides(self) -> None:
+        """A side such as `X_train_scaled` only gets that name from the step."""
+        at, draft = self.split.statement, self.case.draft
+        for side in (it for it in at.targets if it.value in self.rows[1:] and not self.chain.resampler):
+            if (stem := without_prepared(side.value)) != side.value:
+                self._raw[side.value] = draft.fresh_name(stem, f"{stem}_raw", meaning=(at.index, side.value))
+                draft.replace(at, side, self._raw[side.value])
+
     def _for_sides(self, statement: Statement) -> Iterator[str]:
         """What shows the training side, or wraps the labels of both."""
-        names = [it for it in statement.variables if it.value in self.chain.prepared]
-        arrays = {it: present(self.sides) if it.value == self.chain.labels else self.rows for it in names}
-        yield statement.text(None, {it: arrays[it].train for it in names})
-        if names and statement.assignment:
-            yield statement.text(None, {it: arrays[it].held for it in names})
+        arrays = {
+            it: present(self.sides) if it == self.chain.labels else self.rows for it in self.chain.prepared
+        }
+        yield statement.renamed({name: it.train for name, it in arrays.items()})
+        if statement.uses(*arrays) and statement.assignment:
+            yield statement.renamed({name: it.held for name, it in arrays.items()})
 
     def _lines(self, step: Step) -> Iterator[str]:
         """The step for the training side, and for the held-out side."""
         statement, fit = step.statement, step.fit
         outer = nodes.method_call(nodes.unwrapped(present(statement.value))[0], "transform")
-        data = [it for it in (step.source, step.target, outer and outer.call.args[0].value) if it]
-        learning: dict[cst.CSTNode, str] = dict.fromkeys(data, self.rows.train)
-        applying: dict[cst.CSTNode, str] = dict.fromkeys(data, self.rows.held)
+        train, held = (self._raw.get(it, it) for it in (self.rows.train, self.rows.held))
+        given = [it for it in (step.source, outer and outer.call.args[0].value) if it]
+        learning: dict[cst.CSTNode, str] = dict.fromkeys(given, train)
+        applying: dict[cst.CSTNode, str] = dict.fromkeys(given, held)
+        if step.target:
+            learning[step.target], applying[step.target], self._raw = self.rows.train, self.rows.held, {}
         labels = (
             step.labels and nodes.without_conversions(step.labels) if not step.new_labels else step.labels
         )
@@ -125,7 +138,7 @@ class SideWriter:
                 name = self.case.draft.fresh_name(*variable_for(kind), meaning=statement.index)
                 yield f"{name} = {statement.text(made, learning)}"
                 learning[made] = name
-            applying[outer.call if outer else fit.call] = f"{name}.transform({self.rows.held})"
+            applying[outer.call if outer else fit.call] = f"{name}.transform({held})"
         yield statement.text(None, learning)
         if step.target and not step.new_labels:
             yield statement.text(None, applying)

@@ -10,27 +10,27 @@ import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in
-from leaklint.fixes.editing.naming import names_for, sibling_of
+from leaklint.engine.domain.values import Frame
+from leaklint.fixes.editing.naming import for_training_rows, names_for, says_other_rows, sibling_of
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import later_uses
 from leaklint.fixes.refusal import expression, present, require, the_only
-from leaklint.fixes.slicing.applicability import require_room_for_change
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.fits import OTHER_COLUMNS
+from leaklint.fixes.slicing.later_code import require_room_for_change
 from leaklint.fixes.slicing.teacher import Lesson, Teacher
 
 _MAY_BE_EMPTY = "the rows that it summarises may all be held out"
 _IN_PASSING = "the statistic is applied by a function that keeps it to itself"
 _DIVISIONS = (cst.Divide, cst.DivideAssign)
 _NEXT_NUMBER = re.compile(r"\+\s*1(?![\w.])")
-_ROLE = re.compile(r"test(?:ing)?|valid(?:ation)?|val|tst|holdout", re.IGNORECASE)
 
 
 def summary(case: Case, lesson: Lesson) -> None:
     statement, call = lesson.statement, lesson.call
-    require_room_for_change(case, None, None, lesson.site)
+    require_room_for_change(case)
     if lesson.what in KNOWN.bounds:
         _require_only_a_bound(case, lesson)
     roots = [name for name in nodes.variables_in(call) if name.value in lesson.tables]
@@ -52,7 +52,7 @@ def summary(case: Case, lesson: Lesson) -> None:
         text = statement.text(call, replacing) + _never_missing(case, lesson, parts[0])
         text = teacher.learned(text, *names_for(parts[0], lesson.what))
         names = {name.value for name in statement.targets} - lesson.tables.keys()
-        would_lie = teacher.other and any(role_in(name) in ("test", "validation") for name in names)
+        would_lie = any(map(says_other_rows, names))
         if not (would_lie and _gives_way(case, teacher)):
             case.draft.replace(statement, call, text)
 
@@ -79,6 +79,8 @@ def against_reference(case: Case, lesson: Lesson) -> None:
     require(called_name(call) == lesson.what and len(nodes.positional(call)) == 1, _IN_PASSING)
     require(not value_given(call, "axis") or nodes.is_down_rows(call), _IN_PASSING)
     rows = call.args[0].value
+    for table in lesson.tables.values():
+        _require_no_dummies(case, lesson, table)
 
     def write(teacher: Teacher) -> None:
         require(not teacher.before and (teacher.has_same_columns or not name_of(rows)), OTHER_COLUMNS)
@@ -115,7 +117,7 @@ def _require_all_kinds_of_rows(case: Case, lesson: Lesson) -> None:
         first = getattr(pick.slice[0].slice, "value", None)
         is_mask = nodes.is_row_test(first) or name_of(first) in lesson.tables
         require(nodes.takes_every_row(pick) or is_mask, "the rows that it summarises are picked by position")
-    called = set(map(called_name, nodes.calls_in(lesson.call)))
+    called = nodes.called_in(lesson.call)
     require(
         not called & case.program.defined,
         "its rows come from a function that would have to be called on other ones",
@@ -158,8 +160,7 @@ def _never_divide_by_zero(case: Case, lesson: Lesson, part: cst.BaseExpression) 
     if is_wide and not (
         case.shape(name, lesson.site) == "frame" and (is_method or value_given(lesson.call, "axis"))
     ):
-        history = case.history.of(lesson.tables[present(name)], None, lesson.site.time)
-        require(not any(it.makes_own_columns for it in history), "the training rows may lack a rare category")
+        _require_no_dummies(case, lesson, lesson.tables[present(name)])
         return
     key = nodes.column_key(part) if isinstance(part, cst.Subscript) else None
     is_in_turn = any(loop.binds(name_of(key) or "") for loop in lesson.statement.loops)
@@ -175,6 +176,11 @@ def _never_divide_by_zero(case: Case, lesson: Lesson, part: cst.BaseExpression) 
         else:
             case.draft.splice(at, start, start, "(")
             case.draft.splice(at, end, end, " or 1)")
+
+
+def _require_no_dummies(case: Case, lesson: Lesson, table: Frame) -> None:
+    history = case.history.of(table, None, lesson.site.time)
+    require(not any(it.makes_own_columns for it in history), "the training rows may lack a rare category")
 
 
 def _divisors(case: Case, lesson: Lesson) -> Iterator[tuple[Statement, cst.BaseExpression]]:
@@ -219,13 +225,13 @@ def _is_one_column(part: cst.BaseExpression) -> bool:
 def _gives_way(case: Case, teacher: Teacher) -> bool:
     """Gives a variable such as `test_mean` a true name. True if the training rows' own takes its place."""
     lesson, statement = teacher.lesson, teacher.lesson.statement
-    target = the_only(statement.targets)
-    old, name = target.value, _ROLE.sub("train", target.value)
+    target = the_only(statement.targets, "a variable would hold other than its name says")
+    old, name = target.value, for_training_rows(target.value)
     twin = case.trace.binding(name, lesson.site)
     if twin and (run := twin.execution):
         theirs = case.history.outline(present(nodes.assigned_to(run.site.node, name)), run)
         is_same = theirs == case.history.outline(present(statement.value), lesson.run)
-        is_fresh = is_same and teacher.is_as_at(run)
+        is_fresh = is_same and teacher.other and teacher.is_as_at(run)
         require(is_fresh and not statement.parent, f"`{old}` would hold a statistic of the training rows")
         case.draft.delete(statement)
     else:
@@ -234,6 +240,6 @@ def _gives_way(case: Case, teacher: Teacher) -> bool:
     for use in later_uses(case.program, old, statement):
         is_shown = isinstance(use.node, cst.Expr) and "inplace" not in use.words
         is_plain = use.tree and not use.binds(old) and statement.always_precedes(use) and not is_shown
-        require(is_plain, f"`{old}` is also shown or set elsewhere, as a statistic of the held-out rows")
+        require(is_plain, f"`{old}` is also shown or set elsewhere, as a statistic of other rows")
         case.draft.rename(use, old, name)
     return bool(twin)

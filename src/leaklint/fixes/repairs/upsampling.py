@@ -37,7 +37,7 @@ def repair(case: Case) -> str:
 
     def picked(argument: cst.Arg, rows: str) -> str:
         statement, node = picks.get(argument, (at, argument.value))
-        return statement.text(node, {it: rows for it in nodes.variables_in(node) if it.value == stacked})
+        return statement.renamed({stacked: rows}, node)
 
     train, held = (draft.fresh_name(f"{table}_{it}", meaning=(at.index, it)) for it in ("train", "test"))
     shows = _showing(case, step, drawing, picking, at)
@@ -54,8 +54,7 @@ def repair(case: Case) -> str:
     lines = [f"{train}, {held} = {function}({', '.join([table, *settings])})"]
     if step is case.statement:
         lines += _only_drawn_classes(drawing, table, held)
-    for statement in drawing[: drawing.index(first)]:
-        lines.append(statement.text(None, {it: train for it in statement.variables if it.value == table}))
+    lines += (it.renamed({table: train}) for it in drawing[: drawing.index(first)])
     draft.insert_before(first, lines, unrelated=True)
     sides = (train if stacked == table else stacked, held)
     lines = [

@@ -203,6 +203,8 @@ class Case:
         called, value = method_call(node), self.value(name_of(node), site)
         if isinstance(value, Frame):
             table = value.content
+            if any(it.calls & {"list", "tolist"} for it in self.history.origins(value)[:1] if not it.narrows):
+                return None
             if table.shape == "array":
                 is_plain = self.gives_rows(value) and not self.program.with_any(KNOWN.changes_output)
                 return "array" if is_plain else None

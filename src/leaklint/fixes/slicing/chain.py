@@ -16,8 +16,9 @@ from leaklint.fixes.reading.nodes import called_name, name_of, value_given
 from leaklint.fixes.reading.script import Statement
 from leaklint.fixes.reading.visibility import changes_between, definition, owner
 from leaklint.fixes.refusal import NoFixError, present, require
-from leaklint.fixes.slicing.applicability import require_room_for_change, require_row_for_row
+from leaklint.fixes.slicing.applicability import may_change_width, require_row_for_row
 from leaklint.fixes.slicing.case import Case
+from leaklint.fixes.slicing.later_code import require_room_for_change
 from leaklint.fixes.slicing.steps import OTHER_CODE, Step, read_step
 
 USED_ELSEWHERE = "other code uses the prepared rows too"
@@ -137,7 +138,9 @@ def _slice_back(case: Case, name: str | None, at: Statement, site: Site) -> list
         else:
             require(step.tool == wanted and not step.target and name in _fed_with(case, step), OTHER_CODE)
         if (step.fit or step.made) and not step.new_labels and case.leak.code != "LK201":
-            require_room_for_change(case, step.entry, step.fit and step.fit.receiver, site)
+            made = step.fit and step.fit.receiver
+            narrows = bool(step.entry and made and may_change_width(case, step.entry, made, site))
+            require_room_for_change(case, made, narrows=narrows)
         steps.insert(0, step)
         name = name_of(step.source)
     require(steps[0].fit or steps[0].made, OTHER_CODE)

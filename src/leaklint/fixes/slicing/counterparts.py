@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.rows import Rows, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.record import Execution
@@ -110,6 +110,10 @@ def _excess(case: Case, need: Need, table: object, site: Site) -> Change | None:
     rows = case.trace.rows(train, site)
     require(train.content.by is None and any(contains(rows, it.train) for it in case.splits))
 
+    own_tests = _tests_of_values(case.trace.rows(need.table, need.execution.site)) - _tests_of_values(rows)
+    is_cleaned = any(None in need.columns or column in need.columns for column, _, _ in own_tests)
+    require(not is_cleaned, OTHER_UNITS)  # of a code for gaps, say, that the training rows still have
+
     def matters(change: Change) -> bool:
         is_label = column is None and not change.narrows and case.targets.issuperset(change.columns or [""])
         return not (change.fills_with_centre or is_label)
@@ -118,17 +122,24 @@ def _excess(case: Case, need: Need, table: object, site: Site) -> Change | None:
         own = history.of(need.table, column, need.execution.site.time)
         require(not has_own_scale(case, own), OTHER_UNITS)
         changes = history.of(train, column, site.time)
-        found = [it for it in changes if matters(it) and not _keeps_columns(case, it, own, changes)]
+        ever = history.of(train, column, sys.maxsize)
+        known = ever if column else changes
+        found = [it for it in changes if matters(it) and not _keeps_columns(case, it, own, known)]
         for change in (it for it in own if matters(it) and not it.narrows):
             if found and history.outline_of(found[0]) == history.outline_of(change):
                 del found[0]
             else:  # a fill that the training rows never get has no bearing on what they teach
-                ever = map(history.outline_of, history.of(train, column, sys.maxsize))
-                require(change.kind == "fill" and history.outline_of(change) not in ever, OTHER_UNITS)
+                is_own = history.outline_of(change) not in map(history.outline_of, ever)
+                require(change.kind == "fill" and is_own, OTHER_UNITS)
         if found:
             return found[0]
     require(len({train.content.shape, need.table.content.shape} - {"unknown"}) <= 1)
     return None
+
+
+def _tests_of_values(rows: Rows) -> set[tuple[Hashable, str, Hashable]]:
+    tests = (it for it in rows.steps if isinstance(it, Where) and it.incidental)
+    return {(it.subject, it.operator, it.operand) for it in tests if type(it.operand) in (int, float)}
 
 
 def has_own_scale(case: Case, changes: list[Change]) -> bool:

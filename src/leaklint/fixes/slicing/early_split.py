@@ -117,7 +117,7 @@ class EarlySplit:
 
     def _require_any_order(self) -> None:
         """The sides will have the table's order, which may be that of the labels."""
-        sides = "|".join(name for it in self.split.arrays for name in (it.train, it.held))
+        sides = "|".join(self.split.sides)
         require(not self.case.program.matching(rf"\b(?:{sides})(?:{KNOWN.takes_first_rows})"), _SHUFFLES)
         for each in (it for it in self.case.study.evaluations if self.side in it.train.steps):
             later = each.train.steps[each.train.steps.index(present(self.side)) + 1 :]

@@ -43,7 +43,7 @@ class Fit:
         is_stored = self.method.value == "fit" and self.statement.value is node and self.statement.assignment
         self.tool = name_of(is_stored[0] if is_stored else self.receiver)
         """The variable that holds the transformer afterwards."""
-        self.applied = method_call(self.statement.parents.get(self.statement.parents[node]), "transform")
+        self.applied = self.statement.method_on(node, "transform")
 
     @property
     def settings(self) -> str:

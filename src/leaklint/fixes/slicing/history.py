@@ -56,7 +56,7 @@ class Change(NamedTuple):
 
     @property
     def calls(self) -> set[str | None]:
-        return set(map(called_name, nodes.calls_in(self.node))) if self.node else set()
+        return nodes.called_in(self.node)
 
     @property
     def fills_every_gap(self) -> bool:

@@ -39,8 +39,8 @@ def _require_plain_calls(case: Case, header: Statement, sites: list[Site]) -> No
     require(params.params and not (header.parent or is_decorated or "*" in header.code))
     require(len({scope_of(it.context) for it in sites}) == 1)
     calls = dict.fromkeys(map(case.program.call_at, sites))
-    mentions = [it for each in case.program.with_word(name) if each is not header for it in each.variables]
-    require({call.func for _, call in calls} == {it for it in mentions if it.value == name})
+    mentions = {it for each in case.program.with_word(name) if each is not header for it in each.uses(name)}
+    require({call.func for _, call in calls} == mentions)
     first = next(iter(calls))[0]
     require(not first.loops and all(it is first or first.always_precedes(it) for it, _ in calls))
 

@@ -97,7 +97,7 @@ class Speller:
             require(hasattr(builtins, name) or is_imported(self.case.program, name, at), NOT_KNOWN_YET)
             return name
         if name in self.case.program.defined:  # a class of settings
-            made = the_only((it for it in self.case.program.with_word(name) if it.binds(name)), NOT_KNOWN_YET)
+            made = self.case.program.binder_of(name, NOT_KNOWN_YET)
             is_constant = not self.case.program.matching(rf"\b{name}\.\w+\s*\S?=(?!=)")
             require(is_constant and made.always_precedes(self.case.program.at(self.site)), NOT_KNOWN_YET)
             return name
