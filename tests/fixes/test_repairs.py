@@ -197,3 +197,20 @@ X = PCA().fit_transform(X)
 cross_val_score(SVC(), X, y)
 """
     assert "make_pipeline(PCA(), SVC())" in fixed(program)
+
+
+def test_repairs_far_apart_share_one_import():
+    program = """\
+import pandas as pd
+df = pd.read_csv("rows.csv")
+df["a"] = df["a"].fillna(df["a"].mean())
+from sklearn.decomposition import PCA
+df = df[df["c"] > 0]
+df["b"] = df["b"].fillna(df["b"].mean())
+from sklearn import model_selection
+train, test = model_selection.train_test_split(df, random_state=0)
+SVC().fit(train[["a", "b"]], train["label"]).score(test[["a", "b"]], test["label"])
+"""
+    result = fixed(program)
+    assert not findings(result)
+    assert result.count("import train_test_split") == 1

@@ -36,6 +36,8 @@ class Names:
     meanings: dict[str, Hashable] = field(default_factory=dict)
     numbers: dict[str, dict[Hashable, int]] = field(default_factory=dict)
     """For a name that is wanted many times, the number for each thing that it stands for."""
+    needs: dict[str, Statement] = field(default_factory=dict)
+    """For a library's name, the first statement at which a fix wanted it."""
 
 
 class Draft:
@@ -72,6 +74,11 @@ class Draft:
         """False if a fix has given this name to something else."""
         is_open = self._names.meanings.get(name, meaning) == meaning
         return is_open and self.new_names.setdefault(name, meaning) == meaning
+
+    def first_to_need(self, path: str, at: Statement) -> Statement:
+        """Several fixes share one import, where it comes early enough for each."""
+        first = self._names.needs.setdefault(path, at)
+        return first if first.always_precedes(at) else at
 
     def splice(self, statement: Statement, start: int, end: int, text: str, *, shared: bool = False) -> None:
         """A `shared` edit is one that other fixes make too. It stays by itself, so that it is made once."""

@@ -22,6 +22,7 @@ def imported(
     The fix removes the `removed` use of a name from that module. If no other is left, its import goes too.
     """
     module, _, name = path.rpartition(".")
+    at = draft.first_to_need(path, at)
     imports = _imports(program, "import", at)
     listed = list(_listed_from(imports, module))
     for _, alias in listed:

@@ -65,6 +65,9 @@ class Chain(NamedTuple):
                 changing = changes_between(case.program, name, step.statement, self.outer)
                 if name in tools:  # its other fits leave no trace in this one
                     changing = [it for it in changing if it.binds(name) or "set_params" in it.words]
+                    made = definition(case.program, name, step.statement) if changing else None
+                    is_fixed = made and step.new_labels and not any(map(case.value, made.reads))
+                    changing = [it for it in changing if not (made and is_fixed and it.code == made.code)]
                 require(all(it in moving for it in changing), f"`{name}` changes before the split")
 
 

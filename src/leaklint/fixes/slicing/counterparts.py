@@ -122,15 +122,13 @@ def _excess(case: Case, need: Need, table: object, site: Site) -> Change | None:
         own = history.of(need.table, column, need.execution.site.time)
         require(not has_own_scale(case, own), OTHER_UNITS)
         changes = history.of(train, column, site.time)
-        ever = history.of(train, column, sys.maxsize)
-        known = ever if column else changes
-        found = [it for it in changes if matters(it) and not _keeps_columns(case, it, own, known)]
+        found = [it for it in changes if matters(it) and not _keeps_columns(case, it, own, changes)]
         for change in (it for it in own if matters(it) and not it.narrows):
             if found and history.outline_of(found[0]) == history.outline_of(change):
                 del found[0]
             else:  # a fill that the training rows never get has no bearing on what they teach
-                is_own = history.outline_of(change) not in map(history.outline_of, ever)
-                require(change.kind == "fill" and is_own, OTHER_UNITS)
+                ever = map(history.outline_of, history.of(train, column, sys.maxsize))
+                require(change.kind == "fill" and history.outline_of(change) not in ever, OTHER_UNITS)
         if found:
             return found[0]
     require(len({train.content.shape, need.table.content.shape} - {"unknown"}) <= 1)

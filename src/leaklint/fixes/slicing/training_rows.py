@@ -320,6 +320,8 @@ class _Replay:
             return False
         is_once = len(case.trace.executions(site.node)) == 1 and not site.context.loops
         require(is_once, "the split is drawn anew each time that it runs")
-        is_seeded = case.program.matching(KNOWN.sets_global_seed)
-        require(not is_seeded, "the split draws from a generator that is seeded for the whole program")
+        # Seeding it twice can give a second split the same rows.
+        seedings = case.program.matching(KNOWN.sets_global_seed)
+        is_once = len(seedings) == 1 and not seedings[0].parent and "set_state" not in seedings[0].words
+        require(is_once or not seedings, "the split draws from a generator that the program seeds again")
         return True
