@@ -144,6 +144,12 @@ def test_a_caller_overrules_what_a_parameters_name_suggests(project):
     assert places(project.report("helper.py")) == []
 
 
+def test_a_folder_that_cannot_be_imported_is_no_package(project):
+    caller = f"import sys\nsys.path.append('lib')\n{CALLER}def ("
+    project.write({"our-work/__init__.py": "", "our-work/helper.py": HELPER, "theirs/train.py": caller})
+    assert project.report("our-work")["problems"] == []
+
+
 def test_the_projects_beside_one_that_is_a_package_are_left_alone(project, monkeypatch):
     caller = f"import sys\nsys.path.append('lib')\n{CALLER}"
     project.write({"ours/__init__.py": "", "ours/helper.py": HELPER, "theirs/train.py": f"{caller}def ("})

@@ -146,4 +146,5 @@ class Listing:
 
 
 def _is_package(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, "__init__.py"))
+    """A stray `__init__.py` in a folder such as `my-project` makes nothing that others could import."""
+    return os.path.basename(folder).isidentifier() and os.path.isfile(os.path.join(folder, "__init__.py"))
