@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import tee
 from typing import Any, TypeVar
 
 from leaklint.catalog.words import Role, qualifiers, role_in, words
@@ -47,6 +48,7 @@ class Study:
         self.steps_of: Callable[[Rows], frozenset[Step]] = cache(lambda rows: frozenset(rows.steps))
         self.model_uses = list(model_uses(record))
         self._shared: dict[object, Any] = {}
+        self._searched: dict[tuple[Rows, ...], Iterator[tuple[Site, Rows]]] = {}
         evaluations = (
             self._held_out(model_use)
             for model_use in self.model_uses
@@ -218,12 +220,6 @@ class Study:
     def scores_untouched_rows(self, *touched: Rows, after: Site | None = None) -> bool:
         """Whether a model of these rows is scored on rows that are apart from all of them."""
 
-        def is_untouched(train: Rows | None, held: Rows) -> bool:
-            if held.is_from("positions") or any(self._is_test_set_again(rows, held) for rows in touched):
-                return False
-            is_apart = self.separation if train is None else self._may_be_apart
-            return all(is_apart(rows, held) for rows in touched)
-
         def is_later(site: Site, held: Rows) -> bool:
             # The made-up arguments of a function that nobody calls are no rows of the program.
             is_made_up = site.context.uncalled and held.is_from("opaque")
@@ -231,12 +227,23 @@ class Study:
                 return not (is_made_up and all(rows.is_from("file") for rows in touched))
             return site.time > after.time and not (is_made_up and not after.context.uncalled)
 
-        sources = {None, *(source for rows in touched for source in rows.sources)}
-        consulted = (each for source in sources for each in self._consulted_by_source.get(source, ()))
-        return any(
-            is_later(self._last_consulted[train, held], held) and is_untouched(train, held)
-            for train, held in consulted
-        )
+        return any(is_later(site, held) for site, held in self._untouched(touched))
+
+    def _untouched(self, touched: tuple[Rows, ...]) -> Iterator[tuple[Site, Rows]]:
+        """Many scores ask about the same rows, so what one has searched is kept for the next."""
+        if touched not in self._searched:
+            self._searched[touched] = self._find_untouched(touched)
+        self._searched[touched], found = tee(self._searched[touched])
+        return found
+
+    def _find_untouched(self, touched: tuple[Rows, ...]) -> Iterator[tuple[Site, Rows]]:
+        for source in {None, *(source for rows in touched for source in rows.sources)}:
+            for train, held in self._consulted_by_source.get(source, ()):
+                is_apart = self.separation if train is None else self._may_be_apart
+                if not held.is_from("positions") and all(
+                    is_apart(rows, held) and not self._is_test_set_again(rows, held) for rows in touched
+                ):
+                    yield self._last_consulted[train, held], held
 
     def _is_test_set_again(self, earlier: Rows, later: Rows) -> bool:
         """A test set that is read again is no second one, unless a name such as `final_test` says so."""
