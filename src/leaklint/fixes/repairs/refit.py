@@ -22,6 +22,7 @@ def repair(case: Case) -> str:
     fit, at = Fit(case, the_only(training_fit(case, refit, it) for it in case.splits)), case.statement
     is_before = fit.statement.always_precedes(at) and fit.statement.scope is at.scope
     require(is_before, "the training rows are not always fitted first")
+    require(not fit.statement.is_nested(fit.call), "the training rows' transformer is fitted many times over")
     tool = fit.tool or _name_the_transformer(case, fit)
     if needs_column_names(case, fit, refit):
         rows = refit.applied.call.args[0].value if refit.applied else refit.data
@@ -50,7 +51,7 @@ def repair(case: Case) -> str:
 
 def _name_the_transformer(case: Case, fit: Fit) -> str:
     at = fit.statement
-    require(at.node and not at.is_nested(fit.call))
+    require(at.node)
     name = case.draft.fresh_name(*variable_for(case.learning.what), meaning=at.index)
     case.draft.insert_before(at, [f"{name} = {at.text(fit.receiver)}"], shared=True)
     case.draft.splice(at, *at.span(fit.receiver), name, shared=True)

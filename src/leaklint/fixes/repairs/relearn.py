@@ -128,7 +128,10 @@ def _fit(case: Case, lesson: Lesson) -> None:
             fitted = tool
         else:
             fitted = teacher.learned(fitted, *variable_for(kind))
-        case.draft.replace(statement, call, f"{fitted}.transform({statement.text(inputs[0])})")
+        if len(call.args) == 1 and not call.args[0].keyword:  # the call keeps its layout
+            case.draft.replace(statement, call.func, f"{fitted}.transform")
+        else:
+            case.draft.replace(statement, call, f"{fitted}.transform({statement.text(inputs[0])})")
 
     lesson.teach(inputs, write)
 
