@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -122,13 +123,18 @@ class Columns(_Layout):
         return self._replace(loose=self.loose | marks) if marks else self
 
     def blurred(self) -> Columns:
-        """Some of these columns, and perhaps others. What was smoothed in all of them still is."""
-        smoothed = (it for it in only(self.rest.lineage, Future) if it.needs_order) if self.rest else ()
-        everywhere = (mark for mark in smoothed if all(mark in column.marks for column in self.all))
+        """Some of these columns, and perhaps others. What was smoothed in a whole table still is."""
         return self.mapped(lambda column: Column(column.marks, column.name, False))._replace(
             rest=Column(self.rest.marks if self.rest else NO_MARKS, sure=False),
-            loose=self.loose.union(everywhere),
+            loose=self._lasting,
         )
+
+    @property
+    def _lasting(self) -> Marks:
+        """What still holds of the table once it is unsure which columns it has."""
+        futures = only(self.rest.marks, Future) if self.rest and self.rest.sure else ()
+        smoothed = [replace(it, may_be_dropped=True) for it in futures if it.smooths]
+        return self.loose.union(smoothed) if smoothed else self.loose
 
     def opened(self) -> Columns:
         """These columns, among others in unknown places."""
@@ -156,7 +162,9 @@ class Columns(_Layout):
         rest = self.rest or other.rest
         if self.rest and other.rest:
             rest = Column(self.rest.marks | other.rest.marks, sure=self.rest.sure and other.rest.sure)
-        return Columns(known, rest, (self.dropped | other.dropped) - known.keys(), self.loose | other.loose)
+        return Columns(
+            known, rest, (self.dropped | other.dropped) - known.keys(), self._lasting | other._lasting
+        )
 
     def joined(self, other: Columns, guard: Guard, other_guard: Guard) -> Columns:
         """The columns of two paths through the program, or of two tables that are stacked."""
@@ -180,7 +188,7 @@ class Columns(_Layout):
         known = {name: join(self._find(name), other._find(name)) for name in {**self.known, **other.known}}
         rest = join(self.rest, other.rest) if self.rest or other.rest else None
         dropped = (self.dropped | other.dropped) - known.keys()
-        return Columns(known, rest, dropped, joined(self.loose, other.loose, guard, other_guard))
+        return Columns(known, rest, dropped, joined(self._lasting, other._lasting, guard, other_guard))
 
     def _find(self, name: str) -> Column | None:
         if name in self.known:

@@ -125,6 +125,12 @@ class Future(Mark):
     advice: str = "Build features from the current and earlier rows only."
     window: Rows | None = None
     """It looks no further than the end of these rows, which a loop moves along."""
+    is_centred: bool = False
+
+    @property
+    def smooths(self) -> bool:
+        """Unlike a shift, that is no way to make a target."""
+        return self.needs_order or self.is_centred
 
 
 @dataclass(eq=False, slots=True)
@@ -319,6 +325,7 @@ class Trait(Mark, Enum):
     NUMERIC = "holds numbers, or is all of a table's columns that do"
     TYPE = "is the type of a column's values"
     CONSTANT = "says which columns never vary"
+    COLUMN_MASK = "says of each column whether to keep it"
     WITHHELD = "has had some rows, picked by their place, overwritten with a constant"
     SNAPSHOT = "is a copy of a model's weights"
 

@@ -17,6 +17,7 @@ from leaklint.engine.domain.values import (
     NONE,
     Arguments,
     Const,
+    Dataset,
     Either,
     Entries,
     Extreme,
@@ -132,6 +133,8 @@ def binary_operation(state: State, node: cst.BinaryOperation) -> Value:
 def operate(state: State, node: cst.CSTNode, left: Value, operator: cst.CSTNode, right: Value) -> Value:
     state.node = node
     symbol = SYMBOLS.get(type(operator), "**")
+    if symbol == "+" and isinstance(left, Dataset) and isinstance(right, Dataset):
+        return state.call(Member(left, "__add__"), Arguments([right]))
     return for_each_choice(state, [left, right], lambda pair: binary(state, pair[0], symbol, pair[1]))
 
 

@@ -118,6 +118,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "generated": loading.generated,
     "group": on_table(statistics.group),
     "index": on_table(ordering.index),
+    "truncate": on_table(filtering.truncate),
     "index-level": on_table(ordering.index_level),
     "indicator": signals.indicator,
     "insert": on_table(reshaping.insert),

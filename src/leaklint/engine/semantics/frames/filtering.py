@@ -24,7 +24,17 @@ from leaklint.engine.domain.rows import Rows, RowSource, Side, Subset, complemen
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
-from leaklint.engine.domain.values import Arguments, Const, Deferred, Frame, Routine, Scalar, Seq, Value
+from leaklint.engine.domain.values import (
+    Arguments,
+    Const,
+    Deferred,
+    Frame,
+    Routine,
+    Scalar,
+    Seq,
+    Slice,
+    Value,
+)
 from leaklint.engine.semantics.calls import Call, on_table
 from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.elementwise import applied, combine
@@ -164,6 +174,12 @@ def slice_rows(call: Call) -> Value:
     stop: Size | None = count and start.plus(count)
     rows = sliced(table.rows, start, stop, call.site)
     return Frame(table.with_rows(rows).row_marked(keeping(marks_of(*call.others), ChangesWithLoop)))
+
+
+def truncate(call: Call, table: Table) -> Value:
+    return Frame(
+        select_rows(call.machine, table, Slice(call.get("before"), call.get("after")), by_label=True)
+    )
 
 
 def distinct(call: Call, table: Table) -> Value:

@@ -220,6 +220,8 @@ def named_like(call: Call) -> Value:
 
 def _all_but(table: Table, items: Items, listed: list[str]) -> Columns:
     columns = table.columns.dropping((items.all_columns_but or frozenset()).difference(listed))
+    if Trait.COLUMN_MASK in items.marks and not items.more:
+        return columns  # a mask over the columns that the table has now
     is_own_list = any(contains(mark.rows, table.rows) for mark in only(items.marks, ColumnsOf))
     # A column that is not in the list by name may have been added since the list was made.
     rest = columns.rest if is_own_list and not items.more else columns.blurred().rest

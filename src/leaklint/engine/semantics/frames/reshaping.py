@@ -157,7 +157,7 @@ def columns_of_type(call: Call, table: Table) -> Value:
         for name, column in table.columns.known.items():
             if column.sure and has(column.marks, Future) and not is_row_time(call, table, name):
                 columns = columns.setting(name, column)
-    return Frame(table.with_columns(columns))
+    return Frame(table.with_columns(columns, "frame" if table.shape == "unknown" else None))
 
 
 def mix(call: Call, table: Table) -> Value:

@@ -131,7 +131,7 @@ def window(call: Call, table: Table) -> Value:
         return Frame(table._replace(window=NO_MARKS))
     marks = order_evidence(call, table)
     if call.const("center"):
-        marks |= {Future(call.site, "a centred window")}
+        marks |= {Future(call.site, "a centred window", is_centred=True)}
     if call.text("closed") in ("left", "neither"):
         table = table.with_columns(
             table.columns.mapped(lambda it: Column(_lagged(without(it.marks, From), 1)))

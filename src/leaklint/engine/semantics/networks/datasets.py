@@ -201,7 +201,7 @@ def dataset_method(call: Call) -> Value:
 
 
 def concat_datasets(call: Call) -> Value:
-    given = call.get("pieces")
+    given = Seq.of(call.receiver, *call.others) if call.receiver else call.get("pieces")
     listed = list(given.children()) if isinstance(given, Seq) else []
     firsts = (next(it for it in listed if _read_the_same(it, piece)) for piece in listed)
     pieces = [as_dataset(call.machine, piece) for piece in firsts]

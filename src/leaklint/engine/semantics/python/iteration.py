@@ -290,7 +290,7 @@ def as_list(machine: Machine, value: Value) -> Value:
             )
     if isinstance(value, Frame):
         table = value.content
-        return list_columns(table) if table.shape == "frame" else Frame(table)
+        return list_columns(table) if table.shape == "frame" and table.by is None else Frame(table)
     if not isinstance(value, Zipped):
         return value
     if (items := listed_items(value)) is not None:

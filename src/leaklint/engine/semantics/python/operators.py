@@ -242,7 +242,8 @@ def unary(machine: Machine, operator: str, operand: Value) -> Value:
         is_mask = operator == "~" or operand.content.selects is not None
         return Frame(negated(operand.content, machine.site())) if is_mask else operand
     if operator == "~" and isinstance(operand, Seq):
-        return Seq(without_items(Items(marks=operand.content.marks, all_columns_but=frozenset()), operand))
+        mask = Items(marks=operand.content.marks | {Trait.COLUMN_MASK}, all_columns_but=frozenset())
+        return Seq(without_items(mask, operand))
     if operator == "not" or (operator == "~" and isinstance(operand, Scalar) and operand.condition):
         return boolean(negation(truth(operand)), marks_of(operand))
     if operator == "-":
