@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import libcst as cst
 
-from leaklint.catalog.words import listed, mentions, picks_rows, role_in
+from leaklint.catalog.words import listed, mentions, picks_rows, role_in, words
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import ALWAYS
 from leaklint.engine.domain.sites import tick
@@ -185,7 +185,7 @@ def _iterate(reader: Reader, node: cst.For | cst.CompFor, body: Callable[[], obj
         case cst.Call(cst.Name("enumerate"), [cst.Arg(inner), *_]):
             source, is_counted = inner, True
     iterable, names = reader.used(reader.read(source), node.iter), names_in(node.iter)
-    loop = _new_loop(node.iter, [*names_in(node.target), *names])
+    loop = _new_loop(node.iter, [*names_in(node.target), *names], node)
     if iterable.is_held_out or iterable.has_training_rows:  # as an `epoch_iterator` of batches is
         loop.over_epochs = any(mentions(name, "epochs") for name in names_in(node.target))
     items = _sides_in(iterable) if reader.steps < limits.STEPS_FOR_SKIMMING else []
@@ -229,21 +229,27 @@ def while_loop(reader: Reader, node: cst.While) -> bool:
         reader.control = reader.read(node.test)
         _note_stop(reader, node.test)
 
-    _within(reader, _new_loop(node.test, names_in(node.test)), one_pass)
+    _within(reader, _new_loop(node.test, names_in(node.test), node), one_pass)
     return False
 
 
-def _new_loop(node: cst.CSTNode, names: Sequence[str]) -> SkimmedLoop:
+def _new_loop(node: cst.CSTNode, names: Sequence[str], whole: cst.CSTNode) -> SkimmedLoop:
     header = " ".join(names)
     over_epochs = mentions(header, "epochs") and not mentions(header, "loader")
-    return SkimmedLoop(
-        tick(),
-        ALWAYS,
-        node=node,
-        over_epochs=over_epochs,
-        over_folds=mentions(header, "folds"),
-        over_rounds=mentions(header, "rounds"),
+    # A round of federated learning is an epoch, although each client may run epochs of its own in it.
+    over_epochs |= mentions(header, "rounds") and any(
+        words(it)[-1:] == ("train",) for it in _called_in(whole)
     )
+    return SkimmedLoop(
+        tick(), ALWAYS, node=node, over_epochs=over_epochs, over_folds=mentions(header, "folds")
+    )
+
+
+def _called_in(node: cst.CSTNode) -> Iterator[str]:
+    if isinstance(node, cst.Call):
+        yield last_name(node.func)
+    for child in node.children:
+        yield from _called_in(child)
 
 
 def _within(reader: Reader, loop: SkimmedLoop, body: Callable[[], object]) -> None:

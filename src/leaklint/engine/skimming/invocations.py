@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.catalog.words import listed, mentions, role_in, words
+from leaklint.engine import limits
 from leaklint.engine.domain.sites import tick
 from leaklint.engine.skimming.gists import (
     NOTHING,
@@ -49,7 +50,16 @@ def call(reader: Reader, node: cst.Call) -> Gist:
         return result
     if not result.is_held_out:
         result = blend(result, *(rows for _, rows in reader.evaluated[first:]))
+    if not result.is_held_out and not given.is_held_out and not blend(result, given).has_training_rows:
+        result = blend(result, *_rows_of_this_epoch(reader))  # it may read predictions back from disk
     return _as_evaluation(reader, node, result, given)
+
+
+def _rows_of_this_epoch(reader: Reader) -> list[Gist]:
+    loop, latest = reader.training_loop, reader.evaluated[-limits.MOST_LATER_SCORES :]
+    if not loop or reader.has_validation:
+        return []
+    return [rows for site, rows in latest if loop in site.context.loops]
 
 
 def _note_training(reader: Reader, node: cst.Call, name: str) -> None:
@@ -57,9 +67,6 @@ def _note_training(reader: Reader, node: cst.Call, name: str) -> None:
         reader.last_backward_pass = tick()
         for loop in reader.loops:
             loop.steps = True
-    elif words(name)[-1:] == ("train",):
-        for loop in reader.loops:
-            loop.steps |= loop.over_rounds
     elif reader.control.verdict and _saves_a_model(name, node):
         reader.note_choice(reader.control.verdict.test, node, "keep")
 

@@ -99,7 +99,7 @@ def is_evaluation(name: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def is_about_training(name: str) -> bool:
-    return is_a_step(name) or mentions(name, "epochs")
+    return is_a_step(name) or mentions(name, "epochs") or "rounds" in words(name)
 
 
 @lru_cache(maxsize=16384)

@@ -22,8 +22,6 @@ from leaklint.engine.skimming.meanings import meaning, named
 @dataclass(eq=False, slots=True)
 class SkimmedLoop(Loop):
     over_epochs: bool = False
-    over_rounds: bool = False
-    """As in federated learning, where the clients that train on each pass are seldom followed."""
     steps: bool = False
     """It reaches a backward pass or an optimiser's step."""
     restarts: bool = False
