@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from programs import PREDICT, ROWS, changes_in, execute, findings, fixed, read_change, table
+from programs import PREDICT, PRELUDE, ROWS, changes_in, execute, findings, fixed, read_change, table
 from samples import FIXTURES, REPOSITORY
 from sklearn.model_selection import train_test_split
 
@@ -214,3 +214,12 @@ SVC().fit(train[["a", "b"]], train["label"]).score(test[["a", "b"]], test["label
     result = fixed(program)
     assert not findings(result)
     assert result.count("import train_test_split") == 1
+
+
+def test_refits_on_validation_and_test_rows_are_both_fixable():
+    sides = "X_train, X_val, y_train, y_val = train_test_split(X_train, y_train)\nscaler = StandardScaler()\n"
+    refits = "".join(f"X_{side} = scaler.fit_transform(X_{side})\n" for side in ("train", "val", "test"))
+    scores = "model = SVC().fit(X_train, y_train)\nmodel.score(X_val, y_val), model.score(X_test, y_test)\n"
+    before = f"{PRELUDE}X_train, X_test, y_train, y_test = train_test_split(X, y)\n{sides}{refits}{scores}"
+    assert [bool(finding.fix) for finding in findings(before)] == [True, True]
+    assert fixed(before).count("scaler.fit") == 1

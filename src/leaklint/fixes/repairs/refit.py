@@ -24,7 +24,7 @@ def repair(case: Case) -> str:
     require(is_before, "the training rows are not always fitted first")
     require(not fit.statement.is_nested(fit.call), "the training rows' transformer is fitted many times over")
     tool = fit.tool or _name_the_transformer(case, fit)
-    if needs_column_names(case, fit, refit):
+    if picks_columns := needs_column_names(case, fit, refit):
         rows = refit.applied.call.args[0].value if refit.applied else refit.data
         require(nodes.is_atom(rows) and (refit.applied or refit.method.value != "fit"), OTHER_COLUMNS)
         case.draft.replace(at, rows, f"{at.text(rows)}[{tool}.feature_names_in_]")
@@ -33,13 +33,19 @@ def repair(case: Case) -> str:
         fits = [it for it in statement.calls if nodes.method_call(it, "fit", "fit_transform")]
         require(sum(name_of(getattr(it.func, "value", None)) == tool for it in fits) <= 1, _REFITTED)
     between = set(changes_between(case.program, tool, fit.statement, at)) - {at}
-    if between or name_of(refit.receiver) != tool:
+    refits = case.setting.refits
+    for earlier in between & refits.keys():  # one on validation rows would stay in the way
+        case.draft.replace(earlier, refits[earlier], f"{tool}.transform")
+    between -= refits.keys()
+    if has_twin := between or name_of(refit.receiver) != tool:
         _remove_twin(case, tool, fit, refit, between)
     if refit.method.value == "fit_transform":
         require(not nodes.unpacks(refit.call) and refit.call.args[0].value is refit.data)
         case.draft.replace(at, refit.call.func, f"{tool}.transform")
         for labels in refit.call.args[1:]:
             case.draft.remove_argument(at, refit.call, labels)
+        if not (has_twin or picks_columns or refit.call.args[1:]):
+            case.draft.on_finish.append(lambda: refits.update({at: refit.call.func}))
     elif at.value is refit.call:
         following = case.program.statements[at.index + 1 : at.index + 2]
         require(following and following[0].parent is at.parent)  # or its block may be left empty

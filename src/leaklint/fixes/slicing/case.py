@@ -45,6 +45,8 @@ class Setting:
         self.names = Names()
         self.unrepaired: set[object] = set()
         """The nodes of the statements so far that keep learning from held-out rows."""
+        self.refits: dict[Statement, cst.BaseExpression] = {}
+        """The statements whose whole repair is to call `transform` in place of this `fit_transform`."""
         self.fitted_for = cache(_fitted_for)
         self.early_splits: dict[Statement, Site] = {}
         """The splits that fixes draw earlier, and where."""
