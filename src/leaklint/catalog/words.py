@@ -16,6 +16,7 @@ WordList = Literal[
     "identifier", "category", "side-label",
     "occasion",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
+    "optimises",
     "about-models", "near-models", "model-calls", "regressor", "data-modules", "transforms",
     "showcase", "showcase-if-published", "network-methods",
     "keeps-scores", "alters", "undoes", "learners", "saves", "options", "side-option",

@@ -272,6 +272,8 @@ class Range(Value):
 class Routine(Value):
     """A function or a class that the user's code defines."""
 
+    name: str
+
 
 class Instance(Value):
     """An object of one of the user's classes."""

@@ -30,6 +30,7 @@ from leaklint.engine.semantics.frames.elementwise import combine
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import unknown_model
+from leaklint.engine.semantics.ml.objectives import run_unknown_optimiser
 from leaklint.engine.semantics.ml.scoring import score_values
 from leaklint.engine.semantics.networks.datasets import as_loader
 from leaklint.engine.semantics.networks.graphs import run_graph
@@ -51,6 +52,7 @@ def call_library(machine: Machine, path: str, arguments: Arguments) -> Value:
     if path.rpartition(".")[2] in listed("sanity-checks") and _is_given_a_score(arguments):
         return Scalar()  # whether training has diverged says nothing of how good the model is
     if entry is None:
+        run_unknown_optimiser(machine, path.rpartition(".")[2], arguments)
         return call_unknown(machine, None, arguments, path.rpartition(".")[2], origin=path)
     name = path.rpartition(".")[2]
     if entry.facts.on_columns or (entry.does == "combine" and _has_expression(arguments)):
@@ -118,6 +120,7 @@ def call_method(machine: Machine, receiver: Value, name: str, arguments: Argumen
         return call_object(machine, receiver, arguments)
     if mentions(name, "steps") and not (isinstance(receiver, Frame) and not receiver.guessed_from):
         take_step(machine, receiver, arguments)
+    run_unknown_optimiser(machine, name, arguments)
     return call_unknown(machine, receiver, arguments, name)
 
 

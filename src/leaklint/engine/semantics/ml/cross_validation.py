@@ -6,20 +6,16 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import marks_of, walk
 from leaklint.engine.domain.marks import (
     BestScoreOf,
-    ChangesWithLoop,
     Fitted,
     Marks,
     Predicted,
-    Scored,
     Tuned,
     keeping,
     only,
 )
 from leaklint.engine.domain.rows import Side, Split
-from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
-    Arguments,
     Const,
     Dataset,
     Frame,
@@ -34,7 +30,6 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.record import Search
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.coercion import tables_in
-from leaklint.engine.semantics.ml.decisions import decide
 from leaklint.engine.semantics.ml.library_objects import cloned, library_object, setting, settings_of
 from leaklint.engine.semantics.ml.models import fitted_rows
 from leaklint.engine.semantics.ml.scoring import record_score
@@ -136,25 +131,6 @@ def search_result(call: Call) -> Value:
             call.machine.record.searches[mark.search].score_reads.append(call.site)
         return Scalar(frozenset(BestScoreOf(mark.search) for mark in tuned))
     return Scalar(frozenset(tuned) if part == "settings" else frozenset())
-
-
-def objective(call: Call) -> Value:
-    """A library calls a function with one candidate after another, and keeps the best."""
-    machine = call.machine
-    owner = library_object(call.receiver)
-    function = call.get("function") or (owner and setting(owner, "function"))
-    if function is None:
-        return Scalar()
-
-    def trial(loop: Loop) -> Value:
-        candidate = Scalar(frozenset([ChangesWithLoop(loop)]))
-        given = Arguments(unknown=[candidate]) if call.facts.many else Arguments([candidate])
-        if isinstance(more := call.get("args"), Seq):
-            given.positional += more.content.known
-        return machine.call(function, given)
-
-    decide(machine, keeping(marks_of(machine.repeatedly(trial)), Scored), "pick")
-    return Scalar()
 
 
 def step_of(call: Call) -> Value:

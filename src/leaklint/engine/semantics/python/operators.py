@@ -27,7 +27,7 @@ from leaklint.engine.domain.marks import (
     only,
 )
 from leaklint.engine.domain.relations import contains, separation
-from leaklint.engine.domain.rows import Rows, Side, complement
+from leaklint.engine.domain.rows import Copies, Rows, Side, complement
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.tables import Table
@@ -154,7 +154,10 @@ def _end_to_end(machine: Machine, left: Value, right: Value) -> Frame | None:
     ):
         return None
     roles = {machine.record.role_of(one.rows), machine.record.role_of(other.rows)}
-    if len(roles - {None}) < 2 or has(one.marks | other.marks, Predicted, Compared, Scored):
+    is_drawn = any(isinstance(step, Copies) for step in (*one.rows.steps, *other.rows.steps))
+    if (len(roles - {None}) < 2 and not is_drawn) or has(
+        one.marks | other.marks, Predicted, Compared, Scored
+    ):
         return None
     return Frame(stacked([one, other])) if separation(one.rows, other.rows) else None
 
