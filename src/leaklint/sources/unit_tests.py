@@ -17,7 +17,7 @@ _FRAMEWORK = re.compile(r"(?:import|from)\s+(?:pytest|unittest|hypothesis|absl\.
 _MAIN_GUARD = re.compile(r"if\b.*\b__name__\b.*__main__")
 _STARTS_RUNNER = re.compile(r"(?:test|nose)\w*\.(?:main|run\w*)\(|\brun_tests\w*\(|TestRunner\(")
 _CALLS_A_TEST = re.compile(r"test_\w+\(\s*\)\s*$")
-_DOES_NOTHING = re.compile(r"print\(|pass\b")
+_ONLY_SETS_UP = re.compile(r"print\(|pass\b|_?(?:init|set_?up)\w*\(\)")
 _DOES_WORK = re.compile(r"\.(?:fit|predict|score|backward|evaluate|train)\w*\(|\A[\w.]+\(")
 
 
@@ -63,6 +63,6 @@ def _starts_tests(lines: list[str], path: PurePath) -> bool:
     """By a runner or, in a folder of tests, by calling one after another."""
     if any(map(_STARTS_RUNNER.search, lines)):
         return True
-    work = [line for line in lines[1:] if not _DOES_NOTHING.match(line)]
+    work = [line for line in lines[1:] if not _ONLY_SETS_UP.match(line)]
     is_among_tests = not {"test", "tests"}.isdisjoint(path.parts[-4:-1])
     return is_among_tests and len(work) > 1 and all(map(_CALLS_A_TEST.match, work))

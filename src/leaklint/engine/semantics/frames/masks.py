@@ -133,10 +133,14 @@ def both_or_either(result: Table, left: Table, right: Table, site: Site, *, both
     )
 
 
+def _side_masked(mask: Table) -> Role | None:
+    return role_in(mask.name) if mask.name and picks_rows(mask.name) else None
+
+
 def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
     if mask.selects is not None:
         return mask.selects
-    if mask.name and picks_rows(mask.name) and (role := role_in(mask.name)):
+    if role := _side_masked(mask):
         return (Where(SIDE, "==", role, site),)
     if mask.name and (labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks):
         return (Where(mask.name, "==", True, site),)
@@ -161,7 +165,9 @@ def rows_picked(table: Table, key: Table, site: Site) -> Table:
         marks -= {mark for mark in only(key.columns.marks, Learned) if mark.use != "filter"}
     if key.selects is None and Trait.RANDOM in key.columns.marks and key.rows.are_simulated:
         return table.with_rows(table.rows.narrowed(Subset(key.rows, opaque=True)))  # within unknown bounds
-    if key.shape != "index" and key.selects is None and (sides := _sides_of_ids(table.rows, key.rows)):
+    # `train_mask[run]` is one of several masks, and no row of a table of ids.
+    may_be_ids = key.shape != "index" and key.selects is None and not _side_masked(key)
+    if may_be_ids and (sides := _sides_of_ids(table.rows, key.rows)):
         return table.with_rows(table.rows.narrowed(*sides)).row_marked(marks)
     if key.shape != "index" and key.selects is None and not related(table.rows, key.rows):
         table = table.with_columns(table.columns.blurred())  # it may as well be a list of columns
