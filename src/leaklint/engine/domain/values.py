@@ -272,7 +272,10 @@ class Range(Value):
 class Routine(Value):
     """A function or a class that the user's code defines."""
 
-    name: str
+    @property
+    def short_name(self) -> str:
+        """A function's name, without that of the class or the function around it."""
+        return ""
 
 
 class Instance(Value):

@@ -109,7 +109,7 @@ def call_function(
     try:
         _bind(state, function, arguments)
         node, state.locator = function.parsed()
-        result, name = _run_body(state, node), function.name.rpartition(".")[2]
+        result, name = _run_body(state, node), function.short_name
         if len(state.record.fits) == fits and len(state.record.predictions) > predictions:
             result = as_outcome(state, result, name, predictions)
         if "contextmanager" in function.decorators and isinstance(result, Seq):

@@ -86,6 +86,10 @@ class Function(Routine):
             return locator.postponed_body(node)
         return None
 
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
     def parsed(self) -> tuple[cst.FunctionDef | cst.Lambda, Locator]:
         """A node that has the function's real body, and what locates the nodes in that."""
         if not (postponed := self.postponed):
@@ -131,6 +135,10 @@ class Bound(Routine):
 
     def children(self) -> Iterable[Value]:
         return (self.receiver,)
+
+    @property
+    def short_name(self) -> str:
+        return self.function.short_name
 
 
 @dataclass(eq=False)

@@ -71,7 +71,7 @@ def _speaks_of_models(function: Function) -> bool:
 
 def is_skipped(function: Function) -> bool:
     """A network's work on one batch holds no leak, and a unit test is no program."""
-    if function.owner and function.name.rpartition(".")[2] in listed("network-methods"):
+    if function.owner and function.short_name in listed("network-methods"):
         return True
     module = function.scope.module
     if _helps_tests(module.path):

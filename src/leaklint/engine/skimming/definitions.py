@@ -22,7 +22,7 @@ class Definitions:
         self._methods: dict[str, list[Function]] = defaultdict(list)
         for function in self._by_node.values():
             if function.owner:
-                self._methods[function.name.rpartition(".")[2]].append(function)
+                self._methods[function.short_name].append(function)
 
     def find(self, module: Module, name: str) -> Gist:
         """The function, class or module of this name. Of several that may be imported, the first."""

@@ -98,22 +98,18 @@ def _entry_points(reader: Reader, main: Module) -> list[Function]:
     """The file's functions, and those that only the interpreter has reached. Callers come first."""
     entered = reader.interpreter.entered
     mentioned = {
-        it: it.postponed.names - {_short_name(it)} if it.postponed else None
+        it: it.postponed.names - {it.short_name} if it.postponed else None
         for it in reversed(reader.interpreter.defined.values())
         if (it.scope.module is main or it.node in entered) and (it.owner or it.scope is it.scope.module.scope)
     }
     trainers = {it for it, names in mentioned.items() if names is None or any(map(is_about_training, names))}
-    called, trainer_names = set().union(*filter(None, mentioned.values())), set(map(_short_name, trainers))
+    called, trainer_names = set().union(*filter(None, mentioned.values())), {it.short_name for it in trainers}
     wanted = (
         it
         for it, names in mentioned.items()
         if it in trainers or (it.scope.module is main and not trainer_names.isdisjoint(names or ()))
     )
-    return sorted(filterfalse(is_skipped, wanted), key=lambda it: _short_name(it) in called)
-
-
-def _short_name(function: Function) -> str:
-    return function.name.rpartition(".")[2]
+    return sorted(filterfalse(is_skipped, wanted), key=lambda it: it.short_name in called)
 
 
 def _skim_alone(reader: Reader, function: Function) -> None:

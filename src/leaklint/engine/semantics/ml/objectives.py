@@ -34,8 +34,7 @@ def run_unknown_optimiser(machine: Machine, name: str, arguments: Arguments) -> 
     """Unknown code is one if its name says so, or the name of the function that it is handed."""
     for value in arguments.values:
         for given in value.content.known.values() if isinstance(value, Map) else (value,):
-            own_name = given.name.rpartition(".")[2] if isinstance(given, Routine) else None
-            if own_name and mentions(f"{name} {own_name}", "optimises"):
+            if isinstance(given, Routine) and mentions(f"{name} {given.short_name}", "optimises"):
                 _optimise(machine, given, lambda candidate: Arguments(unknown=[candidate]))
                 return
 
