@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import compress
 from math import prod
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ import libcst as cst
 from leaklint.catalog.words import words
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
-from leaklint.engine.domain.inspection import identity_of, marks_of, size_of
+from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
 from leaklint.engine.domain.marks import ChangesWithLoop, Learned, Trait, keeping
 from leaklint.engine.domain.sites import Loop, tick
 from leaklint.engine.domain.sizes import ONE, ZERO, Size
@@ -249,10 +250,12 @@ def _clause(state: State, clause: cst.CompFor, iterable: Value, collect: Callabl
 def _filtered_column_names(state: State, node: cst.BaseSimpleComp, names: Value) -> Seq | None:
     """`[c for c in table.columns if c not in ...]` is still all the columns but some."""
     clause = node.for_in
-    if not isinstance(names, Seq) or names.content.all_columns_but is None or clause.inner_for_in:
+    if not isinstance(names, Seq) or clause.inner_for_in:
         return None
     if not isinstance(node.elt, cst.Name) or not node.elt.deep_equals(clause.target):
         return None
+    if names.content.all_columns_but is None:
+        return _filtered_literals(state, clause, names.content)
     known, more, marks, excluded = names.content
     name = Scalar()
     assign(state, clause.target, name)
@@ -274,6 +277,15 @@ def _filtered_column_names(state: State, node: cst.BaseSimpleComp, names: Value)
         texts |= {str(identity_of(item)) for item, passes in outcomes.items() if passes is False}
         kept, more = tuple(item for item, passes in outcomes.items() if passes), (Scalar(),)
     return Seq(Items(kept, more, marks, (excluded or frozenset()) | texts))
+
+
+def _filtered_literals(state: State, clause: cst.CompFor, names: Items) -> Seq | None:
+    """A list of names that is too long to follow pass by pass, if their text decides which stay."""
+    is_long = names.is_complete and len(names.known) > limits.MOST_PASSES
+    if not is_long or not all(map(text_of, names.known)):
+        return None
+    outcomes = [_passes(state, clause, name) for name in names.known]
+    return None if None in outcomes else Seq(names._replace(known=tuple(compress(names.known, outcomes))))
 
 
 def _passes(state: State, clause: cst.CompFor, name: Value) -> bool | None:

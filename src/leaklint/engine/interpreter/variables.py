@@ -188,7 +188,7 @@ def _store_attribute(state: State, owner: Value, name: str, value: Value) -> Val
     if setter := state.own_method(owner, f"{name}.setter"):
         state.call(setter, Arguments([value]))
     elif isinstance(owner, Instance):
-        adopt_layer(owner, value)
+        adopt_layer(state, owner, name, value)
         store(state, field_of(owner, name), name, value)
     elif isinstance(owner, Module | Class):
         store(state, (owner.loaded() if isinstance(owner, Module) else owner.scope).cell(name), name, value)

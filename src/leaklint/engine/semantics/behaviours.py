@@ -119,6 +119,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "generated": loading.generated,
     "group": on_table(statistics.group),
     "index": on_table(ordering.index),
+    "crosstab": statistics.crosstab,
     "truncate": on_table(filtering.truncate),
     "index-level": on_table(ordering.index_level),
     "indicator": signals.indicator,

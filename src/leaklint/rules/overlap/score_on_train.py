@@ -73,18 +73,15 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
         is_breakdown = context.loops != fit.site.context.loops
         if context.uncalled or len(context.calls) > 1 or is_breakdown or not is_of_the_labels:
             return False
-    if (
-        score.labels
-        and fit.labels
-        and not fit.continues
-        and not _may_be_the_same_labels(score.labels, fit.labels)
-    ):
+    if fit.labels and not fit.continues and not _may_be_the_same_labels(score.labels, fit.labels):
         return False
     return score.kind == "explicit" and not score.is_assumed and score.is_against_labels_of(fit)
 
 
-def _may_be_the_same_labels(scored: Table, fitted: Table) -> bool:
+def _may_be_the_same_labels(scored: Table | None, fitted: Table) -> bool:
     """A simulation also has its true values, and may draw new labels for the same rows."""
+    if scored is None:
+        return False
     if fitted.rows.are_simulated and not scored.name:
         return scored.columns is fitted.columns
     return related(scored.rows, fitted.rows) or not scored.rows.is_from("opaque")

@@ -223,8 +223,8 @@ def _is_whole_again(model_use: ModelUse) -> bool:
 
 
 def _overlap(study: Study, model_use: ModelUse) -> Leak:
-    name = study.naming(model_use.rows)[1]
-    held = f"`{name}`" if name else "the held-out rows"
+    role, name = study.naming(model_use.rows)
+    held = f"`{name}`" if name and role != "train" else "the held-out rows"
     sites = [step.site for step in model_use.rows.steps if isinstance(step, Side | RowRange)]
     message = f"{model_use.fit.model} is fitted on rows of {held}, and then scored on them"
     trace = [(sites[-1] if sites else None, "the rows are split here"), judged_note(model_use)]

@@ -77,6 +77,9 @@ def concat(call: Call) -> Value:
     values = _pieces(call)
     marks = marks_of(*values)
     may_be_rows = any(isinstance(value, Unknown) or _lists_examples(value) for value in values)
+    if not tables_in(*values) and known_table(call.receiver) and not has(marks, Scored):
+        # An empty table grows by plain values.
+        return Frame(Table(Rows.of(RowSource("opaque")), Columns.unknown(keeping(marks, Learned)), "frame"))
     if not tables_in(*values) and (only(marks, Scored) or not may_be_rows):
         return Scalar(marks)
     tables = [table for value in values if not _is_plain_list(value) and (table := as_table(value))]

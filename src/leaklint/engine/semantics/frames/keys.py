@@ -196,7 +196,9 @@ def list_columns(table: Table) -> Seq:
         name for name, column in columns.known.items() if column.sure and name and not is_placeholder(name)
     ]
     is_exact = len(sure) == len(columns.known) and (not columns.rest or columns.rest.sure)
-    marks = keeping(columns.loose, Learned, Varied) | {ColumnsOf(table.rows)}
+    marks = (
+        keeping(columns.loose, Learned, Varied) | (columns.loose & {Trait.NUMERIC}) | {ColumnsOf(table.rows)}
+    )
     others = None if is_exact and not columns.rest else columns.dropped
     return Seq(Items(tuple(map(Const, sure)), () if is_exact else (Scalar(),), marks, others))
 

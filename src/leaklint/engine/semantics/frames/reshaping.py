@@ -157,6 +157,8 @@ def columns_of_type(call: Call, table: Table) -> Value:
         for name, column in table.columns.known.items():
             if column.sure and has(column.marks, Future) and not is_row_time(call, table, name):
                 columns = columns.setting(name, column)
+        if table.columns.rest:  # a regression's target is among these
+            columns = columns._replace(rest=table.columns.rest).loosely_marked(frozenset([Trait.NUMERIC]))
     return Frame(table.with_columns(columns, "frame" if table.shape == "unknown" else None))
 
 

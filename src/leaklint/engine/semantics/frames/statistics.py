@@ -230,6 +230,15 @@ def _aggregated(call: Call, table: Table, learning: Learning | None) -> Table:
     return Table(rows, columns.mapped(summarise), "frame" if is_frame else "series")
 
 
+def crosstab(call: Call) -> Value:
+    """The share or the number of each value of one column, within each value of another."""
+    keys, values = known_table(call.get("index")), known_table(call.get("columns"))
+    if not (keys and keys.name and values) or has(call.marks, Predicted):
+        return Scalar()
+    learning = Learning(call.site, call.name, keys.rows, "statistic", (keys.name,))
+    return Scalar(frozenset([Learned(learning, None, _summarised(values.columns.merged()))]))
+
+
 def about_columns(marks: Marks, *keys: Value) -> Marks:
     """The marks of a statistic over a whole table, once the code has looked some columns up in it."""
     names = frozenset(name for item in walk(*keys) if (name := text_of(item)))

@@ -58,8 +58,10 @@ def is_network(value: Value | None) -> bool:
     return tool is not None and tool.entry.does == "network"
 
 
-def adopt_layer(owner: Instance, value: Value) -> None:
-    """Using a network's layer is using the network."""
+def adopt_layer(machine: Machine, owner: Instance, name: str, value: Value) -> None:
+    """Using a network's layer is using the network. A loop that sets a wrapper's `model` starts it afresh."""
+    if machine.context.loops and mentions(name, "network") and (network := library_object(owner)):
+        machine.record.maybe_reset.add(network.born)
     layer = library_object(value)
     if layer and is_network(layer) and is_network(owner) and layer.born > owner.born and not _is_loss(layer):
         layer.part_of = owner.base if layer is not owner.base else None
@@ -133,8 +135,11 @@ def step(call: Call) -> Value:
 
 def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -> None:
     """An optimiser's step fits. A scheduler's step that is given a score lets it steer."""
-    if machine.record.gradients or any(fit.continues for fit in machine.record.fits[-1:]):
-        decide(machine, as_score(machine, marks_of(*arguments.values)), "steer", "the learning rate")
+    marks = marks_of(*arguments.values)
+    # A loop may score before it first trains.
+    is_training = machine.record.gradients or any(fit.continues for fit in machine.record.fits[-1:])
+    if is_training or (machine.context.loops and has(marks, Scored)):
+        decide(machine, as_score(machine, marks), "steer", "the learning rate")
     pending, machine.record.gradients = machine.record.gradients, []
     settings = tuning_marks(optimiser) if isinstance(optimiser, LibraryObject) else NO_MARKS
     site = machine.site()
