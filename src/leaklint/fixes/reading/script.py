@@ -156,6 +156,11 @@ class Statement:
         return set(columns_picked(self.assignment[0]) or ()) if self.assignment else set()
 
     @cached_property
+    def picked_columns(self) -> frozenset[str]:
+        """All that it reads or assigns to by name."""
+        return frozenset(it for node in self.nodes for it in columns_picked(node) or ())
+
+    @cached_property
     def variables(self) -> list[cst.Name]:
         return variables_in(self.tree) if self.tree else []
 
@@ -220,12 +225,13 @@ class Statement:
 
     def _place_alike(self, node: cst.CSTNode) -> None:
         """Where its text is never anything but such a node, counting spares laying the statement out."""
+        # The parts of these are not stored in the order of the text.
+        if not self.words.isdisjoint(("if", "for", "lambda", "def")) or getattr(node, "lpar", None):
+            return
         text = _code_of(node)
         alike = [it for it in self.nodes if type(it) is type(node) and _code_of(it) == text]
         found = list(re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", self.code))
-        # The parts of these are not stored in the order of the text.
-        is_plain = self.words.isdisjoint(("if", "for", "lambda", "def")) and not getattr(node, "lpar", None)
-        for each, match in zip(alike, found, strict=True) if is_plain and len(alike) == len(found) else ():
+        for each, match in zip(alike, found, strict=True) if len(alike) == len(found) else ():
             self._spans[each] = self.line.offsets[match.start()], self.line.offsets[match.end() - 1] + 1
 
     def text(self, node: cst.CSTNode | None = None, replacing: Replacements | None = None) -> str:

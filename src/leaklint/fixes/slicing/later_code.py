@@ -79,7 +79,7 @@ def _require_no_second_scale(case: Case) -> None:
     is_by_hand = any(mark.use == "scale" for mark in case.learning.marks.values())
     statistics = KNOWN.statistics_of_scaler.get(what, {what} if is_by_hand else set())
     tables = case.trace.tables_read(case.trace.execution_at(case.leak.site)).keys()
-    columns = {it for node in step.nodes for it in nodes.columns_picked(node) or ()} - statistics
+    columns = step.picked_columns - statistics
     reported = case.setting.leaks_at.keys()
     for other in set(program.with_any(statistics)) - reported:
         computes = other.assignment or cst.BinaryOperation in map(type, other.nodes)
@@ -93,7 +93,7 @@ def _require_no_second_scale(case: Case) -> None:
         require(not any(isinstance(it, LibraryObject) and it.name == what for it in tools), _SECOND_SCALE)
 
 
-def _picks_other_columns(call: cst.Call, columns: set[str]) -> bool:
+def _picks_other_columns(call: cst.Call, columns: frozenset[str]) -> bool:
     picked = {
         it for node in nodes.walk(call) if node is not call.func for it in nodes.columns_picked(node) or ()
     }
