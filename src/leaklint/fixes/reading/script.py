@@ -287,11 +287,17 @@ def _plain_names(target: cst.CSTNode) -> Iterator[cst.Name]:
             yield from _plain_names(element.value)
 
 
+def _is_same_paragraph(above: Statement, below: Statement) -> bool:
+    is_plain = above.parent is below.parent and above.owns_its_line and above.assignment
+    return above.code.startswith("@") or (bool(is_plain) and above.is_just_above(below))
+
+
 class Program:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
         self._twins: dict[object, dict[cst.CSTNode, cst.CSTNode]] = {}
         """For each of the engine's simple statements, the own node that stands for each of its nodes."""
+        self._tops: dict[Statement, Statement] = {}
         self.mentions: dict[tuple[str, Statement | None], list[Statement]] = {}
         """The statements about each variable, by its name and its function, once they are looked for."""
         self.matching = cache(lambda pattern: [it for it in self.statements if re.search(pattern, it.code)])
@@ -370,6 +376,16 @@ class Program:
 
     def between(self, first: Statement, last: Statement) -> list[Statement]:
         return self.statements[first.index + 1 : last.index]
+
+    def top_of_paragraph(self, at: Statement) -> Statement:
+        """The first of the assignments or decorators that run on to this statement with no blank line."""
+        passed = []
+        while at not in self._tops and _is_same_paragraph(above := self.statements[at.index - 1], at):
+            passed.append(at)
+            at = above
+        top = self._tops.get(at, at)
+        self._tops |= dict.fromkeys(passed, top)
+        return top
 
     def body_of(self, header: Statement) -> list[Statement]:
         return self.statements[header.index + 1 : self.last_of(header).index + 1]

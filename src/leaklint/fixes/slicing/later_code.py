@@ -87,8 +87,10 @@ def _require_no_second_scale(case: Case) -> None:
             is_same = tables & nodes.names_in(call) and not _picks_other_columns(call, columns)
             is_raw = not any(_depends(case, other, it) for it in nodes.variables_in(call))
             require(not (is_same and is_raw), _SECOND_SCALE)
+    if not (statistics and case.makes_labels):
+        return
     fitted = {name for it in reported for name in it.words}
-    for other in program.with_word("inverse_transform") if statistics and case.makes_labels else ():
+    for other in program.with_word("inverse_transform"):
         tools = (it for name in other.words - fitted for it in case.trace.ever_held(name))
         require(not any(isinstance(it, LibraryObject) and it.name == what for it in tools), _SECOND_SCALE)
 

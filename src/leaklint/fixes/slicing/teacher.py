@@ -252,11 +252,8 @@ class Teacher:
         bindings = (self.case.trace.binding(word, self.site) for word in words_in(spelled))
         is_local = any(it and scope_of(it.context) == scope_of(self.lesson.site.context) for it in bindings)
         at = next(it for it in (at, *at.ancestors) if it.parent is (at.scope if is_local else None))
-        statements = self.case.program.statements
         require(at.owns_its_line, NOT_ALONE)
-        while (above := statements[at.index - 1]).code.startswith("@") or _is_same_paragraph(above, at):
-            at = above
-        return at
+        return self.case.program.top_of_paragraph(at)
 
     def _written(self, cut: Cut, at: Statement) -> str:
         if cut.unseeded:
@@ -279,11 +276,6 @@ def _side_of(case: Case, labels: str, rows: Counterpart) -> str:
             ):
                 return name
     raise NoFixError(OTHER_UNITS)
-
-
-def _is_same_paragraph(above: Statement, below: Statement) -> bool:
-    is_plain = above.parent is below.parent and above.owns_its_line and above.assignment
-    return bool(is_plain) and above.is_just_above(below)
 
 
 def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[_Source]:
