@@ -26,9 +26,13 @@ def notebook(cells):
     return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells], "nbformat": 4})
 
 
-def lint(files, folder="/nowhere/project", **options):
-    """The findings in a project that exists only in memory."""
+def report_on(files, folder="/nowhere/project", **options):
+    """The report on a project that exists only in memory."""
     unsaved = {f"{folder}/{name}": text for name, text in files.items()}
     report = lint_paths(list(unsaved), Options(isolated=True, **options), unsaved=unsaved)
     assert not report.problems
-    return report.findings
+    return report
+
+
+def lint(files, folder="/nowhere/project", **options):
+    return report_on(files, folder, **options).findings

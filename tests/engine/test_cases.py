@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from cases import CASES, expectations, lint, without_marks
+from cases import CASES, expectations, report_on, without_marks
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
@@ -9,8 +9,9 @@ def test_case(case):
     paths = sorted(case.rglob("*.py")) if case.is_dir() else [case]
     names = {path.relative_to(case).as_posix() if case.is_dir() else "script.py": path for path in paths}
     files = {name: without_marks(path) for name, path in names.items()}
-    findings = lint(files)
-    assert lint(files, shortcuts=False) == findings
+    report, thorough = report_on(files), report_on(files, shortcuts=False)
+    findings = report.findings
+    assert (thorough.findings, thorough.unchecked) == (findings, report.unchecked)
 
     unexpected, missed = list(findings), []
     for name, path in names.items():

@@ -6,7 +6,7 @@ import re
 from weakref import WeakKeyDictionary
 
 from leaklint.catalog import Catalog
-from leaklint.catalog.words import role_in
+from leaklint.catalog.words import mentions, role_in
 from leaklint.core.links import Links
 from leaklint.sources import SourceFile
 from leaklint.sources.mentions import compiles, words_in
@@ -74,6 +74,8 @@ def _mentions_models(source: SourceFile, catalog: Catalog) -> bool:
 def _is_about_models(catalog: Catalog, word: str) -> bool:
     package = (catalog.conventional_import(word) or word).partition(".")[0]
     if catalog.is_data_library(package) or role_in(word) == "train" or catalog.method("duck", word):
+        return True
+    if mentions(word, "epochs"):  # a loop over them may choose a model that unknown code trains
         return True
     entry = catalog.method("table", word)
     return entry is not None and entry.does in _MAKES_SIDES
