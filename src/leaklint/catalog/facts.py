@@ -32,6 +32,8 @@ class Facts(NamedTuple):
     protocol: str | None = None
     """The kind of object whose methods it has."""
     predictive: bool = True
+    draws_line: bool = False
+    """Given one variable, it is a trend line, whose score says how closely two columns go together."""
     continues: bool = False
     """A fit goes on from the last one."""
     names_label: bool = False

@@ -40,6 +40,7 @@ class Fit:
     is_duck: bool = False
     """Only its methods show that it is a model."""
     forecasts: bool = False
+    is_trend_line: bool = False
 
     @property
     def imitates(self) -> bool:

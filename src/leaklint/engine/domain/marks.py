@@ -312,6 +312,8 @@ class Trait(Mark, Enum):
     RENAMED = "is a column whose name the code gave, which its source's columns do not go by"
     WIDTH = "is a table's number of columns"
     SEQUENCES = "has a whole run of its source's rows in each row"
+    ONE_VARIABLE = "was reshaped into a single column"
+    SAVED_SETTINGS = "was read from a settings file, which a loop picks for each entry of a benchmark"
     LAYERS = "was stacked from whole columns, so its first axis runs over those"
     WINDOWS = "has a window of its source's rows in each row"
     LATEST = "keeps only its latest items"

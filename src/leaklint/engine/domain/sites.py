@@ -34,6 +34,8 @@ class Loop:
     """The steps that had been taken when the outermost loop with passes of its own began."""
     over_batches: bool = False
     over_folds: bool = False
+    deals_rows: bool = False
+    """Each pass is given positions for both sides, as in `for train_index, test_index in ...`."""
     running: bool = False
     start: Size | None = None
     stop: Size | None = None

@@ -130,7 +130,7 @@ class Evaluation(ModelUse):
             return next((loop for loop in loops if loop in step.loops and not is_backtest), None)
         changing = {mark.loop for mark in only(self.features.row_marks, ChangesWithLoop)}
         by_value = isinstance(step, Where) and step.operator in ("==", "in") and step.subject != SIDE
-        return next((loop for loop in loops if by_value and loop in changing), None)
+        return next((loop for loop in loops if (by_value or loop.deals_rows) and loop in changing), None)
 
     def is_one_example(self, rows: Rows) -> bool:
         """A moving window is, unless the model is fitted within it on each pass, as in a backtest."""

@@ -269,6 +269,10 @@ class Study:
         """Whether the program calls other rows of the same table its training rows."""
         return any(related(train, rows) and self.separation(train, rows) for train in self._named_train)
 
+    def holds_training_rows(self, rows: Rows) -> bool:
+        """Whether the program calls some of these its training rows, whatever it calls the whole."""
+        return any(contains(rows, train) for train in self._named_train)
+
     @cached_property
     def _named_train(self) -> list[Rows]:
         return [Rows((Part(*key),)) for key, naming in self.record.namings.items() if naming.role == "train"]

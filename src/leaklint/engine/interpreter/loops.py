@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import libcst as cst
 
-from leaklint.catalog.words import words
+from leaklint.catalog.words import picks_rows, role_in, words
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
@@ -54,6 +54,7 @@ def _iterate(
     passes = prod(loop.passes for loop in state.context.loops) * len(items or ())
     loop = Loop(tick(), state.context.guard, node=state.node)
     loop.over_folds = isinstance(target, cst.Name) and "fold" in words(target.value)
+    loop.deals_rows = _names_both_sides(target)
 
     def one_pass(item: Value | None) -> Exit:
         typical = item or typical_item(state, iterable, loop)
@@ -74,6 +75,12 @@ def _iterate(
         if (outcome := within(state, loop, partial(one_pass, item))) in ("break", "return", "raise"):
             return outcome
     return None
+
+
+def _names_both_sides(target: cst.BaseExpression) -> bool:
+    parts = [it.value for it in target.elements] if isinstance(target, cst.Tuple) else []
+    roles = {role_in(it.value) for it in parts if isinstance(it, cst.Name) and picks_rows(it.value)} - {None}
+    return ("train" in roles and len(roles) > 1) or any(map(_names_both_sides, parts))
 
 
 def _are_numbers(items: Sequence[Value]) -> bool:

@@ -38,6 +38,7 @@ def check(study: Study) -> Iterator[Leak]:
             and fit.predictive
             and not fit.reconstructs
             and not fit.imitates
+            and not fit.is_trend_line
             and not model_use.is_scored_while_fitting
             and not _is_left_to_the_caller(fit)
             and fit.model not in excused

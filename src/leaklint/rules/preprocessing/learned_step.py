@@ -89,7 +89,8 @@ class LearnedStep:
         rows, held = self.learning.rows, self.study.steps_of(self.evaluation.rows)
         # Where the training rows were lost, what came before the split is still both sides.
         is_unsplit = any(isinstance(step, Side) for step in held - self.study.steps_of(rows))
-        if is_unsplit and self.study.naming(rows)[0] not in ("test", "validation"):
+        is_called_held_out = self.study.naming(rows)[0] in ("test", "validation")
+        if is_unsplit and (not is_called_held_out or self.study.holds_training_rows(rows)):
             return False
         are_the_held_rows = rows.parts == self.evaluation.rows.parts
         return are_the_held_rows or bool(self.study.separation(rows, self.evaluation.train))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import NO_MARKS, ONE_COLUMN, ChangesWithLoop, Marks, Tuned, Varied, only
-from leaklint.engine.domain.rows import Rows, Side, Where
-from leaklint.engine.domain.sites import Loop
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Where
+from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.slicing import is_one_row, moving_spans
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.study import Study
@@ -40,6 +40,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = _loops_in(problem)
+        changing.update(_resizing_loops(evaluation.train))
         changing.update(score.changes_with, study.shared(_settled_by_validation))
         varied = [mark for mark in varied if mark.loop not in changing and mark.setting != ONE_COLUMN]
         is_sure = score.kind == "explicit" and not score.is_assumed
@@ -51,6 +52,13 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
             )
             trace = [split_note(evaluation), fit_note(evaluation)]
             yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
+
+
+def _resizing_loops(train: Rows) -> Iterator[Loop]:
+    """The loops that move an end of the training rows, as a learning curve does."""
+    for step in train.steps:
+        if isinstance(step, RowRange):
+            yield from (*step.loops, *loops_in(step.stop))
 
 
 def _settled_by_validation(study: Study) -> set[Loop]:

@@ -9,6 +9,7 @@ from itertools import count
 from leaklint.core.errors import UnreadableError
 from leaklint.core.files import CONFIGURATION_SUFFIXES
 from leaklint.core.findings import Problem
+from leaklint.engine.domain.marks import ChangesWithLoop, Trait, has
 from leaklint.engine.domain.values import Map, Unknown, Value
 from leaklint.engine.projects import project_limits
 from leaklint.engine.projects.configuration.configured import ParsedOptions, value_of
@@ -53,8 +54,13 @@ def read_settings(call: Call) -> Value:
     if _AN_UNKNOWN_CONFIGURATION.search(spelled or _name_of(call.get("path"))):
         names = _USUAL_NAMES
     document = next(filter(None, (find_document(host, name) for name in names)), None)
-    if document is None:  # it may be data
-        return load(call) if spelled and call.get("path") else call_unknown(host, None, call.arguments)
+    if document is None and spelled and call.get("path"):  # it may be data
+        return load(call)
+    if document is None:
+        unread = call_unknown(host, None, call.arguments)
+        if isinstance(unread, Unknown) and has(unread.marks, ChangesWithLoop):
+            unread.marks |= {Trait.SAVED_SETTINGS}
+        return unread
     return value_of(interpolated(document) if call.facts.whole else document)
 
 

@@ -181,6 +181,8 @@ def sort(call: Call) -> Value:
     marks = marks_of(call.subject)
     table = as_table(call.subject) if (call.subject and tables_in(call.subject)) or call.receiver else None
     if only(marks, Scored):
+        if call.facts.by_index:
+            return call.result(table) if table else Scalar(marks)
         if call.const("count") == 1:
             pick_best(call.machine, marks)
         ranked = frozenset([Trait.RANKED])

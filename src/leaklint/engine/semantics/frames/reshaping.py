@@ -70,6 +70,8 @@ def same(call: Call) -> Value:
         table = table.marked(frozenset([Trait.NUMERIC]))
     if not shape or table.shape in ("row", "index"):
         return call.result(table)
+    if list(map(identity_of, _axes(call))) == [-1, 1]:
+        table = table.row_marked(frozenset([Trait.ONE_VARIABLE]))
     if _folds_rows(call) and Trait.WINDOWS not in table.row_marks:
         table = table.row_marked(frozenset([Trait.SEQUENCES]))
     return call.result(table._replace(shape=shape))

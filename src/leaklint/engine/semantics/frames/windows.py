@@ -182,4 +182,7 @@ def filled_backward(call: Call, table: Table, *, interpolates: bool) -> Table:
         needs_order=True,
         advice="Fill forward instead.",
     )
-    return table.marked(frozenset([future]))._replace(by=None, window=None)
+    # An interpolation leaves only the first gaps to a backward fill, as a forward fill does.
+    return (filled_forward(table) if interpolates else table._replace(by=None, window=None)).marked(
+        frozenset([future])
+    )

@@ -100,6 +100,8 @@ def setting_marks(name: str, value: Value, depth: int = 0) -> Marks:
     if mentions(name, "not-tuning") or holds_data(value):
         return NO_MARKS
     marks = marks_of(value)
+    if Trait.SAVED_SETTINGS in marks:
+        return NO_MARKS
     swept = (
         Varied(mark.loop, f"`{name}`" if name.isidentifier() else "a setting")
         for mark in only(marks, ChangesWithLoop)

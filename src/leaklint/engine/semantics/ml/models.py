@@ -15,6 +15,7 @@ from leaklint.engine.domain.marks import (
     Learning,
     Marks,
     Predicted,
+    Trait,
     Tuned,
     Use,
     keeping,
@@ -75,11 +76,16 @@ def fit_model(
         unknown_library=tool.origin,
         is_duck=facts.duck,
         forecasts=facts.forecasts,
+        is_trend_line=facts.draws_line and _is_one_variable(features),
     )
     machine.record.fits.append(fit)
     kept = keeping(tool.content.marks, *((Tuned, Fitted) if continues else (Tuned,)))
     kept |= _fits_of_frozen_parts(tool)
     machine.heap.write(tool, tool.content._replace(marks=kept | {Fitted(len(machine.record.fits) - 1)}))
+
+
+def _is_one_variable(features: Table) -> bool:
+    return bool(features.columns.only_one) or Trait.ONE_VARIABLE in features.row_marks
 
 
 def label_name(tool: LibraryObject) -> str:

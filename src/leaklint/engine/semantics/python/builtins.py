@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.inspection import marks_of, size_of, text_of, with_marks
 from leaklint.engine.domain.marks import (
@@ -42,6 +43,7 @@ from leaklint.engine.domain.values import (
 )
 from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
+from leaklint.engine.semantics.frames.filtering import distinct
 from leaklint.engine.semantics.frames.reshaping import combine_arguments, same
 from leaklint.engine.semantics.frames.saved_files import SavedFile
 from leaklint.engine.semantics.frames.statistics import statistic
@@ -130,6 +132,9 @@ def namespace(call: Call) -> Value:
 
 
 def make_list(call: Call) -> Value:
+    column = known_table(call.subject) if call.facts.deduplicates else None
+    if column and column.shape in ("series", "array") and is_identifier(column.name or ""):
+        return distinct(call, column)
     return as_list(call.machine, call.subject) if call.subject else Seq.of()
 
 
