@@ -46,6 +46,7 @@ class Study:
         self.separation = cache(separation)
         self.overlaps = cache(overlaps)
         self.steps_of: Callable[[Rows], frozenset[Step]] = cache(lambda rows: frozenset(rows.steps))
+        self.holds_training_rows = cache(self._holds_training_rows)
         self.model_uses = list(model_uses(record))
         self._shared: dict[object, Any] = {}
         self._searched: dict[tuple[Rows, ...], Iterator[tuple[Site, Rows]]] = {}
@@ -269,7 +270,7 @@ class Study:
         """Whether the program calls other rows of the same table its training rows."""
         return any(related(train, rows) and self.separation(train, rows) for train in self._named_train)
 
-    def holds_training_rows(self, rows: Rows) -> bool:
+    def _holds_training_rows(self, rows: Rows) -> bool:
         """Whether the program calls some of these its training rows, whatever it calls the whole."""
         return any(contains(rows, train) for train in self._named_train)
 
