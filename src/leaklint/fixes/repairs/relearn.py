@@ -28,6 +28,7 @@ _IN_FUNCTION = "the statistic is computed inside a function that the table appli
 
 def repair(case: Case) -> str:
     require(case.learning.what not in KNOWN.label_encoders)
+    require(not case.goes_by_own_label, "each held-out row's own label would still decide its value")
     learnings = {it.site.node: it for it in case.learnings[::-1]}.values()
     lessons = {Lesson(case, it): it for it in sorted(learnings, key=lambda it: it.site.time)}
     reported = {lesson.call for lesson in lessons}

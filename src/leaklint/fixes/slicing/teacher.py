@@ -301,7 +301,9 @@ def _sources(case: Case, lesson: Lesson, subject: str | None) -> Iterator[_Sourc
             yield None
         if early:
             yield early
-    yield from others(apart=False)
+    # The training side may have changed since the split, and a scale must be the very one that it got.
+    if case.leak.code != "LK104" or case.is_a_fill:
+        yield from others(apart=False)
 
 
 def _need(case: Case, lesson: Lesson, name: str, run: Execution) -> Need:

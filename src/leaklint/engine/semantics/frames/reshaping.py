@@ -212,6 +212,9 @@ def fill(call: Call, table: Table) -> Value:
     marks = marks_of(value)
     if other and not other.is_summary:
         marks = applied(call.machine, without(other.columns.marks, From, Trait, Evidence), "fill")
+        if table.name and other.columns.only_one:  # one column's gaps are filled from others
+            sources = {mark.column for mark in only(other.columns.merged().lineage, From)} - {table.name}
+            marks |= {From(source, call.site.whole_statement()) for source in sources}
     else:
         marks = as_ingredient(call.machine, marks, "fill")
     return call.result(table.marked(marks))
