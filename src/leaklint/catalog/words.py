@@ -14,7 +14,7 @@ WordList = Literal[
     "time", "time-among-others", "not-row-time", "birth", "known-ahead", "calendar-parts", "entity",
     "prices", "price-qualifiers", "indicators", "values",
     "identifier", "category", "side-label",
-    "occasion",
+    "occasion", "tokens",
     "label", "data", "row-picker", "loader", "network", "loss", "trains", "steps", "scores", "not-tuning",
     "optimises",
     "about-models", "near-models", "model-calls", "regressor", "data-modules", "transforms",

@@ -71,6 +71,8 @@ class Scalar(Value):
 class Unknown(Scalar):
     """Anything at all. It becomes a table or a model once the code uses it as one."""
 
+    may_be_none = True
+
     def __init__(
         self,
         marks: Marks = NO_MARKS,

@@ -15,6 +15,7 @@ from leaklint.engine.domain.values import (
     Const,
     Instance,
     Library,
+    Map,
     Scalar,
     Seq,
     Unknown,
@@ -122,6 +123,14 @@ def module_variables(call: Call) -> Value:
         return host.attribute(module, name) if name and module.scope.find(name) else Unknown()
 
     return Provided("globals", dict.fromkeys(("__getitem__", "get"), look_up))
+
+
+def local_variables(call: Call) -> Value:
+    """`locals()`, as in a constructor that keeps all its arguments."""
+    scope = host_of(call).scope
+    if not scope.name.endswith("__init__."):
+        return Unknown()
+    return Map.of({name: cell.content for name, cell in scope.variables.items() if cell.content})
 
 
 def set_attribute(call: Call) -> Value:

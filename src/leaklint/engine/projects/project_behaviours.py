@@ -39,6 +39,7 @@ PROJECT_BEHAVIOURS: Mapping[str, Behaviour] = {
     "import-module": modules.import_module,
     "line-magic": modules.line_magic,
     "locate": modules.locate,
+    "local-variables": modules.local_variables,
     "module-variables": modules.module_variables,
     "set-attribute": modules.set_attribute,
     # Frameworks

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.catalog.words import is_entity_column, is_identifier, is_time_column, mentions, words
 from leaklint.engine.domain.inspection import marks_of
-from leaklint.engine.domain.marks import Learned, only
+from leaklint.engine.domain.marks import From, Learned, only
 from leaklint.engine.domain.rows import RowRange, Side, Where
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.slicing import is_one_row
@@ -105,7 +105,9 @@ def _only_tunes_a_density(step: LearnedStep) -> bool:
 def _only_drops_rare_kinds(step: LearnedStep) -> bool:
     """Keeping the classes or the entities that have enough rows defines the task."""
     fit, keys = step.evaluation.fit, step.learning.counted
-    counts_kinds = any(key in fit.targets or is_identifier(key) or mentions(key, "label") for key in keys)
+    encoded = only(fit.labels.columns.marks, From) if fit.labels else []
+    classes = fit.targets | {it.column for it in encoded}
+    counts_kinds = any(key in classes or is_identifier(key) or mentions(key, "label") for key in keys)
     counts_kinds |= (
         bool(keys) and not fit.targets and not step.evaluation.is_export
     )  # they may be its classes

@@ -57,6 +57,9 @@ def _steers(study: Study, choice: Choice) -> bool:
         return evaluation.fit.continues
     if choice.decision.kind == "best" and score.kind == "logged":
         return False  # a history holds the training scores too
+    is_in_the_epoch = choice.used[0].training_loop in choice.decision.site.context.loops
+    if choice.decision.kind == "pick" and is_in_the_epoch and all(it.score.is_curve for it in choice.used):
+        return False  # a point of this epoch's curve
     return choice.decision.kind != "tune" and choice.is_between_epochs
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leaklint.catalog.words import listed
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 
@@ -17,6 +18,7 @@ def fits_with_targets(study: Study) -> list[tuple[Fit, str]]:
         and not fit.reconstructs
         and fit.labels
         and fit.labels.name
+        and fit.labels.name not in listed("tokens")
         and fit.labels.rows.parts == fit.features.rows.parts
         and not _has_made_up_columns(fit)
     ]

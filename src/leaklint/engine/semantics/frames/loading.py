@@ -142,7 +142,7 @@ def load(call: Call) -> Value:
     if call.facts.shape and reads_data:  # so that it is reported as not read
         _remembered(call, call.site.node, lambda: Frame(Table.of(_file_source(call), "array")))
     loaded = file_at(call.machine, key).content = Unknown()
-    loaded.name = name
+    loaded.name, loaded.may_be_none = name, False
     return as_frame(loaded) or loaded if call.facts.shape and suffix else loaded
 
 

@@ -319,13 +319,14 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
         return fresh_condition()
     if isinstance(left, Either) and is_none(right):
         guards = [guard for guard, option in left.options if is_none(option)]
-        if not guards and not any(isinstance(option, Unknown) for option in left.children()):
+        if not guards and not any(isinstance(it, Unknown) and it.may_be_none for it in left.children()):
             return False
         others = [guard for guard, option in left.options if not is_none(option)]
         tests = guards[0] if len(guards) == 1 else ()
         telling = [it for it in tests if len(tests) == 1 or all(contradicts(each, it) for each in others)]
         return telling[0] if len(telling) == 1 else Condition(left, None, True)
     is_something = type(left) is Scalar and has(left.marks, Learned, ColumnsOf)  # a statistic, or a name
+    is_something |= isinstance(left, Unknown) and not left.may_be_none
     if is_none(right) and (is_something or not isinstance(left, Scalar | Library)):
         return False
     return Condition(left, right.value, True)
