@@ -83,7 +83,18 @@ class VsCode:
         self.page.context.route(lambda url: not url.startswith(address), lambda route: route.abort())
         self.page.request.post(f"{address}login", form={"password": password})
         self.page.goto(f"{address}?folder={self.work}")
+        self.wait_for_extensions()
         self.page.get_by_role("treeitem", name=name).dblclick()
+
+    def wait_for_extensions(self):
+        """Until they are loaded, a notebook opens as JSON."""
+
+        def are_loaded():
+            self.page.wait_for_timeout(100)  # the page's requests are routed only while Playwright waits
+            logs = self.root.glob("data/logs/*/exthost*/remoteexthost.log")
+            return any(b"Eager extensions activated" in log.read_bytes() for log in logs)
+
+        until(are_loaded)
 
     def close(self):
         for process in (*self.process.children(recursive=True), self.process) if self.process else ():
