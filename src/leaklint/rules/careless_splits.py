@@ -10,7 +10,7 @@ from leaklint.engine.domain.gathering import lags_among
 from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.marks import Evidence, EvidenceKind, only
 from leaklint.engine.domain.relations import contains, related
-from leaklint.engine.domain.rows import Copies, Outside, RowRange, Rows, Side, Subset, Where
+from leaklint.engine.domain.rows import Copies, Outside, RowRange, Rows, Side, Subset, Where, equality_tests
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.tables import Table
@@ -123,7 +123,7 @@ def _is_of_other_rows(evidence: Evidence, evaluation: Evaluation) -> bool:
             or any(isinstance(it, Where) for it in later)
         ):
             return True
-    tests = [step for step in later if isinstance(step, Where) and step.operator == "=="]
+    tests = equality_tests(later)
     keys = [it.one_for_each for it in tests] + [it.one_for_each for it in later if isinstance(it, Subset)]
     # A sort by time may only serve to keep the latest row of each.
     is_of_entities = any(

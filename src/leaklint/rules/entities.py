@@ -6,7 +6,16 @@ from collections.abc import Collection
 
 from leaklint.catalog.words import is_identifier, is_occasion_column
 from leaklint.engine.domain.marks import Marks
-from leaklint.engine.domain.rows import Outside, RowRange, Side, Step, Subset, Where, cuts_across
+from leaklint.engine.domain.rows import (
+    Outside,
+    RowRange,
+    Side,
+    Step,
+    Subset,
+    Where,
+    cuts_across,
+    equality_tests,
+)
 from leaklint.engine.evaluations.model import Evaluation
 
 
@@ -37,7 +46,7 @@ def _keeps_one_occasion(test: Where) -> bool:
 
 def is_one_entity(evaluation: Evaluation, key: str) -> bool:
     """Whether the model is of a single entity, so that there is no other to hold out."""
-    tests = (it for it in evaluation.shared_steps if isinstance(it, Where) and it.operator == "==")
+    tests = equality_tests(evaluation.shared_steps)
     return any(key == it.subject or (isinstance(it.subject, tuple) and key in it.subject) for it in tests)
 
 

@@ -307,6 +307,11 @@ def _covering(parts: list[Part]) -> Part:
     return Part(first.source, (*shared, *copies[:1], some), all(part.maybe_empty for part in parts))
 
 
+def equality_tests(steps: Iterable[Step]) -> list[Where]:
+    """The steps that keep the rows with one value, such as one class or one entity."""
+    return [step for step in steps if isinstance(step, Where) and step.operator == "=="]
+
+
 def tests_in(steps: tuple[Step, ...]) -> int:
     return sum(tests_in(step.steps) if isinstance(step, Outside) else 1 for step in steps)
 

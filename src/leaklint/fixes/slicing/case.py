@@ -12,7 +12,7 @@ import libcst as cst
 from leaklint.catalog import Catalog
 from leaklint.catalog.repairs import KNOWN
 from leaklint.engine.domain.marks import Learned, Learning, Marks, only
-from leaklint.engine.domain.rows import Copies, Rows, Side, Where
+from leaklint.engine.domain.rows import Copies, Rows, Side, equality_tests
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame, Value
 from leaklint.engine.evaluations import Evaluation, Study
@@ -172,17 +172,19 @@ class Case:
         labels = (it.fit.labels.marks for it in self.splits if it.fit.labels)
         return any(mark.learning is self.learning for it in labels for mark in only(it, Learned))
 
+    @property
+    def is_imputer(self) -> bool:
+        return self.learning.what in KNOWN.drops_empty_columns
+
     @cached_property
     def is_a_fill(self) -> bool:
         marks = (mark for it in self.splits for mark in only(it.features.marks, Learned))
-        is_imputer = self.learning.what in KNOWN.drops_empty_columns
-        return is_imputer or any(it.learning is self.learning and it.use == "fill" for it in marks)
+        return self.is_imputer or any(it.learning is self.learning and it.use == "fill" for it in marks)
 
     @property
     def goes_by_own_label(self) -> bool:
         """A statistic for each class, so that a row's label decides which value it gets."""
-        tests = (it for it in self.learning.rows.steps if isinstance(it, Where) and it.operator == "==")
-        is_of_one_class = any(it.subject in self.targets for it in tests)
+        is_of_one_class = any(it.subject in self.targets for it in equality_tests(self.learning.rows.steps))
         return not self.targets.isdisjoint(self.learning.by) or (is_of_one_class and self.is_a_fill)
 
     @cached_property

@@ -132,9 +132,8 @@ def needs_column_names(case: Case, fit: Fit, refit: Fit) -> bool:
 
 def _scalings(case: Case, changes: list[Change]) -> Counter[Hashable]:
     """What may have put the features in other units. To an imputer, so does a fill with a code for gaps."""
-    is_imputer = case.learning.what in KNOWN.drops_empty_columns
     features = [it for it in changes if not case.targets.issuperset(it.columns or [""])]
-    codes = [it for it in features if is_imputer and it.kind == "fill" and not it.fills_with_centre]
+    codes = [it for it in features if case.is_imputer and it.kind == "fill" and not it.fills_with_centre]
     return Counter(map(case.history.outline_of, codes + [it for it in features if it.rescales]))
 
 

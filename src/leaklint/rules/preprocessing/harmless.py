@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.catalog.words import is_entity_column, is_identifier, is_time_column, mentions, words
 from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import From, Learned, only
-from leaklint.engine.domain.rows import RowRange, Side, Where
+from leaklint.engine.domain.rows import RowRange, Side, Where, equality_tests
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.values import Value
@@ -68,7 +68,7 @@ def _stays_within_entities(step: LearnedStep) -> bool:
 
 def _sides_may_share_no_group(step: LearnedStep) -> bool:
     """Two periods share no date, and two tables that were stacked need not share a date or an entity."""
-    tests = (it for it in step.learning.rows.steps if isinstance(it, Where) and it.operator == "==")
+    tests = equality_tests(step.learning.rows.steps)
     keys = (*step.learning.by, *(it.subject for it in tests if it.on_time and isinstance(it.subject, str)))
     split, cut = step.evaluation.split, step.evaluation.separation.first
     if not keys or step.uses_labels:
@@ -105,12 +105,12 @@ def _only_tunes_a_density(step: LearnedStep) -> bool:
 def _only_drops_rare_kinds(step: LearnedStep) -> bool:
     """Keeping the classes or the entities that have enough rows defines the task."""
     fit, keys = step.evaluation.fit, step.learning.counted
+    if not keys:
+        return False
     encoded = only(fit.labels.columns.marks, From) if fit.labels else []
     classes = fit.targets | {it.column for it in encoded}
     counts_kinds = any(key in classes or is_identifier(key) or mentions(key, "label") for key in keys)
-    counts_kinds |= (
-        bool(keys) and not fit.targets and not step.evaluation.is_export
-    )  # they may be its classes
+    counts_kinds |= not fit.targets and not step.evaluation.is_export  # they may be its classes
     return counts_kinds and step.mark not in fit.features.columns.marks
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from leaklint.engine.domain.marks import Learned
-from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset, Where
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset, Where, equality_tests
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
@@ -38,10 +38,8 @@ class LearnedStep:
     @cached_property
     def groups(self) -> tuple[str, ...]:
         """The columns within whose values it learns, by a `groupby` or by a loop. An unknown one is empty."""
-        swept = (it for it in self.learning.rows.steps if isinstance(it, Where) and it.is_swept)
-        tests = (
-            it for it in swept if it.operator == "==" and it not in self.study.steps_of(self.evaluation.rows)
-        )
+        swept = (it for it in equality_tests(self.learning.rows.steps) if it.is_swept)
+        tests = (it for it in swept if it not in self.study.steps_of(self.evaluation.rows))
         return (*self.learning.by, *(it.subject if isinstance(it.subject, str) else "" for it in tests))
 
     @property
@@ -89,11 +87,15 @@ class LearnedStep:
         rows, held = self.learning.rows, self.study.steps_of(self.evaluation.rows)
         # Where the training rows were lost, what came before the split is still both sides.
         is_unsplit = any(isinstance(step, Side) for step in held - self.study.steps_of(rows))
-        is_called_held_out = self.study.naming(rows)[0] in ("test", "validation")
-        if is_unsplit and (not is_called_held_out or self.study.holds_training_rows(rows)):
+        if is_unsplit and not self._is_called_held_out(rows):
             return False
         are_the_held_rows = rows.parts == self.evaluation.rows.parts
         return are_the_held_rows or bool(self.study.separation(rows, self.evaluation.train))
+
+    def _is_called_held_out(self, rows: Rows) -> bool:
+        """A name such as `df_valid` means nothing for a table that holds the training rows too."""
+        role = self.study.naming(rows)[0]
+        return role in ("test", "validation") and not self.study.holds_training_rows(rows)
 
     def _saw(self, side: Rows, other_side: Rows) -> bool:
         return self.study.overlaps(self._rows_of_all_passes, side, ignoring=self.study.steps_of(other_side))
@@ -130,9 +132,7 @@ class LearnedStep:
         )
         if is_of_target and (learning.kind == "correlation" or learning.by):
             return True
-        tested = {
-            step.subject for step in learning.rows.steps if isinstance(step, Where) and step.operator == "=="
-        }
+        tested = {test.subject for test in equality_tests(learning.rows.steps)}
         tested -= {step.subject for step in self.evaluation.rows.steps if isinstance(step, Where)}
         return bool(fit.targets.intersection(learning.by) or fit.targets & tested)
 

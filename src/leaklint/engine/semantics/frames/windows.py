@@ -183,6 +183,5 @@ def filled_backward(call: Call, table: Table, *, interpolates: bool) -> Table:
         advice="Fill forward instead.",
     )
     # An interpolation leaves only the first gaps to a backward fill, as a forward fill does.
-    return (filled_forward(table) if interpolates else table._replace(by=None, window=None)).marked(
-        frozenset([future])
-    )
+    filled = filled_forward(table) if interpolates else table
+    return filled.marked(frozenset([future]))._replace(by=None, window=None)
