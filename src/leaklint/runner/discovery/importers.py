@@ -30,6 +30,8 @@ class Importers:
         self._mentioning: dict[str, list[str]] = defaultdict(list)
         self._scanned: set[str] = set()
         self._imported_by = cache(self._imports)
+        self._loaded_by_name = cache(lambda path: b"\n".join(_BY_NAME.findall(listing.content(path))))
+        self._may_import = cache(self._check_import)
 
     def of(self, files: Collection[str], most: int = sys.maxsize) -> list[str]:
         """The files that were not asked for and import one of these, directly or through each other."""
@@ -62,10 +64,10 @@ class Importers:
                 endings += filter(None, ways)
         return endings
 
-    def _may_import(self, path: str, module: str) -> bool:
+    def _check_import(self, path: str, module: str) -> bool:
         listing, name = self._listing, _without_suffix(module)
         content, word = listing.content(path), os.fsencode(os.path.basename(name))
-        if any(word in statement for statement in _BY_NAME.findall(content)):
+        if word in self._loaded_by_name(path):
             return True
 
         def is_on_its_path(root: str) -> bool:

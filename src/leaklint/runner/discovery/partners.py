@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -24,7 +24,7 @@ _READS = re.compile(rb"read|[lL]oad|scan_|listdir|glob|['\"]rb")
 _WIRES = re.compile(rb"\b(?:kedro|dagster|h5py)\b")
 _FINDS_CONFIGURATION = (b"hydra.main", b"params_show", b"kedro.pipeline", b"--config")
 _SEPARATOR = re.compile(rb"[._-]")
-_AFTER_A_VARIABLE = rb"(?:\}|%s|\+ ?\\?['\"])"
+_VARIABLE_IN_A_NAME = re.compile(rb"(?:\}|%s|\+ ?\\?['\"])(?=[._-])")
 _NEARBY = 60
 
 
@@ -35,6 +35,9 @@ class Partners:
         self._mentioning = cache(self._find_mentions)
         self._using = cache(self._find_users)
         self._holds = cache(lambda path, pattern: bool(pattern.search(listing.content(path))))
+        self._variables = cache(
+            lambda path: [match.span() for match in _VARIABLE_IN_A_NAME.finditer(listing.content(path))]
+        )
         self._configuration = cache(lambda files: [path for path in files if not is_code(path)])
 
     def of(self, program: str, paths: Collection[str], *, writers: bool) -> list[str]:
@@ -77,7 +80,8 @@ class Partners:
 
     def _find_mentions(self, name: str, files: Collection[str], writers: bool) -> list[str]:
         wanted, opposite = (_WRITES, _READS) if writers else (_READS, _WRITES)
-        head, spellings = _spellings(as_bytes(name))
+        spellings = _Spellings(as_bytes(name))
+        head = spellings.head
         found = []
         for path in files:
             content = self._listing.content(path)
@@ -87,7 +91,9 @@ class Partners:
             if "." not in name and self._holds(path, _WIRES):
                 found.append(path)
             elif any(start + head in content for start in (b'"', b"'", b"/", b": ", b"FROM ")):
-                lines = (_around(content, mention) for mention in spellings.finditer(content))
+                lines = (
+                    _around(content, *place) for place in spellings.places(content, self._variables(path))
+                )
                 if any(wanted.search(line) or not opposite.search(line) for line in lines):
                     found.append(path)
         return found
@@ -104,15 +110,25 @@ class Partners:
         ]
 
 
-def _spellings(name: bytes) -> tuple[bytes, re.Pattern[bytes]]:
-    """The name's first word, and the name itself, also as `f"{part}_features.csv"` would end it."""
-    cuts = [separator.start() for separator in _SEPARATOR.finditer(name)]
-    spellings = [re.escape(name), *(_AFTER_A_VARIABLE + re.escape(name[cut:]) for cut in cuts)]
-    if name.endswith((b".npy", b".npz")):  # NumPy adds these itself
-        spellings.append(re.escape(name[: cuts[-1]]) + rb"['\"\\]")
-    return name[: cuts[0]] if cuts else name, re.compile(b"|".join(spellings))
+class _Spellings:
+    """A file's name, also as `f"{part}_features.csv"` would end it."""
+
+    def __init__(self, name: bytes) -> None:
+        cuts = [separator.start() for separator in _SEPARATOR.finditer(name)]
+        self.head = name[: cuts[0]] if cuts else name
+        self._endings = [name[cut:] for cut in cuts]
+        self._whole = [name]
+        if name.endswith((b".npy", b".npz")):  # NumPy adds these itself
+            self._whole += [name[: cuts[-1]] + end for end in (b"'", b'"', b"\\")]
+
+    def places(self, content: bytes, variables: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """One pattern for all the spellings would be tried at every byte, and a plain text is not."""
+        for whole in self._whole:
+            yield from (match.span() for match in re.finditer(re.escape(whole), content))
+        for start, end in variables:
+            yield from ((start, end + len(it)) for it in self._endings if content.startswith(it, end))
 
 
-def _around(content: bytes, mention: re.Match[bytes]) -> bytes:
-    before = content[max(mention.start() - _NEARBY, 0) : mention.start()].rpartition(b"\n")[2]
-    return before + content[mention.end() : mention.end() + _NEARBY].partition(b"\n")[0]
+def _around(content: bytes, start: int, end: int) -> bytes:
+    before = content[max(start - _NEARBY, 0) : start].rpartition(b"\n")[2]
+    return before + content[end : end + _NEARBY].partition(b"\n")[0]

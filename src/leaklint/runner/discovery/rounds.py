@@ -23,7 +23,7 @@ from leaklint.runner.discovery.reconciling import (
     without_repeats,
 )
 from leaklint.runner.discovery.unresolved_imports import leading_to_models
-from leaklint.runner.discovery.writers import Pipelines
+from leaklint.runner.discovery.writers import Pipelines, StagePlan
 from leaklint.runner.outcome import Outcome
 from leaklint.settings import SettingsResolver
 
@@ -73,16 +73,41 @@ class _Rounds:
         self._find_packages({path: its for path, its in self.links.items() if its.unknown_imports})
 
     def add_partners(self, partners: Partners) -> None:
-        """The stages that come after the files so far, and those that come before any of them."""
-        earlier = later = list(self._outcomes)
+        """The stages that come after the files so far, and then those before any that leads to a model."""
         most = len(self._outcomes) + _MOST_PARTNERS
-        while (earlier or later) and (room := most - len(self._outcomes)) > 0:
-            links = self.links
-            readers = [it for path in later for it in partners.of(path, links[path].writes, writers=False)]
-            writers = [it for path in earlier for it in partners.of(path, links[path].reads, writers=True)]
-            earlier = [path for path in dict.fromkeys([*readers, *writers]) if path not in links][:room]
-            later = [path for path in earlier if path in readers]
-            self.add(earlier)
+
+        def spread(paths: list[str], *, writers: bool) -> None:
+            while paths and (room := most - len(self._outcomes)) > 0:
+                links = self.links
+                files = ((path, links[path].reads if writers else links[path].writes) for path in paths)
+                found = (it for path, its in files for it in partners.of(path, its, writers=writers))
+                paths = [path for path in dict.fromkeys(found) if path not in links][:room]
+                self.add(paths)
+
+        spread(list(filter(self._reads_asked_code, self._outcomes)), writers=False)
+        plans = self._plans() if any(map(self._listing.with_unasked_around, self._outcomes)) else {}
+        planned = (stage.path for plan in plans.values() for stage in plan.stages)
+        spread(list(dict.fromkeys([*plans, *planned])), writers=True)
+
+    def _plans(self) -> dict[str, StagePlan]:
+        """For each program that ends a pipeline, if a file that was asked for is part of that."""
+        stand_ins = paired_scripts(self._outcomes)
+        pipelines = Pipelines(self.links, lambda path: self._told[path].root, stand_ins)
+        plans = {
+            path: pipelines.plan(path)
+            for path, (analysis, *_) in self._outcomes.items()
+            # A stage in the middle is followed as part of the plans of those after it.
+            if analysis.links.uses_a_model or analysis.evaluations or analysis.unchecked
+        }
+        return {
+            path: plan
+            for path, plan in plans.items()
+            if any(map(self._reads_asked_code, (path, *(stage.path for stage in plan.stages))))
+        }
+
+    def _reads_asked_code(self, path: str) -> bool:
+        asked = self._listing.asked
+        return path in asked or not asked.isdisjoint(self._outcomes[path].inputs)
 
     def _find_packages(self, links: Mapping[str, Links]) -> None:
         packages = self._listing.packages_around(links)
@@ -96,14 +121,9 @@ class _Rounds:
 
     def join_stages(self) -> None:
         """Follow each program that reads what others write once more, after those."""
-        links, paired = self.links, paired_scripts(self._outcomes)
-        pipelines = Pipelines(links, lambda path: self._told[path].root, stand_ins=paired)
+        links = self.links
         told, steps_left = {}, _STEPS_FOR_EARLIER_STAGES + sum(its.steps for its in links.values())
-        for path, outcome in self._outcomes.items():
-            # A stage in the middle is followed as part of the plans of those after it.
-            if not (links[path].uses_a_model or outcome.analysis.evaluations or outcome.analysis.unchecked):
-                continue
-            stages, left_out = pipelines.plan(path)
+        for path, (stages, left_out) in self._plans().items():
             for name in left_out[:1]:
                 message = (
                     f"the programs that lead to `{name}` are too many or too long: some were not followed"
