@@ -36,6 +36,12 @@ DEEP = "def main(o):\n" + "".join(f"    if o.k{n}:\n        return\n" for n in r
             ["unknown-library"],
         ),
         (
+            "e, f = train_test_split(acme.harmonise(X))\nRidge().fit(e, c).predict(f)",
+            1,
+            ["unknown-library"],
+        ),
+        ("Ridge().fit(acme.encode(a), c).score(acme.encode(b), d)", 1, []),
+        (
             "means = X.rolling(9).mean()\nacme.store(means)\n"
             "e, f, g, h = train_test_split(acme.rows(), acme.labels())\nRidge().fit(e, g).score(f, h)",
             1,

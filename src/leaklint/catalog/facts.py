@@ -34,6 +34,8 @@ class Facts(NamedTuple):
     protocol: str | None = None
     """The kind of object whose methods it has."""
     predictive: bool = True
+    finds_outliers: bool = False
+    """Its predictions often decide which rows another model gets."""
     draws_line: bool = False
     """Given one variable, it is a trend line, whose score says how closely two columns go together."""
     continues: bool = False

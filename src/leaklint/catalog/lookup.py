@@ -120,6 +120,9 @@ class Catalog:
         paths = (f"{path}.{name}" for path, entry in self._own.functions.items() if entry is owner)
         return next((self.function(path) for path in paths if path in self._own.functions), None)
 
+    def describes(self, package: str) -> bool:
+        return package in _library_of_package()
+
     def is_never_local(self, package: str) -> bool:
         """Whether this is a library whose name projects do not give to modules of their own."""
         return package in _library_of_package() and package not in _index()["often-local"]

@@ -206,6 +206,9 @@ class Naming:
     is_disputed: bool = False
     """The very same rows are called both training rows and held-out rows."""
 
+    aliases: tuple[str, ...] = ()
+    """The variables that are named as a test set, and hold these very validation rows."""
+
     def gives_way_to(self, name: str, role: Role) -> bool:
         if not self.role:
             return True
@@ -324,6 +327,8 @@ class Record:
                 and (source.role or (steps and source.kind != "opaque"))
             ):
                 continue
+            if role == "test" and given_by != "parameter" and not picks_rows(name):
+                self._note_alias(source, steps, name)
             if role == "test" and source.kind == "opaque" and source.role == "validation" and not has_side:
                 continue  # the rows came under a name of their own, which is the first
             naming = self.namings.setdefault((source, steps), Naming(name))
@@ -335,6 +340,11 @@ class Record:
                 naming.name, naming.role, naming.is_of_parameter = name, role, given_by == "parameter"
                 if not steps:
                     source.role = role
+
+    def _note_alias(self, source: RowSource, steps: tuple[Step, ...], name: str) -> None:
+        naming = self.namings.get((source, steps))
+        if naming and naming.role == "validation" and name not in naming.aliases:
+            naming.aliases += (name,)
 
     def role_of(self, rows: Rows) -> Role | None:
         """The role that the latest telling name gives these rows."""

@@ -148,7 +148,9 @@ def _confined(table: Table, shared: Marks) -> Table:
 
 def side_by_side(tables: list[Table]) -> Table:
     """The tables' columns together, on the rows of the first that has rows of data."""
-    main = next((table for table in tables if not table.is_summary and not is_blank(table)), tables[0])
+    filled = [table for table in tables if not table.is_summary and not is_blank(table)] or tables
+    # One that was stacked from the sides of a split also knows where each of them lies.
+    main = next((it for it in filled if it.rows.pieces and contains(filled[0].rows, it.rows)), filled[0])
     columns, row_marks = tables[0].columns, main.row_marks | lags_among(tables)
     for table in tables[1:]:
         is_foreign = table.columns.rest and table.rows.sources != main.rows.sources

@@ -121,6 +121,14 @@ class Subset:
     """Unknown code made these rows from the others. They depend on those, and may not be among them."""
 
 
+@dataclass(eq=False, slots=True)
+class LibraryStep:
+    """The token of the rows that a function of an unknown library gives."""
+
+    site: Site
+    name: str
+
+
 NAMED_BY_SCORE = Subset("<named by their score>", opaque=True, derived=True)
 """Only the name of a score says that these rows are held out."""
 

@@ -11,7 +11,7 @@ from leaklint.catalog import Entry
 from leaklint.engine.domain.guards import Condition, Guard, Guess
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.marks import NO_MARKS, Marks
-from leaklint.engine.domain.rows import RowSource
+from leaklint.engine.domain.rows import LibraryStep, RowSource
 from leaklint.engine.domain.sites import Site, tick
 from leaklint.engine.domain.sizes import Size
 from leaklint.engine.domain.tables import Table
@@ -95,6 +95,8 @@ class Unknown(Scalar):
         """What the unknown call that returned this was given by position."""
         self.made_from: Unknown | None = parent if attribute is None else None
         """The unknown object that this is a changed form of, going by the call that returned it."""
+        self.step: LibraryStep | None = None
+        """Set if a function of an unknown library made this from a whole table."""
         self.name = attribute
         self.attributes: dict[str, Value] = {}
         self.frame: Frame | None = None

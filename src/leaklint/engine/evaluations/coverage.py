@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from leaklint.core.findings import Checked, Place, Reason, Unchecked, WayStep
 from leaklint.engine.domain.marks import PAST_LIMIT, Evidence, Learned, only
 from leaklint.engine.domain.relations import contains
-from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset
+from leaklint.engine.domain.rows import LibraryStep, RowRange, Rows, Side, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations.conflation import may_be_conflated
@@ -87,6 +87,10 @@ def _unknown_steps(study: Study) -> Iterator[Doubt]:
             if learning.kind == "unknown" and study.overlaps(learning.rows, evaluation.rows):
                 message = _unknown(learning.what, "is fitted on held-out rows here")
                 yield learning.site, "unknown-library", message
+        before_the_split = (it for it in evaluation.shared_steps if it in study.steps_of(evaluation.train))
+        for step in before_the_split:
+            if isinstance(step, Subset) and isinstance(made := step.token, LibraryStep):
+                yield made.site, "unknown-library", _unknown(made.name, "gets held-out rows here")
 
 
 def _lost_series(study: Study) -> Iterator[Doubt]:

@@ -32,6 +32,7 @@ from leaklint.engine.domain.rows import (
 )
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
+from leaklint.engine.evaluations.aliases import finally_tested
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
 from leaklint.engine.evaluations.scratch_models import sides_of_lost_models, sides_of_own_models
 from leaklint.engine.evaluations.uses import model_uses, uses_by_unknown_models
@@ -59,6 +60,10 @@ class Study:
         """Those that an estimator makes for itself while it is fitted. Its caller holds the real ones."""
         self.evaluations: list[Evaluation] = []
         found = [*filter(None, evaluations), *self._exported([*record.exports, *sides_of_own_models(record)])]
+        if tested := finally_tested(record, found):
+            found = [
+                replace(it, role="test", name=tested[it.rows]) if it.rows in tested else it for it in found
+            ]
         found += self._of_lost_models(found)
         followed = {source for evaluation in found for source in evaluation.train.sources}
         for evaluation in (*found, *self._exported(sides_of_lost_models(record, followed))):

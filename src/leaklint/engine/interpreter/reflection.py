@@ -5,10 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 from copy import copy as shallow_copy
 
+from leaklint.engine.domain.gathering import is_per_row
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import is_none, resolved
 from leaklint.engine.domain.sites import tick
-from leaklint.engine.domain.values import Configured, Const, Frame, Instance, Library, Map, Scalar, Seq, Value
+from leaklint.engine.domain.values import (
+    Configured,
+    Const,
+    Frame,
+    Instance,
+    Library,
+    Map,
+    Scalar,
+    Seq,
+    Unknown,
+    Value,
+)
 from leaklint.engine.interpreter.objects import Class
 from leaklint.engine.semantics.calls import Behaviour, Call
 from leaklint.engine.semantics.python import builtins as functions
@@ -48,8 +60,19 @@ def _is_a(value: Value, kind: Value) -> bool | None:
         if name == "str" and value.value == "":  # any other text may stand for a path
             return True
         return False if name in ("list", "tuple", "dict", "set") else None
-    is_table = isinstance(value, Frame) and not value.guessed_from and value.content.shape == "frame"
-    return False if name in _TYPES_OF_CONSTANTS and (is_table or isinstance(value, Seq | Map)) else None
+    is_a_collection = isinstance(value, Seq | Map) or _is_a_whole_table(value)
+    return False if name in _TYPES_OF_CONSTANTS and is_a_collection else None
+
+
+def _is_a_whole_table(value: Value) -> bool:
+    """One value of a row may be a text, and so may an unknown value that the code has only indexed."""
+    if isinstance(value, Unknown):
+        return any(_is_a_whole_table(Frame(table)) for table in value.inputs[:1])
+    if not isinstance(value, Frame) or (value.guessed_from and not value.guessed_from.inputs):
+        return False
+    table = value.content
+    is_wide = table.shape in ("array", "unknown") and not (is_per_row(table) or table.columns.only_one)
+    return table.shape == "frame" or (is_wide and not table.rows.is_from("opaque"))
 
 
 def copy(call: Call) -> Value:

@@ -208,6 +208,8 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "random-split": splitting.random_split,
     "recorded-score": eval_sets.recorded_score,
     "resample": transformers.resample,
+    "resample-table": on_table(transformers.resample_table),
+    "apply-learned": on_table(transformers.apply_learned),
     "synthesise": transformers.synthesise,
     "resample-through": estimators.resample_through,
     "restore": library_objects.restore,

@@ -33,7 +33,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Subset, rows_of_length
+from leaklint.engine.domain.rows import LibraryStep, RowRange, Rows, RowSource, Side, Subset, rows_of_length
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO, Size
 from leaklint.engine.domain.slicing import moving_spans, sliced, without_single_rows
@@ -174,9 +174,9 @@ def with_each_table(value: Value, change: Callable[[Table], Table], depth: int =
     return value
 
 
-def passed_through_unknown_code(table: Table) -> Table:
+def passed_through_unknown_code(table: Table, step: LibraryStep | None = None) -> Table:
     """A sort or an index shows the order of the rows that went in, and not of whatever came out."""
-    derived = Subset(object(), opaque=True, derived=True)
+    derived = Subset(step or object(), opaque=True, derived=True)
     rows = table.rows if moving_spans(table.rows) else table.rows.narrowed(derived)
     row_marks = table.row_marks.difference(
         mark for mark in only(table.row_marks, Evidence) if not mark.strong
@@ -222,7 +222,7 @@ def _table_behind(value: Unknown) -> Table:
     marks = without(value.marks, From, Varied)
     if value.inputs:
         if main := _main_input(value.inputs):
-            return passed_through_unknown_code(main).marked(without(marks, Learned))
+            return passed_through_unknown_code(main, value.step).marked(without(marks, Learned))
     elif value.parent and not value.attribute and (table := as_table(value.parent)):
         return table.marked(marks)
     elif value.parent and value.parent.frame and value.attribute and not role_in(value.attribute):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from leaklint.catalog.words import listed, mentions, words
 from leaklint.engine.domain.gathering import gathered, is_per_row, same_rows
 from leaklint.engine.domain.inspection import marks_of, resolved, text_of, walk
@@ -26,7 +28,7 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import related
-from leaklint.engine.domain.rows import Rows, Side
+from leaklint.engine.domain.rows import LibraryStep, Rows, Side
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     Arguments,
@@ -86,9 +88,18 @@ def call_unknown(
     inputs = tuple(gathered(table) if is_given_many and is_per_row(table) else table for table in tables)
     result = Unknown(kept | outputs, inputs=inputs, origin=origin)
     result.arguments = tuple(arguments.positional)
+    if origin and not callee and tables and _may_learn(machine, origin, tables[0]):
+        result.step = LibraryStep(machine.site(), origin)
     result.made_from = next((it for it in (*arguments.values[:1], callee) if isinstance(it, Unknown)), None)
     result.name = None if tables else side_asked_for(arguments)
     return result
+
+
+def _may_learn(machine: Machine, function: str, table: Table) -> bool:
+    """What the catalogue leaves out of a library that it describes learns nothing."""
+    package = function.partition(".")[0]
+    is_known = machine.catalog.describes(package) or package in sys.stdlib_module_names
+    return not is_known and not is_per_row(table) and not table.columns.only_one
 
 
 def _is_no_name(value: Value) -> bool:

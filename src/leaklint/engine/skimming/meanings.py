@@ -55,6 +55,7 @@ def _as_validation(gist: Gist, rows: HeldOut, may_recut: bool, is_new: bool) -> 
     test, validation = gist.test, gist.validation
     if test and not may_recut and len(rows.name) <= len("valid"):
         return gist  # `val` is as often a value, and `valid` a mask
+    may_recut &= not (test and test.used_at and test.used_at.context.loops)  # it is made from their batches
     # Splitters' positions are called `test_index` whatever the rows are for.
     may_recut |= bool(test and is_new and picks_rows(test.name) and not rows.is_hint)
     if test and not (test.is_hint or validation or may_recut):

@@ -171,7 +171,7 @@ def _fits_as_steps(study: Study) -> list[Learning]:
 
 def _learned_by_labels(labels: Table) -> list[Learned]:
     """A statistic that draws the line between classes, or starts their codes at zero, defines the task."""
-    marks = [mark for mark in only(labels.columns.marks, Learned) if mark.use != "bin"]
+    marks = [mark for mark in only(labels.columns.marks, Learned) if mark.use not in ("bin", "filter")]
     marks = [mark for mark in marks if mark.use in ("fill", "scale") or not mark.learning.is_hand_written]
     marks = [*only(labels.row_marks, Learned), *(() if _only_shift(marks) else marks)]
     # A simulation works out its labels as it likes.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -52,7 +52,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = _loops_in(problem)
         changing.update(_resizing_loops(evaluation.train))
-        changing.update(score.changes_with, study.shared(_settled_by_validation))
+        changing.update(score.changes_with, study.shared(_settled_by_validation), _repeats(study, score))
         varied = [mark for mark in varied if mark.loop not in changing and mark.setting != ONE_COLUMN]
         is_sure = score.kind == "explicit" and not score.is_assumed
         if varied and is_sure and reported.isdisjoint(mark.loop for mark in varied):
@@ -63,6 +63,17 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
             )
             trace = [split_note(evaluation), fit_note(evaluation)]
             yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
+
+
+def _repeats(study: Study, score: Score) -> Sequence[Loop]:
+    """The only loop around a score, if its passes are averaged in the end and none is picked."""
+    loops, averaged = score.site.context.loops, score.averaged_at
+    is_averaged = averaged and len(loops) == 1 and not averaged.context.loops
+    return loops if is_averaged and score not in study.shared(_acted_on) else ()
+
+
+def _acted_on(study: Study) -> set[Score]:
+    return {each.score for choice in study.shared(all_choices) for each in choice.used}
 
 
 def _resizing_loops(train: Rows) -> Iterator[Loop]:
@@ -116,8 +127,11 @@ def _has_candidates(study: Study, choice: Choice) -> bool:
         return False
     others = _loops_over_problems(used[0])
     loops = [loop for loop in score.site.context.loops if not loop.over_batches and loop not in others]
+    around = decision.site.context.loops
     if decision.kind != "pick":
-        loops = [loop for loop in loops if loop in decision.site.context.loops]
+        loops = [loop for loop in loops if loop in around]
+    elif around and around[-1] not in score.site.context.loops:
+        loops = [loop for loop in loops if loop not in around]  # the candidates are an inner loop's
     if any(loop.repeats for loop in loops):
         return True
     models = {

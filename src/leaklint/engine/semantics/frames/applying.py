@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from leaklint.catalog.words import is_identifier
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
+    UNLISTED,
     ChangesWithLoop,
     Evidence,
     From,
@@ -73,6 +75,8 @@ def apply(call: Call, table: Table) -> Value:
     if not is_function:
         marks = without(marks_of(function), InTurn)  # a lookup goes by values, not by position
         looked_up = table.marked(as_ingredient(call.machine, marks, "feature") | keeping(marks, Evidence))
+        if table.name and is_identifier(table.name):  # an id is no other spelling of what it looks up
+            return Frame(derived(looked_up, frozenset([UNLISTED])))
         return Frame(_as_lookup_result(looked_up, marks))
     by_element = call.facts.per_row or (_is_one_column(table) and not call.facts.whole)
     if table.by is None and (call.is_across_columns or by_element):

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from leaklint.catalog.words import labels_a_split, side_named, words
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, made_in
+from leaklint.engine.domain.gathering import as_one_row, gathered, is_blank, is_per_row, made_in
 from leaklint.engine.domain.inspection import marks_of, size_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -36,7 +36,13 @@ from leaklint.engine.domain.slicing import is_a_lag, moving_spans
 from leaklint.engine.domain.tables import Shape, Table
 from leaklint.engine.domain.values import Const, Deferred, Frame, Library, Scalar, Seq, Slice, Unknown, Value
 from leaklint.engine.semantics.calls import write_through
-from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, tables_in
+from leaklint.engine.semantics.coercion import (
+    as_table,
+    holds_data,
+    known_table,
+    passed_through_unknown_code,
+    tables_in,
+)
 from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient
 from leaklint.engine.semantics.frames.indexing import is_everything, split_key
 from leaklint.engine.semantics.frames.keys import is_placeholder, names_of
@@ -60,6 +66,8 @@ def store_in_table(
         value = Frame(as_one_row(stored))
     elif stored and not stored.is_summary and is_blank(table):
         whole = gathered(stored, early=True)
+        if isinstance(row_key, Scalar) and loops_in(row_key.size) and not is_per_row(stored):
+            whole = passed_through_unknown_code(whole)  # each pass has cut its own example from them
         table = table.with_rows(whole.rows).row_marked(whole.row_marks)
         if column_key is None and isinstance(row_key, Scalar) and isinstance(value, Frame):
             value = Frame(_without_own_statistics(stored, loops_in(row_key.size)))
@@ -75,9 +83,15 @@ def store_in_table(
     else:
         table = _with_cells_set(machine, table, row_key, None if indexer == "position" else column_key, value)
         table = table.marked(_spoiled_in_turn(machine, column_key))
-        if isinstance(value, Const | Library) and _picks_by_place(machine, row_key):
+        if _leaves_rows_blank(frame.content, value) and _picks_by_place(machine, row_key):
             table = _withheld(table, text_of(column_key))
     write_through(machine, frame, table)
+
+
+def _leaves_rows_blank(table: Table, value: Value) -> bool:
+    """Some rows get a constant, or only some rows of an array that was all one constant get values."""
+    is_unfilled = table.shape == "array" and table.columns == Columns.unknown(sure=False)
+    return isinstance(value, Const | Library) or (is_unfilled and holds_data(value))
 
 
 def _withheld(table: Table, name: str | None) -> Table:

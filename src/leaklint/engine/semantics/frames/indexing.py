@@ -181,7 +181,8 @@ def select_rows(machine: Machine, table: Table, key: Value, *, by_label: bool = 
     if isinstance(key, Unknown) and not key.inputs and (side := side_by_name(table, key.name or "", site)):
         machine.record.name(side.rows, key.name or "")
         return side
-    if (holds_data(key) or tables_in(key)) and (picker := as_table(key)) and not picker.is_summary:
+    picker = as_table(key) if holds_data(key) or tables_in(key) else None
+    if picker and (not picker.is_summary or picker.selects):
         picked = rows_picked(table, picker, site)
         if picker.name and picks_rows(picker.name) and role_in(picker.name):
             machine.record.name(picked.rows, picker.name)

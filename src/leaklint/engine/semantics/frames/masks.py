@@ -56,7 +56,7 @@ _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> Value:
     """`left operator right`, where at least one of them is a table."""
     tested = known_table(left)
-    if not tested or tested.is_summary:
+    if not tested or (tested.is_summary and known_table(right)):
         left, operator, right = right, _MIRRORED.get(operator, operator), left
         tested = known_table(left)
     # The rows of the latest version or of the commonest kind are a population, which any value would pick.

@@ -25,6 +25,7 @@ from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
     NONE,
+    Dataset,
     Frame,
     Instance,
     LibraryObject,
@@ -41,11 +42,12 @@ from leaklint.engine.semantics.frames.keys import select_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.column_steps import assigned_columns
 from leaklint.engine.semantics.ml.cross_validation import fit_search
-from leaklint.engine.semantics.ml.eval_sets import Watched, given_sets, watch
+from leaklint.engine.semantics.ml.eval_sets import Watched, given_sets, watch, watched_sets
 from leaklint.engine.semantics.ml.forecasts import as_series, forecast
 from leaklint.engine.semantics.ml.library_objects import (
     is_frozen,
     library_object,
+    setting,
     setting_marks,
     settings_of,
     tuning_marks,
@@ -148,6 +150,8 @@ def _output(result: Value, given: Table) -> Table:
 def _fit_and_watch(call: Call, tool: LibraryObject, features: Table, labels: Table | None) -> Marks:
     machine = call.machine
     sets = given_sets(call)
+    if isinstance(held_out := setting(tool, "held_out"), Dataset):
+        sets += watched_sets(machine, held_out)
     share = call.get("validation_split")
     if not sets and share and truth_of_setting(share) is not False:
         features, held = cut_at_share(features, share, call.site)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from leaklint.engine.domain.gathering import stacked
 from leaklint.engine.domain.heap import Ref
-from leaklint.engine.domain.inspection import identity_of
+from leaklint.engine.domain.inspection import identity_of, text_of, walk
 from leaklint.engine.domain.rows import Rows, Split
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -15,6 +15,7 @@ from leaklint.engine.domain.values import (
     Dataset,
     Frame,
     LibraryObject,
+    Map,
     ObjectState,
     Scalar,
     Seq,
@@ -25,12 +26,14 @@ from leaklint.engine.semantics.calls import Call
 from leaklint.engine.semantics.coercion import as_table, holds_data, known_table, with_each_table
 from leaklint.engine.semantics.frames.loading import features_with_labels, labelled_data, read_table
 from leaklint.engine.semantics.frames.ordering import seed_of
+from leaklint.engine.semantics.frames.saved_files import fetch, key_of
 from leaklint.engine.semantics.ml.cross_validation import across_folds
 from leaklint.engine.semantics.ml.library_objects import library_object, option, setting, settings_of
 from leaklint.engine.semantics.ml.models import fit_model, predict, with_predictions
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share, fold_split, held_share, side_of, split_of
 from leaklint.engine.semantics.networks.datasets import dataset_method
+from leaklint.engine.semantics.python.dictionaries import name_by_key
 
 
 def table_or_file(call: Call) -> Value:
@@ -53,8 +56,24 @@ def published_splits(call: Call) -> Value:
         )
 
     sides = call.given.get("side")
+    if saved := _saved_sides(call):
+        return saved.content.known.get(text_of(sides), Unknown()) if sides else saved
     result = Seq.of(*map(one, sides.children())) if isinstance(sides, Seq) else one(sides or NONE)
     return Seq.of(result, Scalar()) if call.facts.with_parameter else result
+
+
+def _saved_sides(call: Call) -> Map | None:
+    """The tables in the files that are listed for each side, if the project has saved them all."""
+    listed = call.get("part")
+    files = listed.content.known if isinstance(listed, Map) else {"train": listed} if listed else {}
+    paths = {str(side): [it for it in walk(given) if text_of(it)] for side, given in files.items()}
+    if not paths or any(len(each) != 1 for each in paths.values()):
+        return None
+    tables = {side: fetch(call.machine, key_of(path)) for side, [path] in paths.items()}
+    saved = {side: table for side, table in tables.items() if isinstance(table, Frame)}
+    for side, table in saved.items():
+        name_by_key(call.machine, Const(side), table)
+    return Map.of(saved) if len(saved) == len(paths) else None
 
 
 def hold_out(call: Call) -> Value:

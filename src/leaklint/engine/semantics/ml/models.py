@@ -122,15 +122,16 @@ def predict(machine: Machine, tool: LibraryObject, features: Table, site: Site) 
     is_loaded = tool.born in record.loaded or (tool.entry.facts.duck and not tool.origin)
     record.predictions.append(Prediction(site, fits, features, tool, of_loaded_model=is_loaded))
     marks: Marks = frozenset([Predicted(len(record.predictions) - 1)])
-    if tool.entry.facts.learns == "features" or _fills_gaps(features):
-        # Clusters, and values that fill gaps, go on to be features.
+    facts = tool.entry.facts
+    if facts.learns == "features" or facts.finds_outliers or _fills_gaps(features):
+        # Clusters and values that fill gaps go on to be features, and outliers are dropped.
         learnings = [(record.fits[mark.fit], mark.guard) for mark in fits]
-        use: Use | None = "bin" if tool.entry.facts.learns else None
+        use: Use | None = "bin" if facts.learns else "filter" if facts.finds_outliers else None
         learned = (
             Learned(Learning(fit.site, fit.model, fit.features.rows, "features"), use, guard=g)
             for fit, g in learnings
         )
-        marks = frozenset(learned) if tool.entry.facts.learns else marks.union(learned)
+        marks = frozenset(learned) if facts.learns else marks.union(learned)
     shape: Shape = "row" if features.shape == "row" else "array"
     return Table(features.rows, Columns.single(Column(marks)), shape)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from leaklint.catalog.facts import Facts
 from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import is_one_example
 from leaklint.engine.domain.inspection import marks_of
@@ -154,6 +155,11 @@ def learn_and_apply(call: Call, table: Table) -> Value:
     return Seq.of(result, Scalar(tool.content.marks)) if with_parameter else result
 
 
+def apply_learned(call: Call, table: Table) -> Value:
+    """A function that is given a table, and what another function has learned."""
+    return Frame(table.with_columns(table.columns.blurred().marked(keeping(marks_of(*call.others), Learned))))
+
+
 def synthesise(call: Call) -> Value:
     """New rows that a generator makes in the likeness of those that it was fitted on."""
     learned = only(marks_of(call.receiver), Learned)
@@ -168,9 +174,16 @@ def resample(call: Call) -> Value:
     data, labels = call.table("data"), call.table("labels")
     if not data or not isinstance(call.receiver, LibraryObject):
         return Unknown()
-    copies, name = call.receiver.entry.facts.copies, call.receiver.name
-    what = f"`{name}`" if name.islower() else name
-    step: Step = Subset(object()) if copies == "drops" else Copies(call.site, what, copies == "adds")
+    step = _resampling(call, call.receiver.entry.facts, call.receiver.name)
     varied = keeping(tuning_marks(call.receiver), Varied)
     tables = (data.marked(varied), labels or data.with_columns(Columns.unknown(sure=False)))
     return Seq.of(*(Frame(table.with_rows(table.rows.narrowed(step))) for table in tables))
+
+
+def resample_table(call: Call, table: Table) -> Value:
+    return Frame(table.with_rows(table.rows.narrowed(_resampling(call, call.facts, call.name))))
+
+
+def _resampling(call: Call, facts: Facts, name: str) -> Step:
+    what = f"`{name}`" if name.islower() else name
+    return Subset(object()) if facts.copies == "drops" else Copies(call.site, what, facts.copies == "adds")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column
 from leaklint.engine.domain.heap import Ref
+from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.values import NONE, Frame, Instance, LibraryObject, Scalar, Seq, Unknown, Value
 from leaklint.engine.record import Lost
 from leaklint.engine.semantics.calls import Call, invoke
@@ -37,13 +38,22 @@ def trainer(call: Call) -> Value:
     if stage == "train":
         labels = labels or features.with_column(Column())  # the model takes them from each batch
         fit_model(machine, model, features, labels, call.site, more=True, settings=tuning_marks(owner))
-        return Scalar(watch(call, model, watched_sets(machine, _data(call, owner, "watched", "val")), owner))
+        watched = None if _only_trains(owner) else _data(call, owner, "watched", "val")
+        return Scalar(watch(call, model, watched_sets(machine, watched), owner))
     predictions = predict(machine, model, features, call.site)
     if stage != "predict":
         return record_score(machine, predictions.marks, labels, call.site)
     if call.facts.many:
         return Seq.of(Frame(predictions), Frame(features.with_column(Column())))
     return Frame(predictions)
+
+
+def _only_trains(owner: LibraryObject) -> bool:
+    """Its options may leave its evaluation set alone until the code asks for a score."""
+    options = library_object(setting(owner, "options"))
+    if not options or {"**", options.entry.facts.needs} & options.content.settings.keys():
+        return False
+    return text_of(setting(options, "evaluates")) == "no"
 
 
 def _remember_arguments(call: Call, owner: LibraryObject) -> None:
