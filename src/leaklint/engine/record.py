@@ -8,7 +8,17 @@ from typing import Any, Literal, NamedTuple
 
 from leaklint.catalog.words import Role, picks_rows, role_in
 from leaklint.engine.domain.heap import Ref
-from leaklint.engine.domain.marks import Evidence, Fitted, Learning, Marks, Predicted, Quantile, Trait, has
+from leaklint.engine.domain.marks import (
+    Compared,
+    Evidence,
+    Fitted,
+    Learning,
+    Marks,
+    Predicted,
+    Quantile,
+    Trait,
+    has,
+)
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
 from leaklint.engine.domain.sites import Context, Loop, Site
@@ -44,8 +54,8 @@ class Fit:
 
     @property
     def imitates(self) -> bool:
-        """Its labels are another model's predictions, so its score only says how faithful it is."""
-        return self.labels is not None and has(self.labels.columns.marks, Predicted)
+        """Its labels are another model's predictions or errors, so it only explains that model."""
+        return self.labels is not None and has(self.labels.columns.marks, Predicted, Compared)
 
     @property
     def may_skip_rows(self) -> bool:
@@ -207,7 +217,7 @@ class Naming:
     """The very same rows are called both training rows and held-out rows."""
 
     aliases: tuple[str, ...] = ()
-    """The variables that are named as a test set, and hold these very validation rows."""
+    """The variables that are named as a test set, and got these very validation rows before any fit."""
 
     def gives_way_to(self, name: str, role: Role) -> bool:
         if not self.role:
@@ -327,7 +337,7 @@ class Record:
                 and (source.role or (steps and source.kind != "opaque"))
             ):
                 continue
-            if role == "test" and given_by != "parameter" and not picks_rows(name):
+            if role == "test" and given_by != "parameter" and not (self.fits or picks_rows(name)):
                 self._note_alias(source, steps, name)
             if role == "test" and source.kind == "opaque" and source.role == "validation" and not has_side:
                 continue  # the rows came under a name of their own, which is the first

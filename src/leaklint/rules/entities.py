@@ -53,7 +53,7 @@ def is_one_entity(evaluation: Evaluation, key: str) -> bool:
 def keeps_groups_whole(evaluation: Evaluation, keys: Collection[str]) -> bool:
     """Whether the rows that share these columns' values may all lie on one side."""
     split, cut = evaluation.split, evaluation.separation.first
-    if isinstance(cut, Where) and (cut.subject in keys or (cut.subject == "<index>" and "" in keys)):
+    if isinstance(cut, Where) and _tests_the_keys(cut, keys):
         return True
     if cut and not _goes_by_values(cut) and (split is not None or cuts_across(cut)):
         return bool(split and split.kind == "time") and _name_an_occasion(keys)
@@ -62,6 +62,11 @@ def keeps_groups_whole(evaluation: Evaluation, keys: Collection[str]) -> bool:
     if split:
         return split.group_key in (None, *keys) or any(not key or is_identifier(key) for key in keys)
     return cut is not None and _goes_by_values(cut) and any(map(is_identifier, keys))
+
+
+def _tests_the_keys(cut: Where, keys: Collection[str]) -> bool:
+    is_made_from_them = bool(cut.made_from) and cut.made_from.issubset(keys)
+    return cut.subject in keys or is_made_from_them or (cut.subject == "<index>" and "" in keys)
 
 
 def _name_an_occasion(keys: Collection[str]) -> bool:

@@ -117,7 +117,7 @@ def fit_note(model_use: ModelUse) -> Note:
 
 def judged_note(model_use: ModelUse) -> Note:
     if isinstance(model_use, Evaluation) and model_use.is_handed_over:
-        return _on(model_use, model_use.site, "the held-out rows score a model that leaklint did not follow")
+        return _on(model_use, model_use.site, "leaklint did not follow the model of these held-out rows")
     if isinstance(model_use, Evaluation) and model_use.is_export:
         return _on(model_use, model_use.site, "the held-out rows leave the program here")
     message = "the model is scored here" if model_use.scores else "the held-out rows are predicted here"

@@ -107,7 +107,8 @@ def without_own_learning(table: Table) -> Table:
 def as_windows(table: Table, site: Site, overlap: Overlap = "sure") -> Table:
     """Runs of the rows. Their columns are earlier rows' values, so they lose their names."""
     what = "sliding windows are cut from the rows"
-    evidence = [] if overlap == "none" else [Evidence("time", table.rows, site, what, overlap == "sure")]
+    sliding = Evidence("time", table.rows, site, what, overlap == "sure", of_windows=True)
+    evidence = [] if overlap == "none" else [sliding]
     for within in only(table.row_marks, Within):
         for key in within.entities:
             evidence.append(

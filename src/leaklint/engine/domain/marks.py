@@ -145,6 +145,7 @@ class Evidence(Mark):
     key: str | None = None
     merges: Marks = NO_MARKS
     """The merges on its key that the rows had been through."""
+    of_windows: bool = False
     along_columns: bool = False
     """Windows were cut along another axis. That shows time order only once they are stacked as rows."""
 

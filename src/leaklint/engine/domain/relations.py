@@ -288,7 +288,8 @@ def _starts_inside(one: RowRange, other: RowRange) -> bool:
 
 
 def _splits_differ(one: Split, other: Split) -> bool:
-    if "random" not in (one.kind, other.kind) or "unknown" in (one.kind, other.kind):
+    draws_values = one.kind == other.kind == "group" and one.parent.is_from("distinct") and not one.is_fold
+    if ("random" not in (one.kind, other.kind) and not draws_values) or "unknown" in (one.kind, other.kind):
         return False
     if one.seed is None or other.seed is None or one.is_fold != other.is_fold:
         return True

@@ -98,6 +98,8 @@ class Where:
     """The operand changes with each pass of a loop."""
     one_for_each: frozenset[str] = field(default=frozenset(), compare=False)
     """With `==`, the test may leave only one row for each value of these columns."""
+    made_from: frozenset[str] = field(default=frozenset(), compare=False)
+    """The columns that the tested one was computed from."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,12 +52,15 @@ def _copies_of_labels(evaluation: Evaluation) -> set[Copies]:
 
 
 def _are_of_unknown_rows(copies: Copies, evaluation: Evaluation) -> bool:
-    """Rows that were picked in an unknown way may be just those that a cut by position trains on."""
+    """Rows that were picked by position, or in an unknown way, may be just those that a cut trains on."""
     before = (
         part.steps[: part.steps.index(copies)] for part in evaluation.rows.parts if copies in part.steps
     )
-    picks = (step for steps in before for step in steps if isinstance(step, Subset))
-    return not evaluation.split and any(step.opaque and not step.derived for step in picks)
+    return not evaluation.split and any(
+        isinstance(step, RowRange) or (isinstance(step, Subset) and step.opaque and not step.derived)
+        for steps in before
+        for step in steps
+    )
 
 
 def _can_part_copies(evaluation: Evaluation) -> bool:

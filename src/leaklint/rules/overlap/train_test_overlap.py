@@ -131,7 +131,8 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
     ):
         return False
     own = (side for side in _sides(model_use.rows) if side not in model_use.train.steps)
-    if any(not side.site.guard <= model_use.guard for side in own):
+    known = model_use.guard.union(*(side.site.guard for side in _sides(model_use.train)))
+    if any(not side.site.guard <= known for side in own):
         return False  # the fit may belong to a branch that makes no split
     guards = {step.site.guard for step in steps if isinstance(step, Side | RowRange)}
     if not all(compatible(*pair) for pair in combinations(guards, 2)):

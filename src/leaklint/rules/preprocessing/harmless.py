@@ -160,7 +160,7 @@ def _only_defines_the_classes(step: LearnedStep) -> bool:
     holders = [column.name for column in features.columns.all if mark in column.marks]
     is_elsewhere = mark in features.row_marks or mark in features.columns.loose
     are_labels = bool(holders) and all(name and name.lower() in listed("label") for name in holders)
-    return step.is_hand_written and mark.use in ("bin", "feature") and are_labels and not is_elsewhere
+    return step.is_hand_written and mark.use not in ("fill", "scale") and are_labels and not is_elsewhere
 
 
 def _may_build_a_simulation(step: LearnedStep) -> bool:

@@ -53,8 +53,17 @@ class Mistake(NamedTuple):
         )
 
 
-def mistakes(study: Study, fires: Callable[[LearnedStep], bool], *, in_tuning_too: bool) -> Iterator[Mistake]:
-    """One for each cause. Statistics that meet in one expression are one."""
+def mistakes(study: Study, fires: Callable[[LearnedStep], bool], *, in_tuning_too: bool) -> list[Mistake]:
+    """Code that several calls reach gives one finding, which must not play down the worst of them."""
+    found = list(_one_for_each_cause(study, fires, in_tuning_too))
+    grave = {it.step.learning.site.node for it in found if not it.only_affects_tuning}
+    return [Mistake(step, step.learning.site.node not in grave) for step, _ in found]
+
+
+def _one_for_each_cause(
+    study: Study, fires: Callable[[LearnedStep], bool], in_tuning_too: bool
+) -> Iterator[Mistake]:
+    """Statistics that meet in one expression are one."""
     by_learning: dict[Learning, list[LearnedStep]] = defaultdict(list)
     for step in filter(fires, study.shared(_learned_steps)):
         by_learning[step.learning].append(step)

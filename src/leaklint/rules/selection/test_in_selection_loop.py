@@ -8,12 +8,9 @@ from leaklint.engine.domain.marks import (
     NO_MARKS,
     ONE_COLUMN,
     ChangesWithLoop,
-    Compared,
     Marks,
-    Predicted,
     Tuned,
     Varied,
-    has,
     only,
 )
 from leaklint.engine.domain.rows import RowRange, Rows, Side, Where
@@ -184,7 +181,7 @@ def _searches(study: Study) -> Iterator[Leak]:
         if study.scores_untouched_rows(search.rows, after=search.site):
             continue
         advice = "Fit the search on the training rows."
-        if _is_test_side(study, search.rows) and search.site.node not in study.shared(_fits_to_errors):
+        if _is_test_side(study, search.rows) and search.site.node not in study.shared(_imitations):
             name = study.naming(search.rows)[1]
             message = f"{search.name} is fitted on `{name}`, so the test set chooses the settings"
             yield Leak("LK301", search.site, message, advice, [], cause=search)
@@ -194,10 +191,8 @@ def _searches(study: Study) -> Iterator[Leak]:
                 yield Leak("LK301", search.site, message, advice, [fit_note(heir), judged_note(heir)])
 
 
-def _fits_to_errors(study: Study) -> set[object]:
-    """Those that explain where another model goes wrong, or imitate it."""
-    fits = study.record.fits
-    return {it.site.node for it in fits if it.labels and has(it.labels.columns.marks, Predicted, Compared)}
+def _imitations(study: Study) -> set[object]:
+    return {fit.site.node for fit in study.record.fits if fit.imitates}
 
 
 def _is_test_side(study: Study, rows: Rows) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.engine.domain.marks import Evidence
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.careless_splits import careless_splits
@@ -11,7 +12,6 @@ from leaklint.rules.leak import Leak
 
 
 def check(study: Study) -> Iterator[Leak]:
-    message = "time-ordered rows are split at random, so the model trains on the future of its held-out rows"
     for split in study.shared(careless_splits):
         if split.evidence.kind == "time" and split.is_random:
             evaluation = split.evaluation
@@ -19,7 +19,15 @@ def check(study: Study) -> Iterator[Leak]:
                 evaluation.train, evaluation.rows
             )
             lowered = only_tuning or not split.evidence.strong
-            yield Leak("LK401", split.site, message, _advice(evaluation), split.trace, lowered)
+            yield Leak(
+                "LK401", split.site, _message(split.evidence), _advice(evaluation), split.trace, lowered
+            )
+
+
+def _message(evidence: Evidence) -> str:
+    if evidence.of_windows and evidence.strong:  # they may be patches of an image, which has no future
+        return "overlapping windows are split at random, so held-out and training rows share their values"
+    return "time-ordered rows are split at random, so the model trains on the future of its held-out rows"
 
 
 def _advice(evaluation: Evaluation) -> str:

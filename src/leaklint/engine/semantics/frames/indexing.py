@@ -123,7 +123,8 @@ def _windows_along_columns(machine: Machine, table: Table, key: Slice) -> Marks:
     if not start or window_overlap(start, size_of(key.stop)) != "sure":
         return NO_MARKS
     what = "overlapping windows are cut from each row"
-    return frozenset([Evidence("time", table.rows, machine.site(), what, along_columns=True)])
+    evidence = Evidence("time", table.rows, machine.site(), what, of_windows=True, along_columns=True)
+    return frozenset([evidence])
 
 
 def split_key(table: Table, key: Value, indexer: str | None) -> tuple[Value | None, Value | None]:

@@ -101,7 +101,10 @@ def choice_marks(machine: Machine, key: Value | None) -> Marks:
 
 def _is_one_column(key: Value | None) -> bool:
     if isinstance(key, Seq):
-        return key.content.is_complete and len(key.content.known) == 1
+        # Names such as `f"lag_{horizon}"` swap a column for its counterpart, and choose no subset.
+        changing = (it for it in key.content.known if has(it.own_marks(), ChangesWithLoop))
+        are_spelled = not key.content.marks and all(type(it) is Scalar and it.text for it in changing)
+        return key.content.is_complete and (len(key.content.known) == 1 or are_spelled)
     if type(key) is Scalar:
         return bool(key.size) or (has(key.marks, ColumnsOf) and not has(key.marks, Learned))
     return isinstance(key, Const)

@@ -10,6 +10,7 @@ from leaklint.engine.domain.columns import Column, Columns
 from leaklint.engine.domain.gathering import gathered, is_per_row
 from leaklint.engine.domain.inspection import identity_of, marks_of, readable, size_of, text_of
 from leaklint.engine.domain.marks import (
+    NO_MARKS,
     ChangesWithLoop,
     Evidence,
     Fitted,
@@ -238,9 +239,9 @@ def random(call: Call) -> Value:
         in_turn = frozenset([InTurn(call.site)] if call.machine.context.loops else [])
         return Scalar(learned or drawn_afresh(call) | in_turn)
     rows = rows_of_shape(shape) or Rows.of(RowSource("made", call.site, is_simulated=True))
-    if len(dimensions) > 1:
-        return Frame(Table(rows, Columns.unknown(sure=False), "array"))
-    return Frame(Table(rows, Columns.single(Column(frozenset([Trait.RANDOM]))), "array"))
+    is_wide = len(dimensions) > 1
+    columns = Columns.unknown(sure=False) if is_wide else Columns.single(Column(frozenset([Trait.RANDOM])))
+    return Frame(Table(rows, columns, "array", drawn_afresh(call) if rows.are_simulated else NO_MARKS))
 
 
 def save(call: Call) -> Value:

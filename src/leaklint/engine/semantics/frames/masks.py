@@ -14,6 +14,7 @@ from leaklint.engine.domain.marks import (
     NO_MARKS,
     ChangesWithLoop,
     Evidence,
+    From,
     InTurn,
     KnownOnlyFor,
     Learned,
@@ -116,7 +117,11 @@ def _steps_of_test(
     if tested.shape == "index":
         subject = "<index>"
     is_swept = isinstance(right, Scalar) and has(right.marks, ChangesWithLoop)
-    return (Where(subject, operator, operand, site, not parts_rows, on_time, is_swept=is_swept),)
+    sources = frozenset(mark.column for mark in only(marks, From))
+    test = Where(
+        subject, operator, operand, site, not parts_rows, on_time, is_swept=is_swept, made_from=sources
+    )
+    return (test,)
 
 
 def negated(mask: Table, site: Site) -> Table:

@@ -149,8 +149,9 @@ def predict_in_experiment(call: Call) -> Value:
 
 
 def folder_subset(call: Call) -> Value:
-    """The training or the validation share of a folder. Each call draws its own split."""
-    data, subset = labelled_data(call), call.text("subset")
+    """The training or the validation share of a folder, or of a table of files, by a split of its own."""
+    files, subset = call.table("data"), call.text("subset")
+    data = Dataset(Seq.of(*features_with_labels(files))) if files else labelled_data(call)
     whole = as_table(data)
     if not whole or not call.get("subset"):
         return replace(data, reshuffles=bool(call.flag("shuffle"))) if isinstance(data, Dataset) else data

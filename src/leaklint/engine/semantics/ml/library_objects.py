@@ -20,6 +20,7 @@ from leaklint.engine.domain.values import (
     NONE,
     Arguments,
     Const,
+    Entries,
     Instance,
     LibraryObject,
     Map,
@@ -111,6 +112,11 @@ def tuning_marks(tool: LibraryObject, depth: int = 0) -> Marks:
 def setting_marks(name: str, value: Value, depth: int = 0) -> Marks:
     if mentions(name, "not-tuning") or holds_data(value):
         return NO_MARKS
+    if isinstance(value, Map):
+        known, more = value.content
+        value = Map(
+            Entries({key: it for key, it in known.items() if not mentions(str(key), "not-tuning")}, more)
+        )
     marks = marks_of(value)
     if Trait.SAVED_SETTINGS in marks:
         return NO_MARKS

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.inspection import marks_of, text_of
+from leaklint.engine.domain.inspection import marks_of, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     Fitted,
@@ -24,7 +24,7 @@ from leaklint.engine.domain.marks import (
 from leaklint.engine.domain.rows import Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Shape, Table
-from leaklint.engine.domain.values import LibraryObject, Value
+from leaklint.engine.domain.values import LibraryObject, Seq, Value
 from leaklint.engine.record import Fit, Prediction
 from leaklint.engine.semantics.calls import truth_of_setting
 from leaklint.engine.semantics.coercion import as_table, holds_data
@@ -51,7 +51,7 @@ def fit_model(
     reconstructs = labels is features
     if facts.continues:
         features = features.marked(_learned_by_layers(tool))
-    if setting(tool, "ignored") is not None:
+    if setting(tool, "ignored") is not None or _has_members_that_pick_columns(tool):
         features = features.with_columns(features.columns.blurred())
     names_label = facts.names_label or (not labels and setting(tool, "label") is not None)
     if names_label and not labels:
@@ -82,6 +82,17 @@ def fit_model(
     kept = keeping(tool.content.marks, *((Tuned, Fitted) if continues else (Tuned,)))
     kept |= _fits_of_frozen_parts(tool)
     machine.heap.write(tool, tool.content._replace(marks=kept | {Fitted(len(machine.record.fits) - 1)}))
+
+
+def _has_members_that_pick_columns(ensemble: LibraryObject) -> bool:
+    settings = (
+        value for value in ensemble.content.settings.values() if isinstance(value, Seq | LibraryObject)
+    )
+    pipelines = (
+        it for it in walk(*settings) if isinstance(it, LibraryObject) and it.entry.does == "pipeline"
+    )
+    steps = (library_object(step) for pipeline in pipelines for step in pipeline.content.steps[:-1])
+    return not all(it and it.entry.does == "transformer" and it.entry.facts.columns == "kept" for it in steps)
 
 
 def _is_one_variable(features: Table) -> bool:

@@ -23,10 +23,12 @@ from leaklint.engine.domain.rows import Copies, Rows, Step, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
+    Arguments,
     Const,
     Frame,
     LibraryObject,
     ObjectState,
+    Routine,
     Scalar,
     Seq,
     Unknown,
@@ -61,7 +63,7 @@ def learn(
     learns = _learns(tool)
     marks = keeping(tuning_marks(tool), Varied) | (keeping(tool.content.marks, Learned) if more else NO_MARKS)
     if learns != "nothing" and not is_one_example(data):
-        has_labels = labels or tool.entry.facts.names_label
+        has_labels = (labels and _reads_labels(machine, tool, data, labels)) or tool.entry.facts.names_label
         kind: LearningKind = "features" if learns == "labels" and not has_labels else learns
         marks |= {
             Learned(
@@ -77,6 +79,17 @@ def learn(
             )
         }
     machine.heap.write(tool, tool.content._replace(marks=marks))
+
+
+def _reads_labels(machine: Machine, tool: LibraryObject, data: Table, labels: Table) -> bool:
+    """A selector hands the labels to the user's own function, which may go by the features alone."""
+    function = setting(tool, "score_func")
+    if not isinstance(function, Routine):
+        return True
+    given, earlier = [Frame(data), Frame(labels)], len(machine.record.reads)
+    machine.heap.tentatively(lambda: machine.call(function, Arguments(list(given))))
+    read = {each.value for each in machine.record.reads[earlier:]}
+    return given[1] in read or given[0] not in read
 
 
 def _behind_distinct_values(rows: Rows) -> Rows:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from math import inf
 
+from leaklint.catalog.words import side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import as_windows, made_in, without_own_learning
 from leaklint.engine.domain.guards import Condition
@@ -141,7 +142,12 @@ def _slides_along(machine: Machine, sequence: Seq, key: Slice) -> bool:
 
 
 def _is_list_of_rows(sequence: Seq) -> bool:
-    return any(moving_spans(table.rows) for table in tables_in(*sequence.content.more))
+    items = (item for item in sequence.content.more if not _holds_sides(item))
+    return any(moving_spans(table.rows) for table in tables_in(*items))
+
+
+def _holds_sides(item: Value) -> bool:
+    return isinstance(item, Map) and any(side_named(str(key)) for key in item.content.known)
 
 
 def _is_list_of_columns(sequence: Seq) -> bool:

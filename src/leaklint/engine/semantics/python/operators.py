@@ -102,6 +102,8 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
         right = Seq(right.content._replace(more=more))
     if not holds_data(left) and not holds_data(right) and (plain := _plain(left, operator, right)):
         return plain
+    if operator == "+":
+        left, right = _without_offset(left), _without_offset(right)
     result = combine(machine, [left, right], "scale" if operator in ("-", "/") else "feature")
     one, other = known_table(left), known_table(right)
     if operator == "*" and isinstance(result, Frame) and result.content.shape == "index":
@@ -123,6 +125,13 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
         if operator == "-":
             return Frame(note_comparison(machine, result.content, one, other))
     return result
+
+
+def _without_offset(operand: Value) -> Value:
+    """Adding the highest of some codes only moves other codes into a range of their own."""
+    learned = only(operand.marks, Learned) if type(operand) is Scalar else []
+    highest = [it for it in learned if it.learning.what == "max" and not (it.use or it.learning.by)]
+    return Scalar(operand.own_marks().difference(highest)) if highest else operand
 
 
 def _is_verdict(table: Table) -> bool:
