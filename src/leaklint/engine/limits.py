@@ -77,6 +77,8 @@ DEEPEST_CHOICE = 2
 MOST_PASSES = 24
 MOST_NESTED_PASSES = 64
 """The passes of a loop over a literal list that are followed one by one. Otherwise one stands for all."""
+STEPS_FOR_PASSES = 3000
+"""After so many steps in such loops, one pass stands for the numbers that are left."""
 
 
 # Skimming
@@ -89,5 +91,3 @@ MOST_LATER_SCORES = 32
 """The last scores of a program, among which each choice looks for another test set."""
 MOST_SKIMMED_PASSES = 4
 """The passes of a loop over the names of sides, as in `for phase in ["train", "test"]`."""
-STEPS_FOR_PASSES = 3000
-"""After so many steps in such loops, one pass stands for the numbers that are left."""

@@ -247,7 +247,8 @@ def _independent(one: Step, other: Step) -> bool:
     if any(isinstance(step, Where) and step.subject == SIDE for step in (one, other)):
         return False  # the other step may be how that side was made
     if isinstance(one, Side) and isinstance(other, Side):
-        return not _are_alternatives(one.site, other.site) and _splits_differ(one.split, other.split)
+        must_meet = _splits_differ(one.split, other.split) or _are_held_out_of_the_same_rows(one, other)
+        return must_meet and not _are_alternatives(one.site, other.site)
     if isinstance(one, RowRange) and isinstance(other, RowRange):
         if one.frame != other.frame:
             return _are_dealt_anew(one, other)
@@ -260,6 +261,13 @@ def _independent(one: Step, other: Step) -> bool:
         # Two tests of unnamed values may be tests of the same values.
         return one.incidental and (isinstance(one.subject, str) or isinstance(other.subject, str))
     return cuts_across(one) or cuts_across(other)
+
+
+def _are_held_out_of_the_same_rows(*sides: Side) -> bool:
+    """With one seed, the larger share holds the smaller one."""
+    one, other = (side.split for side in sides)
+    are_drawn = all(it.index == 1 and it.split.kind == "random" and it.split.held_share for it in sides)
+    return are_drawn and one.parent == other.parent and not (one.is_fold or other.is_fold)
 
 
 def _are_dealt_anew(one: RowRange, other: RowRange) -> bool:

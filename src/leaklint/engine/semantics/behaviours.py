@@ -194,6 +194,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "folds": splitting.folds,
     "freeze": library_objects.freeze,
     "gradient": gradients.gradient,
+    "generated-dataset": datasets.generated_dataset,
     "grouped-dataset": cross_validation.grouped_dataset,
     "hold-out": hold_outs.hold_out,
     "learn-and-apply": on_table(transformers.learn_and_apply),

@@ -29,7 +29,7 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import related
-from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Step, Subset, Where
+from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Step, Subset, Where, complement
 from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.slicing import is_a_lag, moving_spans
@@ -46,7 +46,7 @@ from leaklint.engine.semantics.coercion import (
 from leaklint.engine.semantics.frames.elementwise import applied, as_ingredient
 from leaklint.engine.semantics.frames.indexing import is_everything, split_key
 from leaklint.engine.semantics.frames.keys import is_placeholder, names_of
-from leaklint.engine.semantics.frames.masks import MISSING, blanked
+from leaklint.engine.semantics.frames.masks import MISSING, blanked, rows_picked, steps_beyond
 from leaklint.engine.semantics.machine import Machine
 
 
@@ -85,13 +85,28 @@ def store_in_table(
         table = table.marked(_spoiled_in_turn(machine, column_key))
         if _leaves_rows_blank(frame.content, value) and _picks_by_place(machine, row_key):
             table = _withheld(table, text_of(column_key))
+        table = table._replace(selects=_flagged(machine, frame.content, row_key, value))
     write_through(machine, frame, table)
 
 
 def _leaves_rows_blank(table: Table, value: Value) -> bool:
     """Some rows get a constant, or only some rows of an array that was all one constant get values."""
-    is_unfilled = table.shape == "array" and table.columns == Columns.unknown(sure=False)
-    return isinstance(value, Const | Library) or (is_unfilled and holds_data(value))
+    return isinstance(value, Const | Library) or (_is_unfilled(table) and holds_data(value))
+
+
+def _is_unfilled(table: Table) -> bool:
+    return table.shape == "array" and table.columns == Columns.unknown(sure=False)
+
+
+def _flagged(machine: Machine, mask: Table, key: Value | None, flag: Value) -> tuple[Step, ...] | None:
+    """The rows that a new mask picks, once those at one side's positions have been set."""
+    positions = known_table(key)
+    if not (_is_unfilled(mask) and isinstance(flag, Const) and positions and positions.shape == "index"):
+        return None
+    steps = steps_beyond(mask.rows, rows_picked(mask, positions, machine.site()).rows)
+    if not steps or flag.value not in (0, 1) or not all(isinstance(step, Side) for step in steps):
+        return None
+    return steps if flag.value else complement(steps, machine.site())
 
 
 def _withheld(table: Table, name: str | None) -> Table:

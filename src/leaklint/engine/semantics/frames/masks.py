@@ -201,10 +201,11 @@ def _counts_other_rows(key: Table, table: Table) -> bool:
     """Positions within one side of a random split point anywhere in the table that was split."""
     if Trait.COUNTED_AFRESH not in key.columns.marks or len(key.rows.parts) != 1:
         return False
-    beyond = steps_beyond(table.rows, key.rows) if contains(table.rows, key.rows) else ()
+    is_own = contains(table.rows, key.rows) and table.rows.sources == key.rows.sources
+    beyond = steps_beyond(table.rows, key.rows) if is_own or key.rows.is_from("positions") else ()
     sides = [step for step in beyond if isinstance(step, Side)]
     is_inner = len(beyond) == len(sides) == 2 and sides[1].split.parent.steps[-1:] == sides[:1]
-    return is_inner and sides[0].split.kind == "random" and table.rows.sources == key.rows.sources
+    return is_inner and sides[0].split.kind == "random"
 
 
 def _roles(rows: Rows) -> set[Role]:

@@ -42,6 +42,7 @@ from leaklint.engine.semantics.coercion import (
 )
 from leaklint.engine.semantics.frames.indexing import select_rows
 from leaklint.engine.semantics.machine import Machine
+from leaklint.engine.semantics.unknown import call_unknown
 
 
 def as_dataset(machine: Machine, value: Value) -> Value:
@@ -169,6 +170,16 @@ def dataset(call: Call) -> Value:
     if key := call.get("indices"):
         return Dataset(with_each_table(data.item, lambda table: _picked(call, table, key)), data)
     return Dataset(data.item, data) if call.facts.loader else data
+
+
+def generated_dataset(call: Call) -> Value:
+    """The examples that a function yields."""
+    function, given = call.get("generator"), call.get("args")
+    arguments = Arguments(list(given.children()) if isinstance(given, Seq) else [])
+    examples = call.machine.call(function, arguments) if function else Unknown()
+    if not tables_in(examples):
+        return call_unknown(call.machine, None, arguments, call.name)
+    return Dataset(Seq.of(*(as_frame(each) or each for each in _unzipped(examples) or [examples])))
 
 
 def _unzipped(examples: Value) -> tuple[Value, ...]:

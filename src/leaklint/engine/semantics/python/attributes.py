@@ -28,6 +28,7 @@ from leaklint.engine.semantics.frames.indexing import index_table
 from leaklint.engine.semantics.frames.statistics import about_columns
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.library_objects import setting
+from leaklint.engine.semantics.ml.scoring import network_outputs, score_values
 from leaklint.engine.semantics.python.file_paths import path_attribute
 
 
@@ -101,6 +102,9 @@ def _frame_attribute(machine: Machine, frame: Frame, name: str) -> Value:
         return Scalar()
     if frame.content.shape in ("index", "series") and Trait.TIME in frame.content.columns.marks:
         return _accessor_attribute(Member(frame, "dt"), name)
+    if frame.content.shape == "batch" and name == "loss" and network_outputs(machine, frame.content.marks):
+        labels = frame.content.with_column(Column())  # the network was handed them with its input
+        return score_values(machine, [frame, Frame(labels)], machine.site())
     if frame.content.shape in ("batch", "series") and picks_rows(name) and role_in(name):
         return Frame(frame.content.with_column(Column(name=name)))
     if frame.content.shape in ("array", "series", "index", "batch"):
