@@ -314,7 +314,7 @@ class Record:
 
     def link(self, learnings: list[Learning]) -> None:
         """Note that these statistics meet in one expression."""
-        first, *others = sorted(map(self.cause_of, learnings), key=lambda learning: learning.site.time)
+        first, *others = sorted(map(self.cause_of, learnings), key=lambda learning: learning.order)
         self.same_cause.update({other: first for other in others if other is not first})
 
     def cause_of(self, learning: Learning) -> Learning:
@@ -344,7 +344,9 @@ class Record:
             naming = self.namings.setdefault((source, steps), Naming(name))
             if source.role == "test" and role == "validation" and not steps and not naming.role:
                 naming.name, naming.role, naming.is_of_file = "test", "test", True
-            naming.is_disputed |= given_by != "parameter" and {role, naming.role} == {"train", "test"}
+            held = {"test", "validation"} if steps else {"test"}  # a whole data set may be validated on
+            roles = {role, naming.role}
+            naming.is_disputed |= given_by != "parameter" and "train" in roles and bool(roles & held)
             if role and naming.gives_way_to(name, role):
                 naming.is_provisional |= given_by == "flag" and role == "test"
                 naming.name, naming.role, naming.is_of_parameter = name, role, given_by == "parameter"

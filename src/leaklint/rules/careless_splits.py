@@ -138,11 +138,9 @@ def _is_of_other_rows(evidence: Evidence, evaluation: Evaluation) -> bool:
     """The rows were later cut down to those of one date or one group, or to one for each entity."""
     later = set(evaluation.rows.steps).intersection(evaluation.train.steps).difference(evidence.rows.steps)
     if evidence.kind == "group" and not evidence.key:  # the groups may lie in the rows that are not here
-        copies = {it for it in evidence.rows.steps if isinstance(it, Copies)}.difference(
-            evaluation.train.steps
-        )
+        own = set(evidence.rows.steps).difference(evaluation.train.steps)
         if (
-            copies
+            any(isinstance(it, Copies) or evidence.rows.pieces for it in own)
             or evidence.rows.sources - evaluation.train.sources
             or any(isinstance(it, Where) for it in later)
         ):

@@ -105,7 +105,9 @@ def with_marks(value: Value, marks: Marks) -> Value:
     if isinstance(value, Const):
         return Const(value.value, value.marks | marks)
     if isinstance(value, Scalar) and not isinstance(value, Unknown):
-        return Scalar(value.marks | marks, size=value.size, text=value.text, condition=value.condition)
+        marked = Scalar(value.marks | marks, size=value.size, text=value.text, condition=value.condition)
+        marked.choices = value.choices
+        return marked
     if isinstance(value, Either):
         return Either(tuple((guard, with_marks(option, marks)) for guard, option in value.options))
     if isinstance(value, Seq) and all(isinstance(item, Const | Scalar) for item in value.children()):

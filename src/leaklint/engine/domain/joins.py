@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from leaklint.engine import limits
@@ -178,7 +178,18 @@ def _join_plain(first: Const | Scalar, second: Const | Scalar, guards: tuple[Gua
     unknowns = [value for value in (first, second) if isinstance(value, Unknown)]
     if any(value.frame or value.tool for value in unknowns):
         return None
-    return Unknown(marks, parent=unknowns[0]) if unknowns else Scalar(marks)
+    if unknowns:
+        return Unknown(marks, parent=unknowns[0])
+    either, (ours, theirs) = Scalar(marks), map(_choices, (first, second))
+    if ours and theirs and len(ours) < limits.LONGEST_LIST:
+        either.choices = ours | theirs
+    return either
+
+
+def _choices(value: Const | Scalar) -> frozenset[Hashable]:
+    if isinstance(value, Scalar):
+        return value.choices
+    return frozenset([value.value] if type(value) is Const and isinstance(value.value, str) else ())
 
 
 def _join_items(first: Items, second: Items, guards: tuple[Guard, Guard], depth: int) -> Items:

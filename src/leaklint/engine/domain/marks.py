@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 from leaklint.catalog.words import Role
 from leaklint.engine.domain.guards import ALWAYS, Guard
 from leaklint.engine.domain.rows import Copies, Rows, Step
-from leaklint.engine.domain.sites import Loop, Site
+from leaklint.engine.domain.sites import Loop, Site, tick
 
 Use = Literal["fill", "scale", "bin", "filter", "select", "feature"]
 LearningKind = Literal["categories", "features", "labels", "statistic", "correlation", "unknown"]
@@ -49,6 +49,12 @@ class Learning:
     is_transposed: bool = False
     """It ran along the source's columns. Those are the examples only if the model gets them that way too."""
     marks: dict[Hashable, Learned] = field(default_factory=dict, init=False)
+    born: int = field(default_factory=tick, init=False)
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """One fit is learned from anew each time that it is read, and sets have no order of their own."""
+        return self.site.time, self.born
 
     @property
     def is_hand_written(self) -> bool:

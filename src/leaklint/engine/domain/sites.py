@@ -97,6 +97,12 @@ class Site:
     def place(self) -> Place:
         return self.locator.place(self.node)
 
+    def under(self, guard: Guard) -> Site:
+        """The same place and time, on the paths where these conditions hold too."""
+        return Site(
+            self.node, self.statement, self.locator, self.context.under(guard - self.guard), self.time
+        )
+
     def whole_statement(self) -> Site:
         return Site(self.statement, self.statement, self.locator, self.context, self.time)
 

@@ -49,6 +49,9 @@ class Configured(Const):
 class Scalar(Value):
     """Something unknown that has no rows of data: a size, a statistic, a score, a piece of text."""
 
+    choices: frozenset[Hashable] = frozenset()
+    """The texts that it may be, if they are known."""
+
     def __init__(
         self,
         marks: Marks = NO_MARKS,

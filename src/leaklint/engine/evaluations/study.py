@@ -205,7 +205,7 @@ class Study:
     def _last_consulted(self) -> dict[tuple[Rows | None, Rows], Site]:
         """When a model of some training rows was last scored on other rows. An unknown model's are None."""
         consulted: list[tuple[Site, Rows | None, Rows]] = [
-            (score.site, model_use.train, model_use.rows)
+            (score.site.under(model_use.guard), model_use.train, model_use.rows)
             for model_use in self.model_uses
             for score in model_use.scores
             if score.kind != "search" and self._may_be_apart(model_use.train, model_use.rows)
@@ -240,8 +240,10 @@ class Study:
             if after is None:
                 return not (is_made_up and all(rows.is_from("file") for rows in touched))
             is_alongside = not set(site.context.loops).isdisjoint(after.context.loops)
-            if is_alongside and self.naming(held)[0] == "validation":
-                return False  # they are watched on each pass, and give no last word
+            if is_alongside and (
+                self.naming(held)[0] == "validation" or not compatible(site.guard, after.guard)
+            ):
+                return False  # they are watched on each pass or on another path, and give no last word
             return site.time > after.time and not (is_made_up and not after.context.uncalled)
 
         return any(is_later(site, held) for site, held in self._untouched(touched))

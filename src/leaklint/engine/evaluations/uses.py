@@ -70,7 +70,7 @@ def _fits_behind(
         (fit := record.fits[mark.fit], mark.guard | fit.site.guard) for mark in reversed(prediction.fits)
     )
     possible = (pair for pair in guarded if compatible(pair[1], site.guard))
-    remembered = list(islice(possible, limits.MOST_FITS_REMEMBERED))[::-1]
+    remembered = _not_forgotten(list(islice(possible, limits.MOST_FITS_REMEMBERED))[::-1], site.guard)
     if remembered or not isinstance(model, LibraryObject):
         return remembered
     # A loop's one pass stands for all, so what it fits further down has been fitted in the pass before.
@@ -88,6 +88,19 @@ def _fits_behind(
     elsewhere = Table.of(RowSource("opaque", role="train"))
     stand_in = Fit(site, model.name, elsewhere, None, NO_MARKS, model.born, predictive=False, is_loaded=True)
     return [(stand_in, site.guard)]
+
+
+def _not_forgotten(fits: list[tuple[Fit, Guard]], here: Guard) -> list[tuple[Fit, Guard]]:
+    """One of several models is refitted on its own path only, so the other paths still show its old fit."""
+
+    def replaces(later: Fit, fit: Fit) -> bool:
+        return not later.continues and later.born == fit.born and later.site.guard <= fit.site.guard | here
+
+    return [
+        (fit, guard)
+        for at, (fit, guard) in enumerate(fits, 1)
+        if not any(replaces(later, fit) for later, _ in fits[at:])
+    ]
 
 
 def _by_rows(prediction: Prediction, scores: list[Score]) -> dict[Rows, list[Score]]:

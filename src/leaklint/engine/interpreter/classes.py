@@ -183,7 +183,7 @@ def call_on_instance(
         and not is_overridden
         and arguments.values
     ):
-        return call_object(state, base, arguments)
+        return state.call(base, arguments)
     if (method := own_attribute(state, instance, name, after)) is not None:
         result = _call_own(state, instance, name, method, arguments)
         if state.record.gradients and mentions(name, "steps") and not is_network(base):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from copy import copy as shallow_copy
 
@@ -12,9 +13,11 @@ from leaklint.engine.domain.sites import tick
 from leaklint.engine.domain.values import (
     Configured,
     Const,
+    Dataset,
     Frame,
     Instance,
     Library,
+    LibraryObject,
     Map,
     Scalar,
     Seq,
@@ -28,6 +31,7 @@ from leaklint.engine.semantics.unknown import call_unknown
 
 # The analysis does not tell 1 from 1.0, nor a text from a path.
 _TYPES_OF_CONSTANTS = {"str", "int", "float", "bool", "bytes"}
+_PART_OF_A_PATH = re.compile(r"[./\\~]")
 
 
 def type_of(call: Call) -> Value:
@@ -57,11 +61,11 @@ def _is_a(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Const):
         if is_none(value):
             return name == "object"
-        if name == "str" and value.value == "":  # any other text may stand for a path
+        if name == "str" and isinstance(value.value, str) and not _PART_OF_A_PATH.search(value.value):
             return True
         return False if name in ("list", "tuple", "dict", "set") else None
-    is_a_collection = isinstance(value, Seq | Map) or _is_a_whole_table(value)
-    return False if name in _TYPES_OF_CONSTANTS and is_a_collection else None
+    is_no_constant = isinstance(value, Seq | Map | LibraryObject | Dataset) or _is_a_whole_table(value)
+    return False if name in _TYPES_OF_CONSTANTS and is_no_constant else None
 
 
 def _is_a_whole_table(value: Value) -> bool:

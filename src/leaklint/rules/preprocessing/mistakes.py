@@ -68,7 +68,7 @@ def _one_for_each_cause(
     for step in filter(fires, study.shared(_learned_steps)):
         by_learning[step.learning].append(step)
     reported: set[Learning] = set()
-    for learning, steps in sorted(by_learning.items(), key=lambda item: item[0].site.time):
+    for learning, steps in sorted(by_learning.items(), key=lambda item: item[0].order):
         is_tuning = all(step.evaluation.is_for_tuning or step.evaluation.is_inner for step in steps)
         is_excused = is_tuning and study.scores_untouched_rows(learning.rows)
         cause = study.record.cause_of(learning)
@@ -149,7 +149,7 @@ def _steps_before(study: Study, evaluation: Evaluation) -> Iterator[LearnedStep]
     marks = training.union(held)
     if evaluation.is_export:
         marks -= _of_unknown_purpose(fit.features.columns.marks | evaluation.features.columns.marks)
-    for mark in sorted(marks, key=lambda mark: (mark.learning.site.time, sorted(mark.about))):
+    for mark in sorted(marks, key=lambda mark: (mark.learning.order, sorted(mark.about), mark.use or "")):
         guards = (evaluation.guard, evaluation.split_guard, mark.guard, mark.learning.site.guard)
         if all(compatible(*pair) for pair in combinations(guards, 2)):
             yield LearnedStep(study, mark, evaluation, feeds_training=mark in training)

@@ -55,7 +55,9 @@ def _consultations(study: Study) -> dict[Score, list[Consultation]]:
 def has_last_word(study: Study, consultation: Consultation) -> bool:
     """No untouched rows are scored afterwards."""
     score, evaluation = consultation
-    return not study.scores_untouched_rows(evaluation.rows, evaluation.train, after=score.site)
+    return not study.scores_untouched_rows(
+        evaluation.rows, evaluation.train, after=score.site.under(evaluation.guard)
+    )
 
 
 def consultations_of_test_set(study: Study) -> list[Consultation]:

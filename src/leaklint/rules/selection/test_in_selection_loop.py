@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from leaklint.engine.domain.guards import Guard
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     ONE_COLUMN,
@@ -13,7 +15,7 @@ from leaklint.engine.domain.marks import (
     Varied,
     only,
 )
-from leaklint.engine.domain.rows import RowRange, Rows, Side, Where
+from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Where
 from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.slicing import is_one_row, moving_spans
 from leaklint.engine.domain.values import Value
@@ -48,7 +50,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
         changing = _loops_in(problem)
-        changing.update(_resizing_loops(evaluation.train))
+        changing.update(_resizing_loops(evaluation.train), study.shared(_loops_over_tables))
         changing.update(score.changes_with, study.shared(_settled_by_validation), _repeats(study, score))
         varied = [mark for mark in varied if mark.loop not in changing and mark.setting != ONE_COLUMN]
         is_sure = score.kind == "explicit" and not score.is_assumed
@@ -73,6 +75,15 @@ def _acted_on(study: Study) -> set[Score]:
     return {each.score for choice in study.shared(all_choices) for each in choice.used}
 
 
+def _loops_over_tables(study: Study) -> set[Loop]:
+    """Those that give one score the rows of another table on each pass."""
+    tables: dict[tuple[Loop, object, Guard], set[frozenset[RowSource]]] = defaultdict(set)
+    for score, evaluation in study.shared(consultations_of_test_set):
+        for loop in score.site.context.loops if evaluation.rows.is_from("file") else ():
+            tables[loop, score.site.node, evaluation.guard].add(frozenset(evaluation.rows.sources))
+    return {loop for (loop, *_), each in tables.items() if len(each) == loop.passes > 1}
+
+
 def _resizing_loops(train: Rows) -> Iterator[Loop]:
     """The loops that move an end of the training rows, as a learning curve does."""
     for step in train.steps:
@@ -93,7 +104,7 @@ def _settled_by_validation(study: Study) -> set[Loop]:
 
 def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:
     done: set[Score] = set()
-    for choice in study.shared(choices_by_test_set):
+    for choice in map(_by_its_own_loop, study.shared(choices_by_test_set)):
         (score, evaluation), scores = choice.used[0], [each.score for each in choice.used]
         loops = score.site.context.loops
         if _has_candidates(study, choice) and done.isdisjoint(scores) and reported.isdisjoint(loops):
@@ -103,6 +114,13 @@ def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:
             trace = [split_note(evaluation), (choice.decision.site, "the best is picked here")]
             message = f"the score on {held} picks the best of several candidates"
             yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
+
+
+def _by_its_own_loop(choice: Choice) -> Choice:
+    """Earlier scores may have gone into those that tell a loop's candidates apart."""
+    innermost = set(choice.decision.site.context.loops[-1:])
+    own = [each for each in choice.used if innermost.issubset(each.score.site.context.loops)]
+    return choice._replace(used=own or choice.used)
 
 
 def _has_candidates(study: Study, choice: Choice) -> bool:
@@ -124,11 +142,8 @@ def _has_candidates(study: Study, choice: Choice) -> bool:
         return False
     others = _loops_over_problems(used[0])
     loops = [loop for loop in score.site.context.loops if not loop.over_batches and loop not in others]
-    around = decision.site.context.loops
     if decision.kind != "pick":
-        loops = [loop for loop in loops if loop in around]
-    elif around and around[-1] not in score.site.context.loops:
-        loops = [loop for loop in loops if loop not in around]  # the candidates are an inner loop's
+        loops = [loop for loop in loops if loop in decision.site.context.loops]
     if any(loop.repeats for loop in loops):
         return True
     models = {

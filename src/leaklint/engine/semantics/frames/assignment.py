@@ -66,7 +66,7 @@ def store_in_table(
         value = Frame(as_one_row(stored))
     elif stored and not stored.is_summary and is_blank(table):
         whole = gathered(stored, early=True)
-        if isinstance(row_key, Scalar) and loops_in(row_key.size) and not is_per_row(stored):
+        if isinstance(row_key, Scalar) and loops_in(row_key.size) and _is_an_unknown_part(stored):
             whole = passed_through_unknown_code(whole)  # each pass has cut its own example from them
         table = table.with_rows(whole.rows).row_marked(whole.row_marks)
         if column_key is None and isinstance(row_key, Scalar) and isinstance(value, Frame):
@@ -94,12 +94,19 @@ def _leaves_rows_blank(table: Table, value: Value) -> bool:
     return isinstance(value, Const | Library) or (_is_unfilled(table) and holds_data(value))
 
 
+def _is_an_unknown_part(example: Table) -> bool:
+    """It was cut along other axes, and so still goes by all the rows of its table."""
+    return not is_per_row(example) and not any(column.sure or column.name for column in example.columns.all)
+
+
 def _is_unfilled(table: Table) -> bool:
     return table.shape == "array" and table.columns == Columns.unknown(sure=False)
 
 
 def _flagged(machine: Machine, mask: Table, key: Value | None, flag: Value) -> tuple[Step, ...] | None:
     """The rows that a new mask picks, once those at one side's positions have been set."""
+    if mask.selects and not any(isinstance(step, Side) for step in mask.selects):
+        return mask.selects  # a test stays one when some of its verdicts are corrected
     positions = known_table(key)
     if not (_is_unfilled(mask) and isinstance(flag, Const) and positions and positions.shape == "index"):
         return None

@@ -5,8 +5,6 @@ A network is whatever produced the loss, so no list of architectures or optimise
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from leaklint.catalog.words import mentions
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
@@ -155,7 +153,7 @@ def take_step(machine: Machine, optimiser: Value | None, arguments: Arguments) -
             prediction.fits and _holds_only_tensors(optimiser)
         ):
             # The branches of the forward pass have been joined by now.
-            on_its_path = replace(site, context=site.context.under(prediction.site.guard - site.guard))
+            on_its_path = site.under(prediction.site.guard)
             fit_model(machine, prediction.model, features, labels, on_its_path, more=True, settings=settings)
             machine.record.fits[-1].reconstructs = _is_input(labels, prediction.features)
 

@@ -339,6 +339,8 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
         tests = guards[0] if len(guards) == 1 else ()
         telling = [it for it in tests if len(tests) == 1 or all(contradicts(each, it) for each in others)]
         return telling[0] if len(telling) == 1 else Condition(left, None, True)
+    if isinstance(left, Scalar) and left.choices and right.value not in left.choices:
+        return False
     is_something = type(left) is Scalar and has(left.marks, Learned, ColumnsOf)  # a statistic, or a name
     is_something |= isinstance(left, Unknown) and not left.may_be_none
     if is_none(right) and (is_something or not isinstance(left, Scalar | Library)):
