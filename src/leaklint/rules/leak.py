@@ -83,7 +83,7 @@ def held_rows(evaluation: Evaluation) -> str:
             isinstance(it, Side | RowRange) and it in evaluation.train.steps for it in evaluation.rows.steps
         )
         return "the inner folds" if is_nested else "the held-out folds"
-    is_no_variable = evaluation.name and (evaluation.name == "validation" or not role_in(evaluation.name))
+    is_no_variable = evaluation.name == "validation" or not role_in(evaluation.name or "")
     if evaluation.role in ("test", "validation") and is_no_variable:
         return f"the {evaluation.role} rows"
     # A name that tells no role may be that of whatever the rows were made from.

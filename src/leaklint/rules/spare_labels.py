@@ -36,7 +36,7 @@ def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) 
     if _reads_labels_of_a_test_file(study, fit):
         return True
     if all(it.kind == "opaque" and it.role == "train" for it in seen.sources):  # unknown code made the split
-        return any(it.role == "test" and not (it.is_inner or it.is_fold) for it in study.scored)
+        return study.scores_an_outer_test_set
     cuts, last_uses = list(_cuts_to_spare_sides(study, seen)), study.shared(_last_uses)
     return any(last_uses.get(cut, 0) > fit.site.time for cut in cuts) or (
         bool(cuts) and _is_shared_code(step)

@@ -338,12 +338,18 @@ class Study:
     def _has_outer_test_set(self, evaluation: Evaluation) -> bool:
         """Whether these rows come from the training side of a split whose other side is the test set."""
         source, steps, _ = evaluation.rows.parts[-1]
+        if source.kind == "opaque" and source.role == "train" and self.scores_an_outer_test_set:
+            return True  # unknown code made that split
         others = (
             self.record.namings.get((source, (*steps[:at], replace(step, index=1))))
             for at, step in enumerate(steps)
             if isinstance(step, Side) and step.index == 0 and step in self.steps_of(evaluation.train)
         )
         return any(naming and naming.role == "test" for naming in others)
+
+    @cached_property
+    def scores_an_outer_test_set(self) -> bool:
+        return any(it.role == "test" and not (it.is_inner or it.is_fold) for it in self.scored)
 
     @cached_property
     def scored_parts(self) -> set[tuple[Part, ...]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from leaklint.engine import limits
 from leaklint.engine.domain.guards import Guard
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -134,7 +135,8 @@ def _has_candidates(study: Study, choice: Choice) -> bool:
         or any(each.training_loop for each in used)
     ):
         return False
-    if score.is_assumed or (evaluation.fit.is_loaded and score.metric is None):
+    is_deep_arithmetic = score.is_hand_written and len(score.site.context.calls) >= limits.DEEPEST_PROOF
+    if score.is_assumed or is_deep_arithmetic or (evaluation.fit.is_loaded and score.metric is None):
         return False  # nothing shows that this number is about labels
     if all(map(is_one_row, evaluation.rows.parts)):
         return False  # one example is being explained
