@@ -53,7 +53,9 @@ class ModelUse:
     @property
     def is_proven(self) -> bool:
         """Whether these very rows meet this very fit, with no guess and no unknown code between."""
-        is_guessed = any(isinstance(condition.subject, Guess) for condition in self.guard)
+        # One unknown key that picks the rows of both calls is a branch like any other.
+        guesses = {condition for condition in self.guard if isinstance(condition.subject, Guess)}
+        is_guessed = len(guesses) > 1 or not guesses <= self.fit.site.guard & self.site.guard
         is_vague = (
             is_blank(self.features) or self.features.transposed or is_vaguer_than(self.rows, self.train)
         )

@@ -150,6 +150,13 @@ def features_and_labels(value: Value) -> tuple[Value, Value | None]:
     return item, None
 
 
+def is_a_batch(entries: Map) -> bool:
+    """Named parts of the same examples. A loader's own function may have regrouped them by position."""
+    known, more = entries.content
+    tables = [table for name, it in known.items() if isinstance(name, str) and (table := known_table(it))]
+    return not more and len(tables) == len(known) > 1 and same_rows(tables)
+
+
 def with_each_table(value: Value, change: Callable[[Table], Table], depth: int = 0) -> Value:
     """The same structure of containers, with each table in it changed."""
 

@@ -34,7 +34,7 @@ from leaklint.engine.domain.values import (
     Value,
 )
 from leaklint.engine.semantics.calls import Call
-from leaklint.engine.semantics.coercion import tables_in, with_each_table
+from leaklint.engine.semantics.coercion import is_a_batch, tables_in, with_each_table
 from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.python.collections import index_items, without_items
@@ -51,6 +51,8 @@ def index_entries(entries: Map, key: Value) -> Value:
     if isinstance(key, Const) and not (is_open and len(known) < limits.MOST_OPTIONS):
         if key.value in known:
             return with_marks(known[key.value], marks)
+        if type(key.value) is int and 0 <= key.value < len(known) and is_a_batch(entries):
+            return list(known.values())[key.value]
         options = [value for _, value in more]
         if side_named(str(key.value)) and _are_several_sides(options):
             unknown = Unknown(marks)  # the keys were lost, and any one of the sides would be a guess

@@ -47,9 +47,9 @@ from leaklint.engine.domain.values import (
 from leaklint.engine.semantics.coercion import (
     as_frame,
     as_table,
+    is_a_batch,
     known_table,
     positions,
-    tables_in,
     with_each_table,
 )
 from leaklint.engine.semantics.frames.concat_merge import Sections
@@ -204,8 +204,8 @@ def unpacked(machine: Machine, value: Value, names: Sequence[str]) -> list[Value
         return [join_values((guard, parts[index]) for guard, parts in options) for index in range(count)]
     if isinstance(value, Dataset) and isinstance(value.item, Seq):
         value = value.item
-    if isinstance(value, Map) and len(tables_in(value)) == len(value.content.known) == count:
-        return list(value.content.known.values())  # a batch, which a loader's own function has regrouped
+    if isinstance(value, Map) and len(value.content.known) == count and is_a_batch(value):
+        return list(value.content.known.values())
     if isinstance(value, Seq):
         known, more, marks, _ = value.content
         spare = any_of(more) if more else Unknown(marks_of(*known[count:]))
