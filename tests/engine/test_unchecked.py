@@ -47,6 +47,12 @@ DEEP = "def main(o):\n" + "".join(f"    if o.k{n}:\n        return\n" for n in r
             1,
             ["lost-rows"],
         ),
+        (
+            "e, f = acme.rows(), acme.labels()\ne = e - e.mean()\ntest = e[acme.pick()]\n"
+            "train = e[acme.pick()]\nRidge().fit(train, f).predict(test)",
+            1,
+            ["lost-rows"],
+        ),
         (f"{DEEP}    Ridge().fit(X, y).score(b, d)\nmain(acme.options())", 0, ["limit"]),
     ],
 )

@@ -20,7 +20,7 @@ from leaklint.engine.domain.marks import (
     has,
 )
 from leaklint.engine.domain.relations import related
-from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step
+from leaklint.engine.domain.rows import Part, RowRange, Rows, RowSource, Side, Split, Step, ends_vaguely
 from leaklint.engine.domain.sites import Context, Loop, Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import LibraryObject, Value
@@ -344,7 +344,7 @@ class Record:
             naming = self.namings.setdefault((source, steps), Naming(name))
             if source.role == "test" and role == "validation" and not steps and not naming.role:
                 naming.name, naming.role, naming.is_of_file = "test", "test", True
-            held = {"test", "validation"} if steps else {"test"}  # a whole data set may be validated on
+            held = {"test", "validation"} if ends_vaguely(steps) else {"test"}
             roles = {role, naming.role}
             naming.is_disputed |= given_by != "parameter" and "train" in roles and bool(roles & held)
             if role and naming.gives_way_to(name, role):

@@ -62,7 +62,8 @@ def find_leaks(study: Study) -> list[Leak]:
     for rule in _RULES:
         for leak in rule.check(study):
             earlier = leaks.setdefault(leak.key, leak)
-            if (earlier.uncalled and not leak.uncalled) or (earlier.lowered and not leak.lowered):
+            is_surer = (earlier.uncalled and not leak.uncalled) or (earlier.is_unsure and not leak.is_unsure)
+            if is_surer or (earlier.lowered and not leak.lowered):
                 leaks[leak.key] = leak
     outranked = {
         (code, cause)

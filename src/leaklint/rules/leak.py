@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from leaklint.catalog.words import picks_rows, role_in
 from leaklint.core.codes import RULES
-from leaklint.core.findings import Finding, TraceStep
+from leaklint.core.findings import Finding, TraceStep, Unchecked
 from leaklint.engine.domain.inspection import readable
 from leaklint.engine.domain.rows import RowRange, Side
 from leaklint.engine.domain.sites import Site
@@ -55,6 +55,19 @@ class Leak:
         """The function that nobody calls, if it takes an uncalled run of it to see this leak."""
         sites = (self.site, *(site for site, _ in self.trace if site))
         return next(filter(None, (site.context.uncalled for site in sites)), None)
+
+    @property
+    def is_unsure(self) -> bool:
+        """On such rows most findings were false, so the place is only listed as unchecked."""
+        needs_both_sides = self.code != "LK104"
+        return needs_both_sides and self.model_use is not None and self.model_use.is_twice_lost
+
+    def unchecked(self) -> Unchecked:
+        message = (
+            "this may leak, but leaklint followed neither where the rows come from nor how they are split: "
+            "describe that code in a `[[catalog]]` entry of your settings"
+        )
+        return Unchecked(self.site.place(), "lost-rows", message, self.uncalled)
 
     def finding(self) -> Finding:
         place = self.site.place()

@@ -52,6 +52,8 @@ def analyse(
     else:
         leaks = find_leaks(study)
     leaks = [leak for leak in leaks if leak.uncalled not in run.superseded]
+    unsure = [leak.unchecked() for leak in leaks if leak.is_unsure]
+    leaks = [leak for leak in leaks if not leak.is_unsure]
     if fixes and leaks:
         from leaklint.fixes.proposing import with_fixes
 
@@ -64,14 +66,16 @@ def analyse(
         findings.append((leak.uncalled, replace(with_leaking_argument(finding, leak, study), way=way)))
     way_of = partial(way_of_evaluation, study) if coverage else None
     overlapping = {finding.place for _, finding in findings if finding.code == "LK202"}
+    not_followed, in_doubt = (*unchecked(study, overlapping), *unsure), {it.place for it in unsure}
+    followed = (it for it in checked(study, way_of) if it.place not in in_doubt)
     analysis = FileAnalysis(
         findings=tuple(finding for function, finding in findings if function is None),
         if_uncalled=tuple((function, finding) for function, finding in findings if function),
         called=run.called,
         links=run.links,
         saves=run.saves,
-        evaluations=tuple(it for it in checked(study, way_of) if it.if_uncalled not in run.superseded),
-        unchecked=tuple(it for it in unchecked(study, overlapping) if it.if_uncalled not in run.superseded),
+        evaluations=tuple(it for it in followed if it.if_uncalled not in run.superseded),
+        unchecked=tuple(it for it in not_followed if it.if_uncalled not in run.superseded),
         problems=(*run.problems, *(data.problems if data else ())),
     )
     forget_sorted_marks()

@@ -314,10 +314,6 @@ def _splits_differ(one: Split, other: Split) -> bool:
     return one.held_share is not None and other.held_share is not None and one.held_share < other.held_share
 
 
-def is_vaguely_picked(rows: Rows) -> bool:
-    return any(isinstance(step, Subset) and step.opaque for step in rows.steps)
-
-
 def is_vaguer_than(rows: Rows, other: Rows) -> bool:
     """Whether unknown code made `rows`, so that they need not be among the rows that it made them from."""
     return any(isinstance(step, Subset) and step.derived and step not in other.steps for step in rows.steps)

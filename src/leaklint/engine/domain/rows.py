@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -317,6 +317,11 @@ def _covering(parts: list[Part]) -> Part:
     some = Subset(object(), opaque=not is_broad)
     copies = [step for step in own if isinstance(step, Copies)]
     return Part(first.source, (*shared, *copies[:1], some), all(part.maybe_empty for part in parts))
+
+
+def ends_vaguely(steps: Sequence[Step]) -> bool:
+    """Whether the last pick was not followed, so that two different ones may look alike."""
+    return any(isinstance(step, Subset) and step.opaque for step in steps[-1:])
 
 
 def equality_tests(steps: Iterable[Step]) -> list[Where]:

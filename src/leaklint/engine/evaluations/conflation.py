@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.relations import is_vaguely_picked
-from leaklint.engine.domain.rows import Rows
+from leaklint.engine.domain.rows import Rows, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.lineage import Lineage
 from leaklint.engine.evaluations.model import ModelUse
@@ -19,7 +18,9 @@ def _is_called_both(study: Study, rows: Rows) -> bool:
     """The program has a `train` and a `test`, and unknown code made them look like the same rows."""
     record = study.record
     is_disputed = any(naming.is_disputed for part in rows.parts for _, naming in record.names_along(part))
-    is_vague = not rows.is_from("file", "made") or is_vaguely_picked(rows)
+    is_vague = not rows.is_from("file", "made") or any(
+        isinstance(step, Subset) and step.opaque for step in rows.steps
+    )
     return is_disputed and is_vague and all(naming.role != "test" for naming in record.namings.values())
 
 

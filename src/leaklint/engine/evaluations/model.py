@@ -11,7 +11,17 @@ from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
 from leaklint.engine.domain.marks import ChangesWithLoop, Trait, only
 from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
-from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Split, Step, Subset, Where
+from leaklint.engine.domain.rows import (
+    NAMED_BY_SCORE,
+    Outside,
+    RowRange,
+    Rows,
+    Side,
+    Split,
+    Step,
+    Subset,
+    Where,
+)
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans
 from leaklint.engine.domain.tables import Table
@@ -63,6 +73,13 @@ class ModelUse:
             isinstance(it, RowRange) and it.start == it.stop for it in self.rows.steps
         )  # no rows
         return not (is_guessed or self.is_deep or self.is_past_a_limit or is_vague or self.fit.may_skip_rows)
+
+    @property
+    def is_twice_lost(self) -> bool:
+        """Neither where the rows come from was followed, nor how one of the sides was picked."""
+        own = set(self.train.steps).symmetric_difference(self.rows.steps)
+        is_picked_unseen = any(isinstance(it, Subset) and it.opaque and not it.derived for it in own)
+        return is_picked_unseen and self.rows.is_from("opaque") and NAMED_BY_SCORE not in own
 
     @property
     def is_deep(self) -> bool:

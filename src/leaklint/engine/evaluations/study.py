@@ -22,6 +22,7 @@ from leaklint.engine.domain.relations import (
 from leaklint.engine.domain.rows import (
     NAMED_BY_SCORE,
     Part,
+    RowRange,
     Rows,
     RowSource,
     Side,
@@ -338,7 +339,8 @@ class Study:
     def _has_outer_test_set(self, evaluation: Evaluation) -> bool:
         """Whether these rows come from the training side of a split whose other side is the test set."""
         source, steps, _ = evaluation.rows.parts[-1]
-        if source.kind == "opaque" and source.role == "train" and self.scores_an_outer_test_set:
+        tested = (it.rows.parts[-1].source for it in self.scored if it.role == "test")
+        if source.kind == "opaque" and source.role == "train" and any(it != source for it in tested):
             return True  # unknown code made that split
         others = (
             self.record.namings.get((source, (*steps[:at], replace(step, index=1))))
@@ -371,8 +373,11 @@ def _is_internal(evaluation: Evaluation) -> bool:
         return bool(split and split.context.own_fit)
     # Rows that were lost in there only have the names that its helpers give them.
     is_cut_unseen = not any(evaluation.separation) and related(rows, evaluation.train)
-    is_lost = rows.is_from("opaque") and all(it.born > call.time for it in rows.sources)
-    return is_cut_unseen or is_lost or not (evaluation.scores or evaluation.implied)
+    sides = (rows,) if evaluation.role == "test" else (rows, evaluation.train)
+    is_lost = any(it.is_from("opaque") and all(each.born > call.time for each in it.sources) for it in sides)
+    cuts = (step for it in sides for step in it.steps if isinstance(step, RowRange) and not step.loops)
+    is_cut_there = any(cut.site.context.own_fit for cut in cuts)
+    return is_cut_unseen or is_cut_there or is_lost or not (evaluation.scores or evaluation.implied)
 
 
 def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:

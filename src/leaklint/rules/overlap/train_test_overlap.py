@@ -18,8 +18,8 @@ from leaklint.engine.domain.marks import (
     has,
     only,
 )
-from leaklint.engine.domain.relations import SIDE, contains, is_vaguely_picked, overlaps
-from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where
+from leaklint.engine.domain.relations import SIDE, contains, overlaps
+from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where, ends_vaguely
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -123,8 +123,8 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
             return False  # code that was not followed may have applied the training mask
     if _may_be_taken_out(model_use) or _starts_early_for_lags(model_use):
         return False
-    if model_use.rows.parts == model_use.train.parts and is_vaguely_picked(model_use.rows):
-        return False  # two picks that were not followed look alike
+    if model_use.rows.parts == model_use.train.parts and ends_vaguely(model_use.rows.steps):
+        return False
     unknown = (it for it in model_use.rows.steps if isinstance(it, Subset) and it.opaque)
     # An unknown model may ignore the labels of some pieces, as one that adapts to a domain does.
     may_skip_some = model_use.fit.is_duck and len(model_use.train.parts) > 1

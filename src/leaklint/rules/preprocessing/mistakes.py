@@ -102,6 +102,7 @@ def _how_little_it_tells(step: LearnedStep) -> tuple[bool, ...]:
     evaluation = step.evaluation
     may_have_no_labels = step.uses_labels and not evaluation.scores
     return (
+        evaluation.is_twice_lost,
         bool(evaluation.site.context.uncalled),
         may_have_no_labels,
         evaluation.is_for_tuning,
