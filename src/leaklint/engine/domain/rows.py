@@ -52,6 +52,8 @@ class Split:
     held_share: float | None = None
     stratified: bool = False
     group_key: str | None = None
+    gives_positions: bool = False
+    """A splitter made it, and numbers the rows from zero."""
     is_of_columns: bool = False
     """Its table had been transposed, so the examples are the source's columns."""
 

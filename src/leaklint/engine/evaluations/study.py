@@ -241,9 +241,10 @@ class Study:
             if after is None:
                 return not (is_made_up and all(rows.is_from("file") for rows in touched))
             is_alongside = not set(site.context.loops).isdisjoint(after.context.loops)
-            if is_alongside and (
-                self.naming(held)[0] == "validation" or not compatible(site.guard, after.guard)
-            ):
+            is_watched = is_alongside and self.naming(held)[0] == "validation"
+            if is_watched and after.context.loops[-1] not in site.context.loops:
+                is_watched = not _is_outer_side(held, touched[0])
+            if is_watched or (is_alongside and not compatible(site.guard, after.guard)):
                 return False  # they are watched on each pass or on another path, and give no last word
             return site.time > after.time and not (is_made_up and not after.context.uncalled)
 
@@ -356,6 +357,12 @@ class Study:
     @cached_property
     def scored_parts(self) -> set[tuple[Part, ...]]:
         return {evaluation.rows.parts for evaluation in self.scored}
+
+
+def _is_outer_side(held: Rows, inner: Rows) -> bool:
+    """`inner` is cut from the training side of the split that `held` is held out by."""
+    sides = (step for step in held.steps if isinstance(step, Side) and step.index)
+    return any(replace(side, index=0) in inner.steps for side in sides)
 
 
 def _is_called_a_fold(evaluation: Evaluation) -> bool:

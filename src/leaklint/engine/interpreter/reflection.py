@@ -36,6 +36,8 @@ _PART_OF_A_PATH = re.compile(r"[./\\~]")
 
 def type_of(call: Call) -> Value:
     subject = call.subject
+    if subject is not None and is_none(subject):
+        return Const(str(type(None)))  # for `type(value) == type(None)`
     return subject.kind if isinstance(subject, Instance) and isinstance(subject.kind, Class) else Scalar()
 
 

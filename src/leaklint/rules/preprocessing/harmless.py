@@ -10,6 +10,7 @@ from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.slicing import is_one_row
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation
+from leaklint.engine.evaluations.study import Study
 from leaklint.rules.entities import has_one_row_for, keeps_groups_whole
 from leaklint.rules.preprocessing.learned_step import LearnedStep
 
@@ -147,11 +148,16 @@ def _may_be_left_out(step: LearnedStep) -> bool:
         return False
     read = mark.about.union(learning.by)
     makes_labels = mark.use == "feature" and fit.labels is not None and mark in fit.labels.columns.marks
-    if not (makes_labels or learning.site.context.own_fit or (read and read <= fit.targets)):
+    if not (makes_labels or learning.site.context.own_fit or (read and read <= step.study.shared(_targets))):
         return False
     holders = [column for column in fit.features.columns.all if mark in column.marks]
     is_unsure = all(it.name and (not it.sure or it.name[0] == "{") for it in holders)
     return bool(holders) and is_unsure
+
+
+def _targets(study: Study) -> set[str]:
+    """Of every model, since one that is fitted on another's residuals has none by name."""
+    return {name for fit in study.record.fits for name in fit.targets}
 
 
 def _only_defines_the_classes(step: LearnedStep) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
@@ -68,6 +69,7 @@ def _is_reported(study: Study, score: Score, evaluation: Evaluation) -> bool:
     record = study.record
     logged = {index for each in record.scores if each.kind == "logged" for index in each.predictions}
     later = enumerate(record.predictions[min(score.predictions) :], min(score.predictions))
-    again = (each.features.rows for index, each in later if index not in logged)
+    on_its_path = ((index, each) for index, each in later if compatible(each.site.guard, score.site.guard))
+    again = (each.features.rows for index, each in on_its_path if index not in logged)
     escaped = (rows for site, rows in record.escaped_rows if site.time > score.site.time)
     return score.is_read or any(study.overlaps(rows, evaluation.rows) for rows in (*again, *escaped))

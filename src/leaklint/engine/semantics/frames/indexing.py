@@ -245,6 +245,8 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
         return table
     if table.columns.only_one and (is_number or (is_per_row(table) and table.name is None)):
         return table
+    if table.columns.only_one and is_per_row(table) and isinstance(key, Unknown):
+        return table  # a part of one value, and no column that another value has too
     if is_number and not by_position and table.shape == "frame":
         return table.with_column(table.columns.get(name_of(key) or ""))
     if by_position and (names := _names_at(names_in_file(machine, table) or table.columns.in_order(), key)):

@@ -205,7 +205,8 @@ def _counts_other_rows(key: Table, table: Table) -> bool:
     beyond = steps_beyond(table.rows, key.rows) if is_own or key.rows.is_from("positions") else ()
     sides = [step for step in beyond if isinstance(step, Side)]
     is_inner = len(beyond) == len(sides) == 2 and sides[1].split.parent.steps[-1:] == sides[:1]
-    return is_inner and sides[0].split.kind == "random"
+    # A draw from a fold's positions keeps their numbers.
+    return is_inner and sides[1].split.gives_positions and sides[0].split.kind == "random"
 
 
 def _roles(rows: Rows) -> set[Role]:

@@ -247,6 +247,7 @@ def fold_positions(
     line_up([table])
     split = fold_split(machine, splitter, table.rows, groups, site)
     split.is_of_columns |= table.transposed
+    split.gives_positions = True
     positions = Columns.single(Column(frozenset([Trait.COUNTED_AFRESH])))
     index = Table(table.rows, positions, "index", table.row_marks)
     return Seq.repeating(Seq.of(*(Frame(side_of(index, split, side, site)) for side in (0, 1))))

@@ -20,6 +20,7 @@ from leaklint.engine.domain.values import (
     Frame,
     Instance,
     LibraryObject,
+    Map,
     ObjectState,
     Routine,
     Scalar,
@@ -162,7 +163,8 @@ def _holds_only_tensors(optimiser: Value | None) -> bool:
     """It changes the input of a trained network, as an attack or an explanation does."""
     given = optimiser.content.settings.values() if isinstance(optimiser, LibraryObject) else ()
     lists = [it.content for it in given if isinstance(it, Seq) and it.content.is_complete]
-    return any(items.known and all(map(known_table, items.known)) for items in lists)
+    # A network's weights come as an open list, or in groups.
+    return any(items.known and not any(isinstance(it, Map | Seq) for it in items.known) for items in lists)
 
 
 def _is_input(labels: Table | None, features: Table) -> bool:

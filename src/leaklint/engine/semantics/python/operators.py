@@ -215,6 +215,11 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
             [left, Const("/"), right] if operator == "/" else [left, right], exact=operator != "%"
         )
     marks = left.marks | right.marks
+    if operator in ("&", "|") and all(map(_is_test, (left, right))):
+        for known, rest in ((left, right), (right, left)):
+            if isinstance(known, Const):
+                decides = known.value is (operator == "|")
+                return boolean(truth(known if decides else rest), marks)
     if operator in ("&", "|") and any(isinstance(side, Scalar) and side.condition for side in (left, right)):
         return Scalar(marks, condition=fresh_condition())
     one, other = size_of(left), size_of(right)
@@ -224,6 +229,10 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
     size = _size(one, operator, other) if one and other else None
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
     return Unknown(marks, size=size, parent=unknown) if unknown else Scalar(marks, size=size)
+
+
+def _is_test(value: Const | Scalar) -> bool:
+    return isinstance(value.value, bool) if isinstance(value, Const) else value.condition is not None
 
 
 def _repeated(items: Seq, times: Value) -> Seq:
