@@ -22,7 +22,6 @@ from leaklint.engine.domain.relations import (
 from leaklint.engine.domain.rows import (
     NAMED_BY_SCORE,
     Part,
-    RowRange,
     Rows,
     RowSource,
     Side,
@@ -35,6 +34,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.aliases import finally_tested
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
+from leaklint.engine.evaluations.own_fits import is_internal
 from leaklint.engine.evaluations.scratch_models import sides_of_lost_models, sides_of_own_models
 from leaklint.engine.evaluations.uses import model_uses, uses_by_unknown_models
 from leaklint.engine.record import Export, Fit, Record
@@ -68,7 +68,7 @@ class Study:
         found += self._of_lost_models(found)
         followed = {source for evaluation in found for source in evaluation.train.sources}
         for evaluation in (*found, *self._exported(sides_of_lost_models(record, followed))):
-            (self.internal if _is_internal(evaluation) else self.evaluations).append(evaluation)
+            (self.internal if is_internal(evaluation) else self.evaluations).append(evaluation)
         self.followed = [it for it in self.evaluations if not it.is_handed_over]
         """Only these count as checked."""
 
@@ -371,20 +371,6 @@ def _is_called_a_fold(evaluation: Evaluation) -> bool:
     column = cut.subject if isinstance(cut, Where) and isinstance(cut.subject, str) else ""
     name = (evaluation.name or "") if evaluation.role else column
     return "fold" in words(name) or (not evaluation.role and role_in(name) == "validation")
-
-
-def _is_internal(evaluation: Evaluation) -> bool:
-    """Within an estimator's `fit`, only rows that the caller put apart and that are scored are held out."""
-    split, call, rows = evaluation.split_site, evaluation.site.context.own_fit, evaluation.rows
-    if call is None or (split and split.context.own_fit):
-        return bool(split and split.context.own_fit)
-    # Rows that were lost in there only have the names that its helpers give them.
-    is_cut_unseen = not any(evaluation.separation) and related(rows, evaluation.train)
-    sides = (rows,) if evaluation.role == "test" else (rows, evaluation.train)
-    is_lost = any(it.is_from("opaque") and all(each.born > call.time for each in it.sources) for it in sides)
-    cuts = (step for it in sides for step in it.steps if isinstance(step, RowRange) and not step.loops)
-    is_cut_there = any(cut.site.context.own_fit for cut in cuts)
-    return is_cut_unseen or is_cut_there or is_lost or not (evaluation.scores or evaluation.implied)
 
 
 def _features_and_labels(tables: list[Table]) -> tuple[Table, Table | None]:
