@@ -103,6 +103,9 @@ class Site:
             self.node, self.statement, self.locator, self.context.under(guard - self.guard), self.time
         )
 
+    def shares_a_loop_with(self, other: Site) -> bool:
+        return not set(self.context.loops).isdisjoint(other.context.loops)
+
     def whole_statement(self) -> Site:
         return Site(self.statement, self.statement, self.locator, self.context, self.time)
 

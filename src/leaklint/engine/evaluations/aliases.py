@@ -24,5 +24,5 @@ def finally_tested(record: Record, evaluations: Sequence[Evaluation]) -> dict[Ro
 
 def _follows_the_training(evaluation: Evaluation) -> bool:
     fit = evaluation.fit.site
-    is_alongside = not set(fit.context.loops).isdisjoint(evaluation.site.context.loops)
+    is_alongside = fit.shares_a_loop_with(evaluation.site)
     return evaluation.role == "validation" and evaluation.site.time > fit.time and not is_alongside

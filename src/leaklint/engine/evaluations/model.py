@@ -21,6 +21,7 @@ from leaklint.engine.domain.rows import (
     Step,
     Subset,
     Where,
+    is_unseen_pick,
 )
 from leaklint.engine.domain.sites import Loop, Site
 from leaklint.engine.domain.slicing import moving_spans
@@ -78,8 +79,7 @@ class ModelUse:
     def is_twice_lost(self) -> bool:
         """Neither where the rows come from was followed, nor how one of the sides was picked."""
         own = set(self.train.steps).symmetric_difference(self.rows.steps)
-        is_picked_unseen = any(isinstance(it, Subset) and it.opaque and not it.derived for it in own)
-        return is_picked_unseen and self.rows.is_from("opaque") and NAMED_BY_SCORE not in own
+        return any(map(is_unseen_pick, own)) and self.rows.is_from("opaque") and NAMED_BY_SCORE not in own
 
     @property
     def is_deep(self) -> bool:

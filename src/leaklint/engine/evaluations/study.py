@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import tee
@@ -240,10 +240,10 @@ class Study:
             is_made_up = site.context.uncalled and held.is_from("opaque")
             if after is None:
                 return not (is_made_up and all(rows.is_from("file") for rows in touched))
-            is_alongside = not set(site.context.loops).isdisjoint(after.context.loops)
+            is_alongside = site.shares_a_loop_with(after)
             is_watched = is_alongside and self.naming(held)[0] == "validation"
             if is_watched and after.context.loops[-1] not in site.context.loops:
-                is_watched = not _is_outer_side(held, touched[0])
+                is_watched = not _are_sides_of_one_split(touched[0].steps, held.steps)
             if is_watched or (is_alongside and not compatible(site.guard, after.guard)):
                 return False  # they are watched on each pass or on another path, and give no last word
             return site.time > after.time and not (is_made_up and not after.context.uncalled)
@@ -282,7 +282,7 @@ class Study:
             return True
         one, other = self.steps_of(first), self.steps_of(second)
         ours, theirs = one - other, other - one
-        if any(isinstance(it, Side) and it.index and replace(it, index=0) in ours for it in theirs):
+        if _are_sides_of_one_split(ours, theirs):
             return True  # further pieces may be of other groups, which one pass of a loop stands for too
         are_drawn = all(any(isinstance(step, Side) for step in own) for own in (ours, theirs))
         return not (are_drawn or self.overlaps(first, second) or self.overlaps(second, first))
@@ -340,8 +340,7 @@ class Study:
     def _has_outer_test_set(self, evaluation: Evaluation) -> bool:
         """Whether these rows come from the training side of a split whose other side is the test set."""
         source, steps, _ = evaluation.rows.parts[-1]
-        tested = (it.rows.parts[-1].source for it in self.scored if it.role == "test")
-        if source.kind == "opaque" and source.role == "train" and any(it != source for it in tested):
+        if source.kind == "opaque" and source.role == "train" and any(it != source for it in self._tested):
             return True  # unknown code made that split
         others = (
             self.record.namings.get((source, (*steps[:at], replace(step, index=1))))
@@ -349,6 +348,10 @@ class Study:
             if isinstance(step, Side) and step.index == 0 and step in self.steps_of(evaluation.train)
         )
         return any(naming and naming.role == "test" for naming in others)
+
+    @cached_property
+    def _tested(self) -> set[RowSource]:
+        return {it.rows.parts[-1].source for it in self.scored if it.role == "test"}
 
     @cached_property
     def scores_an_outer_test_set(self) -> bool:
@@ -359,10 +362,9 @@ class Study:
         return {evaluation.rows.parts for evaluation in self.scored}
 
 
-def _is_outer_side(held: Rows, inner: Rows) -> bool:
-    """`inner` is cut from the training side of the split that `held` is held out by."""
-    sides = (step for step in held.steps if isinstance(step, Side) and step.index)
-    return any(replace(side, index=0) in inner.steps for side in sides)
+def _are_sides_of_one_split(train: Collection[Step], held: Collection[Step]) -> bool:
+    """The first steps take the training side of a split that the others take a held-out side of."""
+    return any(isinstance(it, Side) and it.index and replace(it, index=0) in train for it in held)
 
 
 def _is_called_a_fold(evaluation: Evaluation) -> bool:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from leaklint.engine.domain.marks import KeptTogether
-from leaklint.engine.domain.rows import Copies, RowRange, Side, Subset
+from leaklint.engine.domain.rows import Copies, RowRange, Side, is_unseen_pick
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.careless_splits import manner
@@ -57,9 +57,7 @@ def _are_of_unknown_rows(copies: Copies, evaluation: Evaluation) -> bool:
         part.steps[: part.steps.index(copies)] for part in evaluation.rows.parts if copies in part.steps
     )
     return not evaluation.split and any(
-        isinstance(step, RowRange) or (isinstance(step, Subset) and step.opaque and not step.derived)
-        for steps in before
-        for step in steps
+        isinstance(step, RowRange) or is_unseen_pick(step) for steps in before for step in steps
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from leaklint.engine.domain.marks import Learned
-from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset, Where, equality_tests
+from leaklint.engine.domain.rows import RowRange, Rows, Side, Subset, Where, equality_tests, is_unseen_pick
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
@@ -74,8 +74,7 @@ class LearnedStep:
         if not steps or not isinstance(steps[-1], Subset) or learning.site.context.loops:
             return False
         side = Rows((learning.rows.parts[0]._replace(steps=steps[:-1]),))
-        last = evaluation.rows.steps[-1:]
-        is_another_pick = any(isinstance(it, Subset) and it.opaque and not it.derived for it in last)
+        is_another_pick = any(map(is_unseen_pick, evaluation.rows.steps[-1:]))
         is_that_side = self.study.overlaps(side, evaluation.rows) and not is_another_pick
         return is_that_side and bool(self.study.separation(evaluation.train, side))
 

@@ -29,7 +29,16 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import related
-from leaklint.engine.domain.rows import RowRange, Rows, RowSource, Side, Step, Subset, Where, complement
+from leaklint.engine.domain.rows import (
+    RowRange,
+    Rows,
+    RowSource,
+    Side,
+    Step,
+    Where,
+    complement,
+    is_unseen_pick,
+)
 from leaklint.engine.domain.sites import Loop, loops_in
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.slicing import is_a_lag, moving_spans
@@ -192,11 +201,7 @@ def _is_out_of_step(table: Table, value: Value) -> bool:
 
 
 def _takes_other_rows(step: Step) -> bool:
-    return (
-        not step.loops
-        if isinstance(step, RowRange)
-        else isinstance(step, Subset) and step.opaque and not step.derived
-    )
+    return not step.loops if isinstance(step, RowRange) else is_unseen_pick(step)
 
 
 def _of_other_rows(column: Column) -> Column:

@@ -243,9 +243,8 @@ def _select(machine: Machine, table: Table, key: Value, by_position: bool) -> Ta
         return table.with_columns(Columns.single(single._replace(name=None)))
     if table.shape == "batch" and isinstance(key, Const):
         return table
-    if table.columns.only_one and (is_number or (is_per_row(table) and table.name is None)):
-        return table
-    if table.columns.only_one and is_per_row(table) and isinstance(key, Unknown):
+    names_no_column = table.name is None or isinstance(key, Unknown)
+    if table.columns.only_one and (is_number or (is_per_row(table) and names_no_column)):
         return table  # a part of one value, and no column that another value has too
     if is_number and not by_position and table.shape == "frame":
         return table.with_column(table.columns.get(name_of(key) or ""))
