@@ -77,6 +77,12 @@ def test_a_subpackage_that_is_named_after_an_installed_one_lacks_nothing(project
     assert problems(project) == []
 
 
+def test_a_folder_that_is_named_after_a_library_does_not_hide_it(project):
+    uses = "from transformers import Trainer\nfrom sklearn.svm import SVC\nSVC().fit(*Trainer())"
+    project.write({"scripts/transformers/__init__.py": "", "scripts/baselines/run.py": uses})
+    assert problems(project) == []
+
+
 def test_a_long_chain_of_imports_leads_to_a_model(project):
     chain = {f"m{n}.py": f"from m{n + 1} import go" for n in range(5)}
     project.write(chain | {"main.py": "from m0 import go\ngo(False)"})

@@ -49,7 +49,9 @@ def import_from(state: State, node: cst.ImportFrom) -> Exit:
     members = tuple(dotted(alias.name) for alias in listed)
     assert isinstance(state, Importer)
     if isinstance(module, Module) and state.finder.lacking(module, members):  # a namesake may be meant
-        module = state.finder.find(state.scope.module, name, level, having=members) or module
+        is_own = level or state.finder.is_own(state.scope.module, name.partition(".")[0])
+        namesake = state.finder.find(state.scope.module, name, level, having=members)
+        module = namesake or (module if is_own else Library(name))
     _check(state, Import(name, level, members), module)
     if isinstance(node.names, cst.ImportStar):
         import_everything(state, module)
