@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from leaklint.engine.domain.columns import Column, Columns
-from leaklint.engine.domain.inspection import marks_of, walk
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     BestScoreOf,
-    Fitted,
     Marks,
     Predicted,
     Tuned,
@@ -20,7 +19,6 @@ from leaklint.engine.domain.values import (
     Dataset,
     Frame,
     LibraryObject,
-    Member,
     ObjectState,
     Scalar,
     Seq,
@@ -131,12 +129,3 @@ def search_result(call: Call) -> Value:
             call.machine.record.searches[mark.search].score_reads.append(call.site)
         return Scalar(frozenset(BestScoreOf(mark.search) for mark in tuned))
     return Scalar(frozenset(tuned) if part == "settings" else frozenset())
-
-
-def step_of(call: Call) -> Value:
-    """A part of a pipeline. Which one is not known, so nothing is."""
-    steps = [value for value in walk(call.receiver or Unknown()) if isinstance(value, LibraryObject)]
-    call.machine.record.escaped_fits.update(
-        mark.fit for step in steps for mark in only(step.content.marks, Fitted)
-    )
-    return Member(call.receiver, call.name) if call.receiver and call.facts.many else Unknown()

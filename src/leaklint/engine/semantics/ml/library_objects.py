@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.catalog.words import listed, mentions
-from leaklint.engine.domain.inspection import is_none, marks_of, resolved, walk
+from leaklint.engine.domain.inspection import is_none, marks_of, resolved, text_of, walk
 from leaklint.engine.domain.marks import (
     NO_MARKS,
     ChangesWithLoop,
@@ -41,6 +41,8 @@ LOG = "<log>"
 """The setting in which a model or a metric keeps its latest scores."""
 ASSIGNMENTS = "<assignments>"
 """The setting in which a transformer of columns keeps which columns each of its steps gets."""
+STEP_NAMES = "<names>"
+"""The setting in which a pipeline keeps the names of its steps, if it has no others."""
 _FROZEN = "<frozen>"
 
 
@@ -77,10 +79,19 @@ def compose(call: Call) -> Value:
     settings = settings_of(call)
     parts = settings.pop("steps", None) or NONE
     listed = parts.children() if isinstance(parts, Seq) else [parts]
-    steps = [step for item in listed for step in _steps_in(item)]
+    steps = [step for item in listed for step in steps_in(item)]
     if call.facts.picks_columns and isinstance(parts, Seq) and parts.content.is_complete:
         settings[ASSIGNMENTS] = Seq.of(*map(_assignment_in, parts.children()))
+    if isinstance(parts, Seq) and parts.content.is_complete and not call.arguments.unknown:
+        settings[STEP_NAMES] = Seq.of(*map(step_name, parts.children()))
     return LibraryObject(call.entry, call.name, ObjectState(settings, steps=tuple(steps)))
+
+
+def step_name(item: Value) -> Value:
+    """The name in `(name, step)`. A step that comes without one goes by that of its class."""
+    name = next(iter(item.children()), None) if isinstance(item, Seq) else None
+    text = item.name.lower() if isinstance(item, LibraryObject | Instance) else text_of(name)
+    return Const(text) if text else Scalar()
 
 
 def _assignment_in(item: Value) -> Value:
@@ -91,7 +102,7 @@ def _assignment_in(item: Value) -> Value:
     return Seq.of(step if isinstance(step, Const) else NONE, columns)
 
 
-def _steps_in(item: Value) -> list[Value]:
+def steps_in(item: Value) -> list[Value]:
     """The estimator in `step`, `(name, step)` or `(name, step, columns)`, or those in `(columns, steps)`."""
     candidates = item.content.known if isinstance(item, Seq) else (item,)
     found = [
@@ -167,16 +178,6 @@ def freeze(call: Call) -> Value:
 
 def is_frozen(tool: LibraryObject) -> bool:
     return _FROZEN in tool.content.settings
-
-
-def add_step(call: Call) -> Value:
-    """As in `pipeline.steps.append(step)`."""
-    if isinstance(pipeline := call.receiver, LibraryObject):
-        added = tuple(step for item in call.arguments.positional[-1:] for step in _steps_in(item))
-        steps, at = pipeline.content.steps, call.const("index")
-        at = at if isinstance(at, int) else len(steps)
-        call.machine.heap.write(pipeline, pipeline.content._replace(steps=steps[:at] + added + steps[at:]))
-    return NONE
 
 
 def delegate(call: Call) -> Value:

@@ -36,7 +36,7 @@ from leaklint.engine.semantics.coercion import (
     tables_in,
     with_each_table,
 )
-from leaklint.engine.semantics.dispatch import call_library
+from leaklint.engine.semantics.dispatch import call_library, run
 from leaklint.engine.semantics.frames.assignment import store_in_table
 from leaklint.engine.semantics.frames.elementwise import combine, derived
 from leaklint.engine.semantics.frames.indexing import Axes, index_table, select_rows
@@ -62,6 +62,8 @@ _INDEXERS = {"loc": "label", "at": "label", "ix": "label", "iloc": "position", "
 def get_item(machine: Machine, container: Value, key: Value) -> Value:
     container, key = resolved(container), resolved(key)
     indexer = None
+    if isinstance(container, Member | LibraryObject) and (item := _described_item(machine, container, key)):
+        return item
     if isinstance(container, Member):
         indexer, container = _INDEXERS.get(container.name), container.receiver
         if not indexer:
@@ -114,6 +116,14 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     return _looked_up(
         machine, Scalar(about_columns(marks, key) | keeping(_key_marks(key), Learned, ChangesWithLoop)), key
     )
+
+
+def _described_item(machine: Machine, holder: Member | LibraryObject, key: Value) -> Value | None:
+    kind, owner = (
+        (holder.name, holder.receiver) if isinstance(holder, Member) else (holder.entry.does, holder)
+    )
+    entry = machine.catalog.method(kind, "__getitem__")
+    return run(machine, entry, "__getitem__", Arguments([key]), owner) if entry else None
 
 
 def _part_of_range(numbers: Range, key: Slice) -> Range:
