@@ -16,6 +16,7 @@ from leaklint.engine.domain.values import Frame
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 from leaklint.engine.semantics.frames.masks import MISSING
+from leaklint.rules.final_rows import is_unknown_training_side
 
 
 def may_be_scored_unseen(study: Study, fit: Fit) -> bool:
@@ -35,11 +36,11 @@ def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) 
         return False  # one of them may be a file without labels
     if _reads_labels_of_a_test_file(study, fit):
         return True
-    if all(it.kind == "opaque" and it.role == "train" for it in seen.sources):  # unknown code made the split
+    if all(map(is_unknown_training_side, seen.sources)):
         return study.scores_an_outer_test_set
     cuts, last_uses = list(_cuts_to_spare_sides(study, seen)), study.shared(_last_uses)
     return any(last_uses.get(cut, 0) > fit.site.time for cut in cuts) or (
-        bool(cuts) and _is_shared_code(step)
+        bool(cuts) and _is_shared_code(step, fit)
     )
 
 
@@ -69,10 +70,11 @@ def _sides_called_test(study: Study) -> dict[RowSource, list[Rows]]:
     return sides
 
 
-def _is_shared_code(site: Site) -> bool:
-    """It is in a module that other programs can import too."""
+def _is_shared_code(site: Site, fit: Fit) -> bool:
+    """Other programs can import it too: it is in a module, or in a function that only prepares rows."""
     calls = site.context.calls
-    return bool(calls) and calls[0].place().path != site.place().path
+    only_prepares = not set(calls).issubset(fit.site.context.calls)
+    return only_prepares or (bool(calls) and calls[0].place().path != site.place().path)
 
 
 def _last_uses(study: Study) -> dict[Step, int]:

@@ -337,6 +337,7 @@ class Trait(Mark, Enum):
     BEST = "is the highest or lowest of several scores"
     POSITION = "is where a column has its highest or lowest value"
     COUNTED_AFRESH = "is a splitter's positions, which start at zero in the rows that it was given"
+    FROM_LEVEL = "is how far scores lie from a fixed level"
     SERIES = "holds one score for each of several epochs or thresholds"
     RANKED = "is sorted by score"
     NUMERIC = "holds numbers, or is all of a table's columns that do"

@@ -110,5 +110,10 @@ class Site:
         return Site(self.statement, self.statement, self.locator, self.context, self.time)
 
     @property
+    def code(self) -> object:
+        """The same for each time that these calls lead to this node."""
+        return self.node, tuple(call.node for call in self.context.calls)
+
+    @property
     def guard(self) -> Guard:
         return self.context.guard

@@ -184,9 +184,7 @@ def _may_deal_unseen(loop: Loop, rows: Rows) -> bool:
 
 
 def _picks_unseen(step: Step) -> bool:
-    if isinstance(step, Subset):
-        return step.opaque and not step.derived
-    return isinstance(step, Where) and step.subject == SIDE
+    return is_unseen_pick(step) or (isinstance(step, Where) and step.subject == SIDE)
 
 
 def _site_of(step: Step | None) -> Site | None:

@@ -27,6 +27,7 @@ from leaklint.fixes.refusal import NoFixError, expect, expression, present, requ
 from leaklint.fixes.slicing.case import Case
 from leaklint.fixes.slicing.spelling import NOT_FINAL, NOT_KNOWN_YET, OWN, TABLE, Code, Speller, code_at
 from leaklint.fixes.slicing.trace import Move
+from leaklint.rules.untouched_rows import scores_untouched_rows
 from leaklint.sources.mentions import words_in
 
 FUNCTION = "\2"
@@ -75,7 +76,7 @@ def still_leaks(case: Case, rows: Rows, evaluation: Evaluation) -> bool:
     if is_apart or rows.parts == evaluation.train.parts:
         return False
     is_mild = case.leak.code in ("LK101", "LK103") and evaluation.is_for_tuning
-    return not (is_mild and case.study.scores_untouched_rows(rows))
+    return not (is_mild and scores_untouched_rows(case.study, rows))
 
 
 class _Replay:

@@ -12,6 +12,7 @@ from leaklint.engine.evaluations.study import Study
 from leaklint.rules.careless_splits import manner
 from leaklint.rules.leak import Leak, held_rows, judged_note, split_note
 from leaklint.rules.overlap.copies import copies_before
+from leaklint.rules.untouched_rows import scores_untouched_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -37,7 +38,7 @@ def check(study: Study) -> Iterator[Leak]:
         advice = "Split first, and resample only the training rows."
         if worst.is_fold:
             advice = "Resample inside each fold, for example in imbalanced-learn's Pipeline."
-        lowered = worst.is_for_tuning and study.scores_untouched_rows(worst.train, worst.rows)
+        lowered = worst.is_for_tuning and scores_untouched_rows(study, worst.train, worst.rows)
         trace = [split_note(worst, copies.site, "the resampling"), judged_note(worst)]
         yield Leak(
             "LK201", copies.site, f"{copies.what} comes before the split, so {effect}", advice, trace, lowered

@@ -13,6 +13,7 @@ from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
+from leaklint.rules.final_rows import is_test_set
 from leaklint.rules.leak import Leak, held_rows, judged_note
 from leaklint.rules.preprocessing.learned_step import LearnedStep
 from leaklint.rules.preprocessing.mistakes import mistakes
@@ -106,7 +107,7 @@ def _alarm_levels(study: Study) -> Iterator[Leak]:
         for evaluation in (each for site in sites for each in by_site[site]):
             # With a supervised model, a quantile of the predictions is how a lift or a top decile is defined.
             finds_anomalies = evaluation.fit.labels is None or evaluation.fit.reconstructs
-            if finds_anomalies and study.is_test_set(evaluation):
+            if finds_anomalies and is_test_set(study, evaluation):
                 held = held_rows(evaluation)
                 message = f"the alarm level is a quantile of the anomaly scores of {held}"
                 advice = f"Set the level on training or validation rows, and only apply it to {held}."

@@ -22,6 +22,7 @@ from leaklint.rules.leak import Leak, judged_note, split_note
 from leaklint.rules.preprocessing.harmless import is_harmless
 from leaklint.rules.preprocessing.learned_step import LearnedStep
 from leaklint.rules.spare_labels import may_score_a_test_set_unseen
+from leaklint.rules.untouched_rows import scores_untouched_rows
 
 
 class Mistake(NamedTuple):
@@ -70,7 +71,7 @@ def _one_for_each_cause(
     reported: set[Learning] = set()
     for learning, steps in sorted(by_learning.items(), key=lambda item: item[0].order):
         is_tuning = all(step.evaluation.is_for_tuning or step.evaluation.is_inner for step in steps)
-        is_excused = is_tuning and study.scores_untouched_rows(learning.rows)
+        is_excused = is_tuning and scores_untouched_rows(study, learning.rows)
         cause = study.record.cause_of(learning)
         if in_tuning_too:
             is_worth_it = not (is_excused and learning.site.context.uncalled)
@@ -79,7 +80,9 @@ def _one_for_each_cause(
         if cause not in reported and is_worth_it:
             reported.add(cause)
             # Scores of inner folds say nothing for a step on the outer ones.
-            only_tuning = is_excused and study.scores_untouched_rows(learning.rows, steps[0].evaluation.train)
+            only_tuning = is_excused and scores_untouched_rows(
+                study, learning.rows, steps[0].evaluation.train
+            )
             yield Mistake(min(steps, key=_how_little_it_tells), only_tuning)
 
 

@@ -6,10 +6,13 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from leaklint.catalog.words import mentions
+from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Decision, Score, SkimmedChoice
+from leaklint.rules.final_rows import is_test_set
+from leaklint.rules.untouched_rows import scores_untouched_rows
 
 USE_VALIDATION = "Choose with validation rows or cross-validation, and score {held} once, at the end."
 
@@ -55,14 +58,14 @@ def _consultations(study: Study) -> dict[Score, list[Consultation]]:
 def has_last_word(study: Study, consultation: Consultation) -> bool:
     """No untouched rows are scored afterwards."""
     score, evaluation = consultation
-    return not study.scores_untouched_rows(
-        evaluation.rows, evaluation.train, after=score.site.under(evaluation.guard)
+    return not scores_untouched_rows(
+        study, evaluation.rows, evaluation.train, after=score.site.under(evaluation.guard)
     )
 
 
 def consultations_of_test_set(study: Study) -> list[Consultation]:
     every = (each for group in study.shared(_consultations).values() for each in group)
-    of_test = (each for each in every if study.is_test_set(each.evaluation) and has_last_word(study, each))
+    of_test = (each for each in every if is_test_set(study, each.evaluation) and has_last_word(study, each))
     meant = (each for each in of_test if not (_is_misnamed(study, each) or _has_no_labels(each)))
     return sorted(meant, key=lambda each: each.score.site.time)
 
@@ -112,10 +115,14 @@ def choices_by_test_set(study: Study) -> list[Choice]:
     of_test = set(study.shared(consultations_of_test_set))
     choices = []
     for decision, used in study.shared(all_choices):
-        is_validated = any(each.evaluation.role == "validation" and each not in of_test for each in used)
-        if (decision.kind == "steer" or not is_validated) and (
-            by_test := [each for each in used if each in of_test]
-        ):
+        others = (each.evaluation for each in used if each not in of_test and decision.kind != "steer")
+        validated = [it.guard for it in others if it.role == "validation"]
+        by_test = [
+            each
+            for each in used
+            if each in of_test and not any(compatible(each.evaluation.guard, it) for it in validated)
+        ]
+        if by_test:
             by_test.sort(key=lambda each: not each.training_loop)
             choices.append(Choice(decision, by_test))
     return choices
@@ -158,7 +165,7 @@ def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
         if it.is_fold and not choice.is_fold:
             return True
         is_inner = it.is_for_tuning or it.is_inner
-        return is_inner and study.scores_untouched_rows(it.rows, it.train, after=it.judged_at)
+        return is_inner and scores_untouched_rows(study, it.rows, it.train, after=it.judged_at)
 
     return choice.score.node in within and all(map(tunes, within[choice.score.node]))
 

@@ -31,6 +31,7 @@ from leaklint.rules.selection.choices import (
     choices_by_test_set,
     consultations_of_test_set,
 )
+from leaklint.rules.untouched_rows import scores_untouched_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -195,7 +196,7 @@ def _read(study: Study) -> set[Value]:
 
 def _searches(study: Study) -> Iterator[Leak]:
     for index, search in enumerate(study.record.searches):
-        if study.scores_untouched_rows(search.rows, after=search.site):
+        if scores_untouched_rows(study, search.rows, after=search.site):
             continue
         advice = "Fit the search on the training rows."
         if _is_test_side(study, search.rows) and search.site.node not in study.shared(_imitations):

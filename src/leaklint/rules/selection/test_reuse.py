@@ -10,6 +10,7 @@ from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Score
 from leaklint.rules.leak import Leak, held_rows
+from leaklint.rules.untouched_rows import scores_untouched_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -30,7 +31,7 @@ def check(study: Study) -> Iterator[Leak]:
             if repeats
             else next((score for score, each in others if each.fit is not earliest.fit), None)
         )
-        if second and not study.scores_untouched_rows(earliest.rows, earliest.train, after=second.site):
+        if second and not scores_untouched_rows(study, earliest.rows, earliest.train, after=second.site):
             held = held_rows(earliest)
             message = f"this is one of several scores on {held}, and no untouched rows remain"
             advice = "Keep a part of the rows for one final score."

@@ -19,6 +19,7 @@ from leaklint.rules.selection.choices import (
     skimmed_choices,
 )
 from leaklint.rules.spare_labels import may_be_scored_unseen
+from leaklint.rules.untouched_rows import scores_untouched_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
@@ -32,7 +33,7 @@ def _searches(study: Study) -> Iterator[Leak]:
         "Score the winner on rows that the search has not seen, or nest the search in a cross-validation."
     )
     for index, search in enumerate(study.record.searches):
-        if study.scores_untouched_rows(search.rows, after=search.site):
+        if scores_untouched_rows(study, search.rows, after=search.site):
             continue
         again = [
             score

@@ -9,14 +9,15 @@ from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.rules.careless_splits import careless_splits
 from leaklint.rules.leak import Leak
+from leaklint.rules.untouched_rows import scores_untouched_rows
 
 
 def check(study: Study) -> Iterator[Leak]:
     for split in study.shared(careless_splits):
         if split.evidence.kind == "time" and split.is_random:
             evaluation = split.evaluation
-            only_tuning = evaluation.is_for_tuning and study.scores_untouched_rows(
-                evaluation.train, evaluation.rows
+            only_tuning = evaluation.is_for_tuning and scores_untouched_rows(
+                study, evaluation.train, evaluation.rows
             )
             lowered = only_tuning or not split.evidence.strong
             yield Leak(

@@ -156,6 +156,8 @@ def data_and_labels(
 
 def dataset(call: Call) -> Value:
     arrays, labels = call.get("arrays"), call.get("labels")
+    if isinstance(arrays, Seq) and not arrays.children():  # as in `TensorDataset(*tensors)`
+        arrays = next(iter(call.arguments.unknown), arrays)
     data = as_dataset(call.machine, arrays or call.get("data") or Unknown())
     if isinstance(data, Seq) and not data.content.is_complete and not tables_in(data):
         files = RowSource("opaque", call.site, role=role_of_items(marks_of(data)))

@@ -111,6 +111,8 @@ def plain(call: Call) -> Value:
 
 def absolute(call: Call) -> Value:
     subject = call.subject
+    if type(subject) is Scalar and Trait.FROM_LEVEL in subject.marks:
+        return Scalar()  # the point of a curve that is nearest to 95% recall is not its best
     is_negative = type(subject) is Const and isinstance(subject.value, int | float) and subject.value < 0
     return unary(call.machine, "-", subject) if subject and is_negative else plain(call)
 

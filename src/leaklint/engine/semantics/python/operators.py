@@ -222,6 +222,8 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
                 return boolean(truth(known if decides else rest), marks)
     if operator in ("&", "|") and any(isinstance(side, Scalar) and side.condition for side in (left, right)):
         return Scalar(marks, condition=fresh_condition())
+    if operator == "-" and has(marks, Scored) and any(map(_is_a_level, (left, right))):
+        return Scalar(marks | {Trait.FROM_LEVEL})
     one, other = size_of(left), size_of(right)
     if one and other and isinstance(left, Const) and isinstance(right, Const):
         can_fold = operator in _ARITHMETIC and (operator in "+-*" or right.value)
@@ -229,6 +231,10 @@ def _plain(left: Value, operator: str, right: Value) -> Value | None:
     size = _size(one, operator, other) if one and other else None
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
     return Unknown(marks, size=size, parent=unknown) if unknown else Scalar(marks, size=size)
+
+
+def _is_a_level(value: Value) -> bool:
+    return isinstance(value, Const) and isinstance(value.value, float) and 0 < value.value < 1
 
 
 def _is_test(value: Const | Scalar) -> bool:
