@@ -282,6 +282,8 @@ class Record:
     """The models, by birth, whose weights come from somewhere unknown."""
     maybe_reset: set[int] = field(default_factory=set)
     """The models, by birth, whose weights the code may set back."""
+    resetting_loops: set[Loop] = field(default_factory=set)
+    """Those that draw some network's weights afresh."""
     cross_validated: set[str] = field(default_factory=set)
     """The kinds of model that get an honest score which the record does not otherwise show."""
     files: dict[Hashable, Ref[Any]] = field(default_factory=dict)

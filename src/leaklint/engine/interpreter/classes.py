@@ -185,6 +185,8 @@ def call_on_instance(
     ):
         return state.call(base, arguments)
     if (method := own_attribute(state, instance, name, after)) is not None:
+        if base and (entry := state.catalog.method(base.entry.does, name)) and entry.does == "restore":
+            state.record.maybe_reset.add(base.born)  # its layers are not followed one by one
         result = _call_own(state, instance, name, method, arguments)
         if state.record.gradients and mentions(name, "steps") and not is_network(base):
             take_step(state, None, Arguments())  # an optimiser of the user's own

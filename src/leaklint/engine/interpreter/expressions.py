@@ -43,6 +43,7 @@ from leaklint.engine.interpreter.state import State
 from leaklint.engine.interpreter.variables import assign, fields_in_order, key_of
 from leaklint.engine.semantics.frames.elementwise import depending_on
 from leaklint.engine.semantics.frames.indexing import Axes
+from leaklint.engine.semantics.networks.datasets import as_dataset, is_own_dataset
 from leaklint.engine.semantics.python.access import get_item
 from leaklint.engine.semantics.python.collections import collected, items_of, joined_items
 from leaklint.engine.semantics.python.dictionaries import name_by_key
@@ -133,8 +134,8 @@ def binary_operation(state: State, node: cst.BinaryOperation) -> Value:
 def operate(state: State, node: cst.CSTNode, left: Value, operator: cst.CSTNode, right: Value) -> Value:
     state.node = node
     symbol = SYMBOLS.get(type(operator), "**")
-    if symbol == "+" and isinstance(left, Dataset) and isinstance(right, Dataset):
-        return state.call(Member(left, "__add__"), Arguments([right]))
+    if symbol == "+" and all(isinstance(it, Dataset) or is_own_dataset(state, it) for it in (left, right)):
+        return state.call(Member(as_dataset(state, left), "__add__"), Arguments([right]))
     return for_each_choice(state, [left, right], lambda pair: binary(state, pair[0], symbol, pair[1]))
 
 

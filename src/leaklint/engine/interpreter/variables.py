@@ -49,7 +49,7 @@ from leaklint.engine.semantics.frames.indexing import Axes
 from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.ml.named_cuts import as_named_cut
 from leaklint.engine.semantics.ml.outcomes import as_named_score
-from leaklint.engine.semantics.networks.datasets import as_dataset
+from leaklint.engine.semantics.networks.datasets import as_dataset, is_own_dataset
 from leaklint.engine.semantics.networks.passes import adopt_layer
 from leaklint.engine.semantics.python.access import set_attribute, set_item
 from leaklint.engine.semantics.python.iteration import unpacked
@@ -136,15 +136,11 @@ def note_name(state: State, name: str, value: Value, given_by: NameGiver = "vari
         state.heap.write(value, Entries(known, keyed))
     elif isinstance(value, Seq) and (role := role_in(name)) and _is_list_of_plain_examples(name, value):
         state.heap.write(value, value.content._replace(marks=value.content.marks | {KeyOf(role)}))
-    elif isinstance(value, Instance) and role_in(name) and _gives_examples(state, value):
+    elif isinstance(value, Instance) and role_in(name) and is_own_dataset(state, value):
         note_name(state, name, as_dataset(state, value), given_by)
     elif isinstance(value, Dataset) or (isinstance(value, Seq) and role_in(name) and _is_examples(value)):
         for table in tables_in(value):
             state.record.name(table.rows, name, "dataset" if given_by == "variable" else given_by)
-
-
-def _gives_examples(state: State, instance: Instance) -> bool:
-    return bool(instance.base_dataset or state.own_method(instance, "__getitem__"))
 
 
 def _is_list_of_plain_examples(name: str, items: Seq) -> bool:

@@ -186,6 +186,7 @@ BEHAVIOURS: Mapping[str, Behaviour] = {
     "dataset-method": datasets.dataset_method,
     "delegate": library_objects.delegate,
     "describe": transformers.describe,
+    "draw-weights": passes.draw_weights,
     "explain": transformers.explain,
     "fit": estimators.fit,
     "fit-predict": estimators.fit_predict,

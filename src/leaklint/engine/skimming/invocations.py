@@ -63,6 +63,8 @@ def _rows_of_this_epoch(reader: Reader) -> list[Gist]:
 
 
 def _note_training(reader: Reader, node: cst.Call, name: str) -> None:
+    for loop in reader.loops if mentions(name, "steps") else ():
+        loop.has_optimiser = True
     if is_a_step(name):
         reader.last_backward_pass = tick()
         for loop in reader.loops:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 import libcst as cst
 
-from leaklint.catalog.words import mentions
+from leaklint.catalog.words import listed, mentions
 from leaklint.engine.domain.sites import tick
 from leaklint.engine.interpreter.objects import Class, Module
 from leaklint.engine.skimming.gists import (
@@ -136,6 +136,8 @@ def anonymous(reader: Reader, node: cst.Lambda) -> Gist:
 
 def attribute(reader: Reader, node: cst.Attribute) -> Gist:
     gist, name = member(reader, reader.read(node.value), node.attr.value), node.attr.value
+    for loop in reader.loops if name in listed("gradients") else ():
+        loop.reads_gradients = True
     is_setting = mentions(reader.name_of(node.value), "options") and not (
         mentions(name, "data") or mentions(name, "files")
     )

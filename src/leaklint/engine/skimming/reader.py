@@ -24,6 +24,8 @@ class SkimmedLoop(Loop):
     over_epochs: bool = False
     steps: bool = False
     """It reaches a backward pass or an optimiser's step."""
+    has_optimiser: bool = False
+    reads_gradients: bool = False
     restarts: bool = False
     """Each pass makes a new model."""
     scores_validation_rows: bool = False
@@ -33,6 +35,11 @@ class SkimmedLoop(Loop):
     @property
     def trains(self) -> bool:
         return self.over_epochs or self.steps
+
+    @property
+    def only_probes(self) -> bool:
+        """It uses the gradients itself, to attack or to explain a network."""
+        return self.reads_gradients and not (self.has_optimiser or self.over_epochs)
 
 
 @dataclass

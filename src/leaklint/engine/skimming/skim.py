@@ -154,7 +154,13 @@ def _may_be_validation(reader: Reader, test: HeldOut, loop: SkimmedLoop) -> bool
 
 def _is_between_epochs(candidate: Candidate, loop: SkimmedLoop) -> bool:
     around = loops_of(candidate.decision.site.context)
-    if loop.restarts or loop.over_folds or loop.over_batches or candidate.since > loop.born:
+    if (
+        loop.restarts
+        or loop.over_folds
+        or loop.over_batches
+        or loop.only_probes
+        or candidate.since > loop.born
+    ):
         return False
     if loop not in around:
         return candidate.decision.kind == "peak"

@@ -76,7 +76,15 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
             return False
     if fit.labels and not fit.continues and not _may_be_the_same_labels(score.labels, fit.labels):
         return False
+    if fit.continues and _has_labels_of_its_own(score, fit):
+        return False
     return score.kind == "explicit" and not score.is_assumed and score.is_against_labels_of(fit)
+
+
+def _has_labels_of_its_own(score: Score, fit: Fit) -> bool:
+    """A network may get one whole graph or image each time, and only the labels tell the sides apart."""
+    fitted = [table.rows for table in (fit.features, fit.labels) if table]
+    return score.labels is not None and not any(related(score.labels.rows, rows) for rows in fitted)
 
 
 def _may_be_the_same_labels(scored: Table | None, fitted: Table) -> bool:

@@ -263,9 +263,8 @@ def _kept_across_folds(study: Study) -> Iterator[Leak]:
     for evaluation in study.scored:
         fit, split = evaluation.fit, evaluation.split
         folds = evaluation.fold_loop or _loop_that_splits_anew(evaluation)
-        goes_on = (
-            folds and fit.continues and fit.born < folds.born and fit.born not in study.record.maybe_reset
-        )
+        may_be_reset = fit.born in study.record.maybe_reset or folds in study.record.resetting_loops
+        goes_on = folds and fit.continues and fit.born < folds.born and not may_be_reset
         if goes_on and not (split and split.kind == "time"):
             part = "fold" if evaluation.fold_loop else "split"
             message = (

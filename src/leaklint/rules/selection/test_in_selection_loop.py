@@ -113,8 +113,13 @@ def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:
             done.update(scores)
             reported.update(loops)
             held = held_rows(evaluation)
-            trace = [split_note(evaluation), (choice.decision.site, "the best is picked here")]
-            message = f"the score on {held} picks the best of several candidates"
+            stops = choice.decision.kind == "stop"
+            note = "the score is acted on here" if stops else "the best is picked here"
+            effect = "decides when the search stops" if stops else "picks the best of several candidates"
+            trace, message = (
+                [split_note(evaluation), (choice.decision.site, note)],
+                f"the score on {held} {effect}",
+            )
             yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
 
 

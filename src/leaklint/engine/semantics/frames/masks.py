@@ -9,6 +9,7 @@ from functools import lru_cache
 from leaklint.catalog.words import Role, labels_a_split, picks_rows, role_in, side_named
 from leaklint.engine import limits
 from leaklint.engine.domain.columns import Column
+from leaklint.engine.domain.gathering import same_rows
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
 from leaklint.engine.domain.marks import (
     NO_MARKS,
@@ -68,7 +69,9 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     if not tested or not isinstance(result, Frame):
         return result
     other = known_table(right)
-    operand = (other.name or right) if other and not other.is_summary else identity_of(right)
+    operand = (
+        _column_as_operand(other, tested, right) if other and not other.is_summary else identity_of(right)
+    )
     steps = _steps_of_test(machine, tested, tested.name or left, operator, operand, right)
     if isinstance(step := steps[0], Where) and (keys := _computed_within(tested, other)):
         steps = (replace(step, one_for_each=keys),)
@@ -82,6 +85,13 @@ def compare_rows(machine: Machine, left: Value, operator: str, right: Value) -> 
     if other and operator in ("==", "!="):
         mask = note_comparison(machine, mask, tested, other)
     return Frame(mask._replace(selects=steps, shape="series" if mask.shape == "index" else mask.shape))
+
+
+def _column_as_operand(other: Table, tested: Table, value: Value) -> Hashable:
+    """Its name is enough for a column of the same rows. Two days of one calendar are different bounds."""
+    if not other.name:
+        return value
+    return other.name if same_rows([tested, other]) else (other.name, other.rows)
 
 
 def _computed_within(*tables: Table | None) -> frozenset[str]:

@@ -98,10 +98,14 @@ def _behind_distinct_values(rows: Rows) -> Rows:
     return (rows.parts[0].source.parent or rows) if is_whole else rows
 
 
-def transformed(machine: Machine, tool: LibraryObject, table: Table) -> Table:
+def _learned_by(machine: Machine, tool: LibraryObject) -> Marks:
+    """A selector that has no fit of its own may be wrapped around a model that is already fitted."""
     marks = keeping(tool.content.marks, Learned, Varied)
-    if not marks and (model := setting(tool, "estimator")):
-        marks = importances(machine, marks_of(model))  # a selector around a model that is already fitted
+    return marks or importances(machine, marks_of(setting(tool, "estimator")))
+
+
+def transformed(machine: Machine, tool: LibraryObject, table: Table) -> Table:
+    marks = _learned_by(machine, tool)
     form = tool.entry.facts.columns
     listed = names_of(setting(tool, "variables"))
     columns = table.columns
@@ -134,7 +138,9 @@ def importances(machine: Machine, marks: Marks) -> Marks:
 
 def describe(call: Call) -> Value:
     """Something that a fitted object has learned, such as `mean_`, `support_` or `coef_`."""
-    marks = marks_of(call.subject)
+    tool, marks = call.subject, marks_of(call.subject)
+    if isinstance(tool, LibraryObject) and tool.entry.does == "transformer":
+        marks |= _learned_by(call.machine, tool)
     return Scalar(keeping(marks, Learned, Varied) | importances(call.machine, marks))
 
 

@@ -62,6 +62,12 @@ def as_dataset(machine: Machine, value: Value) -> Value:
     return value.as_dataset[1]
 
 
+def is_own_dataset(machine: Machine, value: Value) -> bool:
+    return isinstance(value, Instance) and bool(
+        value.base_dataset or machine.own_method(value, "__getitem__")
+    )
+
+
 def as_loader(machine: Machine, value: Value) -> Dataset | None:
     """An unknown thing that is looped over, if its name says that it gives batches."""
     unknown = value.guessed_from if isinstance(value, Frame) else value

@@ -68,6 +68,11 @@ def adopt_layer(machine: Machine, owner: Instance, name: str, value: Value) -> N
         layer.part_of = owner.base if layer is not owner.base else None
 
 
+def draw_weights(call: Call) -> Value:
+    call.machine.record.resetting_loops.update(call.machine.context.loops)
+    return Scalar()
+
+
 def _is_loss(network: LibraryObject) -> bool:
     return mentions(network.name, "loss")
 
