@@ -367,6 +367,12 @@ class Record:
             return next(roles, part.source.role)
         return None
 
+    def telling_name(self, rows: Rows) -> str | None:
+        """What these very rows are called, if they are a part of their source and the name tells a role."""
+        part = rows.parts[0] if len(rows.parts) == 1 else None
+        naming = self.namings.get(part[:2]) if part and part.steps else None
+        return naming.name if naming and naming.role else None
+
     def names_along(self, part: Part) -> list[tuple[Part, Naming]]:
         """The names of the part and of each wider set of rows that it came from, widest first."""
         prefixes = (part.steps[:length] for length in range(len(part.steps) + 1))

@@ -34,13 +34,14 @@ def sides_of_own_models(record: Record) -> list[Export]:
 def sides_of_lost_models(record: Record, followed: set[RowSource]) -> list[Export]:
     """The named sides of data that no model was followed to, in a program that does train one.
 
-    A loader is made to feed a model, so it counts as it is. A table counts as it was first stored.
+    A loader is made to feed a model, so it counts as it is. A table that is used counts as first stored.
     """
     fitted = {source for fit in record.fits for source in fit.features.rows.sources}
     has_lost_rows = any(source.kind == "opaque" and source not in followed for source in fitted)
     if not (record.lost or record.has_skimmed_score or has_lost_rows):
         return []
     sides: dict[tuple[Part, ...], Export] = {}
+    used = {it.rows.parts for it in record.reads if it.rows}
     for binding in record.bindings:
         value = binding.value
         if not binding.execution or type(value) not in (Frame, Dataset) or not role_in(binding.name):
@@ -51,6 +52,7 @@ def sides_of_lost_models(record: Record, followed: set[RowSource]) -> list[Expor
         export = Export(binding.execution.site, tables, is_handed_over=True)
         if isinstance(value, Dataset):
             sides[tables[0].rows.parts] = export
+            used.add(tables[0].rows.parts)
         elif not tables[0].columns.only_one and tables[0].rows.sources.isdisjoint(fitted):
             sides.setdefault(tables[0].rows.parts, export)
-    return list(sides.values())
+    return [export for parts, export in sides.items() if parts in used]

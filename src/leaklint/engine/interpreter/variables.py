@@ -19,6 +19,7 @@ from leaklint.engine.domain.marks import (
     Learned,
     Predicted,
     Scored,
+    Trait,
     has,
     keeping,
     only,
@@ -121,8 +122,13 @@ def note_name(state: State, name: str, value: Value, given_by: NameGiver = "vari
     if isinstance(value, Frame):
         if state.context.loops and state.record.role_of(value.content.rows) == "validation":
             return  # a batch of validation rows stays one, whatever it is called
-        if not (state.record.predictions and has(value.content.columns.marks, Predicted, Compared)):
-            state.record.name(value.content.rows, name, given_by)
+        table = value.content
+        if state.record.predictions and has(table.columns.marks, Predicted, Compared):
+            return
+        if not table.selects:
+            state.record.name(table.rows, name, given_by)
+        elif role_in(name) and Trait.GAPS not in table.columns.marks:  # a mask is named for the rows it picks
+            state.record.name(table.rows.narrowed(*table.selects), name, given_by)
     elif isinstance(value, Either):
         for option in value.children():
             note_name(state, name, resolved(option), given_by)

@@ -254,6 +254,7 @@ def _called_in(node: cst.CSTNode) -> Iterator[str]:
 
 def _within(reader: Reader, loop: SkimmedLoop, body: Callable[[], object]) -> None:
     context, control = reader.context, reader.control
+    loop.is_frozen = reader.is_network_frozen
     for outer in reader.loops if loop.over_epochs else ():
         outer.restarts |= not outer.over_epochs
     reader.context = context._replace(loops=(*context.loops, loop))

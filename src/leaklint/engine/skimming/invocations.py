@@ -63,8 +63,11 @@ def _rows_of_this_epoch(reader: Reader) -> list[Gist]:
 
 
 def _note_training(reader: Reader, node: cst.Call, name: str) -> None:
-    for loop in reader.loops if mentions(name, "steps") else ():
-        loop.has_optimiser = True
+    if name in ("train", "eval") and not node.args:
+        reader.is_network_frozen = name == "eval"
+    for loop in reader.loops:
+        loop.is_frozen &= reader.is_network_frozen
+        loop.reads_gradients |= name in listed("gradients")
     if is_a_step(name):
         reader.last_backward_pass = tick()
         for loop in reader.loops:

@@ -24,7 +24,8 @@ class SkimmedLoop(Loop):
     over_epochs: bool = False
     steps: bool = False
     """It reaches a backward pass or an optimiser's step."""
-    has_optimiser: bool = False
+    is_frozen: bool = False
+    """The network was set to evaluation before it, and stays so."""
     reads_gradients: bool = False
     restarts: bool = False
     """Each pass makes a new model."""
@@ -39,7 +40,7 @@ class SkimmedLoop(Loop):
     @property
     def only_probes(self) -> bool:
         """It uses the gradients itself, to attack or to explain a network."""
-        return self.reads_gradients and not (self.has_optimiser or self.over_epochs)
+        return self.reads_gradients and self.is_frozen
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Candidate:
     decision: Decision
     since: int
     """When the variable that remembers the best was first set."""
+    compared: frozenset[str]
+    """The names in the test that it runs under."""
 
 
 class Reader:
@@ -78,6 +81,7 @@ class Reader:
         self.evaluated: list[tuple[Site, Gist]] = []
         """The held-out rows that calls and loops have worked on."""
         self.has_validation = False
+        self.is_network_frozen = False
         self.definitions = Definitions(interpreter)
 
     def site(self, node: object) -> Site:
@@ -160,7 +164,8 @@ class Reader:
     def note_choice(
         self, test: HeldOut, node: object, kind: DecisionKind, what: str = "", since: int = 0
     ) -> None:
-        self.candidates.append(Candidate(test, Decision(self.site(node), [], kind, what), since))
+        compared = self.control.verdict.names if self.control.verdict else frozenset()
+        self.candidates.append(Candidate(test, Decision(self.site(node), [], kind, what), since, compared))
 
     def variables_of(self, module: Module) -> Variables:
         if module not in self.modules:

@@ -94,7 +94,10 @@ def collect(reader: Reader, container: cst.BaseExpression, gist: Gist) -> None:
 
 
 def minimise(reader: Reader, loss: cst.BaseExpression) -> None:
-    _store(reader, loss, reader.read(loss)._replace(has_training_rows=True), in_place=True)
+    """It is no score, although the loop may have acted on it already."""
+    gist, name = reader.read(loss), last_name(loss)
+    reader.candidates = [it for it in reader.candidates if it.test != gist.test or name not in it.compared]
+    _store(reader, loss, gist._replace(has_training_rows=True), in_place=True)
 
 
 def empty(reader: Reader, container: cst.BaseExpression) -> None:

@@ -245,6 +245,8 @@ def _blends_predictions(study: Study, model_use: ModelUse) -> bool:
 
 def _is_whole_again(model_use: ModelUse) -> bool:
     """Training and held-out rows that are stacked and scored together are no held-out side."""
+    if {"train", "test"} <= {source.role for source in model_use.rows.sources}:
+        return True
     return len(model_use.rows.pieces) > 1 and any(
         contains(model_use.train, piece) for piece in model_use.rows.pieces
     )

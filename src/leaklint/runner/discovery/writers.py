@@ -73,7 +73,7 @@ class Pipelines:
                     steps = sum(self._links[it].steps for it in {*seen, writer.program})
                     is_too_much = rank >= MOST_WRITERS or len(seen) > MOST_STAGES or steps > MOST_STEPS
                     if writer.program not in seen and is_too_much:
-                        left_out.add(file_name(use.spelled))
+                        left_out.add(file_name(use.spelled) or use.spelled)
                     elif writer.program not in seen:
                         seen.add(writer.program)
                         visit(writer.program)

@@ -187,6 +187,8 @@ def select_rows(machine: Machine, table: Table, key: Value, *, by_label: bool = 
         picked = rows_picked(table, picker, site)
         if picker.name and picks_rows(picker.name) and role_in(picker.name):
             machine.record.name(picked.rows, picker.name)
+        elif picker.shape == "index" and (name := machine.record.telling_name(picker.rows)):
+            machine.record.name(picked.rows, name)
         return picked
     marks = keeping(marks_of(key), Learned, ChangesWithLoop, Scored)
     position = size_of(key) if isinstance(key, Const) or (isinstance(key, Scalar) and key.size) else None

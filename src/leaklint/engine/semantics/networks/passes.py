@@ -93,7 +93,8 @@ def forward(call: Call) -> Value:
     if _is_loss(network) and has(call.marks, Predicted) and len(given) > 1:
         return score_values(machine, given[:2], call.site)
     # Others are such as the times in `model(t, x)`, or the graph in `model(edges, x)`.
-    inputs.sort(key=lambda table: (not table.rows.is_from("file"), not _is_cut(table)))
+    in_batches = any(loop.over_batches for loop in machine.context.loops) and _is_cut(inputs[0])
+    inputs.sort(key=lambda table: (not (in_batches or table.rows.is_from("file")), not _is_cut(table)))
     features = gathered(inputs[0]) if isinstance(given[0], Seq) else inputs[0]
     earlier = sorted(only(marks_of(*given), Predicted), key=lambda mark: mark.prediction)
     if any(machine.record.predictions[mark.prediction].model is network for mark in earlier[-1:]):

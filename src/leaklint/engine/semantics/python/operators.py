@@ -38,6 +38,7 @@ from leaklint.engine.domain.values import (
     Deferred,
     Either,
     Entries,
+    Extreme,
     Frame,
     Instance,
     Items,
@@ -129,7 +130,7 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
 
 def _without_offset(operand: Value) -> Value:
     """Adding the highest of some codes only moves other codes into a range of their own."""
-    learned = only(operand.marks, Learned) if type(operand) is Scalar else []
+    learned = only(operand.own_marks(), Learned) if type(operand) in (Scalar, Extreme) else []
     highest = [it for it in learned if it.learning.what == "max" and not (it.use or it.learning.by)]
     return Scalar(operand.own_marks().difference(highest)) if highest else operand
 
@@ -302,7 +303,7 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
             return compare_rows(machine, left, operator, right)
     outcome = _outcome(left, _NEGATIONS.get(operator, operator), right)
     marks = NO_MARKS if operator.startswith("is") else marks_of(left, right)
-    if isinstance(right, Seq) and not right.children():
+    if (isinstance(right, Seq) and not right.children()) or isinstance(right, Map):
         marks = without(marks, Scored, Predicted, Compared)  # it only asks whether there are any
     if operator in ("in", "not in") or (operator in ("==", "!=") and text_of(right) is not None):
         marks = without(marks, Scored)  # a key or a text is no score, whatever table it stands in
