@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import PurePath
 
 import libcst as cst
@@ -53,12 +55,14 @@ def _may_reach_a_model(state: State, function: Function) -> bool:
     if body is None or is_entry_point or _speaks_of_models(function):
         return True
     scopes = (function.scope.module.scope, function.scope)
-    named = (
+    named: Iterable[Value | None] = (
         scope.variables[name].content
         for scope in scopes
         for name in sorted(body.names & scope.variables.keys())
     )
-    if not function.owner:
+    if function.owner:
+        named = chain(named, map(function.owner.member, sorted(body.names)))
+    else:
         named = (
             state.attribute(each.module, each.name) if isinstance(each, Imported) else each for each in named
         )

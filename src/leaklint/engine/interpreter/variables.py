@@ -177,6 +177,8 @@ def assign(state: State, target: cst.BaseExpression, value: Value) -> None:
         operands = [state.evaluate(target.value), key_of(state, target), value]
         state.node = target
         for_each_choice(state, operands, lambda values: _store_item(state, *values))
+        if type(operands[0]) is Frame and role_in(name := _name_in(target.value)):
+            note_name(state, name, operands[0])  # an empty array has only now got its rows
 
 
 def _store_item(state: State, container: Value, key: Value, value: Value) -> Value:

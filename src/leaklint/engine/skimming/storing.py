@@ -22,6 +22,9 @@ def assign(reader: Reader, target: cst.BaseExpression, gist: Gist) -> None:
             assign(reader, element.value, gist.items[at] if is_known else unknown)
         return
     name = last_name(target)
+    if reader.loops and gist.test and ends_in(name, "loader"):
+        reader.loops[-1].over_batches = False  # each pass takes a whole test set, and has yet to score it
+        gist = gist._replace(test=gist.test._replace(used_at=None))
     if verdict := reader.control.verdict or gist.verdict:
         gist = gist._replace(verdict=verdict)
         _note_choice(reader, target, name, gist)

@@ -96,7 +96,7 @@ def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) ->
             return Seq.repeating(item)  # it gives folds, and no examples
     picked = [table for table in tables_in(item) if _is_picked(table, loop)]
     if picked:
-        loop.stop = _length(machine, dataset, picked[0])
+        loop.stop = _length(machine, dataset, picked[0]) or loop.stop
     rows = gathered(picked[0], early=True).rows if picked else loop.walked or _own_rows(machine, dataset)
     if picked and rows.is_from("opaque") and (side := side_asked_for(dataset.arguments)):
         machine.record.name(rows, side)

@@ -7,6 +7,7 @@ from leaklint.engine.domain.inspection import identity_of, is_none, marks_of, re
 from leaklint.engine.domain.marks import ChangesWithLoop, Learned, Marks, Scored, Trait, keeping, only
 from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Subset
+from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import ONE, Size
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
@@ -84,9 +85,7 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         and (at := size_of(key))
         and not at.is_negative
     ):
-        return Scalar(
-            container.marks | marks_of(key), size=container.start.plus(at.times(container.step or ONE))
-        )
+        return _number_in(container, at, marks_of(key))
     if isinstance(container, Dataset):
         return with_each_table(container, lambda table: select_rows(machine, table, key))
     if holder := _holder_of_sides(container, key):
@@ -124,6 +123,14 @@ def _described_item(machine: Machine, holder: Member | LibraryObject, key: Value
     )
     entry = machine.catalog.method(kind, "__getitem__")
     return run(machine, entry, "__getitem__", Arguments([key]), owner) if entry else None
+
+
+def _number_in(numbers: Range, at: Size, marks: Marks) -> Scalar:
+    """A loop that takes them one by one ends with them."""
+    for loop in loops_in(at) if numbers.stop and numbers.step in (None, ONE) else ():
+        if at == Size.of(loop) and loop.running and numbers.stop:
+            loop.stop = loop.stop or numbers.stop.minus(numbers.start)
+    return Scalar(numbers.marks | marks, size=numbers.start.plus(at.times(numbers.step or ONE)))
 
 
 def _part_of_range(numbers: Range, key: Slice) -> Range:
