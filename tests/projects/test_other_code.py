@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from textwrap import dedent
 
 import pytest
 from pieces import found, indented, problems
@@ -81,6 +82,27 @@ def test_a_folder_that_is_named_after_a_library_does_not_hide_it(project):
     uses = "from transformers import Trainer\nfrom sklearn.svm import SVC\nSVC().fit(*Trainer())"
     project.write({"scripts/transformers/__init__.py": "", "scripts/baselines/run.py": uses})
     assert problems(project) == []
+
+
+@pytest.mark.parametrize(("test", "is_reported"), [("True", True), ("not is_ready(model)", False)])
+def test_a_fit_on_held_out_rows_deep_in_a_doubtful_branch_is_only_unchecked(project, test, is_reported):
+    library = f"""
+        from acme import is_ready
+        def prepared(model, X, y):
+            if {test}:
+                model.fit(X, y)
+            return model
+        def score(model, X, y):
+            return prepared(model, X, y).score(X, y)
+    """
+    caller = """
+        from scoring import score
+        X_train, X_test, y_train, y_test = train_test_split(X, y)
+        print(score(SVC().fit(X_train, y_train), X_test, y_test))
+    """
+    project.write({"scoring.py": dedent(library), "main.py": f"{IMPORTS}{LOAD}{dedent(caller)}"})
+    assert found(project) == ["scoring.py LK202"] * is_reported
+    assert is_reported or "could not rule out" in str(project.report()["unchecked"])
 
 
 def test_a_long_chain_of_imports_leads_to_a_model(project):

@@ -32,6 +32,8 @@ class Leak:
     """The damage is smaller than the rule's usual, so an error is a warning."""
     cause: object = None
     """What it shares with the leaks at other statements that are part of the same mistake."""
+    may_not_run: bool = False
+    """It lies in a branch of other code that this caller may never take."""
 
     @property
     def causes(self) -> list[object]:
@@ -60,13 +62,16 @@ class Leak:
     def is_unsure(self) -> bool:
         """On such rows most findings were false, so the place is only listed as unchecked."""
         needs_both_sides = self.code != "LK104"
-        return needs_both_sides and self.model_use is not None and self.model_use.is_twice_lost
+        is_lost = needs_both_sides and self.model_use is not None and self.model_use.is_twice_lost
+        return is_lost or self.may_not_run
 
     def unchecked(self) -> Unchecked:
         message = (
             "this may leak, but leaklint followed neither where the rows come from nor how they are split: "
             "describe that code in a `[[catalog]]` entry of your settings"
         )
+        if self.may_not_run:
+            message = "this may be fitted on held-out rows, in a branch that leaklint could not rule out"
         return Unchecked(self.site.place(), "lost-rows", message, self.uncalled)
 
     def finding(self) -> Finding:

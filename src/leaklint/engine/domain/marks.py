@@ -290,6 +290,13 @@ class KeyOf(Mark):
     role: Role
 
 
+@dataclass(frozen=True, slots=True)
+class DealtWith(Mark):
+    """On rows: one of the user's datasets gave them, and was made with this, which may have picked them."""
+
+    argument: Hashable
+
+
 class Altered(Mark):
     """Came from a function whose name says that it makes another version of an example."""
 

@@ -9,8 +9,8 @@ from leaklint.catalog.words import Role
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.guards import ALWAYS, Guard, Guess
-from leaklint.engine.domain.marks import ChangesWithLoop, Trait, only
-from leaklint.engine.domain.relations import SIDE, Separation, is_vaguer_than
+from leaklint.engine.domain.marks import ChangesWithLoop, DealtWith, Trait, keeping, only
+from leaklint.engine.domain.relations import SIDE, Separation, contains, is_vaguer_than
 from leaklint.engine.domain.rows import (
     NAMED_BY_SCORE,
     Outside,
@@ -73,7 +73,14 @@ class ModelUse:
         is_vague = is_vague or any(
             isinstance(it, RowRange) and it.start == it.stop for it in self.rows.steps
         )  # no rows
+        is_vague = is_vague or self._may_be_dealt_apart
         return not (is_guessed or self.is_deep or self.is_past_a_limit or is_vague or self.fit.may_skip_rows)
+
+    @property
+    def _may_be_dealt_apart(self) -> bool:
+        """Two datasets were given different things, and yet seem to hold the same rows."""
+        ours, theirs = (keeping(it.row_marks, DealtWith) for it in (self.fit.features, self.features))
+        return bool(ours and theirs) and ours != theirs and contains(self.rows, self.train)
 
     @property
     def is_twice_lost(self) -> bool:

@@ -258,7 +258,16 @@ def _overlap(study: Study, model_use: ModelUse) -> Leak:
     sites = [step.site for step in model_use.rows.steps if isinstance(step, Side | RowRange)]
     message = f"{model_use.fit.model} is fitted on rows of {held}, and then scored on them"
     trace = [(sites[-1] if sites else None, "the rows are split here"), judged_note(model_use)]
-    return Leak("LK202", model_use.fit.site, message, f"Fit only on rows that are not in {held}.", trace)
+    advice = f"Fit only on rows that are not in {held}."
+    return Leak("LK202", model_use.fit.site, message, advice, trace, may_not_run=_may_not_run(model_use))
+
+
+def _may_not_run(model_use: ModelUse) -> bool:
+    """General code in another file has branches for other callers, and their tests are seldom decided."""
+    fit = model_use.fit.site
+    calls = fit.context.calls
+    is_remote = len(calls) > 1 and calls[0].place().path != fit.place().path
+    return is_remote and not model_use.guard <= calls[0].guard
 
 
 def _kept_across_folds(study: Study) -> Iterator[Leak]:

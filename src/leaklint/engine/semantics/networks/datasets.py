@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator
 from functools import partial
 
 from leaklint.catalog.words import mentions
@@ -9,7 +10,7 @@ from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.gathering import as_one_row, gathered, made_in, stacked
 from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, size_of, text_of
 from leaklint.engine.domain.joins import join_values
-from leaklint.engine.domain.marks import NO_MARKS, Learned, keeping
+from leaklint.engine.domain.marks import NO_MARKS, DealtWith, Learned, keeping
 from leaklint.engine.domain.relations import contains
 from leaklint.engine.domain.rows import Copies, RowRange, Rows, RowSource, Side, Subset
 from leaklint.engine.domain.sites import Loop
@@ -24,6 +25,7 @@ from leaklint.engine.domain.values import (
     Frame,
     Instance,
     Map,
+    Range,
     Scalar,
     Seq,
     Unknown,
@@ -115,7 +117,16 @@ def _examples(machine: Machine, dataset: Instance, method: Value, loop: Loop) ->
         marks = as_one_row(table).columns.marks if table and made_in(loop, table) else NO_MARKS
         return Frame(Table(rows, Columns.unknown(keeping(marks, Learned), sure=False), "batch"))
 
-    return Dataset(part(item))
+    dealt = frozenset(map(DealtWith, _possible_pickers(dataset)))
+    return Dataset(with_each_table(part(item), lambda table: table.row_marked(dealt)))
+
+
+def _possible_pickers(dataset: Instance) -> Iterator[Hashable]:
+    """What a constant argument does has been followed. That of positions or of a list may have been lost."""
+    for name, value in (*enumerate(dataset.arguments.positional), *dataset.arguments.keywords.items()):
+        value = resolved(value)
+        if isinstance(value, Frame | Range | Unknown | Seq) and not mentions(str(name), "transforms"):
+            yield value.content.rows if isinstance(value, Frame) else identity_of(value)
 
 
 def _holds_both_sides(item: Value) -> bool:
