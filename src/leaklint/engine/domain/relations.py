@@ -166,8 +166,8 @@ def _bound_within(inner: Step, outer: Where) -> bool:
     """Whether a period's bound is stricter than another's on the same side."""
     if not isinstance(inner, Where) or (inner.subject, inner.operator) != (outer.subject, outer.operator):
         return False
-    is_later = str(inner.operand) > str(outer.operand)
-    return _is_period_bound(inner) and _is_period_bound(outer) and is_later == (outer.operator[0] == ">")
+    are_dates = _is_period_bound(inner) and _is_period_bound(outer)
+    return are_dates and (str(inner.operand) > str(outer.operand)) == (outer.operator[0] == ">")
 
 
 def _span_within(inner: Step, outer: RowRange) -> bool:

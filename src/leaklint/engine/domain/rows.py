@@ -199,7 +199,7 @@ class Order:
 STORED = Order("stored")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)  # spelled out, nested frames would take exponential time
 class Rows:
     parts: tuple[Part, ...] = ()
     order: Order = STORED
