@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import libcst as cst
 
-from leaklint.catalog.words import picks_rows, role_in, words
+from leaklint.catalog.words import mentions, picks_rows, role_in, words
 from leaklint.engine import limits
 from leaklint.engine.domain.guards import Condition
 from leaklint.engine.domain.inspection import identity_of, marks_of, size_of, text_of
@@ -119,6 +119,8 @@ def for_loop(state: State, node: cst.For) -> Exit:
 
 def while_loop(state: State, node: cst.While) -> Exit:
     loop = Loop(tick(), state.context.guard, node=node.test)
+    counter = node.test.left if isinstance(node.test, cst.Comparison) else None
+    loop.over_folds = isinstance(counter, cst.Name) and mentions(counter.value, "folds")
     _widen(state, node.body, loop)
 
     def one_pass() -> Exit:

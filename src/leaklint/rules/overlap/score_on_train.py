@@ -83,8 +83,9 @@ def _is_a_result(score: Score, fit: Fit) -> bool:
 
 def _has_labels_of_its_own(score: Score, fit: Fit) -> bool:
     """A network may get one whole graph or image each time, and only the labels tell the sides apart."""
-    fitted = [table.rows for table in (fit.features, fit.labels) if table]
-    return score.labels is not None and not any(related(score.labels.rows, rows) for rows in fitted)
+    if not (score.labels and score.labels.rows.is_from("opaque")) or fit.features.shape == "batch":
+        return False
+    return not any(related(score.labels.rows, it.rows) for it in (fit.features, fit.labels) if it)
 
 
 def _may_be_the_same_labels(scored: Table | None, fitted: Table) -> bool:

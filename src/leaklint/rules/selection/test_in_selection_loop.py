@@ -51,7 +51,7 @@ def _swept_settings(study: Study, reported: set[Loop]) -> Iterator[Leak]:
         # A loop over targets or data sets poses a new problem on each pass.
         # A forecaster's series is its target.
         problem = evaluation.features.row_marks | (fit.labels or fit.features).columns.marks
-        changing = _loops_in(problem)
+        changing = _loops_in(problem) | {loop for loop in loops if loop.over_folds}
         changing.update(_resizing_loops(evaluation.train), study.shared(_loops_over_tables))
         changing.update(score.changes_with, study.shared(_settled_by_validation), _repeats(study, score))
         varied = [mark for mark in varied if mark.loop not in changing and mark.setting != ONE_COLUMN]
