@@ -38,10 +38,13 @@ def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) 
         return True
     if all(map(is_unknown_training_side, seen.sources)):
         return study.scores_an_outer_test_set
-    cuts, last_uses = list(_cuts_to_spare_sides(study, seen)), study.shared(_last_uses)
-    return any(last_uses.get(cut, 0) > fit.site.time for cut in cuts) or (
-        bool(cuts) and _is_shared_code(step, fit)
-    )
+    tests, last_uses = list(_cuts_to_test_sets(study, seen)), study.shared(_last_uses)
+    cuts = [*_other_sides(seen), *tests]
+    if any(last_uses.get(cut, 0) > fit.site.time for cut in cuts):
+        return True
+    # Other programs can import a module, or a function that only prepares the sides.
+    only_prepares = not set(step.context.calls).issubset(fit.site.context.calls)
+    return bool(tests and only_prepares) or (bool(cuts) and _is_in_a_module(step))
 
 
 def _reads_labels_of_a_test_file(study: Study, fit: Fit) -> bool:
@@ -49,13 +52,15 @@ def _reads_labels_of_a_test_file(study: Study, fit: Fit) -> bool:
     return any(source not in fit.features.rows.sources and fit.targets & names for source, names in files)
 
 
-def _cuts_to_spare_sides(study: Study, seen: Rows) -> Iterator[Step]:
-    """The steps that lead to held-out sides of the table that these rows come from."""
-    source, steps, _ = seen.parts[0]
-    for step in steps:
+def _other_sides(seen: Rows) -> Iterator[Step]:
+    """The held-out sides of the splits that these rows come from."""
+    for step in seen.parts[0].steps:
         if isinstance(step, Side) and not step.index and all(step in part.steps for part in seen.parts):
             yield replace(step, index=1)
-    for test in study.shared(_sides_called_test).get(source.root(), ()):
+
+
+def _cuts_to_test_sets(study: Study, seen: Rows) -> Iterator[Step]:
+    for test in study.shared(_sides_called_test).get(seen.parts[0].source.root(), ()):
         apart = study.separation(seen, test)
         cut = apart.second if apart else None
         if cut and not (isinstance(cut, Where) and cut.operand == MISSING):  # those rows have no label
@@ -70,11 +75,9 @@ def _sides_called_test(study: Study) -> dict[RowSource, list[Rows]]:
     return sides
 
 
-def _is_shared_code(site: Site, fit: Fit) -> bool:
-    """Other programs can import it too: it is in a module, or in a function that only prepares rows."""
+def _is_in_a_module(site: Site) -> bool:
     calls = site.context.calls
-    only_prepares = not set(calls).issubset(fit.site.context.calls)
-    return only_prepares or (bool(calls) and calls[0].place().path != site.place().path)
+    return bool(calls) and calls[0].place().path != site.place().path
 
 
 def _last_uses(study: Study) -> dict[Step, int]:

@@ -257,7 +257,9 @@ def _independent(one: Step, other: Step) -> bool:
         return False
     if isinstance(one, Where) and isinstance(other, Where):
         if one.subject == other.subject:  # two periods that do not exclude each other, beyond one shared date
-            return one.operand != other.operand and all(map(_is_period_bound, (one, other)))
+            if one.operand == other.operand:
+                return {one.operator, other.operator} in ({"<=", "=="}, {">=", "=="})
+            return all(map(_is_period_bound, (one, other)))
         # Two tests of unnamed values may be tests of the same values.
         return one.incidental and (isinstance(one.subject, str) or isinstance(other.subject, str))
     return cuts_across(one) or cuts_across(other)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from leaklint.catalog.words import mentions
+from leaklint.catalog.words import mentions, words
 from leaklint.engine.domain.inspection import marks_of, text_of
 from leaklint.engine.domain.marks import Compared, Fitted, Predicted, Scored, has, only, without
 from leaklint.engine.domain.values import (
@@ -28,7 +28,7 @@ from leaklint.engine.semantics.dispatch import call_library, call_method, call_o
 from leaklint.engine.semantics.ml.library_objects import CONSTRUCTORS, unknown_model, update_settings
 from leaklint.engine.semantics.ml.models import fit_model
 from leaklint.engine.semantics.ml.scoring import score_values
-from leaklint.engine.semantics.networks.datasets import data_and_labels
+from leaklint.engine.semantics.networks.datasets import data_and_labels, unseen_rows
 from leaklint.engine.semantics.networks.passes import is_network, new_network, take_step
 from leaklint.engine.semantics.python.attributes import get_attribute
 from leaklint.engine.semantics.unknown import call_unknown
@@ -92,6 +92,8 @@ def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
     extend_library_class(state, instance, arguments)
     if not instance.base and kind.member("forward") and not kind.member("backward"):
         instance.base = new_network(state, kind.name, instance.born)
+    if not instance.base_dataset and _inherits_its_examples(kind):
+        unseen_rows(state, instance)
     if isinstance(initialiser, Function):
         call_function(state, initialiser, arguments.after(instance))
     elif kind.fields:
@@ -103,6 +105,11 @@ def instantiate(state: State, kind: Class, arguments: Arguments) -> Value:
         if isinstance(finish := kind.member("__post_init__"), Function):
             call_function(state, finish, Arguments([instance]))
     return instance
+
+
+def _inherits_its_examples(kind: Class) -> bool:
+    is_a_dataset = any(words(base.path)[-1:] == ("dataset",) for base in kind.library_bases)
+    return is_a_dataset and not any(map(kind.member, ("__getitem__", "__iter__", "get")))
 
 
 def _is_a_dictionary(state: State, kind: Class) -> bool:

@@ -273,6 +273,8 @@ def subscript(state: State, node: cst.Subscript) -> Value:
         method = state.own_method(container, "__getitem__")
         if not method and (fields := fields_in_order(state, container)):
             return get_item(state, Seq.of(*fields), key)
+        if not method and is_own_dataset(state, container):
+            return get_item(state, as_dataset(state, container), key)
         return state.call(method, Arguments([key])) if method else Unknown()
     if isinstance(key, Axes) and any(isinstance(axis, Either) for axis in key.content.known):
         axes = [container, *key.content.known]

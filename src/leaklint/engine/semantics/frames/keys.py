@@ -37,6 +37,7 @@ from leaklint.engine.semantics.machine import Machine
 
 _PLAIN_PATTERN = re.compile(r"(?:[\w^$|-]|\\\W)+")
 _PLACEHOLDER = re.compile(r"\{\d+\}")
+_NUMBER = re.compile(r"[1-9]\d*")
 
 
 class Names(NamedTuple):
@@ -127,7 +128,7 @@ def select_columns(machine: Machine, table: Table, key: Value) -> Columns:
     """`table[key]`, for a key that picks columns."""
     names = names_of(key)
     if names.complete:
-        columns = table.columns.picked(names.known)
+        columns = Columns({name: column_named(table, name) for name in names.known})
     elif isinstance(key, Seq) and key.content.all_columns_but is not None:
         columns = _all_but(table, key.content, names.known)
     elif isinstance(key, Seq) and key.content.is_complete:
@@ -150,7 +151,18 @@ def _ruled_out(columns: Columns, key: Value) -> list[str]:
 
 
 def column_named(table: Table, name: str) -> Column:
-    return some_column(table, name) if is_placeholder(name) else table.columns.get(name)
+    if is_placeholder(name):
+        return some_column(table, name)
+    column = table.columns.get(name)
+    numbered = _made_by_a_loop(table.columns, name) if name not in table.columns.known else None
+    return column._replace(marks=column.marks | without(numbered.marks, From)) if numbered else column
+
+
+def _made_by_a_loop(columns: Columns, name: str) -> Column | None:
+    """The column `f"lag_{n}"` that stands for `lag_3`. One with a zero may be the row's own value."""
+    form = _NUMBER.sub("{}", name)
+    known = columns.known.items() if form not in (name, "{}") else ()
+    return next((it for key, it in known if "{" in key and _PLACEHOLDER.sub("{}", key) == form), None)
 
 
 def drop_columns(machine: Machine, table: Table, key: Value | None) -> Columns:

@@ -159,8 +159,8 @@ def steps_of(mask: Table, site: Site) -> tuple[Step, ...]:
         return (Where(SIDE, "==", role, site),)
     if mask.name and (labels_a_split(mask.name) or Trait.FLAG in mask.columns.marks):
         return (Where(mask.name, "==", True, site),)
-    if mask.name:
-        return (Subset(mask.name, opaque=True),)  # it may be no mask, but the labels of one side's rows
+    if mask.name:  # it may be no mask, but the labels of one side's rows
+        return (Subset((mask.name, frozenset(mask.rows.sources)), opaque=True),)
     if mask.rows.order.kind == "shuffled" and any(Trait.FLAG in column.marks for column in mask.columns.all):
         return (Side(_shuffled_flags(mask.rows), 0, site),)
     return (Subset((mask.columns.identity, mask.rows), opaque=not only(mask.columns.marks, Learned)),)

@@ -26,7 +26,7 @@ from leaklint.engine.semantics.coercion import (
     with_each_table,
 )
 from leaklint.engine.semantics.frames.indexing import select_rows
-from leaklint.engine.semantics.frames.keys import names_of
+from leaklint.engine.semantics.frames.keys import names_of, select_columns
 from leaklint.engine.semantics.frames.loading import drawn_afresh, rows_of_shape
 from leaklint.engine.semantics.frames.reshaping import is_row_time, time_indexed
 from leaklint.engine.semantics.ml.decisions import pick_best
@@ -253,9 +253,9 @@ def make_slice(call: Call) -> Value:
 
 
 def reindex(call: Call, table: Table) -> Value:
-    if (names := names_of(call.get("columns"))).known and names.complete:
-        return Frame(table.with_columns(table.columns.picked(names.known)))
-    if call.get("columns") or call.is_across_columns:
+    if isinstance(listed := call.get("columns"), Seq):
+        return Frame(table.with_columns(select_columns(call.machine, table, listed)))
+    if listed or call.is_across_columns:
         return Frame(table.with_columns(table.columns.blurred()))
     labels = call.get("labels") or call.get("index")
     index = known_table(labels)

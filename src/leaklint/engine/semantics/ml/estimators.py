@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import reduce
 
 from leaklint.engine.domain.columns import Columns
 from leaklint.engine.domain.gathering import is_per_row
-from leaklint.engine.domain.heap import Ref
-from leaklint.engine.domain.inspection import marks_of, walk
+from leaklint.engine.domain.inspection import marks_of
 from leaklint.engine.domain.marks import (
     Fitted,
     Learned,
@@ -21,13 +19,10 @@ from leaklint.engine.domain.marks import (
     keeping,
     only,
 )
-from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import (
-    NONE,
     Dataset,
     Frame,
-    Instance,
     LibraryObject,
     ObjectState,
     Scalar,
@@ -61,6 +56,7 @@ from leaklint.engine.semantics.ml.models import (
     predict,
     with_predictions,
 )
+from leaklint.engine.semantics.ml.own_callbacks import run_own_callbacks
 from leaklint.engine.semantics.ml.scoring import record_score
 from leaklint.engine.semantics.ml.splitting import cut_at_share
 from leaklint.engine.semantics.ml.transformers import importances, learn, transformed
@@ -170,25 +166,8 @@ def _fit_and_watch(call: Call, tool: LibraryObject, features: Table, labels: Tab
     fit_model(machine, tool, features, labels, call.site, more=call.facts.continues, settings=settings)
     logged = watch(call, tool, sets)
     if hook := tool.entry.facts.hooks.get("epoch"):
-        _call_back(call, tool, hook)
+        run_own_callbacks(call, tool, hook, logged)
     return logged
-
-
-def _call_back(call: Call, model: LibraryObject, hook: str) -> None:
-    """The user's own callbacks run after each epoch of the fit that was just made."""
-    machine, fit = call.machine, call.machine.record.fits[-1]
-    given = walk(call.get("callbacks") or NONE)
-    callbacks = [it for it in given if isinstance(it, Instance) and machine.own_method(it, hook)]
-
-    def one_epoch(loop: Loop) -> Value:
-        fit.site = replace(fit.site, context=machine.context)
-        for callback in callbacks:
-            machine.heap.write(callback.fields.setdefault("model", Ref(None, callback.born)), model)
-            invoke(machine, callback, hook, Scalar(), Scalar())
-        return NONE
-
-    if callbacks:
-        machine.repeatedly(one_epoch)
 
 
 def train(call: Call) -> Value:

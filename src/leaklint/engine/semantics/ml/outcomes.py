@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from leaklint.catalog.words import mentions, role_in
+from leaklint.catalog.words import listed, mentions, role_in
 from leaklint.engine import limits
 from leaklint.engine.domain.gathering import is_blank
 from leaklint.engine.domain.inspection import marks_of, resolved
@@ -54,7 +54,7 @@ def _depending(value: Value, outputs: Marks, depth: int = 0) -> Value:
 def as_named_score(machine: Machine, name: str, value: Value) -> Value:
     """A score that is stored as `test_acc` is of test rows, unless the flow has shown which rows it is of."""
     role = role_in(name) if type(value) is Scalar and has(value.marks, Scored) else None
-    if not role or not isinstance(value, Scalar):
+    if not role or not isinstance(value, Scalar) or name in listed("values"):
         return value
     record, marks = machine.record, set(value.marks)
     for mark in only(value.marks, Scored):

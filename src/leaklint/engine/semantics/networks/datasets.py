@@ -55,7 +55,7 @@ def as_dataset(machine: Machine, value: Value) -> Value:
     if not isinstance(value, Instance):
         return value
     if not (method := _example_method(machine, value)):
-        return value.base_dataset or value
+        return value.base_dataset or _inherited_examples(value) or value
     fields = tuple(cell.content for cell in value.fields.values())
     if not value.as_dataset or value.as_dataset[0] != fields:
         value.as_dataset = (fields, Unknown())  # its own methods may ask for its length
@@ -64,9 +64,14 @@ def as_dataset(machine: Machine, value: Value) -> Value:
     return value.as_dataset[1]
 
 
+def _inherited_examples(dataset: Instance) -> Dataset | None:
+    """A library's class gives them out, from files that the analysis does not see."""
+    return Dataset(Frame(Table.of(dataset.source, "batch"))) if dataset.source else None
+
+
 def is_own_dataset(machine: Machine, value: Value) -> bool:
     return isinstance(value, Instance) and bool(
-        value.base_dataset or machine.own_method(value, "__getitem__")
+        value.base_dataset or value.source or machine.own_method(value, "__getitem__")
     )
 
 
@@ -153,6 +158,10 @@ def _own_rows(machine: Machine, dataset: Instance) -> Rows:
     sides = [rows for rows in given if any(isinstance(step, Side | RowRange) for step in rows.steps)]
     if sides and all(rows.parts == sides[0].parts for rows in sides):
         return sides[0]
+    return unseen_rows(machine, dataset)
+
+
+def unseen_rows(machine: Machine, dataset: Instance) -> Rows:
     if not dataset.source:
         dataset.source = RowSource("opaque", machine.site(), born=dataset.born)
         if side := side_asked_for(dataset.arguments):
