@@ -1,5 +1,6 @@
 """Which code belongs to a program, and what is said when some of it is not followed."""
 
+import json
 import os
 import shutil
 from textwrap import dedent
@@ -103,6 +104,17 @@ def test_a_fit_on_held_out_rows_deep_in_a_doubtful_branch_is_only_unchecked(proj
     project.write({"scoring.py": dedent(library), "main.py": f"{IMPORTS}{LOAD}{dedent(caller)}"})
     assert found(project) == ["scoring.py LK202"] * is_reported
     assert is_reported or "could not rule out" in str(project.report()["unchecked"])
+
+
+def test_indentation_may_mix_spaces_and_tabs_as_python_allows(project):
+    project.write({"a.py": f"if input():\n        if input():\n       \t    pass\n{LEAKY}"})
+    assert found(project) == ["a.py LK101"]
+
+
+def test_a_notebook_of_a_spark_kernel_is_python(project):
+    saved = json.loads(notebook(LEAKY)) | {"metadata": {"language_info": {"name": "pyspark3"}}}
+    project.write({"a.ipynb": json.dumps(saved)})
+    assert found(project) == ["a.ipynb LK101"]
 
 
 def test_a_long_chain_of_imports_leads_to_a_model(project):

@@ -97,9 +97,8 @@ def _on(model_use: ModelUse, *note: Site | str | None) -> Note:
 def held_rows(evaluation: Evaluation) -> str:
     if evaluation.is_fold:
         # Folds of a training file are inner ones only if some other split is around them.
-        is_nested = evaluation.is_inner and any(
-            isinstance(it, Side | RowRange) and it in evaluation.train.steps for it in evaluation.rows.steps
-        )
+        cuts = {it for it in evaluation.train.steps if isinstance(it, Side | RowRange)}
+        is_nested = evaluation.is_inner and all(cuts.intersection(it.steps) for it in evaluation.rows.parts)
         return "the inner folds" if is_nested else "the held-out folds"
     is_no_variable = evaluation.name == "validation" or not role_in(evaluation.name or "")
     if evaluation.role in ("test", "validation") and is_no_variable:

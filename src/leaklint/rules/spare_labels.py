@@ -42,9 +42,7 @@ def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) 
     cuts = [*_other_sides(seen), *tests]
     if any(last_uses.get(cut, 0) > fit.site.time for cut in cuts):
         return True
-    # Other programs can import a module, or a function that only prepares the sides.
-    only_prepares = not set(step.context.calls).issubset(fit.site.context.calls)
-    return bool(tests and only_prepares) or (bool(cuts) and _is_in_a_module(step))
+    return bool(tests) and _is_shared_code(step, fit)
 
 
 def _reads_labels_of_a_test_file(study: Study, fit: Fit) -> bool:
@@ -75,9 +73,11 @@ def _sides_called_test(study: Study) -> dict[RowSource, list[Rows]]:
     return sides
 
 
-def _is_in_a_module(site: Site) -> bool:
+def _is_shared_code(site: Site, fit: Fit) -> bool:
+    """Other programs can import it too: it is in a module, or in a function that only prepares the sides."""
     calls = site.context.calls
-    return bool(calls) and calls[0].place().path != site.place().path
+    only_prepares = not set(calls).issubset(fit.site.context.calls)
+    return only_prepares or (bool(calls) and calls[0].place().path != site.place().path)
 
 
 def _last_uses(study: Study) -> dict[Step, int]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import tee
 
 from leaklint.catalog.words import qualifiers
@@ -35,29 +35,27 @@ def _are_made_up(site: Site, held: Rows) -> bool:
 
 def _follows(study: Study, score: Site, held: Rows, touched: Rows, choice: Site) -> bool:
     """Rows that are watched on each pass, or on another path, give no last word."""
-    is_alongside = score.shares_a_loop_with(choice)
-    is_watched = is_alongside and study.naming(held)[0] == "validation"
+    if score.time <= choice.time or (_are_made_up(score, held) and not choice.context.uncalled):
+        return False
+    if not score.shares_a_loop_with(choice):
+        return not is_of_other_data(study, score, choice.guard)
+    is_watched = study.naming(held)[0] == "validation"
     if is_watched and choice.context.loops[-1] not in score.context.loops:
         is_watched = not _are_sides_of_one_split(touched.steps, held.steps)
-    is_elsewhere = is_of_other_data(study, score, choice.guard) or (
-        is_alongside and not compatible(score.guard, choice.guard)
-    )
-    is_made_up = _are_made_up(score, held) and not choice.context.uncalled
-    return score.time > choice.time and not (is_watched or is_elsewhere or is_made_up)
+    return not is_watched and compatible(score.guard, choice.guard)
 
 
 def is_of_other_data(study: Study, score: Site, path: Guard) -> bool:
     """The score belongs to another choice of data: on this path, the same code gets other rows."""
-    paths = () if compatible(score.guard, path) else study.shared(_paths_of_scores).get(score.code, ())
-    return any(compatible(it, path) for it in paths)
+    return not compatible(score.guard, path) and study.shared(_scores_on_path)(score.code, path)
 
 
-def _paths_of_scores(study: Study) -> dict[object, set[Guard]]:
-    paths = defaultdict(set)
+def _scores_on_path(study: Study) -> Callable[[object, Guard], bool]:
+    paths: dict[object, set[Guard]] = defaultdict(set)
     for use in study.model_uses:
         for score in use.scores:
             paths[score.site.code].add(score.site.guard | use.guard)
-    return paths
+    return cache(lambda code, path: any(compatible(it, path) for it in paths[code]))
 
 
 class _LastScores:

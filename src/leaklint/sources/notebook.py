@@ -21,7 +21,7 @@ def read_notebook(path: str, content: str | bytes) -> SourceFile:
     notebook = _load(document)
     entries = _entries(notebook)
     language = _language(notebook)
-    if "python" not in language.lower() and language.lower() != "pyspark":
+    if not any(name in language.lower() for name in ("python", "pyspark")):
         return SourceFile(
             path, problems=(Problem(path, f"the notebook's language is {language}: it was skipped"),)
         )

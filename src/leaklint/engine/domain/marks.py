@@ -44,6 +44,8 @@ class Learning:
     counted: tuple[str, ...] = ()
     """The columns whose values a statistic counts."""
     is_extreme: bool = False
+    finds_constants: bool = False
+    """The code asks whether it is zero."""
     lacks: frozenset[str] = frozenset()
     """The columns that had been dropped from its table."""
     is_transposed: bool = False
@@ -345,6 +347,7 @@ class Trait(Mark, Enum):
     POSITION = "is where a column has its highest or lowest value"
     COUNTED_AFRESH = "is a splitter's positions, which start at zero in the rows that it was given"
     FROM_LEVEL = "is how far scores lie from a fixed level"
+    THRESHOLD = "is one of a curve's thresholds, or all of them"
     SERIES = "holds one score for each of several epochs or thresholds"
     RANKED = "is sorted by score"
     NUMERIC = "holds numbers, or is all of a table's columns that do"

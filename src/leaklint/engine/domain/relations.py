@@ -244,7 +244,7 @@ def _independent(one: Step, other: Step) -> bool:
         return True
     if isinstance(other, Subset):
         return not other.opaque
-    if any(isinstance(step, Where) and step.subject == SIDE for step in (one, other)):
+    if any(isinstance(step, Where) and (step.subject == SIDE or step.is_of_a_flag) for step in (one, other)):
         return False  # the other step may be how that side was made
     if isinstance(one, Side) and isinstance(other, Side):
         must_meet = _splits_differ(one.split, other.split) or _are_held_out_of_the_same_rows(one, other)

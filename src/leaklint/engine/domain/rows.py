@@ -98,6 +98,8 @@ class Where:
     windowed: bool = field(default=False, compare=False)
     is_swept: bool = field(default=False, compare=False)
     """The operand changes with each pass of a loop."""
+    is_of_a_flag: bool = field(default=False, compare=False)
+    """The code has set the tested column for some rows by their place, which may be one side of a split."""
     one_for_each: frozenset[str] = field(default=frozenset(), compare=False)
     """With `==`, the test may leave only one row for each value of these columns."""
     made_from: frozenset[str] = field(default=frozenset(), compare=False)

@@ -67,6 +67,7 @@ def _note_training(reader: Reader, node: cst.Call, name: str) -> None:
         reader.is_network_frozen = name == "eval"
     for loop in reader.loops:
         loop.is_frozen &= reader.is_network_frozen
+        loop.has_optimiser |= mentions(name, "steps")
         loop.reads_gradients |= name in listed("gradients")
     if is_a_step(name):
         reader.last_backward_pass = tick()

@@ -26,6 +26,7 @@ class SkimmedLoop(Loop):
     """It reaches a backward pass or an optimiser's step."""
     is_frozen: bool = False
     """The network was set to evaluation before it, and stays so."""
+    has_optimiser: bool = False
     reads_gradients: bool = False
     restarts: bool = False
     """Each pass makes a new model."""
@@ -40,7 +41,7 @@ class SkimmedLoop(Loop):
     @property
     def only_probes(self) -> bool:
         """It uses the gradients itself, to attack or to explain a network."""
-        return self.reads_gradients and self.is_frozen
+        return self.reads_gradients and (self.is_frozen or not (self.has_optimiser or self.over_epochs))
 
 
 @dataclass

@@ -170,8 +170,8 @@ def _remembered(code: str, *identity: object) -> Sequence[Statement]:
 
 
 def _code_of(lines: Sequence[LogicalLine]) -> str:
-    """Blank lines and comments are left out, since LibCST would build nodes for them."""
-    return "".join([f"{line.indent}{line.code}\n" for line in lines])
+    """LibCST would build nodes for blank lines and comments, and refuses some valid mixes of tabs."""
+    return "".join([f"{line.indent.expandtabs()}{line.code}\n" for line in lines])
 
 
 def _parse_code(code: str) -> Sequence[Statement]:

@@ -130,8 +130,9 @@ def _behind_the_labels(fit: Fit) -> set[str]:
 
 
 def _only_sorts_columns_by_kind(step: LearnedStep) -> bool:
-    """A column's range tells flags from numbers and times, and says nothing of its use to a model."""
-    return step.learning.is_extreme and step.mark.use == "select" and not step.uses_labels
+    """A column's range tells constants and flags from numbers, and says nothing of its use to a model."""
+    tells_kind = step.learning.is_extreme or step.learning.finds_constants
+    return tells_kind and step.mark.use == "select" and not step.uses_labels
 
 
 def _only_aligns_tables(step: LearnedStep) -> bool:

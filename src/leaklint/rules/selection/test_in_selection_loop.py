@@ -152,6 +152,8 @@ def _has_candidates(study: Study, choice: Choice) -> bool:
     loops = [loop for loop in score.site.context.loops if not loop.over_batches and loop not in others]
     if decision.kind != "pick":
         loops = [loop for loop in loops if loop in decision.site.context.loops]
+    if decision.kind == "stop" and score.metric is None:  # an estimate of a fixed model may have converged
+        loops = [loop for loop in loops if loop in evaluation.fit.site.context.loops]
     if any(loop.repeats for loop in loops):
         return True
     models = {

@@ -18,10 +18,15 @@ def fits_with_targets(study: Study) -> list[tuple[Fit, str]]:
         and not fit.reconstructs
         and fit.labels
         and fit.labels.name
-        and fit.labels.name not in listed("tokens")
+        and not _may_be_self_supervised(fit, fit.labels.name)
         and fit.labels.rows.parts == fit.features.rows.parts
         and not _has_made_up_columns(fit)
     ]
+
+
+def _may_be_self_supervised(fit: Fit, target: str) -> bool:
+    """A network may learn to give back its tokens, or a part of each input."""
+    return target in listed("tokens") or (fit.continues and target.endswith(" of some}"))
 
 
 def _has_made_up_columns(fit: Fit) -> bool:

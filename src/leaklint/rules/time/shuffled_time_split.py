@@ -21,12 +21,18 @@ def check(study: Study) -> Iterator[Leak]:
             )
             lowered = only_tuning or not split.evidence.strong
             yield Leak(
-                "LK401", split.site, _message(split.evidence), _advice(evaluation), split.trace, lowered
+                "LK401",
+                split.site,
+                _message(split.evidence, evaluation),
+                _advice(evaluation),
+                split.trace,
+                lowered,
             )
 
 
-def _message(evidence: Evidence) -> str:
-    if evidence.of_windows and evidence.strong:  # they may be patches of an image, which has no future
+def _message(evidence: Evidence, evaluation: Evaluation) -> str:
+    are_windows = evidence.of_windows and evidence.site.time < evaluation.fit.site.time
+    if are_windows and evidence.strong:  # they may be patches of an image, which has no future
         return "overlapping windows are split at random, so held-out and training rows share their values"
     return "time-ordered rows are split at random, so the model trains on the future of its held-out rows"
 

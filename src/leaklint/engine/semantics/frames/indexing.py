@@ -158,6 +158,8 @@ def _picks_rows(table: Table, key: Value) -> bool:
         return True
     if type(key) is Scalar and key.condition:  # a test of something that was not known to be a column
         return True
+    if isinstance(key, Seq) and any(type(it) is Scalar and it.condition for it in key.content.more):
+        return True  # a list of such tests
     if isinstance(key, Seq):
         return bool(tables_in(key)) or (table.shape in ("array", "series", "index") and not _has_names(key))
     if text_of(key) is not None or (isinstance(key, Scalar) and key.text):

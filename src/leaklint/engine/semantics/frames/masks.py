@@ -131,7 +131,7 @@ def _steps_of_test(
     test = Where(
         subject, operator, operand, site, not parts_rows, on_time, is_swept=is_swept, made_from=sources
     )
-    return (test,)
+    return (replace(test, is_of_a_flag=True) if Trait.WITHHELD in marks else test,)
 
 
 def negated(mask: Table, site: Site) -> Table:

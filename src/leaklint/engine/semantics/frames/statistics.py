@@ -291,4 +291,6 @@ def pivot_table(call: Call, table: Table) -> Value:
 def as_bookkeeping(marks: Marks) -> Marks:
     """Whether a statistic is zero only tells which columns never vary, are empty or are broken."""
     tested = [mark for mark in only(marks, Learned) if mark.learning.kind == "statistic" and not mark.use]
+    for mark in tested:
+        mark.learning.finds_constants = True
     return marks.difference(tested) | {Trait.CONSTANT} if tested else marks

@@ -64,7 +64,7 @@ def score_values(machine: Machine, values: Sequence[Value], site: Site, *, curve
     predicted = [table for value, output in given if output and (table := known_table(value))]
     if predicted and any(outputs):
         machine.record.scores[-1].rows = predicted[0].rows
-    return Seq.of(score, score, Scalar()) if curve else score  # the thresholds are not scores
+    return Seq.of(score, score, Scalar(frozenset([Trait.THRESHOLD]))) if curve else score
 
 
 def metric(call: Call) -> Value:

@@ -27,7 +27,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.relations import contains, separation
+from leaklint.engine.domain.relations import contains, related, separation
 from leaklint.engine.domain.rows import Copies, Rows, Side, complement
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import Size
@@ -165,7 +165,8 @@ def _end_to_end(machine: Machine, left: Value, right: Value) -> Frame | None:
     ):
         return None
     roles = {machine.record.role_of(one.rows), machine.record.role_of(other.rows)}
-    is_drawn = any(isinstance(step, Copies) for step in (*one.rows.steps, *other.rows.steps))
+    steps = (*one.rows.steps, *other.rows.steps)
+    is_drawn = related(one.rows, other.rows) and any(isinstance(step, Copies) for step in steps)
     if (len(roles - {None}) < 2 and not is_drawn) or has(
         one.marks | other.marks, Predicted, Compared, Scored
     ):
@@ -358,7 +359,7 @@ def _outcome(left: Value, operator: str, right: Value) -> bool | Condition:
     if isinstance(left, Scalar) and left.choices and right.value not in left.choices:
         return False
     is_something = type(left) is Scalar and has(left.marks, Learned, ColumnsOf)  # a statistic, or a name
-    is_something |= isinstance(left, Unknown) and not left.may_be_none
+    is_something |= _is_a_threshold(left) or (isinstance(left, Unknown) and not left.may_be_none)
     if is_none(right) and (is_something or not isinstance(left, Scalar | Library)):
         return False
     return Condition(left, right.value, True)
@@ -393,9 +394,14 @@ def truth(value: Value) -> bool | Condition:
         return bool(value.content.known)
     if isinstance(value, Map) and (value.content.known or not value.content.more):
         return bool(value.content.known)
-    if isinstance(value, LibraryObject | Instance | Routine):
+    if isinstance(value, LibraryObject | Instance | Routine) or _is_a_threshold(value):
         return True
     return Condition(value, TRUTHY, True)
+
+
+def _is_a_threshold(value: Value) -> bool:
+    """A helper that is given one picks none of its own."""
+    return type(value) is Scalar and Trait.THRESHOLD in value.marks and not value.condition
 
 
 def negation(outcome: bool | Condition) -> bool | Condition:
