@@ -64,7 +64,8 @@ class Facts(NamedTuple):
     outputs: Sequence[str] = ()
     """The columns in which it returns predictions."""
     hooks: Mapping[str, str] = {}
-    """For each stage of a trainer, the user's method that gives its data."""
+    """For each stage of a trainer, the user's method that gives its data. For a model, the method of a
+    callback that runs after each `epoch`, and the attribute that makes it `stop`."""
     prepares: Sequence[str] = ()
     """The user's methods that a trainer calls before it asks for data."""
     curve: bool = False
