@@ -6,11 +6,12 @@ from collections import defaultdict
 from dataclasses import replace
 
 from leaklint.catalog.words import role_in, words
-from leaklint.engine.domain.relations import contains
+from leaklint.engine.domain.relations import contains, related
 from leaklint.engine.domain.rows import Rows, RowSource, Side, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
+from leaklint.engine.record import Fit
 from leaklint.rules.untouched_rows import is_of_other_data
 
 
@@ -50,11 +51,21 @@ def _named_tests(study: Study) -> list[Site]:
 
 
 def _is_named_by_a_helper(study: Study, evaluation: Evaluation) -> bool:
-    """A function that nobody calls hands some of its rows to a parameter that is called test."""
+    """Only a parameter calls them test. The real test set is another, or lies with an unknown caller."""
     part = evaluation.rows.parts[-1]
     telling = [(wider, it) for wider, it in study.record.names_along(part) if it.role == "test"]
-    is_handed_on = bool(telling) and all(wider.steps and it.is_of_parameter for wider, it in telling)
-    return is_handed_on and bool(evaluation.site.context.uncalled) and part.source.kind == "opaque"
+    if not telling or not all(wider.steps and it.is_of_parameter for wider, it in telling):
+        return False
+    tests = study.shared(_tests_of_each_fit)[evaluation.fit]
+    has_another = any(not related(rows, evaluation.rows) for rows in tests)
+    return has_another or (bool(evaluation.site.context.uncalled) and part.source.kind == "opaque")
+
+
+def _tests_of_each_fit(study: Study) -> dict[Fit, set[Rows]]:
+    tests: dict[Fit, set[Rows]] = defaultdict(set)
+    for it in study.scored:
+        tests[it.fit].update([it.rows] if it.role == "test" else ())
+    return tests
 
 
 def _scored_tests(study: Study) -> dict[RowSource, set[Rows]]:

@@ -32,6 +32,8 @@ def may_be_scored_unseen(study: Study, fit: Fit) -> bool:
 
 def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) -> bool:
     """Whether labelled rows were kept from a step, for other code or another program to score."""
+    if any(study.separation(seen, rows) for rows in study.shared(_saved_test_sets)):
+        return True
     if len(seen.sources) != 1:
         return False  # one of them may be a file without labels
     if _reads_labels_of_a_test_file(study, fit):
@@ -43,6 +45,10 @@ def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) 
     if any(last_uses.get(cut, 0) > fit.site.time for cut in cuts):
         return True
     return bool(tests) and _is_shared_code(step, fit)
+
+
+def _saved_test_sets(study: Study) -> set[Rows]:
+    return {it.rows for it in study.followed if it.is_export and it.role == "test"}
 
 
 def _reads_labels_of_a_test_file(study: Study, fit: Fit) -> bool:

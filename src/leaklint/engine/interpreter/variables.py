@@ -6,7 +6,7 @@ import builtins
 
 import libcst as cst
 
-from leaklint.catalog.words import mentions, role_in
+from leaklint.catalog.words import mentions, role_in, side_named
 from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import identity_of, marks_of, resolved, text_of, with_marks
 from leaklint.engine.domain.joins import join_values, narrowed
@@ -45,7 +45,7 @@ from leaklint.engine.interpreter.branching import for_each_choice
 from leaklint.engine.interpreter.objects import Class, Imported, Module
 from leaklint.engine.interpreter.state import State
 from leaklint.engine.record import NameGiver
-from leaklint.engine.semantics.coercion import known_table, tables_in
+from leaklint.engine.semantics.coercion import as_table, known_table, tables_in
 from leaklint.engine.semantics.frames.indexing import Axes
 from leaklint.engine.semantics.ml.decisions import note_kept
 from leaklint.engine.semantics.ml.named_cuts import as_named_cut
@@ -135,6 +135,8 @@ def note_name(state: State, name: str, value: Value, given_by: NameGiver = "vari
     elif isinstance(value, Unknown):
         if not value.name or (role_in(name) and not role_in(value.name) and given_by == "variable"):
             value.name = name
+        if value.inputs and side_named(name) == "validation" and (made := as_table(value)):
+            state.record.name(made.rows, name, given_by)  # or they would go by a splitter's `test_index`
     elif isinstance(value, Map) and (role := role_in(name)) and given_by == "variable":
         known, more = value.content
         side = frozenset([KeyOf(role)])

@@ -156,7 +156,7 @@ def skimmed_rows(choice: SkimmedChoice) -> str:
 def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
     """Whether the rows are folds, or for tuning before a later test."""
     within = study.shared(_evaluations_within)
-    if choice.decision.site.node in study.shared(_decided_before_a_test):
+    if choice.decision.site.statement in study.shared(_decided_before_a_test):
         return True
     if choice.is_fold and choice.decision.kind not in _ONLY_REMEMBERS:
         return True
@@ -171,12 +171,17 @@ def _is_for_choosing(study: Study, choice: SkimmedChoice) -> bool:
 
 
 def _decided_before_a_test(study: Study) -> set[object]:
-    """The decisions that the flow has followed back to validation rows, with a test still to come."""
-    return {
-        decision.site.node
-        for decision, used in study.shared(all_choices)
-        if all(it.evaluation.role == "validation" and not has_last_word(study, it) for it in used)
-    }
+    """The statements whose decisions the flow has followed back to other rows than the test set."""
+    tests = {it.rows for it in study.scored if it.role == "test" and is_test_set(study, it)}
+
+    def is_for_choosing(used: Consultation) -> bool:
+        role, rows = used.evaluation.role, used.evaluation.rows
+        if role == "validation":
+            return not has_last_word(study, used)
+        return bool(tests) and all(study.separation(rows, test) for test in tests)
+
+    choices = study.shared(all_choices)
+    return {decision.site.statement for decision, used in choices if all(map(is_for_choosing, used))}
 
 
 def _evaluations_within(study: Study) -> dict[object, list[Evaluation]]:

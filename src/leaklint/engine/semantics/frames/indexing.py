@@ -30,7 +30,7 @@ from leaklint.engine.domain.marks import (
     only,
     without,
 )
-from leaklint.engine.domain.rows import Order, RowRange, Subset, Where
+from leaklint.engine.domain.rows import Order, RowRange, Rows, Subset, Where
 from leaklint.engine.domain.sites import loops_in
 from leaklint.engine.domain.sizes import ONE
 from leaklint.engine.domain.slicing import sliced, window_overlap
@@ -97,8 +97,18 @@ def index_table(machine: Machine, frame: Frame, key: Value, indexer: str | None 
         result = result.row_marked(_windows_along_columns(machine, table, column_key))
     if table.shape == "unknown" and row_key is None and _may_pick_rows(column_key):
         result = result.with_rows(result.rows.narrowed(Subset(identity_of(column_key), opaque=True)))
+    if table.shape != "frame" and row_key is None and (drawn := _drawn_positions(column_key)):
+        result = result.with_rows(result.rows.narrowed(Subset(drawn, opaque=True, derived=True)))
     is_copy = row_key is not None or isinstance(column_key, Seq)
     return Frame(result, view_of=None if is_copy else (frame, column_key))
+
+
+def _drawn_positions(key: Value) -> Rows | None:
+    """A part of a permutation may as well pick examples that lie along a later axis."""
+    positions = known_table(key)
+    if not positions or positions.shape != "index" or not positions.rows.steps:
+        return None
+    return positions.rows if positions.rows.order.kind == "shuffled" else None
 
 
 def _is_counter(key: Value) -> bool:

@@ -174,7 +174,8 @@ def filled_forward(table: Table) -> Table:
 
 
 def filled_backward(call: Call, table: Table, *, interpolates: bool) -> Table:
-    if call.is_across_columns or any(Trait.FORWARD_FILLED in it.marks for it in table.columns.all):
+    is_within_rows = call.is_across_columns != table.transposed
+    if is_within_rows or any(Trait.FORWARD_FILLED in it.marks for it in table.columns.all):
         return table
     future = Future(
         call.site,
