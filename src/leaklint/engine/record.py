@@ -303,6 +303,7 @@ class Record:
     """The training rows that last went into a matrix product, and where."""
     graph: LibraryObject | None = None
     """The network behind the latest run of a graph."""
+    tested_for_zero: set[Learning] = field(default_factory=set)
     same_cause: dict[Learning, Learning] = field(default_factory=dict)
     namings: dict[tuple[RowSource, tuple[Step, ...]], Naming] = field(default_factory=dict)
     _splits: dict[Hashable, Split] = field(default_factory=dict)

@@ -44,8 +44,6 @@ class Learning:
     counted: tuple[str, ...] = ()
     """The columns whose values a statistic counts."""
     is_extreme: bool = False
-    finds_constants: bool = False
-    """The code asks whether it is zero."""
     lacks: frozenset[str] = frozenset()
     """The columns that had been dropped from its table."""
     is_transposed: bool = False

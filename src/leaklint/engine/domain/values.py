@@ -172,6 +172,19 @@ class Entries(NamedTuple):
     """Entries whose keys are unknown."""
 
 
+class MadeWhenAsked(dict[Hashable, Value]):
+    """The entries of a dictionary that has whichever names the code asks for."""
+
+    def __init__(self, make: Callable[[str], Value]) -> None:
+        self._make = make
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str)
+
+    def __missing__(self, name: str) -> Value:
+        return self.setdefault(name, self._make(name))
+
+
 class Map(Value, Ref[Entries]):
     default: Value | None = None
     """What a `defaultdict` calls to make a missing entry."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.relations import related
 from leaklint.engine.domain.rows import Rows, Subset
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.lineage import Lineage
@@ -33,8 +32,6 @@ def _comes_by_other_variables(study: Study, use: ModelUse) -> bool:
     lineage = study.shared(_lineage)
     fitted = lineage.given_at(fit)
     scored = [read for site in {use.site, use.judged_at} for read in lineage.given_at(site, since=fit.time)]
-    # Both calls may also get something else, such as a graph's edges.
-    scored = [read for read in scored if read.rows is None or related(read.rows, use.rows)] or scored
     return bool(fitted and scored) and not lineage.are_akin(fitted, scored)
 
 

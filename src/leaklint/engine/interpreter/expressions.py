@@ -134,9 +134,15 @@ def binary_operation(state: State, node: cst.BinaryOperation) -> Value:
 def operate(state: State, node: cst.CSTNode, left: Value, operator: cst.CSTNode, right: Value) -> Value:
     state.node = node
     symbol = SYMBOLS.get(type(operator), "**")
-    if symbol == "+" and all(isinstance(it, Dataset) or is_own_dataset(state, it) for it in (left, right)):
+    if symbol == "+" and _adds_examples(state, left) and _adds_examples(state, right):
         return state.call(Member(as_dataset(state, left), "__add__"), Arguments([right]))
     return for_each_choice(state, [left, right], lambda pair: binary(state, pair[0], symbol, pair[1]))
+
+
+def _adds_examples(state: State, value: Value) -> bool:
+    return isinstance(value, Dataset) or (
+        is_own_dataset(state, value) and not state.own_method(value, "__add__")
+    )
 
 
 def unary_operation(state: State, node: cst.UnaryOperation) -> Value:

@@ -154,13 +154,8 @@ def _may_be_validation(reader: Reader, test: HeldOut, loop: SkimmedLoop) -> bool
 
 def _is_between_epochs(candidate: Candidate, loop: SkimmedLoop) -> bool:
     around = loops_of(candidate.decision.site.context)
-    if (
-        loop.restarts
-        or loop.over_folds
-        or loop.over_batches
-        or loop.only_probes
-        or candidate.since > loop.born
-    ):
+    is_one_training = not (loop.restarts or loop.over_folds or loop.over_batches or loop.only_probes)
+    if not is_one_training or candidate.since > loop.born:
         return False
     if loop not in around:
         return candidate.decision.kind == "peak"

@@ -131,7 +131,7 @@ def _behind_the_labels(fit: Fit) -> set[str]:
 
 def _only_sorts_columns_by_kind(step: LearnedStep) -> bool:
     """A column's range tells constants and flags from numbers, and says nothing of its use to a model."""
-    tells_kind = step.learning.is_extreme or step.learning.finds_constants
+    tells_kind = step.learning.is_extreme or step.learning in step.study.record.tested_for_zero
     return tells_kind and step.mark.use == "select" and not step.uses_labels
 
 

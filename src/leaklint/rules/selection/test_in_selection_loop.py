@@ -116,10 +116,8 @@ def _best_of_several(study: Study, reported: set[Loop]) -> Iterator[Leak]:
             stops = choice.decision.kind == "stop"
             note = "the score is acted on here" if stops else "the best is picked here"
             effect = "decides when the search stops" if stops else "picks the best of several candidates"
-            trace, message = (
-                [split_note(evaluation), (choice.decision.site, note)],
-                f"the score on {held} {effect}",
-            )
+            trace = [split_note(evaluation), (choice.decision.site, note)]
+            message = f"the score on {held} {effect}"
             yield Leak("LK301", score.site, message, USE_VALIDATION.format(held=held), trace)
 
 

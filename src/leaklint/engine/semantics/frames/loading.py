@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import PurePosixPath
 
 from leaklint.catalog.words import role_in
@@ -30,6 +31,7 @@ from leaklint.engine.domain.values import (
     Dataset,
     Entries,
     Frame,
+    MadeWhenAsked,
     Map,
     Scalar,
     Seq,
@@ -136,7 +138,7 @@ def load(call: Call) -> Value:
         return saved
     suffix = PurePosixPath(name or "").suffix
     if call.facts.shape and suffix == ".npz":
-        return Map(Entries(_Members(call), ((Scalar(), Unknown()),)))
+        return Map(Entries(MadeWhenAsked(partial(load_member, call)), ((Scalar(), Unknown()),)))
     reads_data = bool(call.machine.hints.column_names)  # then the file itself shows whether it is an array
     if call.facts.shape and suffix and (reads_data or not call.get("allow_pickle")):
         return _remembered(call, key, lambda: Frame(Table.of(_file_source(call), "array")))
@@ -154,22 +156,9 @@ def lines(call: Call) -> Value:
 
 
 def load_member(call: Call, name: str) -> Value:
-    """One array of the archive that the call opened."""
+    """One array of the archive that the call opened. If no program wrote that, it has any name."""
     key = key_of(call.get("path"), name)
     return _remembered(call, key, lambda: Frame(Table.of(_file_source(call, name), "array")))
-
-
-class _Members(dict[Hashable, Value]):
-    """An archive that no program wrote holds whichever arrays the code asks for."""
-
-    def __init__(self, call: Call) -> None:
-        self._call = call
-
-    def __contains__(self, name: object) -> bool:
-        return isinstance(name, str)
-
-    def __missing__(self, name: str) -> Value:
-        return self.setdefault(name, load_member(self._call, name))
 
 
 def _published(call: Call) -> Table:

@@ -44,6 +44,7 @@ from leaklint.engine.semantics.frames.column_expressions import flattened
 from leaklint.engine.semantics.frames.elementwise import combine, derived, lists_named_columns
 from leaklint.engine.semantics.frames.keys import name_of, names_of
 from leaklint.engine.semantics.frames.windows import group_evidence, group_keys, merges_on_keys, over_window
+from leaklint.engine.semantics.machine import Machine
 from leaklint.engine.semantics.ml.decisions import decide, pick_best, take_extreme
 from leaklint.engine.semantics.ml.scoring import (
     as_score,
@@ -288,9 +289,8 @@ def pivot_table(call: Call, table: Table) -> Value:
     return _across_rows(call, grouped, [])
 
 
-def as_bookkeeping(marks: Marks) -> Marks:
+def as_bookkeeping(machine: Machine, marks: Marks) -> Marks:
     """Whether a statistic is zero only tells which columns never vary, are empty or are broken."""
     tested = [mark for mark in only(marks, Learned) if mark.learning.kind == "statistic" and not mark.use]
-    for mark in tested:
-        mark.learning.finds_constants = True
+    machine.record.tested_for_zero.update(mark.learning for mark in tested)
     return marks.difference(tested) | {Trait.CONSTANT} if tested else marks

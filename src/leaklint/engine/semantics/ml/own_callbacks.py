@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from leaklint.catalog.words import role_in
@@ -10,22 +9,24 @@ from leaklint.engine.domain.heap import Ref
 from leaklint.engine.domain.inspection import walk
 from leaklint.engine.domain.marks import Marks, Scored, only
 from leaklint.engine.domain.sites import Loop
-from leaklint.engine.domain.values import NONE, Entries, Instance, LibraryObject, Map, Scalar, Value
+from leaklint.engine.domain.values import (
+    NONE,
+    Entries,
+    Instance,
+    LibraryObject,
+    MadeWhenAsked,
+    Map,
+    Scalar,
+    Value,
+)
 from leaklint.engine.semantics.calls import Call, invoke
 from leaklint.engine.semantics.ml.library_objects import setting
 
 
-class _Logs(dict[Hashable, Value]):
-    """An epoch's scores under whichever names the code asks for. Most are of the training rows."""
-
-    def __init__(self, logged: Marks) -> None:
-        self._logged = logged
-
-    def __contains__(self, name: object) -> bool:
-        return isinstance(name, str)
-
-    def __missing__(self, name: str) -> Value:
-        return self.setdefault(name, Scalar(self._logged) if role_in(name) == "validation" else Scalar())
+def _logs(logged: Marks) -> Map:
+    """An epoch's scores. Most are of the training rows."""
+    by_name = MadeWhenAsked(lambda name: Scalar(logged) if role_in(name) == "validation" else Scalar())
+    return Map(Entries(by_name, ((Scalar(), Scalar()),)))
 
 
 def run_own_callbacks(call: Call, model: LibraryObject, hook: str, logged: Marks) -> None:
@@ -39,7 +40,7 @@ def run_own_callbacks(call: Call, model: LibraryObject, hook: str, logged: Marks
         for callback in callbacks:
             earlier = len(machine.record.decisions)
             machine.heap.write(callback.fields.setdefault("model", Ref(None, callback.born)), model)
-            invoke(machine, callback, hook, Scalar(), Map(Entries(_Logs(logged), ((Scalar(), Scalar()),))))
+            invoke(machine, callback, hook, Scalar(), _logs(logged))
             _note_steering(call, model, callback.name, logged, earlier)
         return NONE
 

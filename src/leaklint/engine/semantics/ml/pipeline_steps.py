@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from leaklint.engine.domain.inspection import is_none, marks_of, text_of
+from leaklint.engine.domain.inspection import literal_slice, marks_of, text_of
 from leaklint.engine.domain.marks import Fitted, only
 from leaklint.engine.domain.values import (
     NONE,
@@ -72,18 +72,12 @@ def pick_step(call: Call) -> Value:
     pipeline, key, named = call.receiver, call.get("index"), _named(call.receiver)
     if not named or not isinstance(pipeline, LibraryObject):
         return _unknown_step(call)
-    if isinstance(key, Slice) and (part := _literal_slice(key)):
+    if isinstance(key, Slice) and (part := literal_slice(key)):
         pairs = (Seq.of(*pair) for pair in named[part])
         return Seq.of(*pairs) if call.facts.many else _with_steps(pipeline, named[part])
     if (at := _position(key, named)) is None:
         return _unknown_step(call)
     return Seq.of(*named[at]) if call.facts.many else named[at][1]
-
-
-def _literal_slice(key: Slice) -> slice | None:
-    bounds = [bound or NONE for bound in (key.start, key.stop)]
-    numbers = [it.value for it in bounds if isinstance(it, Const) and isinstance(it.value, int | None)]
-    return slice(*numbers) if len(numbers) == 2 and is_none(key.step) else None
 
 
 def add_step(call: Call) -> Value:

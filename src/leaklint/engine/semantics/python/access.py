@@ -98,7 +98,7 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return get_attribute(machine, container, f"[{identity_of(key)}]")
     marks = marks_of(container)
     if Trait.CONSTANT in _key_marks(key):
-        marks = as_bookkeeping(marks)
+        marks = as_bookkeeping(machine, marks)
     if Trait.RANKED in marks and isinstance(key, Const) and key.value in (0, -1):
         pick_best(machine, marks)
     if isinstance(container, Frame | Unknown) and not only(marks, Scored) and (frame := as_frame(container)):
@@ -127,9 +127,9 @@ def _described_item(machine: Machine, holder: Member | LibraryObject, key: Value
 
 def _number_in(numbers: Range, at: Size, marks: Marks) -> Scalar:
     """A loop that takes them one by one ends with them."""
-    for loop in loops_in(at) if numbers.stop and numbers.step in (None, ONE) else ():
-        if at == Size.of(loop) and loop.running and numbers.stop:
-            loop.stop = loop.stop or numbers.stop.minus(numbers.start)
+    loop = next((it for it in loops_in(at) if it.running and at == Size.of(it)), None)
+    if loop and not loop.stop and numbers.stop and numbers.step in (None, ONE):
+        loop.stop = numbers.stop.minus(numbers.start)
     return Scalar(numbers.marks | marks, size=numbers.start.plus(at.times(numbers.step or ONE)))
 
 

@@ -38,7 +38,6 @@ from leaklint.engine.domain.values import (
     Deferred,
     Either,
     Entries,
-    Extreme,
     Frame,
     Instance,
     Items,
@@ -130,7 +129,7 @@ def binary(machine: Machine, left: Value, operator: str, right: Value) -> Value:
 
 def _without_offset(operand: Value) -> Value:
     """Adding the highest of some codes only moves other codes into a range of their own."""
-    learned = only(operand.own_marks(), Learned) if type(operand) in (Scalar, Extreme) else []
+    learned = only(operand.marks, Learned) if type(operand) is Scalar else []
     highest = [it for it in learned if it.learning.what == "max" and not (it.use or it.learning.by)]
     return Scalar(operand.own_marks().difference(highest)) if highest else operand
 
@@ -313,7 +312,7 @@ def compare(machine: Machine, left: Value, operator: str, right: Value) -> Value
         and isinstance(right.value, int | float)
         and abs(right.value) < _ROUNDING_ERROR
     ):
-        marks = as_bookkeeping(marks)
+        marks = as_bookkeeping(machine, marks)
     if operator == "==" and isinstance(right, Const) and right.value == 1:
         # Finding repeated columns, whose correlation is 1, is bookkeeping.
         marks = marks.difference(mark for mark in only(marks, Learned) if mark.learning.kind == "correlation")
