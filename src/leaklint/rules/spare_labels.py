@@ -9,10 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from leaklint.engine.domain.guards import compatible
 from leaklint.engine.domain.rows import Part, Rows, RowSource, Side, Step, Where
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import Frame
+from leaklint.engine.evaluations.model import Evaluation
 from leaklint.engine.evaluations.study import Study
 from leaklint.engine.record import Fit
 from leaklint.engine.semantics.frames.masks import MISSING
@@ -32,8 +34,6 @@ def may_be_scored_unseen(study: Study, fit: Fit) -> bool:
 
 def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) -> bool:
     """Whether labelled rows were kept from a step, for other code or another program to score."""
-    if any(study.separation(seen, rows) for rows in study.shared(_saved_test_sets)):
-        return True
     if len(seen.sources) != 1:
         return False  # one of them may be a file without labels
     if _reads_labels_of_a_test_file(study, fit):
@@ -47,8 +47,18 @@ def may_score_a_test_set_unseen(study: Study, seen: Rows, step: Site, fit: Fit) 
     return bool(tests) and _is_shared_code(step, fit)
 
 
-def _saved_test_sets(study: Study) -> set[Rows]:
-    return {it.rows for it in study.followed if it.is_export and it.role == "test"}
+def saves_a_test_set(study: Study, seen: Rows, saved: Evaluation) -> bool:
+    """Whether the program saves test rows beside the same training rows, which a step has not seen."""
+    tests = study.shared(_saved_test_sets).get(saved.train, ())
+    return any(compatible(it.guard, saved.guard) and study.separation(seen, it.rows) for it in tests)
+
+
+def _saved_test_sets(study: Study) -> dict[Rows, list[Evaluation]]:
+    by_training_rows = defaultdict(list)
+    for it in study.followed:
+        if it.is_export and it.role == "test" and not it.site.context.uncalled:
+            by_training_rows[it.train].append(it)
+    return by_training_rows
 
 
 def _reads_labels_of_a_test_file(study: Study, fit: Fit) -> bool:

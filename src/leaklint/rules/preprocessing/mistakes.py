@@ -21,7 +21,7 @@ from leaklint.engine.record import Fit
 from leaklint.rules.leak import Leak, judged_note, split_note
 from leaklint.rules.preprocessing.harmless import is_harmless
 from leaklint.rules.preprocessing.learned_step import LearnedStep
-from leaklint.rules.spare_labels import may_score_a_test_set_unseen
+from leaklint.rules.spare_labels import may_score_a_test_set_unseen, saves_a_test_set
 from leaklint.rules.untouched_rows import scores_untouched_rows
 
 
@@ -89,6 +89,8 @@ def _one_for_each_cause(
 def _spares_a_test_set(step: LearnedStep) -> bool:
     """The test set's score may be in another program, or in code that was not followed."""
     learning, fit = step.learning, step.evaluation.fit
+    if step.evaluation.is_export and saves_a_test_set(step.study, learning.rows, step.evaluation):
+        return True  # whoever scores the one side can score the other
     return _is_a_librarys_own_check(step) or may_score_a_test_set_unseen(
         step.study, learning.rows, learning.site, fit
     )
