@@ -50,6 +50,7 @@ from leaklint.engine.semantics.python.dictionaries import name_by_key
 from leaklint.engine.semantics.python.operators import binary, compare, unary
 from leaklint.engine.semantics.python.texts import joined_text
 from leaklint.engine.semantics.unknown import as_named_result
+from leaklint.engine.syntax.tree import children
 
 SYMBOLS: dict[type, str] = {
     cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//",
@@ -223,7 +224,7 @@ def _in_later_passes(state: State, node: cst.BooleanOperation) -> Value | None:
 
 
 def _mentions_node(node: cst.CSTNode, part: cst.CSTNode) -> bool:
-    return node.deep_equals(part) or any(_mentions_node(child, part) for child in node.children)
+    return node.deep_equals(part) or any(_mentions_node(child, part) for child in children(node))
 
 
 def conditional(state: State, node: cst.IfExp) -> Value:

@@ -29,6 +29,7 @@ from leaklint.engine.semantics.python.collections import collected
 from leaklint.engine.semantics.python.dictionaries import store_entry
 from leaklint.engine.semantics.python.iteration import listed_items, swept, typical_item
 from leaklint.engine.semantics.python.operators import truth
+from leaklint.engine.syntax.tree import children
 
 T = TypeVar("T")
 
@@ -136,7 +137,7 @@ def while_loop(state: State, node: cst.While) -> Exit:
 
 
 def _has_call(node: cst.CSTNode) -> bool:
-    return isinstance(node, cst.Call | cst.NamedExpr) or any(map(_has_call, node.children))
+    return isinstance(node, cst.Call | cst.NamedExpr) or any(map(_has_call, children(node)))
 
 
 def _after_loop(state: State, node: cst.For | cst.While, outcome: Exit) -> Exit:

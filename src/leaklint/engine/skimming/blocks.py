@@ -15,6 +15,7 @@ from leaklint.engine.skimming.gists import NOTHING, Gist, blend, either, holding
 from leaklint.engine.skimming.meanings import ends_in, is_score, of_text
 from leaklint.engine.skimming.reader import Reader, SkimmedLoop, last_name, names_in
 from leaklint.engine.skimming.storing import assign, collect, held_in
+from leaklint.engine.syntax.tree import children
 
 
 def line(reader: Reader, node: cst.SimpleStatementLine) -> bool:
@@ -139,7 +140,7 @@ def branch(reader: Reader, node: cst.If) -> bool:
         return then() if test.constant[0] else otherwise()
     control, arms = reader.control, []
     is_about_scores = test.verdict or any(
-        isinstance(it, cst.Comparison) for it in (node.test, *node.test.children)
+        isinstance(it, cst.Comparison) for it in (node.test, *children(node.test))
     )
     inner = blend(test, control) if is_about_scores else control
     for arm in (then, otherwise):
@@ -248,7 +249,7 @@ def _new_loop(node: cst.CSTNode, names: Sequence[str], whole: cst.CSTNode) -> Sk
 def _called_in(node: cst.CSTNode) -> Iterator[str]:
     if isinstance(node, cst.Call):
         yield last_name(node.func)
-    for child in node.children:
+    for child in children(node):
         yield from _called_in(child)
 
 

@@ -22,6 +22,7 @@ from leaklint.engine.skimming.gists import (
 )
 from leaklint.engine.skimming.meanings import is_score, of_text
 from leaklint.engine.skimming.reader import Reader, last_name, names_in
+from leaklint.engine.syntax.tree import children
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
 _ORDERINGS = (cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
@@ -169,7 +170,7 @@ def key_of(reader: Reader, node: cst.Subscript) -> tuple[Hashable, Gist]:
     parts = [
         part
         for element in node.slice
-        for part in element.slice.children
+        for part in children(element.slice)
         if isinstance(part, cst.BaseExpression)
     ]
     gists = [reader.read(part) for part in parts]

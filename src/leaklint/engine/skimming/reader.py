@@ -17,6 +17,7 @@ from leaklint.engine.record import Decision, DecisionKind
 from leaklint.engine.skimming.definitions import Definitions, name_at_origin
 from leaklint.engine.skimming.gists import NOTHING, Closure, Gist, HeldOut, Variables
 from leaklint.engine.skimming.meanings import meaning, named
+from leaklint.engine.syntax.tree import children
 
 
 @dataclass(eq=False, slots=True)
@@ -204,4 +205,4 @@ def names_in(node: cst.CSTNode) -> list[str]:
     """The names and texts in a short expression."""
     if isinstance(node, cst.Name | cst.SimpleString):
         return [node.value if isinstance(node, cst.Name) else node.raw_value]
-    return [name for child in node.children for name in names_in(child)]
+    return [name for child in children(node, with_labels=True) for name in names_in(child)]

@@ -4,38 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
-from functools import cache
 from typing import NamedTuple
 
 import libcst as cst
 
 from leaklint.catalog.repairs import KNOWN
+from leaklint.engine.syntax.tree import children
 
-_LAYOUT = ("whitespace", "lpar", "rpar", "lbrac", "rbrac", "comma", "dot", "equal", "leading", "trailing")
 _INDEXERS = ("loc", "iloc", "at")
 _TESTS = (cst.Comparison, cst.UnaryOperation, cst.BinaryOperation)
 _TEST_METHODS = ("between", "isin", "isna", "isnull", "notna", "notnull")
 _ATOMS = (cst.Name, cst.Attribute, cst.Subscript, cst.Call, cst.SimpleString, cst.List, cst.Dict, cst.Integer)
 _MUTATING = KNOWN.mutating_methods | KNOWN.mutating_functions
-_LABELS = ("attr", "keyword")  # spelled as names, but no variables
-
-
-@cache
-def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind) if not field.name.startswith(_LAYOUT + _LABELS))
-
-
-def children(node: cst.CSTNode) -> list[cst.CSTNode]:
-    """Many times quicker than `node.children`, which rebuilds the node."""
-    found = []
-    for name in _child_fields(type(node)):
-        value = getattr(node, name)
-        if type(value) in (tuple, list):
-            found += value
-        elif hasattr(value, "visit"):
-            found.append(value)
-    return found
 
 
 def walk(node: cst.CSTNode) -> list[cst.CSTNode]:

@@ -14,11 +14,11 @@ from leaklint.catalog.repairs import KNOWN
 from leaklint.core.findings import Place
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.syntax import TopStatement
+from leaklint.engine.syntax.tree import children
 from leaklint.fixes.reading.nodes import (
     MethodCall,
     called_name,
     changed_by,
-    children,
     columns_picked,
     elements_of,
     method_call,

@@ -11,6 +11,7 @@ import libcst as cst
 from leaklint.catalog.repairs import KNOWN
 from leaklint.catalog.words import role_in
 from leaklint.engine.domain.values import Frame
+from leaklint.engine.syntax.tree import children
 from leaklint.fixes.editing.naming import for_training_rows, names_for, says_other_rows, sibling_of
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
@@ -190,7 +191,7 @@ def _divisors(case: Case, lesson: Lesson) -> Iterator[tuple[Statement, cst.BaseE
     kept = set() if is_applied else {it.value for it in statement.targets}
     for at in (statement, *(use for name in kept for use in later_uses(case.program, name, statement))):
         for division in (it for it in at.nodes if type(getattr(it, "operator", None)) in _DIVISIONS):
-            divisor = expression(nodes.children(division)[-1])
+            divisor = expression(children(division)[-1])
             is_span = isinstance(divisor, cst.BinaryOperation) and type(divisor.operator) is cst.Subtract
             terms = nodes.operands_of(divisor) if is_span and divisor.rpar else [divisor]
             if any(it is lesson.call or name_of(it) in kept for it in terms):

@@ -18,6 +18,7 @@ from leaklint.engine.domain.inspection import text_of
 from leaklint.engine.domain.inspection import walk as contents_of
 from leaklint.engine.domain.values import Const, Frame, LibraryObject, Seq, Value
 from leaklint.engine.record import Binding, Execution
+from leaklint.engine.syntax.tree import children
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, root_of
 from leaklint.fixes.refusal import require
@@ -342,7 +343,7 @@ class History:
             return repr(node.evaluated_value)
         label = getattr(node, "attr", None) or getattr(node, "keyword", None)
         own = label.value.removeprefix("fit_") if label else getattr(node, "value", None)
-        inner = [self._outline(child, execution) for child in nodes.children(node)]
+        inner = [self._outline(child, execution) for child in children(node)]
         return type(node), own if type(own) is str else None, *inner
 
     def _outline_of_variable(self, name: str, execution: Execution) -> Hashable:

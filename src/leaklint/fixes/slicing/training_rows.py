@@ -19,6 +19,7 @@ from leaklint.engine.domain.rows import Outside, RowRange, Rows, Side, Step, Sub
 from leaklint.engine.domain.sizes import ZERO
 from leaklint.engine.domain.values import Const
 from leaklint.engine.evaluations import Evaluation
+from leaklint.engine.syntax.tree import children
 from leaklint.fixes.editing.library_names import comes_from
 from leaklint.fixes.reading import nodes
 from leaklint.fixes.reading.nodes import MethodCall, called_name, method_call, name_of, value_given
@@ -198,7 +199,7 @@ class _Replay:
         pick = expect(code.node, cst.Subscript)
         self.speller.require_same_labels(code.statement, nodes.without_indexer(pick.value))
         key = pick.slice[0].slice
-        labels = filter(None, (key.lower, key.upper) if isinstance(key, cst.Slice) else nodes.children(key))
+        labels = filter(None, (key.lower, key.upper) if isinstance(key, cst.Slice) else children(key))
         spelled = {it: self.speller.setting(code.part(expression(it))) for it in labels}
         return Cut(f"{TABLE}.loc[{code.statement.text(key, spelled).strip()}]", "pandas")
 
