@@ -46,7 +46,7 @@ class Leak:
 
     @property
     def calls(self) -> tuple[object, ...]:
-        return tuple(call.node for call in self.site.context.calls)
+        return self.site.call_nodes
 
     @property
     def key(self) -> object:

@@ -91,9 +91,8 @@ def _sides_called_test(study: Study) -> dict[RowSource, list[Rows]]:
 
 def _is_shared_code(site: Site, fit: Fit) -> bool:
     """Other programs can import it too: it is in a module, or in a function that only prepares the sides."""
-    calls = site.context.calls
-    only_prepares = not set(calls).issubset(fit.site.context.calls)
-    return only_prepares or (bool(calls) and calls[0].place().path != site.place().path)
+    only_prepares = not set(site.context.calls).issubset(fit.site.context.calls)
+    return only_prepares or site.is_called_from_another_file
 
 
 def _last_uses(study: Study) -> dict[Step, int]:

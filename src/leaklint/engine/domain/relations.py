@@ -19,6 +19,7 @@ from leaklint.engine.domain.rows import (
     Subset,
     Where,
     cuts_across,
+    is_opaque,
 )
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.domain.sizes import ZERO
@@ -233,7 +234,7 @@ def _parts_overlap(one: Part, other: Part, ignoring: Collection[Step]) -> bool:
     if own and one.maybe_empty and not all(map(cuts_across, own)):
         return False
     theirs = [step for step in other_beyond if step not in beyond and step not in ignoring]
-    if any(isinstance(step, Subset) and step.opaque for step in own):
+    if any(map(is_opaque, own)):
         return False
     return all(_independent(step, other_step) for step in own for other_step in theirs)
 

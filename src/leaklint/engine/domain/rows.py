@@ -323,6 +323,11 @@ def _covering(parts: list[Part]) -> Part:
     return Part(first.source, (*shared, *copies[:1], some), all(part.maybe_empty for part in parts))
 
 
+def is_opaque(step: Step) -> bool:
+    """Which rows it gives was not followed."""
+    return isinstance(step, Subset) and step.opaque
+
+
 def is_unseen_pick(step: Step) -> bool:
     """It keeps some of the very rows that it is given, but which was not followed."""
     return isinstance(step, Subset) and step.opaque and not step.derived
@@ -330,7 +335,7 @@ def is_unseen_pick(step: Step) -> bool:
 
 def ends_vaguely(steps: Sequence[Step]) -> bool:
     """Whether the last pick was not followed, so that two different ones may look alike."""
-    return any(isinstance(step, Subset) and step.opaque for step in steps[-1:])
+    return any(map(is_opaque, steps[-1:]))
 
 
 def equality_tests(steps: Iterable[Step]) -> list[Where]:

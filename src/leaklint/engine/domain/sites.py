@@ -110,9 +110,19 @@ class Site:
         return Site(self.statement, self.statement, self.locator, self.context, self.time)
 
     @property
+    def is_called_from_another_file(self) -> bool:
+        """The outermost call that leads here is not in this file."""
+        calls = self.context.calls
+        return bool(calls) and calls[0].place().path != self.place().path
+
+    @property
+    def call_nodes(self) -> tuple[object, ...]:
+        return tuple(call.node for call in self.context.calls)
+
+    @property
     def code(self) -> object:
         """The same for each time that these calls lead to this node."""
-        return self.node, tuple(call.node for call in self.context.calls)
+        return self.node, self.call_nodes
 
     @property
     def guard(self) -> Guard:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.engine.domain.rows import Rows, Subset
+from leaklint.engine.domain.rows import Rows, is_opaque
 from leaklint.engine.domain.sites import Site
 from leaklint.engine.evaluations.lineage import Lineage
 from leaklint.engine.evaluations.model import ModelUse
@@ -18,9 +18,7 @@ def _is_called_both(study: Study, rows: Rows) -> bool:
     """The program has a `train` and a `test`, and unknown code made them look like the same rows."""
     record = study.record
     is_disputed = any(naming.is_disputed for part in rows.parts for _, naming in record.names_along(part))
-    is_vague = not rows.is_from("file", "made") or any(
-        isinstance(step, Subset) and step.opaque for step in rows.steps
-    )
+    is_vague = not rows.is_from("file", "made") or any(map(is_opaque, rows.steps))
     return is_disputed and is_vague and all(naming.role != "test" for naming in record.namings.values())
 
 

@@ -24,8 +24,8 @@ from leaklint.engine.domain.rows import (
     Rows,
     Side,
     Step,
-    Subset,
     complement,
+    is_opaque,
 )
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.evaluations.aliases import finally_tested
@@ -103,8 +103,7 @@ class Study:
         ):
             return None
         is_vague = not related(model_use.train, model_use.rows) or any(
-            isinstance(step, Subset) and step.opaque and step not in model_use.rows.steps
-            for step in model_use.train.steps
+            is_opaque(step) and step not in model_use.rows.steps for step in model_use.train.steps
         )
         cuts = None if is_vague else incomparable_cuts(model_use.train, model_use.rows)
         if not (is_vague or cuts) or self.naming(model_use.train)[0] != "train":

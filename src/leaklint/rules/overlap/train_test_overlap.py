@@ -19,7 +19,17 @@ from leaklint.engine.domain.marks import (
     only,
 )
 from leaklint.engine.domain.relations import SIDE, contains, overlaps
-from leaklint.engine.domain.rows import Copies, RowRange, Rows, Side, Step, Subset, Where, ends_vaguely
+from leaklint.engine.domain.rows import (
+    Copies,
+    RowRange,
+    Rows,
+    Side,
+    Step,
+    Subset,
+    Where,
+    ends_vaguely,
+    is_opaque,
+)
 from leaklint.engine.domain.sites import Loop
 from leaklint.engine.domain.values import Value
 from leaklint.engine.evaluations.model import Evaluation, ModelUse
@@ -125,7 +135,7 @@ def _rows_are_exact(model_use: ModelUse) -> bool:
         return False
     if model_use.rows.parts == model_use.train.parts and ends_vaguely(model_use.rows.steps):
         return False
-    unknown = (it for it in model_use.rows.steps if isinstance(it, Subset) and it.opaque)
+    unknown = filter(is_opaque, model_use.rows.steps)
     # An unknown model may ignore the labels of some pieces, as one that adapts to a domain does.
     may_skip_some = model_use.fit.is_duck and len(model_use.train.parts) > 1
     if any(may_skip_some or step not in model_use.train.steps for step in unknown) and not _sides(
@@ -177,7 +187,7 @@ def _cuts_must_cross(model_use: ModelUse) -> bool:
 
 def _filters_agree(train: Sequence[Step], rows: Sequence[Step]) -> bool:
     """A filter on only one side may leave out just what the other holds."""
-    if any(isinstance(step, Subset) and step.opaque for step in set(train).symmetric_difference(rows)):
+    if any(map(is_opaque, set(train).symmetric_difference(rows))):
         return False
     one, other = (
         [step for step in own if isinstance(step, Where) and step not in theirs]
@@ -266,8 +276,7 @@ def _may_not_run(model_use: ModelUse) -> bool:
     """General code in another file has branches for other callers, and their tests are seldom decided."""
     fit = model_use.fit.site
     calls = fit.context.calls
-    is_remote = len(calls) > 1 and calls[0].place().path != fit.place().path
-    return is_remote and not model_use.guard <= calls[0].guard
+    return len(calls) > 1 and fit.is_called_from_another_file and not model_use.guard <= calls[0].guard
 
 
 def _kept_across_folds(study: Study) -> Iterator[Leak]:

@@ -69,4 +69,4 @@ def _models_by_code(study: Study) -> dict[object, tuple[Fit | None, ModelUse | N
 
 
 def _code_at(site: Site) -> object:
-    return site.node, site.context.uncalled, tuple(call.node for call in site.context.calls)
+    return site.code, site.context.uncalled

@@ -36,7 +36,7 @@ from leaklint.engine.domain.marks import (
     without,
 )
 from leaklint.engine.domain.relations import contains, separation
-from leaklint.engine.domain.rows import Copies, Rows, RowSource, Step, Subset, Where
+from leaklint.engine.domain.rows import Copies, Rows, RowSource, Step, Subset, Where, is_opaque
 from leaklint.engine.domain.slicing import sliced
 from leaklint.engine.domain.tables import Table
 from leaklint.engine.domain.values import NONE, Const, Frame, Scalar, Seq, Unknown, Value
@@ -296,4 +296,4 @@ def _obscures_copies(step: Step) -> bool:
     """The rows are copies already, or were picked in a way that may well leave the other pieces out."""
     if isinstance(step, Where):
         return step.operator == "not in" and isinstance(step.operand, Value)
-    return isinstance(step, Copies) or (isinstance(step, Subset) and step.opaque)
+    return isinstance(step, Copies) or is_opaque(step)

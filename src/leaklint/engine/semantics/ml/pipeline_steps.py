@@ -13,6 +13,7 @@ from leaklint.engine.domain.values import (
     LibraryObject,
     Map,
     Member,
+    ObjectState,
     Scalar,
     Seq,
     Slice,
@@ -35,10 +36,9 @@ def _named(pipeline: Value | None) -> list[NamedStep] | None:
     return list(zip(names.content.known, steps, strict=True))
 
 
-def _with_steps(pipeline: LibraryObject, named: Sequence[NamedStep]) -> LibraryObject:
+def _with_steps(pipeline: LibraryObject, named: Sequence[NamedStep]) -> ObjectState:
     settings = {**pipeline.content.settings, STEP_NAMES: Seq.of(*(name for name, _ in named))}
-    state = pipeline.content._replace(settings=settings, steps=tuple(step for _, step in named))
-    return LibraryObject(pipeline.entry, pipeline.name, state)
+    return pipeline.content._replace(settings=settings, steps=tuple(step for _, step in named))
 
 
 def _position(key: Value | None, named: Sequence[NamedStep]) -> int | None:
@@ -73,8 +73,9 @@ def pick_step(call: Call) -> Value:
     if not named or not isinstance(pipeline, LibraryObject):
         return _unknown_step(call)
     if isinstance(key, Slice) and (part := literal_slice(key)):
-        pairs = (Seq.of(*pair) for pair in named[part])
-        return Seq.of(*pairs) if call.facts.many else _with_steps(pipeline, named[part])
+        if call.facts.many:
+            return Seq.of(*(Seq.of(*pair) for pair in named[part]))
+        return LibraryObject(pipeline.entry, pipeline.name, _with_steps(pipeline, named[part]))
     if (at := _position(key, named)) is None:
         return _unknown_step(call)
     return Seq.of(*named[at]) if call.facts.many else named[at][1]
@@ -89,7 +90,7 @@ def add_step(call: Call) -> Value:
         named: list[NamedStep] = known or [(Scalar(), step) for step in pipeline.content.steps]
         at = index if isinstance(index := call.const("index"), int) else len(named)
         named[at:at] = [(step_name(item), step) for step in steps_in(item)]
-        longer = _with_steps(pipeline, named).content
+        longer = _with_steps(pipeline, named)
         call.machine.heap.write(pipeline, longer if known else pipeline.content._replace(steps=longer.steps))
     return NONE
 
@@ -102,5 +103,5 @@ def remove_step(call: Call) -> Value:
     if (at := _position(call.get("index"), named)) is None:
         return _unknown_step(call)
     removed = named.pop(at)
-    call.machine.heap.write(pipeline, _with_steps(pipeline, named).content)
+    call.machine.heap.write(pipeline, _with_steps(pipeline, named))
     return Seq.of(*removed)
